@@ -1,0 +1,78 @@
+/* The `cprof` command: picks a subcommand and runs it. */
+#include "cli.h"
+#include "commands.h"
+
+#include <errno.h>
+#include <locale.h>
+#include <stdio.h>
+
+typedef struct
+{
+  const char *name;
+  int (*run) (int argc, char **argv);
+  const char *summary;
+} Command;
+
+static const Command commands[] = {
+  { NULL },
+};
+
+static void
+print_help (FILE *out)
+{
+  fputs ("Usage: cprof COMMAND [OPTION…]\n\nCommands:\n", out);
+  for (const Command *command = commands; command->name != NULL; command++)
+    fprintf (out, "  %-8s %s\n", command->name, command->summary);
+  fputs ("\n`cprof COMMAND --help` lists a command's options.\n", out);
+}
+
+static int
+dispatch (int argc, char **argv)
+{
+  if (argc < 2)
+    {
+      print_help (stderr);
+      return CPROF_EXIT_USAGE;
+    }
+  if (g_strv_contains ((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
+    {
+      print_help (stdout);
+      return 0;
+    }
+  if (g_str_equal (argv[1], "--version"))
+    {
+      puts ("cprof " CPROF_PACKAGE_VERSION);
+      return 0;
+    }
+
+  for (const Command *command = commands; command->name != NULL; command++)
+    if (g_str_equal (argv[1], command->name))
+      {
+        g_autofree char *name = g_strconcat ("cprof ", command->name, NULL);
+
+        g_set_prgname (name);
+        return command->run (argc - 1, argv + 1);
+      }
+
+  g_set_prgname ("cprof");
+  return cprof_cli_usage ("there is no command \"%s\"", argv[1]);
+}
+
+int
+main (int argc, char **argv)
+{
+  int status;
+
+  /* Only the character set: numbers read and print alike in every locale. Arguments are taken as
+   * UTF-8 even where the locale is plain C. */
+  if (setlocale (LC_CTYPE, "C.UTF-8") == NULL)
+    setlocale (LC_CTYPE, "");
+
+  status = dispatch (argc, argv);
+  if (status == 0 && (fflush (stdout) != 0 || ferror (stdout)))
+    {
+      cprof_cli_message ("cannot write to standard output: %s", g_strerror (errno));
+      return CPROF_EXIT_FAILURE;
+    }
+  return status;
+}

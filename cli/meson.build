@@ -1,0 +1,11 @@
+cli_sources = files(
+  'cli.c',
+  'main.c',
+)
+
+cprof_exe = executable(
+  'cprof',
+  cli_sources,
+  dependencies: [private_dep, cprof_trace_dep, cprof_sampling_dep],
+  install: true,
+)

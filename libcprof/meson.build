@@ -1,0 +1,75 @@
+# Each folder lists its sources; this file joins them into the three libraries.
+public_include = include_directories('include')
+private_include = include_directories('.', 'include')
+
+subdir('format')
+subdir('record')
+subdir('perf')
+subdir('backends')
+
+libcprof = static_library(
+  'cprof',
+  format_sources + record_sources + perf_sources + backends_sources,
+  include_directories: private_include,
+  dependencies: [threads_dep, dl_dep],
+  pic: true,
+  install: true,
+)
+cprof_dep = declare_dependency(
+  link_with: libcprof,
+  include_directories: public_include,
+  dependencies: [threads_dep, dl_dep],
+)
+meson.override_dependency('cprof', cprof_dep)
+
+if with_tools
+  subdir('symbols')
+  subdir('preload')
+  subdir('sampling')
+  subdir('trace')
+  subdir('io')
+
+  # Two libraries hold a copy of this one, so that neither needs the other.
+  libsymbols = static_library(
+    'cprof-symbols',
+    symbols_sources,
+    include_directories: private_include,
+    dependencies: symbols_deps,
+    pic: true,
+  )
+
+  libcprof_sampling = static_library(
+    'cprof-sampling',
+    sampling_sources,
+    link_whole: libsymbols,
+    include_directories: private_include,
+    dependencies: symbols_deps,
+    pic: true,
+    install: true,
+  )
+  cprof_sampling_dep = declare_dependency(
+    link_with: libcprof_sampling,
+    dependencies: [cprof_dep, math_dep] + symbols_deps,
+  )
+  meson.override_dependency('cprof-sampling', cprof_sampling_dep)
+
+  trace_deps = [glib_dep, json_dep, zlib_dep, math_dep] + symbols_deps
+  libcprof_trace = static_library(
+    'cprof-trace',
+    trace_sources + io_sources + format_sources,
+    link_whole: libsymbols,
+    include_directories: private_include,
+    dependencies: trace_deps,
+    pic: true,
+    install: true,
+  )
+  cprof_trace_dep = declare_dependency(
+    link_with: libcprof_trace,
+    include_directories: public_include,
+    dependencies: trace_deps,
+  )
+  meson.override_dependency('cprof-trace', cprof_trace_dep)
+endif
+
+# For the project's own programs, which may include "layer/header.h".
+private_dep = declare_dependency(include_directories: private_include)

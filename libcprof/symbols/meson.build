@@ -1,0 +1,2 @@
+symbols_sources = files()
+symbols_deps = [libdw_dep]

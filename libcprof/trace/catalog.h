@@ -1,0 +1,155 @@
+/* The catalog: everything that a trace's events refer to by number, and the facts about the run.
+ *
+ * One thread, the reader's, fills it. Entries never move and are never removed, so any other thread
+ * may look up a number that it got from a snapshot while the reader goes on. */
+#pragma once
+
+#include <glib.h>
+#include <stdint.h>
+
+typedef struct CprofCatalog CprofCatalog;
+
+/* No site, stack or thread. */
+#define CPROF_NONE UINT32_MAX
+/* An unknown time or id. */
+#define CPROF_UNKNOWN INT64_MIN
+
+typedef enum
+{
+  CPROF_SITE_INLINED = 1 << 0,
+  CPROF_SITE_KERNEL = 1 << 1,
+  CPROF_SITE_TRUNCATED = 1 << 2, /* the "[truncated]" root of a cut stack */
+  CPROF_SITE_UNNAMED = 1 << 3,   /* no symbol: the name is "module+0xoffset" or "[unknown]" */
+  CPROF_SITE_FRAME = 1 << 4,     /* a frame of a stack; otherwise a section, mark, plot or label */
+  /* The catalog sets these two on frames, by name. */
+  CPROF_SITE_ALLOCATOR = 1 << 5,
+  CPROF_SITE_LOCK = 1 << 6,
+} CprofSiteFlags;
+
+/* A named place. What is unknown is NULL or 0. Strings are interned: compare them as pointers. */
+typedef struct
+{
+  const char *name;
+  const char *subsystem;
+  const char *module; /* a path */
+  const char *file;
+  uint32_t line;
+  uint32_t function_line; /* where a frame's function is declared */
+  uint32_t flags;
+  /* Set by the catalog: the first frame with the same module, name and file, or a section's own
+   * number. */
+  uint32_t function;
+} CprofSite;
+
+/* A call stack: its innermost frame, and the stack of the callers, whose number is lower. */
+typedef struct
+{
+  uint32_t parent; /* CPROF_NONE at the root */
+  uint32_t site;
+  uint32_t depth; /* 0 at the root */
+} CprofStack;
+
+typedef struct
+{
+  int64_t pid;      /* or CPROF_UNKNOWN */
+  const char *name; /* or NULL; may change while a trace is followed */
+  /* What the recorder measured one section to cost, or 0. */
+  double section_cost_ns;
+} CprofProcess;
+
+typedef struct
+{
+  uint32_t process;
+  int64_t tid;      /* or CPROF_UNKNOWN */
+  const char *name; /* or NULL; may change while a trace is followed */
+} CprofThread;
+
+#define CPROF_UNIT_NS "nanoseconds"
+#define CPROF_UNIT_COUNT "count"
+/* The event whose samples are waits: each starts at its time and lasts its weight. */
+#define CPROF_EVENT_OFF_CPU "off-cpu"
+
+/* What samples were taken on. The reader updates the counts. */
+typedef struct
+{
+  const char *name;
+  const char *unit;
+  int64_t n_lost;       /* or CPROF_UNKNOWN */
+  int64_t unsampled_ns; /* CPU time that no sample stands for, or CPROF_UNKNOWN */
+} CprofEvent;
+
+typedef enum
+{
+  CPROF_STATE_COMPLETE, /* its owner closed it, or it was imported whole */
+  CPROF_STATE_LIVE,     /* still being written */
+  CPROF_STATE_CUT,      /* its owner died, or the file stops short */
+} CprofState;
+
+/* Facts about the whole run, which the reader writes straight into. */
+typedef struct
+{
+  const char *format; /* "cprof", "chrome", "folded" or "perf-script" */
+  const char *title;  /* the command line, or NULL */
+  CprofState state;
+  uint64_t n_dropped; /* events that the recorder could not store */
+  gboolean has_waits; /* time off the CPU was recorded, so no wait means running */
+  /* Time 0 of the trace on other clocks, or CPROF_UNKNOWN, and the boot that the first counts from,
+   * or NULL. */
+  int64_t origin_monotonic_ns;
+  int64_t origin_wall_ns;
+  const char *boot_id;
+} CprofRunInfo;
+
+/* A free-form fact, such as "record.cwd" or "calibration.round". A key may repeat. */
+typedef struct
+{
+  const char *key;
+  const char *value;
+} CprofProperty;
+
+CprofCatalog *cprof_catalog_new (void);
+CprofCatalog *cprof_catalog_ref (CprofCatalog *catalog);
+void cprof_catalog_unref (CprofCatalog *catalog);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofCatalog, cprof_catalog_unref)
+
+/* For the reader's thread. */
+
+/* Returns the catalog's one copy of @text, with what is not UTF-8 replaced by U+FFFD. A negative
+ * @length means up to the NUL. NULL gives NULL. */
+const char *cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length);
+/* These three return the number of an equal entry, added if need be. They copy the strings. */
+uint32_t cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site);
+uint32_t cprof_catalog_intern_stack (CprofCatalog *catalog, uint32_t parent, uint32_t site);
+uint32_t cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char *unit);
+/* The stack that holds only "[truncated]": cut stacks hang under it. */
+uint32_t cprof_catalog_intern_truncated (CprofCatalog *catalog);
+/* These two always add, since ids are reused: the reader knows which are the same. */
+uint32_t cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid);
+uint32_t cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid);
+void cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char *name);
+void cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name);
+void cprof_catalog_add_property (CprofCatalog *catalog, const char *key, const char *value);
+/* Sets the warning about @topic, replacing an earlier one, or withdraws it if @format is NULL. A
+ * warning says what is missing from the trace and how to mend it. */
+void cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format, ...)
+    G_GNUC_PRINTF (3, 4);
+
+/* For any thread. */
+
+CprofRunInfo *cprof_catalog_info (CprofCatalog *catalog);
+const CprofSite *cprof_catalog_site (CprofCatalog *catalog, uint32_t site);
+const CprofStack *cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack);
+CprofProcess *cprof_catalog_process (CprofCatalog *catalog, uint32_t process);
+const CprofThread *cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread);
+CprofEvent *cprof_catalog_event (CprofCatalog *catalog, uint32_t event);
+const CprofProperty *cprof_catalog_property (CprofCatalog *catalog, uint32_t index);
+uint32_t cprof_catalog_n_sites (CprofCatalog *catalog);
+uint32_t cprof_catalog_n_stacks (CprofCatalog *catalog);
+uint32_t cprof_catalog_n_processes (CprofCatalog *catalog);
+uint32_t cprof_catalog_n_threads (CprofCatalog *catalog);
+uint32_t cprof_catalog_n_events (CprofCatalog *catalog);
+uint32_t cprof_catalog_n_properties (CprofCatalog *catalog);
+/* Returns the last value of @key, or NULL. */
+const char *cprof_catalog_find_property (CprofCatalog *catalog, const char *key);
+/* Returns a copy of the warnings in the order first given; g_strfreev() it. */
+char **cprof_catalog_dup_warnings (CprofCatalog *catalog);

@@ -1,0 +1,3 @@
+trace_sources = files(
+  'text.c',
+)

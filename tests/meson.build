@@ -1,0 +1,41 @@
+# Every test speaks TAP. Give each `kwargs: test_defaults` and its folder's name as the suite.
+test_defaults = {
+  'protocol': 'tap',
+  'timeout': 300,
+  'env': {
+    'CPROF_TEST_BUILD_DIR': meson.project_build_root(),
+    'CPROF_TEST_SOURCE_DIR': meson.project_source_root(),
+    'DEBUGINFOD_URLS': '',
+    'LC_ALL': 'C.UTF-8',
+  },
+}
+
+if with_tools
+  subdir('support')
+endif
+
+# A build without the tools still has the recorder's test programs, to run under qemu.
+subdir('record')
+
+if with_tools
+  subdir('format')
+  subdir('handle')
+  subdir('backends')
+  subdir('packaging')
+  subdir('perf')
+  subdir('symbols')
+  subdir('sampling')
+  subdir('trace')
+  subdir('native')
+  subdir('import')
+  subdir('export')
+  subdir('cli')
+endif
+
+if with_viewer
+  subdir('viewer')
+endif
+
+if with_tools
+  subdir('bench')
+endif
