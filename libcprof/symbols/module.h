@@ -1,0 +1,65 @@
+/* A module: one executable or shared library, with its symbols and debug information.
+ *
+ * Opening is cheap: debug files are found and indexed at first need. One thread at a time may use a
+ * module. An "address" is a link-time one, as in the ELF file, unless it says otherwise. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct CprofModule CprofModule;
+
+/* Opens the module that was loaded from @path. If @build_id_size is not 0, only a file with that
+ * build id is used: the one at @path, or else one that the debug folders or debuginfod have.
+ * Returns NULL with errno set: ESTALE for another build, ENOEXEC for what is not ELF. */
+CprofModule *cprof_module_open (const char *path, const uint8_t *build_id, size_t build_id_size);
+/* The same, but tries the file @readable_path first, such as /proc/PID/map_files/RANGE or
+ * /proc/PID/root/PATH. */
+CprofModule *cprof_module_open_via (const char *readable_path, const char *path,
+                                    const uint8_t *build_id, size_t build_id_size);
+/* Opens a copy of the ELF image at @image. @path is what it is called. */
+CprofModule *cprof_module_open_memory (const char *path, const void *image, size_t size);
+/* Opens the calling process's vDSO as "[vdso]", if it has @build_id or @build_id_size is 0.
+ * cprof_module_open() does this for that path. */
+CprofModule *cprof_module_open_vdso (const uint8_t *build_id, size_t build_id_size);
+void cprof_module_free (CprofModule *module);
+
+const char *cprof_module_path (const CprofModule *module);
+/* Returns the build id's size, or 0 if there is none. */
+size_t cprof_module_build_id (const CprofModule *module, const uint8_t **build_id);
+
+/* The loaded file, for dwarf_getcfi_elf(). The module owns it. */
+Elf *cprof_module_elf (CprofModule *module);
+/* The debug information, here or in a separate file, for dwarf_getcfi(), or NULL. The module owns
+ * it. The first call may be slow: try .eh_frame first. */
+Dwarf *cprof_module_dwarf (CprofModule *module);
+
+/* Converts a file offset (run-time address - mapping's start + mapping's offset) to an address.
+ * Returns false if no loaded segment holds it. */
+bool cprof_module_offset_to_address (const CprofModule *module, uint64_t offset, uint64_t *address);
+
+/* One function at an address: a real one, or a call inlined into it. */
+typedef struct
+{
+  const char *name;       /* demangled; never NULL */
+  const char *file;       /* absolute where the compiler recorded its folder; or NULL */
+  uint32_t line;          /* in file: the address's own, or that of the inlined call; or 0 */
+  uint32_t function_line; /* where the function is declared in file, or 0 */
+  bool is_inlined;
+  bool is_unnamed; /* no symbol: name is "libfoo.so+0x1234" */
+} CprofSymbolFrame;
+
+/* Names @address: for a return address, pass one less. Returns the number of @frames, at least 1,
+ * with the innermost inlined call first and the real function last. They and their strings are
+ * valid until the module's next look-up. */
+size_t cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFrame **frames);
+
+/* Whether the module has debug information, and so files and lines. */
+bool cprof_module_has_lines (CprofModule *module);
+
+/* Returns the absolute path of @file, a relative __FILE__ in the module's code, or NULL if the
+ * debug information does not tell. @address, if not 0, is code that was compiled with it, and
+ * decides between units that use the same name. free() the result. */
+char *cprof_module_resolve_file (CprofModule *module, const char *file, uint64_t address);
