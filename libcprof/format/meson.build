@@ -1,1 +1,7 @@
-format_sources = files()
+format_sources = files(
+  'decode.c',
+  'encode.c',
+  'layout.c',
+  'live.c',
+  'schema.c',
+)

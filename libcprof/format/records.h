@@ -1,0 +1,194 @@
+/* The records that fill a chunk's payload, as the encoder takes them and the decoder gives them. */
+#pragma once
+
+#include "format/layout.h"
+
+#include <string.h>
+
+/* Beside each kind are the fields of CprofRecord that it has. The first eight have the shortest
+ * tags. In a timed record, thread 0 stands for the chunk's own. */
+typedef enum
+{
+  /* time_ns site: an edge that fits no short form. */
+  CPROF_RECORD_BEGIN = 0,
+  /* time_ns flags: likewise, or one with a CPROF_ENDING flag. */
+  CPROF_RECORD_END = 1,
+  /* time_ns stack thread weight event flags real */
+  CPROF_RECORD_SAMPLE = 2,
+  /* time_ns length_ns thread flags: time off the CPU, from time_ns on. */
+  CPROF_RECORD_WAIT = 3,
+  /* id frame parent: a definition; @parent, the stack of the callers, is lower than @id. */
+  CPROF_RECORD_STACK = 4,
+  /* time_ns site type real value thread: plots have @real, snapshots have @value. */
+  CPROF_RECORD_POINT = 5,
+  /* time_ns site flags value: a section that need not nest. An end closes the latest open begin
+   * with the same site in the same thread or, with CPROF_SPAN_ASYNC, with the same site name and
+   * @value in the same process. */
+  CPROF_RECORD_SPAN_BEGIN = 6,
+  CPROF_RECORD_SPAN_END = 7,
+  /* time_ns length_ns site thread flags value color text: both halves at once. */
+  CPROF_RECORD_SPAN = 8,
+  /* text color: adds to the innermost open section. */
+  CPROF_RECORD_NOTE = 9,
+
+  /* The rest, and stacks, go in name chunks. A process, thread or event may be defined again, and
+   * the later record holds. */
+
+  /* id name subsystem file line module address: @module holds the code. With an @address, the site
+   * is the function there, and @name is only a fallback. */
+  CPROF_RECORD_SITE = 16,
+  /* id pid flags since_ns birth name cwd real: @real is the cost of one section in nanoseconds. */
+  CPROF_RECORD_PROCESS = 17,
+  /* id process tid flags since_ns name */
+  CPROF_RECORD_THREAD = 18,
+  /* id file build_id: the build id is raw bytes. */
+  CPROF_RECORD_MODULE = 19,
+  /* id module address flags: the address is as in the module's ELF symbol table, and inside the
+   * call instruction for a caller. Without a module it is the address at run time, or 0. */
+  CPROF_RECORD_FRAME = 20,
+  /* frame level n_levels name_string file_string line function_line flags: one link of a frame's
+   * inline chain. Level 0 is the real function; the links follow each other in order. */
+  CPROF_RECORD_SYMBOL = 21,
+  /* id text */
+  CPROF_RECORD_STRING = 22,
+  /* id name unit n_lost unsampled_ns */
+  CPROF_RECORD_EVENT = 23,
+  /* name text: a key, which may repeat, and its value. The key "title" is the trace's title. */
+  CPROF_RECORD_PROPERTY = 24,
+  /* name text: replaces the warning on the topic @name, or withdraws it if there is no text. */
+  CPROF_RECORD_WARNING = 25,
+  /* type value: the total so far for a CprofDropCause. The largest holds, the header's included. */
+  CPROF_RECORD_DROPPED = 26,
+  /* flags: CprofFileState bits, to be joined with the header's. */
+  CPROF_RECORD_STATE = 27,
+
+  CPROF_N_RECORD_KINDS
+} CprofRecordKind;
+
+enum
+{
+  /* Ends and spans. */
+  CPROF_ENDING_CUT = 1 << 0,        /* a time range cut off its start or its end */
+  CPROF_ENDING_UNFINISHED = 1 << 1, /* it never ended: the time is the last at which it was open */
+  CPROF_SPAN_ASYNC = 1 << 2,
+  CPROF_SPAN_RECURSIVE = 1 << 3, /* in CPROF_RECORD_SPAN only */
+
+  CPROF_SAMPLE_UNTIMED = 1 << 0, /* time_ns means nothing */
+  CPROF_SAMPLE_REAL = 1 << 1,    /* the weight is in @real */
+
+  CPROF_WAIT_PREEMPTED = 1 << 0,
+
+  /* Processes and threads: a sampler saw it from outside, so it may define itself as well. */
+  CPROF_TASK_OBSERVED = 1 << 0,
+
+  CPROF_FRAME_KERNEL = 1 << 0,
+  CPROF_FRAME_TRUNCATED = 1 << 1, /* the root of a cut stack */
+
+  CPROF_SYMBOL_INLINED = 1 << 0, /* implied above level 0 */
+  CPROF_SYMBOL_UNNAMED = 1 << 1, /* the name only spells out the address */
+
+  /* A colour is this bit and 0xRRGGBB, or 0 for none. */
+  CPROF_COLOR_SET = 1 << 24,
+};
+
+/* The type of a CPROF_RECORD_POINT. */
+typedef enum
+{
+  CPROF_POINT_TYPE_SNAPSHOT,
+  CPROF_POINT_TYPE_RESIDENT,
+  CPROF_POINT_TYPE_HEAP,
+  CPROF_POINT_TYPE_PLOT,
+  CPROF_POINT_TYPE_PLOT_BYTES,
+  CPROF_POINT_TYPE_MARK,
+  CPROF_POINT_TYPE_FRAME,
+} CprofPointType;
+
+/* Any bytes, with no NUL at the end. @data is NULL where there is none. */
+typedef struct
+{
+  const char *data;
+  size_t length;
+} CprofBytes;
+
+static inline CprofBytes
+cprof_bytes (const char *text)
+{
+  return (CprofBytes){ text, text != NULL ? strlen (text) : 0 };
+}
+
+/* Only the fields of its kind are encoded, and the decoder leaves the others as they were. */
+typedef struct
+{
+  uint32_t kind;
+  uint32_t flags;
+  uint32_t type;
+  uint32_t color;
+  uint32_t id;
+  uint32_t site;
+  uint32_t process;
+  uint32_t thread;
+  uint32_t module;
+  uint32_t frame;
+  uint32_t stack;
+  uint32_t parent;
+  uint32_t event;
+  uint32_t level;
+  uint32_t n_levels;
+  uint32_t name_string;
+  uint32_t file_string;
+  uint32_t line;
+  uint32_t function_line;
+  int64_t time_ns;
+  uint64_t length_ns;
+  uint64_t weight;
+  uint64_t value;
+  uint64_t address;
+  uint64_t since_ns; /* the earliest time at which the pid or tid is known to mean this task */
+  uint64_t birth;    /* the start time in /proc/PID/stat, or 0 */
+  double real;
+  /* These four may be CPROF_FORMAT_UNKNOWN. */
+  int64_t pid;
+  int64_t tid;
+  int64_t n_lost;
+  int64_t unsampled_ns;
+  CprofBytes name;
+  CprofBytes text;
+  CprofBytes file;
+  union
+  {
+    CprofBytes subsystem;
+    CprofBytes cwd;
+    CprofBytes build_id;
+    CprofBytes unit;
+  };
+} CprofRecord;
+
+/* What records are stored as differences from. It starts each chunk as { base_ns }. */
+typedef struct
+{
+  int64_t time_ns;
+  uint64_t weight;
+  uint32_t event;
+} CprofCodecState;
+
+/* A section that is open at the start of a chunk. */
+typedef struct
+{
+  int64_t begin_ns;
+  uint32_t site;
+} CprofOpenSection;
+
+/* The packed forms of edges, told apart by the low bits of their first byte. */
+enum
+{
+  CPROF_SHORT_END_SIZE = 2, /* 0, then the time step */
+  CPROF_SHORT_END_STEP_BITS = 15,
+  CPROF_SHORT_BEGIN_SIZE = 3, /* 01, then the site and the time step, of equal width */
+  CPROF_SHORT_BEGIN_BITS = 11,
+  CPROF_WIDE_BEGIN_SIZE = 5, /* 011, then the site and the time step */
+  CPROF_WIDE_BEGIN_SITE_BITS = 16,
+  CPROF_WIDE_BEGIN_STEP_BITS = 21,
+  CPROF_WIDE_END_SIZE = 4, /* 0111, then the time step */
+  CPROF_WIDE_END_STEP_BITS = 28,
+  CPROF_RECORD_TAG = 0xf, /* 1111, then the kind, all as one varint */
+};

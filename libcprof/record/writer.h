@@ -1,0 +1,54 @@
+/* The writer: how a sampler adds records about any thread to a trace.
+ *
+ * One thread uses a writer at a time, and a forked child does not use its parent's. Times are
+ * CLOCK_MONOTONIC. A record outlives a kill as soon as the call returns. What does not fit is
+ * dropped and counted in the file, so adding never fails. */
+#pragma once
+
+#include "format/records.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct CprofWriter CprofWriter;
+
+/* Zero means what the environment says, or else the default. */
+typedef struct
+{
+  uint64_t max_bytes;
+  uint64_t keep_latest_bytes;
+} CprofWriterOptions;
+
+/* Creates the trace @path and owns it, keeping an earlier file as PATH.old. @options may be NULL.
+ * Returns 0, -EBUSY if the path is being written, or another negative errno. */
+int cprof_writer_create (const char *path, const CprofWriterOptions *options, CprofWriter **writer);
+/* Joins the trace that this process is recording. Returns -ENOENT if there is none. The writer
+ * stays safe to use after that recording stops, and then takes only names. */
+int cprof_writer_attach (CprofWriter **writer);
+/* Frees @writer. The owner also marks the trace complete, and ends it for all who joined. */
+void cprof_writer_finish (CprofWriter *writer);
+
+/* The value of CPROF_JOIN that makes a child record into this trace. */
+const char *cprof_writer_join_value (CprofWriter *writer);
+/* The mapped header, for its counts of what was dropped. */
+const CprofFileHeader *cprof_writer_header (CprofWriter *writer);
+/* If CPROF_WAIT is set, says so and waits until a reader follows the trace. A process that joins
+ * never waits. Returns 0, or -EINTR if a signal handler ran. */
+int cprof_writer_wait_for_follower (CprofWriter *writer);
+
+/* Adds any record but an edge or a note; format/records.h lists the fields of each kind. A
+ * definition whose id is 0 gets a new one. Returns the definition's id, or else 0.
+ *
+ *   thread = cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_THREAD,
+ *       .process = process, .tid = tid, .flags = CPROF_TASK_OBSERVED, .since_ns = fork_ns });
+ *
+ * Give processes and threads CPROF_TASK_OBSERVED, and as since_ns the time of their fork or exec,
+ * or 0 if they were there before. The samples of one thread and event go in time order, as do its
+ * waits. */
+uint32_t cprof_writer_add (CprofWriter *writer, const CprofRecord *record);
+/* Returns the id of the string @text, for a symbol, adding it the first time. NULL gives 0. */
+uint32_t cprof_writer_string (CprofWriter *writer, const char *text);
+
+/* Parses a size such as "4096", "64M" or "1.5GiB". Returns false if @text is not one. */
+bool cprof_parse_size (const char *text, uint64_t *bytes);
+
+#pragma GCC visibility pop
