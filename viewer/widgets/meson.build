@@ -1,0 +1,8 @@
+# What shows one trace.
+widget_sources = files(
+)
+
+# The application around it.
+widget_sources += files(
+  'application.c',
+)
