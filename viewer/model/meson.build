@@ -1,8 +1,3 @@
-# What is shown of one trace.
+# What the viewer knows, without GTK.
 model_sources = files(
-)
-
-# The application around it.
-model_sources += files(
-  'install.c',
 )

@@ -1,2 +1,3 @@
+# What draws the charts, with cairo and without GTK.
 paint_sources = files(
 )

@@ -1,8 +1,3 @@
-# What shows one trace.
-widget_sources = files(
-)
-
-# The application around it.
-widget_sources += files(
-  'application.c',
+# The widgets that show the data of one trace.
+chart_sources = files(
 )
