@@ -1,3 +1,8 @@
-# What the viewer knows, without GTK.
+# What is shown of one trace.
 model_sources = files(
+)
+
+# The application around it.
+model_sources += files(
+  'install.c',
 )

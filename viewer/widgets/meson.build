@@ -1,3 +1,8 @@
-# The widgets that show the data of one trace.
-chart_sources = files(
+# What shows one trace.
+widget_sources = files(
+)
+
+# The application around it.
+widget_sources += files(
+  'application.c',
 )
