@@ -28,6 +28,14 @@ CprofTrace *cprof_trace_ref (CprofTrace *trace);
 void cprof_trace_unref (CprofTrace *trace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofTrace, cprof_trace_unref)
 
+/* Which measurements to use. */
+typedef enum
+{
+  CPROF_TRACE_SOURCE_AUTO, /* all that there is room for; else samples, or sections without any */
+  CPROF_TRACE_SOURCE_SECTIONS,
+  CPROF_TRACE_SOURCE_SAMPLES,
+} CprofTraceSource;
+
 G_END_DECLS
 
 #endif
