@@ -2,11 +2,23 @@
 #pragma once
 
 #include "cprof-trace.h"
+#include "trace/filter.h"
 #include "trace/progress.h"
-#include "trace/sink.h"
 
 /* Pushes every event of @path ("-" is standard input) to @sink. A file that is still being written
  * is read as far as it goes. Damage that leaves something to show is a warning in @catalog; an
  * error names the file, the place and the cause. */
 gboolean cprof_read (const char *path, CprofCatalog *catalog, CprofSink *sink,
                      const CprofProgress *progress, GError **error);
+
+/* The same for what @filter keeps (NULL: all), which is faster than filtering afterwards. A filter
+ * that keeps nothing gives CPROF_TRACE_ERROR_EMPTY, with a message that says what there is. */
+gboolean cprof_read_filtered (const char *path, const CprofFilter *filter, CprofCatalog *catalog,
+                              CprofSink *sink, const CprofProgress *progress, GError **error);
+
+/* What messages call @path: itself, or "standard input". */
+static inline const char *
+cprof_path_label (const char *path)
+{
+  return g_str_equal (path, "-") ? "standard input" : path;
+}

@@ -1,0 +1,16 @@
+/* A meter: shows long work's progress on a terminal, and lets a signal stop it cleanly. */
+#pragma once
+
+#include "trace/progress.h"
+
+typedef struct CprofMeter CprofMeter;
+
+/* Until it is freed, SIGINT, SIGTERM and SIGHUP make its progress function fail with
+ * CPROF_TRACE_ERROR_CANCELLED, so that the command can tidy up; the process then dies of the signal
+ * as it exits. @verb and @name make the label: "Reading", "trace.cprof". A NULL @verb shows
+ * nothing. */
+CprofMeter *cprof_meter_new (const char *verb, const char *name);
+const CprofProgress *cprof_meter_progress (CprofMeter *self);
+/* Wipes the meter from the terminal. */
+void cprof_meter_free (CprofMeter *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofMeter, cprof_meter_free)

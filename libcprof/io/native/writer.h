@@ -1,0 +1,25 @@
+/* The sink that writes a .cprof file from front to back, so a pipe will do. It loses nothing that a
+ * catalog and a sink can hold. */
+#pragma once
+
+#include "trace/trace.h"
+
+typedef struct CprofNativeWriter CprofNativeWriter;
+
+/* Writes the events that it is given, and what @catalog says about them, to @fd, which stays the
+ * caller's. Messages call the file @name. */
+CprofNativeWriter *cprof_native_writer_new (CprofCatalog *catalog, int fd, const char *name);
+CprofSink *cprof_native_writer_input (CprofNativeWriter *self);
+/* Returns FALSE if a write has failed. From then on the sink ignores events. */
+gboolean cprof_native_writer_check (CprofNativeWriter *self, GError **error);
+/* Writes out all that has come so far; more may follow. */
+gboolean cprof_native_writer_flush (CprofNativeWriter *self, GError **error);
+/* Flushes, and ends the file with the catalog's state. */
+gboolean cprof_native_writer_finish (CprofNativeWriter *self, GError **error);
+void cprof_native_writer_free (CprofNativeWriter *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofNativeWriter, cprof_native_writer_free)
+
+/* Saves what @filter keeps (NULL: all) of @trace as @path, which is replaced only once the new file
+ * is whole. Any thread may call it. */
+gboolean cprof_native_save (const CprofTrace *trace, const CprofFilter *filter, const char *path,
+                            const CprofProgress *progress, GError **error);
