@@ -14,8 +14,9 @@ extern "C"
 #endif
 
   /* Clears @attr and fills it for the event called @name, such as "branch-misses" or
-   * "page-faults": disabled until started, and counting user space only. A suffix of ":k" counts
-   * the kernel only and ":uk" both. Returns 0, or -ENOENT for a name that is not known. */
+   * "page-faults". It is disabled until started, and counts user space only, unless the event
+   * happens only in the kernel. A suffix of ":u", ":k" or ":uk" chooses user space, the kernel or
+   * both. Returns 0, or -ENOENT for a name that is not known. */
 #define cprof_event_attr(attr, name) cprof_event_attr_sized ((attr), sizeof *(attr), (name))
   /* The same for an attr of @attr_size bytes, since the struct grows with the kernel's headers. */
   int cprof_event_attr_sized (struct perf_event_attr *attr, size_t attr_size, const char *name);

@@ -22,6 +22,12 @@ const CprofEventKind *cprof_event_kind (const struct perf_event_attr *attr);
 /* perf_event_open(2), always close-on-exec. Returns the descriptor or a negative errno. */
 int cprof_event_open (const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
                       unsigned long flags);
+/* The same, with @read_format in place of the one in @attr. */
+int cprof_event_open_reading (const struct perf_event_attr *attr, uint64_t read_format, pid_t pid,
+                              int cpu, int group_fd, unsigned long flags);
+/* Turns the event @fd on or off, and its whole group if it @is_leader. Returns 0 or a negative
+ * errno. */
+int cprof_event_switch (int fd, bool is_leader, bool on);
 /* Tries to open the event called @name, as cprof_event_attr() reads it, on the calling thread.
  * Returns 0 or a negative errno. "cpu-clock" tells whether perf works at all, and "cpu-clock:uk"
  * whether the user may see the kernel. */

@@ -1,1 +1,7 @@
-perf_sources = files()
+perf_sources = files(
+  'counter.c',
+  'event.c',
+  'explain.c',
+  'ring.c',
+  'sampler.c',
+)
