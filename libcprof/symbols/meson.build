@@ -1,2 +1,16 @@
-symbols_sources = files()
-symbols_deps = [libdw_dep]
+symbols_sources = files(
+  'debug-file.c',
+  'debug-info.c',
+  'die-names.c',
+  'elf-file.c',
+  'elf-symbols.c',
+  'module.c',
+  'names.c',
+  'plt.c',
+  'ranges.c',
+  'source-files.c',
+  'table.c',
+)
+
+# The C++ library is there for its demangler alone.
+symbols_deps = [libdw_dep, dependency('libelf'), dl_dep, cc.find_library('stdc++')]
