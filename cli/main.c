@@ -14,6 +14,8 @@ typedef struct
 } Command;
 
 static const Command commands[] = {
+  { "stat", cprof_cmd_stat, "Count events for a command" },
+  { "doctor", cprof_cmd_doctor, "Say what works on this machine, and how to enable the rest" },
   { NULL },
 };
 

@@ -1,6 +1,8 @@
 cli_sources = files(
   'cli.c',
+  'doctor.c',
   'main.c',
+  'stat.c',
 )
 
 cprof_exe = executable(

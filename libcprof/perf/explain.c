@@ -152,7 +152,7 @@ cprof_event_explain_under (const CprofPerfLimits *limits, bool perf_works,
     return refusal ("sample cpu-clock instead", "this machine's hardware counters cannot sample");
   if (is_hardware && (error == ENOENT || error == ENODEV || error == EOPNOTSUPP))
     return refusal ("use a software event such as cpu-clock or page-faults",
-                    "this machine has no hardware counter for it, as is usual in virtual machines");
+                    "this machine has no such hardware counter, as is usual in virtual machines");
   if (error == EBUSY)
     return refusal ("stop the other profiler", "another program has the counters to itself");
   return refusal ("", "the kernel does not accept this event (%s)", strerror (error));
