@@ -46,6 +46,8 @@ cprof_test_write (const char *name, const void *content, gssize length)
   const char *path = cprof_test_scratch (name);
   g_autoptr (GError) error = NULL;
 
+  /* GLib 2.74 does not truncate a file that it writes in place. */
+  unlink (path);
   g_file_set_contents_full (path, content, length, G_FILE_SET_CONTENTS_NONE, 0644, &error);
   g_assert_no_error (error);
   return path;

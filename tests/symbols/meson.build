@@ -1,0 +1,14 @@
+# The tests compile the files in programs/ themselves, with each compiler and linker installed.
+test(
+  'symbols',
+  executable(
+    'test-symbols',
+    'main.c',
+    'test-debug-files.c',
+    'test-names.c',
+    'test-tables.c',
+    dependencies: test_support_dep,
+  ),
+  suite: 'symbols',
+  kwargs: test_defaults,
+)

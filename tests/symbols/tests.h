@@ -1,0 +1,25 @@
+/* What the tests of the symbols layer share. */
+#pragma once
+
+#include "support/support.h"
+#include "symbols/module.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofModule, cprof_module_free)
+
+void cprof_test_add_debug_files (void);
+void cprof_test_add_names (void);
+void cprof_test_add_tables (void);
+
+/* Runs a shell command in the scratch folder, where src/ holds the test programs, and fails the
+ * test if it fails. Returns its output, which lives until the program ends. */
+const char *cprof_test_shell (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
+/* Opens a file in the scratch folder, or fails the test. */
+CprofModule *cprof_test_open_module (const char *name);
+/* Returns the address of the probe called @label in @output, which @module's program printed. */
+uint64_t cprof_test_probe_address (CprofModule *module, const char *output, const char *label);
+/* Returns the names at @address, outermost first, joined by " > ", with inlined ones in []. They
+ * live until the program ends. */
+const char *cprof_test_chain (CprofModule *module, uint64_t address);
+/* Checks every name, file and line of the chain in programs/inlined.c. */
+void cprof_test_assert_inlined (CprofModule *module, const char *output);
