@@ -148,7 +148,11 @@ tidy_path (char *path)
 char *
 cprof_path_join (const char *folder, const char *file)
 {
-  bool is_joined = file[0] != '/' && folder != NULL && folder[0] == '/';
+  /* Under a relative folder, as distributions record it, libdw has already joined the two, except
+   * for the files outside it. */
+  bool is_joined = file[0] != '/' && folder != NULL
+                   && (folder[0] == '/' || strncmp (file, "../", 3) == 0)
+                   && strncmp (folder, "../", 3) != 0;
   char *whole;
   char *tidy;
   char *real = NULL;

@@ -238,7 +238,7 @@ test_tidy_names (void)
   static const char *const paths[][3] = {
     { "/no/build", "../src/./a.c", "/no/src/a.c" }, { "/no", "../../a.c", "/a.c" },
     { "/no", "/other//a.c", "/other/a.c" },         { "./io", "./io/../a.c", "a.c" },
-    { NULL, "../x/../../a.c", "../../a.c" },
+    { NULL, "../x/../../a.c", "../../a.c" },        { "./io", "../sys/a.c", "sys/a.c" },
   };
   CprofNameCache cache = { 0 };
 
