@@ -1,1 +1,19 @@
-import_sources = files()
+import_sources = files(
+  'chrome-async.c',
+  'chrome-events.c',
+  'chrome-file.c',
+  'chrome-labels.c',
+  'chrome-nest.c',
+  'chrome-pair.c',
+  'chrome-samples.c',
+  'folded.c',
+  'import.c',
+  'importer.c',
+  'json-cursor.c',
+  'list.c',
+  'names.c',
+  'number.c',
+  'perf-line.c',
+  'perf-script.c',
+  'text-input.c',
+)

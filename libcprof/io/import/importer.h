@@ -1,0 +1,121 @@
+/* What the importers share: the input, threads by id, samples to sort, and what was skipped. */
+#pragma once
+
+#include "cprof-trace.h"
+#include "io/import/list.h"
+#include "io/import/names.h"
+#include "io/import/number.h"
+#include "trace/sink.h"
+
+/* The most frames in a stack, and the deepest nesting of sections. */
+#define CPROF_IMPORT_MAX_DEPTH 1000000
+/* The event of samples whose file names none. */
+#define CPROF_IMPORT_EVENT "samples"
+
+/* A process or thread id, which a file may give as a number or as a name. */
+typedef struct
+{
+  int64_t number;   /* or CPROF_UNKNOWN */
+  const char *text; /* the text of a CprofName, or NULL */
+} CprofImportId;
+
+#define CPROF_IMPORT_NO_ID ((CprofImportId){ CPROF_UNKNOWN, NULL })
+
+typedef struct
+{
+  CprofImportId pid;
+  CprofImportId tid;
+  uint32_t number; /* in the catalog */
+} CprofImportThread;
+
+typedef struct
+{
+  int64_t time_ns;
+  double weight;
+  uint32_t stack;
+  uint32_t thread;
+  uint32_t event;
+  uint32_t order;
+} CprofImportSample;
+
+/* A place in the text, counted from 1. A column of 0 is unknown. */
+typedef struct
+{
+  uint64_t line;
+  uint64_t column;
+} CprofPlace;
+
+typedef struct
+{
+  const char *name;
+  CprofCatalog *catalog;
+  CprofSink *sink;
+  const CprofProgress *progress;
+  CprofTextInput input;
+  CprofNames names;
+
+  gboolean has_content; /* something was kept */
+  int64_t first_ns;     /* the least and the greatest time kept, on the file's clock */
+  int64_t last_ns;
+  CPROF_LIST (CprofImportSample) samples;
+
+  GHashTable *processes;
+  GHashTable *threads;
+  const CprofImportThread *recent_threads[64];
+  GArray *skips;
+} CprofImporter;
+
+void cprof_importer_init (CprofImporter *self, int fd, const char *name, CprofCatalog *catalog,
+                          CprofSink *sink, const CprofProgress *progress);
+/* Turns what was skipped into warnings, or into the error if nothing was kept, and frees the rest.
+ * Returns whether the import succeeded. */
+gboolean cprof_importer_finish (CprofImporter *self, GError **error);
+
+/* Fails the import, unless it has failed already. A @line of 0 means the whole file. */
+void cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t line,
+                          const char *format, ...) G_GNUC_PRINTF (4, 5);
+/* Fails the import for passing CPROF_IMPORT_MAX_DEPTH. */
+void cprof_importer_fail_depth (CprofImporter *self, uint64_t line);
+
+/* Sets the catalog's warning about @topic, starting with @place. */
+void cprof_importer_warn (CprofImporter *self, const char *topic, CprofPlace place,
+                          const char *format, ...) G_GNUC_PRINTF (4, 5);
+/* Counts one @noun, such as "line", as skipped because of @cause. Both strings are static. */
+void cprof_importer_skip (CprofImporter *self, CprofPlace place, const char *noun,
+                          const char *cause);
+
+/* These return a number in the catalog, adding an entry the first time. */
+uint32_t cprof_importer_process (CprofImporter *self, CprofImportId pid);
+uint32_t cprof_importer_thread (CprofImporter *self, CprofImportId pid, CprofImportId tid);
+
+/* Sorts self->samples and pushes them, with times counted from self->first_ns. */
+void cprof_importer_push_samples (CprofImporter *self);
+
+/* Call it for step @done of @total of the work that follows reading. Returns FALSE to stop. */
+static inline gboolean
+cprof_importer_step (CprofImporter *self, uint64_t done, uint64_t total)
+{
+  double share = self->input.progress_share;
+
+  if (self->input.error != NULL)
+    return FALSE;
+  return done % 32768 != 0
+         || cprof_progress_update (self->progress, share + (1 - share) * done / MAX (total, 1),
+                                   &self->input.error);
+}
+
+static inline void
+cprof_importer_keep_time (CprofImporter *self, int64_t time_ns)
+{
+  self->has_content = TRUE;
+  self->first_ns = MIN (self->first_ns, time_ns);
+  self->last_ns = MAX (self->last_ns, time_ns);
+}
+
+/* Each format says whether the first window of text is its own, and reads a file to its end. */
+gboolean cprof_chrome_sniff (const CprofTextInput *input);
+void cprof_chrome_read (CprofImporter *importer);
+gboolean cprof_perf_script_sniff (const CprofTextInput *input);
+void cprof_perf_script_read (CprofImporter *importer);
+gboolean cprof_folded_sniff (const CprofTextInput *input);
+void cprof_folded_read (CprofImporter *importer);

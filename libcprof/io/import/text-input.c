@@ -1,0 +1,280 @@
+/* Undoes gzip, UTF-16, UTF-32, byte-order marks and line endings for every importer. */
+#include "io/import/text-input.h"
+
+#include "cprof-trace.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#define STEP_BYTES ((size_t) 256 * 1024)
+#define MAX_BYTES ((size_t) CPROF_TEXT_INPUT_MAX_MIB << 20)
+#define UTF8_BOM "\xef\xbb\xbf"
+
+struct CprofDecoder
+{
+  const char *name;
+  const CprofProgress *progress;
+  gzFile file;
+  int64_t file_bytes;
+  char *window;
+  size_t capacity;
+
+  /* Text in a wide encoding waits here to be converted. */
+  GIConv converter;
+  size_t unit_bytes;
+  char *raw;
+  size_t n_raw;
+};
+
+static void
+fail_with_errno (CprofTextInput *input)
+{
+  int code = errno;
+
+  g_set_error (&input->error, G_FILE_ERROR, g_file_error_from_errno (code), "%s: %s",
+               input->decoder->name, g_strerror (code));
+}
+
+static size_t
+read_raw (CprofTextInput *input, char *to, size_t size)
+{
+  int n_read = gzread (input->decoder->file, to, size);
+  int code = Z_OK;
+
+  if (n_read == (int) size)
+    return size;
+
+  input->at_end = TRUE;
+  gzerror (input->decoder->file, &code);
+  if (code == Z_ERRNO)
+    fail_with_errno (input);
+  else if (code != Z_OK)
+    input->damage = code == Z_BUF_ERROR ? "the gzip data stops short" : "the gzip data is damaged";
+  return MAX (n_read, 0);
+}
+
+/* Converts what it can of the raw text. @to has room for twice as many bytes. */
+static size_t
+convert (CprofDecoder *self, char *to)
+{
+  char *from = self->raw;
+  char *out = to;
+  gsize room = 2 * self->n_raw;
+
+  while (g_iconv (self->converter, &from, &self->n_raw, &out, &room) == (gsize) -1
+         && errno == EILSEQ)
+    {
+      out = mempcpy (out, "\xef\xbf\xbd", 3);
+      room -= 3;
+      from += self->unit_bytes;
+      self->n_raw -= self->unit_bytes;
+    }
+  memmove (self->raw, from, self->n_raw);
+  return out - to;
+}
+
+static void
+append (CprofTextInput *input, size_t n_kept, size_t n_added)
+{
+  input->next = input->decoder->window;
+  input->end = input->next + n_kept + n_added;
+  input->end_offset += n_added;
+  memset (input->decoder->window + n_kept + n_added, 0, CPROF_TEXT_INPUT_PADDING);
+}
+
+gboolean
+cprof_text_input_fill (CprofTextInput *input, uint64_t line)
+{
+  CprofDecoder *self = input->decoder;
+  size_t n_kept = input->end - input->next;
+  /* Doubling keeps it linear to scan a long item again after each fill. */
+  size_t n_wanted = MAX (STEP_BYTES, n_kept);
+  double fraction;
+
+  if (input->at_end || input->error != NULL)
+    return FALSE;
+  if (n_kept >= MAX_BYTES)
+    {
+      g_set_error (&input->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE,
+                   "%s:%" G_GUINT64_FORMAT
+                   ": a line or an event is longer than the limit of %d MiB",
+                   self->name, line, CPROF_TEXT_INPUT_MAX_MIB);
+      return FALSE;
+    }
+  fraction = (double) gzoffset (self->file) / (double) MAX (self->file_bytes, 1);
+  if (!cprof_progress_update (self->progress, CLAMP (fraction, 0, 1) * input->progress_share,
+                              &input->error))
+    return FALSE;
+
+  n_wanted = MIN (n_wanted, MAX_BYTES - n_kept) + 8;
+  memmove (self->window, input->next, n_kept);
+  if (n_kept + 2 * n_wanted > self->capacity)
+    {
+      self->capacity = n_kept + 2 * n_wanted;
+      self->window = g_realloc (self->window, self->capacity + CPROF_TEXT_INPUT_PADDING);
+    }
+
+  if (self->raw == NULL)
+    append (input, n_kept, read_raw (input, self->window + n_kept, n_wanted));
+  else
+    {
+      self->raw = g_realloc (self->raw, n_wanted);
+      self->n_raw += read_raw (input, self->raw + self->n_raw, n_wanted - self->n_raw);
+      append (input, n_kept, convert (self, self->window + n_kept));
+    }
+  return TRUE;
+}
+
+/* Whether the bytes start like wide text with no mark: ASCII in byte @low of each unit. */
+static gboolean
+looks_wide (CprofSlice head, size_t unit_bytes, size_t low)
+{
+  size_t n_units = MIN (head.length / unit_bytes, 64);
+  size_t n_ascii = 0;
+
+  for (size_t i = 0; i < n_units; i++)
+    {
+      const char *unit = head.start + i * unit_bytes;
+      size_t n_zeros = 0;
+
+      for (size_t k = 0; k < unit_bytes; k++)
+        n_zeros += unit[k] == 0;
+      n_ascii +=
+          n_zeros == unit_bytes - 1 && (g_ascii_isprint (unit[low]) || g_ascii_isspace (unit[low]));
+    }
+  return n_units >= 2 && n_ascii * 4 >= n_units * 3;
+}
+
+static void
+choose_encoding (CprofTextInput *input)
+{
+  static const struct
+  {
+    const char *name;
+    const char *mark;
+    size_t unit_bytes;
+    size_t low;
+  } encodings[] = {
+    { "UTF-32LE", "\xff\xfe\0\0", 4, 0 },
+    { "UTF-32BE", "\0\0\xfe\xff", 4, 3 },
+    { "UTF-16LE", "\xff\xfe", 2, 0 },
+    { "UTF-16BE", "\xfe\xff", 2, 1 },
+  };
+  CprofDecoder *self = input->decoder;
+  CprofSlice head = cprof_slice (input->next, input->end);
+
+  for (size_t i = 0; i < G_N_ELEMENTS (encodings); i++)
+    {
+      size_t unit_bytes = encodings[i].unit_bytes;
+
+      if (!(head.length >= unit_bytes && memcmp (head.start, encodings[i].mark, unit_bytes) == 0)
+          && !looks_wide (head, unit_bytes, encodings[i].low))
+        continue;
+
+      self->converter = g_iconv_open ("UTF-8", encodings[i].name);
+      if (self->converter == (GIConv) -1)
+        {
+          g_set_error (&input->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_FOREIGN,
+                       "%s: this system cannot convert %s; save the file as UTF-8", self->name,
+                       encodings[i].name);
+          return;
+        }
+      self->unit_bytes = unit_bytes;
+      self->raw = g_memdup2 (head.start, head.length);
+      self->n_raw = head.length;
+      input->end_offset = 0;
+      append (input, 0, convert (self, self->window));
+      return;
+    }
+}
+
+void
+cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
+                       const CprofProgress *progress)
+{
+  CprofDecoder *self = g_new0 (CprofDecoder, 1);
+  struct stat status;
+  CprofSlice head;
+  int copy;
+
+  *input = (CprofTextInput){ .decoder = self, .newline = '\n' };
+  self->name = name;
+  self->progress = progress;
+  self->window = g_malloc (CPROF_TEXT_INPUT_PADDING);
+  append (input, 0, 0);
+
+  if (fstat (fd, &status) < 0 || lseek (fd, 0, SEEK_SET) < 0
+      || (copy = fcntl (fd, F_DUPFD_CLOEXEC, 0)) < 0)
+    {
+      fail_with_errno (input);
+      return;
+    }
+  self->file_bytes = status.st_size;
+  self->file = gzdopen (copy, "rb");
+  if (self->file == NULL)
+    {
+      fail_with_errno (input);
+      close (copy);
+      return;
+    }
+
+  if (!cprof_text_input_fill (input, 1) || input->error != NULL)
+    return;
+  input->is_gzip = !gzdirect (self->file);
+  choose_encoding (input);
+
+  head = cprof_slice (input->next, input->end);
+  if (cprof_slice_starts (head, UTF8_BOM))
+    input->next += strlen (UTF8_BOM);
+  if (cprof_slice_find (head, "\n") == NULL && cprof_slice_find (head, "\r") != NULL)
+    input->newline = '\r';
+}
+
+void
+cprof_text_input_close (CprofTextInput *input)
+{
+  CprofDecoder *self = input->decoder;
+
+  if (self->file != NULL)
+    gzclose (self->file);
+  if (self->unit_bytes != 0)
+    g_iconv_close (self->converter);
+  g_free (self->raw);
+  g_free (self->window);
+  g_free (self);
+  g_clear_error (&input->error);
+}
+
+gboolean
+cprof_text_input_peek_line (const CprofTextInput *input, const char **position, CprofSlice *line)
+{
+  const char *stop = memchr (*position, input->newline, input->end - *position);
+
+  /* Where damage cut a line, its last number would read as a smaller one. */
+  if (stop == NULL && (!input->at_end || input->damage != NULL || *position == input->end))
+    return FALSE;
+
+  *line = cprof_slice (*position, stop != NULL ? stop : input->end);
+  *position = stop != NULL ? stop + 1 : input->end;
+  while (line->length > 0 && cprof_is_blank (line->start[line->length - 1]))
+    line->length--;
+  /* Files that were joined have a mark at the start of each part. */
+  if (cprof_slice_starts (*line, UTF8_BOM))
+    *line = cprof_slice (line->start + strlen (UTF8_BOM), cprof_slice_end (*line));
+  return TRUE;
+}
+
+gboolean
+cprof_text_input_read_line (CprofTextInput *input, CprofSlice *line)
+{
+  if (input->error != NULL)
+    return FALSE;
+  while (!cprof_text_input_peek_line (input, &input->next, line))
+    if (!cprof_text_input_fill (input, input->line + 1))
+      return FALSE;
+  input->line++;
+  return TRUE;
+}
