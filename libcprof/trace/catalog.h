@@ -14,6 +14,9 @@ typedef struct CprofCatalog CprofCatalog;
 /* An unknown time or id. */
 #define CPROF_UNKNOWN INT64_MIN
 
+/* -1, 0 or 1, for sorting numbers. */
+#define CPROF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
+
 typedef enum
 {
   CPROF_SITE_INLINED = 1 << 0,
@@ -142,7 +145,7 @@ const CprofStack *cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack);
 CprofProcess *cprof_catalog_process (CprofCatalog *catalog, uint32_t process);
 const CprofThread *cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread);
 CprofEvent *cprof_catalog_event (CprofCatalog *catalog, uint32_t event);
-const CprofProperty *cprof_catalog_property (CprofCatalog *catalog, uint32_t index);
+const CprofProperty *cprof_catalog_property (CprofCatalog *catalog, uint32_t property);
 uint32_t cprof_catalog_n_sites (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_stacks (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_processes (CprofCatalog *catalog);

@@ -127,3 +127,21 @@ typedef struct
 } CprofTee;
 
 CprofSink *cprof_tee_init (CprofTee *tee, CprofSink *first, CprofSink *second);
+
+/* The notes of a section that is still open, joined. */
+typedef struct
+{
+  GString *text; /* or NULL */
+  uint32_t rgb;
+} CprofOpenNote;
+
+#define CPROF_OPEN_NOTE_EMPTY ((CprofOpenNote){ NULL, CPROF_NO_COLOR })
+
+void cprof_open_note_add (CprofOpenNote *self, const CprofNote *note);
+void cprof_open_note_clear (CprofOpenNote *self);
+
+static inline gboolean
+cprof_open_note_is_empty (const CprofOpenNote *self)
+{
+  return self->text == NULL && self->rgb == CPROF_NO_COLOR;
+}

@@ -49,7 +49,7 @@ typedef struct
   uint64_t n_unnamed; /* whose innermost frame has no symbol */
   double weight;
   GArray *functions;     /* of CprofFunctionStats, by self weight, then total, heaviest first */
-  GArray *stack_weights; /* of double: the self weight of each stack of the catalog */
+  GArray *stack_weights; /* of double: each stack's self weight; those past its end have none */
 } CprofEventStats;
 
 typedef struct
@@ -78,12 +78,13 @@ typedef struct
   int64_t wait_ns; /* or CPROF_UNKNOWN */
 } CprofThreadStats;
 
-/* A path of nested sections. Its parent has a lower index. */
+/* A path of nested sections. Its parent has a lower index. Sections that overlap are paths of their
+ * own; async ones, which take no thread's time, are in none. */
 typedef struct
 {
   uint32_t parent; /* CPROF_NONE at the top */
   uint32_t site;   /* CPROF_NONE: all that lies below the parent and had no room */
-  int64_t self_ns; /* of finished sections */
+  int64_t self_ns; /* an unfinished section counts for as long as it was seen */
 } CprofPath;
 
 typedef struct

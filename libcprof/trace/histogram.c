@@ -1,0 +1,133 @@
+/* The slow paths of the histogram, and its percentiles. */
+#include "trace/histogram.h"
+
+#include "trace/catalog.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int64_t
+bucket_middle (unsigned bucket)
+{
+  unsigned shift = bucket < 128 ? 0 : bucket / 64 - 1;
+
+  return ((int64_t) (bucket - shift * 64) << shift) + (INT64_C (1) << shift) / 2;
+}
+
+static void
+count_in_bucket (CprofHistogram *self, unsigned bucket, uint64_t count)
+{
+  if (bucket - self->first_bucket >= self->n_buckets)
+    {
+      /* Grow by whole powers of two of the value. */
+      unsigned first = bucket & ~63u, end = first + 64;
+      uint64_t *cells;
+
+      if (self->n_buckets > 0)
+        {
+          first = MIN (first, self->first_bucket);
+          end = MAX (end, (unsigned) self->first_bucket + self->n_buckets);
+        }
+      cells = g_new0 (uint64_t, end - first);
+      if (self->n_buckets > 0)
+        memcpy (cells + self->first_bucket - first, self->cells, self->n_buckets * sizeof *cells);
+      g_free (self->cells);
+      self->cells = cells;
+      self->first_bucket = (uint16_t) first;
+      self->n_buckets = (uint16_t) (end - first);
+    }
+  self->cells[bucket - self->first_bucket] += count;
+  self->n_values += count;
+}
+
+static void
+leave_exact (CprofHistogram *self)
+{
+  CprofHistogram exact = *self;
+
+  if (self->n_buckets > 0)
+    return;
+  *self = (CprofHistogram){ 0 };
+  for (uint64_t i = 0; i < exact.n_values; i++)
+    count_in_bucket (self, cprof_histogram_bucket ((int64_t) exact.cells[i]), 1);
+  cprof_histogram_clear (&exact);
+}
+
+void
+cprof_histogram_add_slowly (CprofHistogram *self, int64_t value)
+{
+  if (self->n_buckets > 0 || self->n_values == CPROF_HISTOGRAM_N_EXACT)
+    {
+      leave_exact (self);
+      count_in_bucket (self, cprof_histogram_bucket (value), 1);
+      return;
+    }
+  if ((self->n_values & (self->n_values - 1)) == 0)
+    self->cells = g_renew (uint64_t, self->cells, MAX (1, self->n_values * 2));
+  self->cells[self->n_values++] = (uint64_t) value;
+}
+
+void
+cprof_histogram_merge (CprofHistogram *self, const CprofHistogram *other)
+{
+  if (other->n_buckets == 0)
+    {
+      for (uint64_t i = 0; i < other->n_values; i++)
+        cprof_histogram_add (self, (int64_t) other->cells[i]);
+      return;
+    }
+  leave_exact (self);
+  for (unsigned i = 0; i < other->n_buckets; i++)
+    if (other->cells[i] > 0)
+      count_in_bucket (self, other->first_bucket + i, other->cells[i]);
+}
+
+void
+cprof_histogram_clear (CprofHistogram *self)
+{
+  g_free (self->cells);
+  *self = (CprofHistogram){ 0 };
+}
+
+static int
+compare_values (const void *a, const void *b)
+{
+  return CPROF_COMPARE (*(const uint64_t *) a, *(const uint64_t *) b);
+}
+
+int64_t
+cprof_histogram_percentile (const CprofHistogram *self, unsigned percent)
+{
+  uint64_t rank = CLAMP ((self->n_values * percent + 99) / 100, 1, self->n_values);
+  unsigned i = 0;
+
+  if (self->n_buckets == 0)
+    {
+      uint64_t sorted[CPROF_HISTOGRAM_N_EXACT];
+
+      memcpy (sorted, self->cells, self->n_values * sizeof *sorted);
+      qsort (sorted, self->n_values, sizeof *sorted, compare_values);
+      return (int64_t) sorted[rank - 1];
+    }
+  for (; rank > self->cells[i]; i++)
+    rank -= self->cells[i];
+  return bucket_middle (self->first_bucket + i);
+}
+
+void
+cprof_histogram_bin (const CprofHistogram *self, int64_t min, int64_t max, uint64_t *bins,
+                     unsigned n_bins)
+{
+  gboolean is_exact = self->n_buckets == 0;
+  double low = log ((double) MAX (min, 1));
+  double width = log ((double) MAX (max, 1)) - low;
+
+  memset (bins, 0, n_bins * sizeof *bins);
+  for (unsigned i = 0; i < (is_exact ? self->n_values : self->n_buckets); i++)
+    {
+      int64_t value = is_exact ? (int64_t) self->cells[i] : bucket_middle (self->first_bucket + i);
+      double place = width > 0 ? (log ((double) MAX (value, 1)) - low) / width * n_bins : 0;
+
+      bins[(unsigned) CLAMP (place, 0, n_bins - 1)] += is_exact ? 1 : self->cells[i];
+    }
+}
