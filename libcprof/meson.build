@@ -15,8 +15,11 @@ libcprof = static_library(
   pic: true,
   install: true,
 )
+# Exporting the library makes a plugin that has its own copy use the program's: one trace.
+cprof_link_args = cc.get_supported_link_arguments('-Wl,--export-dynamic-symbol=cprof_*')
 cprof_dep = declare_dependency(
   link_with: libcprof,
+  link_args: cprof_link_args,
   include_directories: public_include,
   dependencies: [threads_dep, dl_dep],
 )

@@ -1,1 +1,1 @@
-backends_sources = files()
+backends_sources = files('select.c')

@@ -24,6 +24,8 @@ int cprof_writer_create (const char *path, const CprofWriterOptions *options, Cp
 /* Joins the trace that this process is recording. Returns -ENOENT if there is none. The writer
  * stays safe to use after that recording stops, and then takes only names. */
 int cprof_writer_attach (CprofWriter **writer);
+/* Joins the trace that a CPROF_JOIN value names. Returns -ESTALE if it is gone or closed. */
+int cprof_writer_join (const char *join_value, CprofWriter **writer);
 /* Frees @writer. The owner also marks the trace complete, and ends it for all who joined. */
 void cprof_writer_finish (CprofWriter *writer);
 
@@ -36,7 +38,8 @@ const CprofFileHeader *cprof_writer_header (CprofWriter *writer);
 int cprof_writer_wait_for_follower (CprofWriter *writer);
 
 /* Adds any record but an edge or a note; format/records.h lists the fields of each kind. A
- * definition whose id is 0 gets a new one. Returns the definition's id, or else 0.
+ * definition whose id is 0 gets a new one. Returns the definition's id, or 0 if it found no
+ * room; a sample that then refers to 0 is counted as dropped.
  *
  *   thread = cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_THREAD,
  *       .process = process, .tid = tid, .flags = CPROF_TASK_OBSERVED, .since_ns = fork_ns });

@@ -1,0 +1,132 @@
+/* Ties the CPU's counter to CLOCK_MONOTONIC, and learns its rate. */
+#include "record/clock.h"
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+/* A rate is used for no longer than it was measured over, so it adds no more error than the two
+ * ties had. */
+#define MIN_BASELINE_NS 20000
+#define MAX_SPAN_NS 1000000
+/* Measuring afresh now and then follows the kernel's own corrections. */
+#define MAX_BASELINE_NS 1000000000
+/* A tie that took longer was interrupted, or ran cold. */
+#define GOOD_TIE_NS 120
+#define N_TIE_TRIES 4
+
+/* The best that any thread knows: the rate, and in the low bits how many microseconds it holds. */
+#define SPAN_US_BITS 10
+static uint64_t shared_rate;
+
+static bool
+counter_is_steady (void)
+{
+#if defined __x86_64__
+  static int verdict;
+  unsigned eax, ebx, ecx, edx;
+
+  if (__atomic_load_n (&verdict, __ATOMIC_RELAXED) == 0)
+    {
+      bool is_invariant = __get_cpuid (0x80000007, &eax, &ebx, &ecx, &edx) && (edx & 1 << 8);
+
+      __atomic_store_n (&verdict, is_invariant ? 1 : -1, __ATOMIC_RELAXED);
+    }
+  return __atomic_load_n (&verdict, __ATOMIC_RELAXED) > 0;
+#elif defined __aarch64__
+  return true;
+#else
+  return false;
+#endif
+}
+
+/* Reads the real clock between two readings of the counter, and keeps the tightest try. */
+static void
+read_both (CprofClock *clock)
+{
+  uint64_t best_ticks = UINT64_MAX;
+
+  for (int i = 0; i < N_TIE_TRIES; i++)
+    {
+      uint64_t before = cprof_clock_ticks ();
+      int64_t now_ns = cprof_clock_system_ns (CLOCK_MONOTONIC);
+      uint64_t taken = cprof_clock_ticks () - before;
+
+      if (taken <= best_ticks)
+        {
+          best_ticks = taken;
+          clock->base_ticks = before + taken / 2;
+          clock->base_ns = now_ns;
+        }
+      if (clock->rate != 0 && (double) taken * clock->rate < GOOD_TIE_NS * 0x1p32)
+        break;
+    }
+}
+
+static void
+set_rate (CprofClock *clock, uint64_t packed)
+{
+  uint64_t span_ns = (packed & ((1 << SPAN_US_BITS) - 1)) * 1000;
+
+  clock->rate = packed >> SPAN_US_BITS;
+  clock->span_ticks = clock->rate != 0 ? (span_ns << CPROF_CLOCK_RATE_SHIFT) / clock->rate : 0;
+}
+
+/* Returns false if the two clocks did not keep step since the origin, as across a suspend. */
+static bool
+measure_rate (CprofClock *clock)
+{
+  int64_t baseline_ns = clock->base_ns - clock->origin_ns;
+  int64_t ticks = clock->base_ticks - clock->origin_ticks;
+  uint64_t shared = __atomic_load_n (&shared_rate, __ATOMIC_RELAXED);
+  uint64_t span_us = (baseline_ns < MAX_SPAN_NS ? baseline_ns : MAX_SPAN_NS) / 1000;
+  uint64_t known_us = shared & ((1 << SPAN_US_BITS) - 1), packed;
+  double rate;
+
+  if (baseline_ns < 0 || ticks < 0)
+    return false;
+  if (baseline_ns < MIN_BASELINE_NS || span_us < known_us || ticks == 0)
+    return true;
+
+  rate = baseline_ns * 0x1p32 / ticks;
+  if (rate > 0x1p50)
+    return false;
+  if (clock->span_ticks != 0 && (rate > clock->rate * 1.01 || rate < clock->rate * 0.99))
+    {
+      /* Either rate may be the wrong one, so use the real clock until there is a new one. */
+      clock->span_ticks = 0;
+      __atomic_store_n (&shared_rate, 0, __ATOMIC_RELAXED);
+      return false;
+    }
+
+  packed = (uint64_t) rate << SPAN_US_BITS | span_us;
+  set_rate (clock, packed);
+  if (span_us > known_us)
+    __atomic_store_n (&shared_rate, packed, __ATOMIC_RELAXED);
+  return baseline_ns < MAX_BASELINE_NS;
+}
+
+int64_t
+cprof_clock_tie (CprofClock *clock)
+{
+  if (!counter_is_steady ())
+    return cprof_clock_system_ns (CLOCK_MONOTONIC);
+
+  if (clock->span_ticks == 0)
+    set_rate (clock, __atomic_load_n (&shared_rate, __ATOMIC_RELAXED));
+  read_both (clock);
+  if (clock->origin_ns == 0 || !measure_rate (clock))
+    {
+      clock->origin_ticks = clock->base_ticks;
+      clock->origin_ns = clock->base_ns;
+    }
+  return clock->base_ns;
+}
+
+void
+cprof_clock_warm_up (CprofClock *clock)
+{
+  /* The count bounds the wait under a clock that stands still. */
+  for (int i = 0; i < 1000 && clock->span_ticks == 0 && counter_is_steady (); i++)
+    cprof_clock_tie (clock);
+}

@@ -1,0 +1,262 @@
+/* Claims room in a trace file, and maps it as chunks. */
+#include "record/file.h"
+
+#include "format/live.h"
+#include "record/clock.h"
+#include "record/host.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <sys/uio.h>
+#include <unistd.h>
+
+#ifndef MADV_POPULATE_WRITE
+#define MADV_POPULATE_WRITE 23
+#endif
+
+/* Events leave this fraction of the largest size to names, which symbols need at the very end. */
+#define NAMES_SHARE 16
+#define ZEROS_SIZE (64 * 1024)
+#define N_ZERO_VECTORS 16
+
+static bool
+is_the_file (const CprofFile *file, int fd)
+{
+  struct stat status;
+
+  return fstat (fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
+}
+
+int
+cprof_file_fd (CprofFile *file)
+{
+  int fd = __atomic_load_n (&file->fd, __ATOMIC_ACQUIRE);
+  int reopened;
+
+  if (is_the_file (file, fd))
+    return fd;
+
+  /* The old number is the host's now. */
+  reopened = cprof_host_open (cprof_file_path (file), O_RDWR | O_NONBLOCK);
+  if (reopened < 0)
+    return -1;
+  if (!is_the_file (file, reopened))
+    {
+      close (reopened);
+      return -1;
+    }
+  cprof_live_take_role (reopened, CPROF_ROLE_WRITER);
+  if (__atomic_compare_exchange_n (&file->fd, &fd, reopened, false, __ATOMIC_ACQ_REL,
+                                   __ATOMIC_ACQUIRE)
+      || fd == reopened)
+    return reopened;
+  close (reopened);
+  return fd;
+}
+
+/* Takes the next stretch of the file, or as much as the limits leave. */
+static unsigned
+claim (CprofFile *file, CprofChunk *chunk, CprofChunkKind kind, size_t min_size, size_t wanted_size)
+{
+  uint64_t max_size = file->max_size, host_limit = cprof_host_file_limit ();
+  uint64_t limit = host_limit < max_size ? host_limit : max_size;
+  uint64_t offset = __atomic_load_n (&file->header->claimed, __ATOMIC_RELAXED);
+
+  if (kind != CPROF_CHUNK_NAMES)
+    limit -= limit / NAMES_SHARE;
+  limit -= limit % CPROF_CHUNK_ALIGN;
+
+  do
+    {
+      if (offset > limit || limit - offset < min_size)
+        return host_limit < max_size ? CPROF_DROP_FILE_LIMIT : CPROF_DROP_MAX_SIZE;
+      chunk->offset = offset;
+      chunk->size = limit - offset < wanted_size ? limit - offset : wanted_size;
+    }
+  while (!__atomic_compare_exchange_n (&file->header->claimed, &offset, offset + chunk->size, true,
+                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  return 0;
+}
+
+/* Writing zeros reserves the disk space, without which a store could raise SIGBUS, and it fills the
+ * page cache faster than faults would. Returns how many bytes it wrote. */
+static size_t
+fill (int fd, uint64_t offset, size_t size)
+{
+  static char zeros[ZEROS_SIZE];
+  size_t done = 0;
+
+  while (done < size)
+    {
+      struct iovec vectors[N_ZERO_VECTORS];
+      int n_vectors = 0;
+      ssize_t n;
+
+      for (size_t left = size - done; left > 0 && n_vectors < N_ZERO_VECTORS; n_vectors++)
+        {
+          vectors[n_vectors] = (struct iovec){ zeros, left < ZEROS_SIZE ? left : ZEROS_SIZE };
+          left -= vectors[n_vectors].iov_len;
+        }
+      n = pwritev (fd, vectors, n_vectors, offset + done);
+      if (n > 0)
+        done += n;
+      else if (n == 0 || errno != EINTR)
+        break;
+    }
+  return done;
+}
+
+static void
+raise_to (uint64_t *place, uint64_t value)
+{
+  uint64_t seen = __atomic_load_n (place, __ATOMIC_RELAXED);
+
+  while (seen < value
+         && !__atomic_compare_exchange_n (place, &seen, value, true, __ATOMIC_RELEASE,
+                                          __ATOMIC_RELAXED))
+    ;
+}
+
+unsigned
+cprof_file_grow (CprofFile *file, int fd, CprofChunk *chunk, CprofChunkKind kind, size_t min_size,
+                 size_t wanted_size)
+{
+  unsigned cause = __atomic_load_n (&file->full_cause, __ATOMIC_RELAXED);
+
+  if (cause != 0 && kind != CPROF_CHUNK_NAMES)
+    return cause;
+
+  cause = claim (file, chunk, kind, min_size, wanted_size);
+  if (cause == 0)
+    {
+      chunk->size = fill (fd, chunk->offset, chunk->size) / CPROF_CHUNK_ALIGN * CPROF_CHUNK_ALIGN;
+      if (chunk->size >= min_size)
+        {
+          raise_to (&file->header->size, chunk->offset + chunk->size);
+          return 0;
+        }
+      cause = errno == ENOSPC || errno == EDQUOT ? CPROF_DROP_DISK_FULL : CPROF_DROP_SYSTEM;
+    }
+
+  __atomic_store_n (&file->full_cause, cause, __ATOMIC_RELAXED);
+  __atomic_store_n (&file->header->full_cause, cause, __ATOMIC_RELAXED);
+  return cause;
+}
+
+/* How far into its page a chunk starts, where pages are larger than the format's. */
+static size_t
+lead_of (const CprofChunk *chunk)
+{
+  return chunk->offset % getpagesize ();
+}
+
+bool
+cprof_chunk_map (CprofChunk *chunk, int fd)
+{
+  size_t lead = lead_of (chunk);
+  char *pages =
+      mmap (NULL, lead + chunk->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, chunk->offset - lead);
+
+  chunk->header = NULL;
+  if (pages == MAP_FAILED)
+    return false;
+
+  /* EFAULT stands for the SIGBUS that a store would get. Old kernels give EINVAL. */
+  if (madvise (pages, lead + chunk->size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT)
+    {
+      munmap (pages, lead + chunk->size);
+      return false;
+    }
+  chunk->header = (CprofChunkHeader *) (pages + lead);
+  return true;
+}
+
+void
+cprof_chunk_forget (CprofChunk *chunk)
+{
+  if (chunk->header != NULL)
+    munmap ((char *) chunk->header - lead_of (chunk), lead_of (chunk) + chunk->size);
+  chunk->header = NULL;
+}
+
+void
+cprof_chunk_blank (const CprofChunk *chunk)
+{
+  if (chunk->header != NULL)
+    cprof_host_remap ((char *) chunk->header - lead_of (chunk), lead_of (chunk) + chunk->size, -1);
+}
+
+unsigned
+cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
+                        size_t min_size, size_t wanted_size)
+{
+  bool is_names = fields->kind == CPROF_CHUNK_NAMES;
+  CprofChunkHeader header = *fields;
+  unsigned cause;
+  int fd;
+
+  *chunk = (CprofChunk){ 0 };
+  if (!is_names && cprof_file_is_closed (file))
+    return CPROF_FILE_IS_CLOSED;
+  if (min_size > CPROF_CHUNK_MAX_SIZE || (fd = cprof_file_fd (file)) < 0)
+    return CPROF_DROP_SYSTEM;
+
+  if (is_names || file->ring == NULL)
+    cause = cprof_file_grow (file, fd, chunk, fields->kind, min_size,
+                             wanted_size > min_size ? wanted_size : min_size);
+  else if (min_size > file->ring_chunk_size)
+    cause = CPROF_DROP_RING_BUSY;
+  else
+    cause = cprof_ring_take (file, fd, chunk);
+  if (cause != 0)
+    return cause;
+
+  if (!cprof_chunk_map (chunk, fd))
+    {
+      cprof_ring_release (file, chunk);
+      return CPROF_DROP_SYSTEM;
+    }
+
+  /* A reader that finds the old magic and serial after a copy trusts all that it copied. */
+  if (__atomic_exchange_n (&chunk->header->magic, 0, __ATOMIC_SEQ_CST) != 0)
+    __atomic_fetch_add (&file->header->n_reused, 1, __ATOMIC_RELAXED);
+  header.size = chunk->size;
+  header.serial = __atomic_add_fetch (&file->header->n_serials, 1, __ATOMIC_SEQ_CST);
+  *chunk->header = header;
+  return 0;
+}
+
+void
+cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, const uint8_t *end, int64_t end_ns)
+{
+  if (chunk->header == NULL)
+    return;
+
+  __atomic_store_n (&chunk->header->used, end - cprof_chunk_payload (chunk->header),
+                    __ATOMIC_RELEASE);
+  cprof_chunk_seal (chunk->header, end_ns);
+  cprof_chunk_forget (chunk);
+  cprof_ring_release (file, chunk);
+}
+
+void
+cprof_file_confiscate_chunk (CprofFile *file, const CprofChunk *chunk)
+{
+  CprofChunk view = *chunk;
+  int fd;
+
+  if (chunk->header == NULL)
+    return;
+
+  cprof_chunk_blank (chunk);
+  fd = cprof_file_fd (file);
+  if (fd < 0 || !cprof_chunk_map (&view, fd))
+    return;
+  if (view.header->used <= view.size - sizeof *view.header)
+    cprof_chunk_seal (view.header, cprof_clock_system_ns (CLOCK_MONOTONIC));
+  cprof_chunk_forget (&view);
+  cprof_ring_release (file, &view);
+}

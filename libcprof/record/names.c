@@ -1,0 +1,212 @@
+/* Copies names into the trace at their first use. Nothing here keeps a pointer to a macro's site,
+ * since its plugin may be unloaded. */
+#include "record/recorder.h"
+
+#include "format/live.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <unistd.h>
+
+/* A program that makes up names for ever must not grow for ever. Past this many bytes, a new name
+ * is written to the trace at each use. */
+#define MAX_INTERNED_SIZE (8 * 1024 * 1024)
+#define INTERNED_OVERHEAD 128
+#define NULL_NAME "(null)"
+
+/* Added to behind the list lock. */
+static CprofTable sites_by_name;
+static CprofTable sites_by_function;
+static CprofTable modules;
+static size_t interned_size;
+
+static CprofBytes
+limited (const char *text)
+{
+  return (CprofBytes){ text, text != NULL ? strnlen (text, CPROF_MAX_NAME_LENGTH) : 0 };
+}
+
+static uint32_t
+define_locked (CprofRecord *record)
+{
+  return cprof_log_define (&cprof_recorder.process->names, &cprof_recorder.file, record);
+}
+
+uint32_t
+cprof_names_define (CprofRecord *record)
+{
+  uint32_t id;
+
+  pthread_mutex_lock (&cprof_recorder.process->list_lock);
+  id = define_locked (record);
+  pthread_mutex_unlock (&cprof_recorder.process->list_lock);
+  return id;
+}
+
+uint32_t
+cprof_names_process (void)
+{
+  static char cwd[PATH_MAX];
+  CprofProcessState *process = cprof_recorder.process;
+  uint32_t id;
+
+  pthread_mutex_lock (&process->list_lock);
+  if (process->process_id == 0)
+    process->process_id = define_locked (&(CprofRecord){
+        .kind = CPROF_RECORD_PROCESS,
+        .pid = process->pid,
+        .since_ns = cprof_clock_system_ns (CLOCK_MONOTONIC),
+        .birth = cprof_live_process_birth (0),
+        .name = limited (program_invocation_short_name),
+        .cwd = cprof_bytes (getcwd (cwd, sizeof cwd)),
+        .real = cprof_recorder.section_cost_ns,
+    });
+  id = process->process_id;
+  pthread_mutex_unlock (&process->list_lock);
+  return id;
+}
+
+/* A plugin that was rebuilt has the old path, so the build id is part of what must match. */
+typedef struct
+{
+  uint64_t build_id_checksum;
+  uint32_t trace;
+  uint32_t id;
+} KnownModule;
+
+static uint32_t
+define_module (const CprofLoadedModule *module, uint32_t trace)
+{
+  CprofRecord record = { .kind = CPROF_RECORD_MODULE, .build_id = module->build_id };
+  KnownModule *known = cprof_table_find (&modules, record.file = cprof_bytes (module->path));
+  KnownModule fresh = { cprof_format_checksum (module->build_id.data, module->build_id.length),
+                        trace };
+
+  if (known != NULL && known->trace == trace && known->id != 0
+      && known->build_id_checksum == fresh.build_id_checksum)
+    return known->id;
+
+  fresh.id = define_locked (&record);
+  if (known != NULL)
+    *known = fresh;
+  else
+    cprof_table_add (&modules, record.file, &fresh, sizeof fresh, NULL);
+  return fresh.id;
+}
+
+/* Called behind the gate. */
+static uint32_t
+define_site (CprofCallSite_ *site, uint32_t trace, const void *function)
+{
+  uint64_t *word = &site->state[CPROF_SITE_DEFINITION];
+  CprofRecord record = {
+    .kind = CPROF_RECORD_SITE,
+    .name = limited (site->name != NULL || function != NULL ? site->name : NULL_NAME),
+    .subsystem = limited (site->subsystem),
+    .file = limited (site->file),
+    .line = site->line,
+  };
+  CprofLoadedModule module;
+  uint64_t definition;
+
+  pthread_mutex_lock (&cprof_recorder.process->list_lock);
+  definition = __atomic_load_n (word, __ATOMIC_RELAXED);
+  if (definition >> 32 != trace)
+    {
+      if ((function != NULL || site->file != NULL)
+          && cprof_find_loaded_module (function != NULL ? function : site, &module))
+        record.module = define_module (&module, trace);
+      if (function != NULL)
+        record.address = (uintptr_t) function - (record.module != 0 ? module.bias : 0);
+
+      definition = define_locked (&record);
+      if (definition != 0)
+        __atomic_store_n (word, (uint64_t) trace << 32 | definition, __ATOMIC_RELEASE);
+    }
+  pthread_mutex_unlock (&cprof_recorder.process->list_lock);
+  return definition;
+}
+
+unsigned
+cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const void *function,
+                  uint32_t *id)
+{
+  uint64_t definition = __atomic_load_n (&site->state[CPROF_SITE_DEFINITION], __ATOMIC_ACQUIRE);
+  CprofShield shield;
+  unsigned cause;
+
+  *id = definition;
+  if (definition >> 32 == thread->trace)
+    return 0;
+
+  if (!cprof_process_use_file (&shield, thread->trace))
+    return CPROF_FILE_IS_CLOSED;
+  *id = define_site (site, thread->trace, function);
+  cause = *id != 0 ? 0 : cprof_file_failure (&cprof_recorder.file);
+  cprof_process_release_file (&shield);
+  return cause;
+}
+
+static CprofCallSite_ *
+intern (CprofTable *table, CprofBytes key, CprofCallSite_ *spare)
+{
+  bool is_name = table == &sites_by_name;
+  CprofProcessState *process;
+  CprofCallSite_ *site;
+  CprofShield shield;
+
+  if ((is_name && __atomic_load_n (&interned_size, __ATOMIC_RELAXED) > MAX_INTERNED_SIZE
+       && cprof_backend () == NULL)
+      || (process = cprof_process_get ()) == NULL)
+    return spare;
+
+  cprof_shield_raise (&shield);
+  pthread_mutex_lock (&process->list_lock);
+  site = cprof_table_find (table, key);
+  if (site == NULL)
+    {
+      site = cprof_table_add (table, key, spare, sizeof *spare, is_name ? &spare->name : NULL);
+      if (is_name)
+        __atomic_fetch_add (&interned_size, key.length + INTERNED_OVERHEAD, __ATOMIC_RELAXED);
+    }
+  pthread_mutex_unlock (&process->list_lock);
+  cprof_shield_lower (&shield);
+  return site != NULL ? site : spare;
+}
+
+CprofCallSite_ *
+cprof_names_intern (const char *name, CprofCallSite_ *spare)
+{
+  CprofBytes key = limited (name != NULL ? name : NULL_NAME);
+  CprofCallSite_ *site = cprof_table_find (&sites_by_name, key);
+
+  if (site != NULL)
+    return site;
+  *spare = (CprofCallSite_){ .name = key.data };
+  return intern (&sites_by_name, key, spare);
+}
+
+CprofCallSite_ *
+cprof_names_function (const void *function, CprofCallSite_ *spare)
+{
+  CprofBytes key = { (const char *) &function, sizeof function };
+  CprofCallSite_ *site = cprof_table_find (&sites_by_function, key);
+  int saved_errno;
+  Dl_info info;
+
+  if (site != NULL)
+    return site;
+
+  /* Readers name the function from its module; this is for back ends, and for a module that is
+   * gone by then. It is copied, since the site outlives a plugin. */
+  saved_errno = errno;
+  *spare = (CprofCallSite_){ 0 };
+  if (dladdr (function, &info) != 0 && info.dli_saddr == function && info.dli_sname != NULL)
+    {
+      CprofCallSite_ unlasting, *named = cprof_names_intern (info.dli_sname, &unlasting);
+
+      spare->name = named != &unlasting ? named->name : NULL;
+    }
+  errno = saved_errno;
+  return intern (&sites_by_function, key, spare);
+}

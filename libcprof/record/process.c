@@ -1,0 +1,130 @@
+/* The state that a process shares among its threads, and what becomes of it in a fork. */
+#include "record/recorder.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+CprofRecorder cprof_recorder;
+
+/* Called with the list lock held. */
+static void
+start_generation (CprofProcessState *process)
+{
+  uint64_t generation = CPROF_GENERATION_BIT | (uint64_t) ++cprof_recorder.n_generations << 32;
+
+  __atomic_store_n (&cprof_is_active_, cprof_open_trace () != 0 || cprof_backend () != NULL,
+                    __ATOMIC_RELAXED);
+  __atomic_store_n (&process->generation, generation, __ATOMIC_RELEASE);
+}
+
+static void
+wipe_in_child (void)
+{
+  CprofThreadState *thread = cprof_this_thread;
+
+  /* An emulator may accept MADV_WIPEONFORK and ignore it. */
+  memset (cprof_recorder.process, 0, sizeof *cprof_recorder.process);
+  /* If a signal handler forked, the call that it interrupted is about to go on writing. */
+  if (thread != NULL && thread->busy_sp != 0)
+    cprof_chunk_blank (&thread->chunk);
+}
+
+/* Of the parent's threads, locks and chunks, the child keeps nothing. */
+static void
+set_up (CprofProcessState *process, bool is_child)
+{
+  pthread_rwlockattr_t attributes;
+
+  pthread_rwlockattr_init (&attributes);
+  pthread_rwlockattr_setkind_np (&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
+  pthread_rwlock_init (&process->gate, &attributes);
+  process->pid = getpid ();
+  if (is_child)
+    {
+      cprof_recorder.n_forks++;
+      __atomic_store_n (&cprof_recorder.backend, NULL, __ATOMIC_RELAXED);
+      cprof_file_inherit (&cprof_recorder.file);
+    }
+  start_generation (process);
+}
+
+static CprofProcessState *
+create (void)
+{
+  CprofProcessState *process = cprof_host_map (sizeof *process), *first = NULL;
+
+  if (process == NULL)
+    return NULL;
+  madvise (process, sizeof *process, MADV_WIPEONFORK);
+  if (!__atomic_compare_exchange_n (&cprof_recorder.process, &first, process, false,
+                                    __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
+    {
+      munmap (process, sizeof *process);
+      return first;
+    }
+  pthread_atfork (NULL, NULL, wipe_in_child);
+  return process;
+}
+
+CprofProcessState *
+cprof_process_get (void)
+{
+  CprofProcessState *process = __atomic_load_n (&cprof_recorder.process, __ATOMIC_ACQUIRE);
+  CprofShield shield;
+
+  if (process != NULL && __atomic_load_n (&process->generation, __ATOMIC_ACQUIRE) != 0)
+    return process;
+
+  cprof_shield_raise (&shield);
+  if (process != NULL || (process = create ()) != NULL)
+    {
+      /* A mutex of zeros is unlocked. */
+      pthread_mutex_lock (&process->list_lock);
+      if (__atomic_load_n (&process->generation, __ATOMIC_RELAXED) == 0)
+        set_up (process, cprof_recorder.n_generations != 0);
+      pthread_mutex_unlock (&process->list_lock);
+    }
+  cprof_shield_lower (&shield);
+  return process;
+}
+
+void
+cprof_process_changed (void)
+{
+  CprofProcessState *process = cprof_process_get ();
+  CprofShield shield;
+
+  if (process == NULL)
+    return;
+  cprof_shield_raise (&shield);
+  pthread_mutex_lock (&process->list_lock);
+  start_generation (process);
+  pthread_mutex_unlock (&process->list_lock);
+  cprof_shield_lower (&shield);
+}
+
+bool
+cprof_process_use_file (CprofShield *shield, uint32_t trace)
+{
+  CprofProcessState *process;
+
+  if (trace == 0 || (process = cprof_process_get ()) == NULL)
+    return false;
+
+  cprof_shield_raise (shield);
+  if (pthread_rwlock_rdlock (&process->gate) == 0)
+    {
+      if (cprof_open_trace () == trace)
+        return true;
+      pthread_rwlock_unlock (&process->gate);
+    }
+  cprof_shield_lower (shield);
+  return false;
+}
+
+void
+cprof_process_release_file (const CprofShield *shield)
+{
+  pthread_rwlock_unlock (&cprof_recorder.process->gate);
+  cprof_shield_lower (shield);
+}

@@ -1,0 +1,31 @@
+/* A hash table from bytes to a fixed-size value that never moves.
+ *
+ * One thread at a time may add, while any others look up. It does not call malloc, so a signal
+ * handler may use it, and a fork at any moment leaves it whole. */
+#pragma once
+
+#include "format/records.h"
+
+#pragma GCC visibility push(hidden)
+
+typedef struct CprofTableIndex CprofTableIndex;
+typedef struct CprofTableBlock CprofTableBlock;
+
+/* Starts as zeros. */
+typedef struct
+{
+  CprofTableIndex *index;
+  CprofTableBlock *blocks;
+  size_t n_entries;
+} CprofTable;
+
+/* Returns the value for @key, or NULL. */
+void *cprof_table_find (const CprofTable *table, CprofBytes key);
+/* Adds a copy of @value under a new @key. Returns the copy, or NULL if memory ran out. If
+ * @key_place is not NULL, it is a field of @value that first gets the table's copy of the key, with
+ * a NUL at its end. */
+void *cprof_table_add (CprofTable *table, CprofBytes key, const void *value, size_t value_size,
+                       const char **key_place);
+void cprof_table_clear (CprofTable *table);
+
+#pragma GCC visibility pop
