@@ -40,7 +40,8 @@ cprof_chrome_sniff (const CprofTextInput *input)
   json.p++;
   second = cprof_json_peek (&json);
   return second == '"' || json.p == json.end
-         || (first == '{' ? second == '}' : second == '{' || second == ']' || second == '[');
+         || (first == '{' ? second == '}'
+                          : second == '{' || second == ']' || second == '[' || second == ',');
 }
 
 /* Reads more text and puts the cursor back at @start. Returns FALSE if there is no more. */
@@ -219,11 +220,13 @@ static void
 read_events (Reader *self, AddFunc add)
 {
   CprofChromeEvent event;
+  int depth = 1;
 
   self->is_trace = TRUE;
   for (;;)
     {
       char c = peek (self);
+      CprofJsonValue word;
       CprofPlace place;
 
       if (at_end (self))
@@ -231,16 +234,20 @@ read_events (Reader *self, AddFunc add)
       if (c == ']' || c == ',' || c == '[')
         {
           self->json.p++;
-          if (c == ']')
+          depth += (c == '[') - (c == ']');
+          if (depth == 0)
             return;
+          self->json.too_deep = depth > CPROF_JSON_MAX_DEPTH;
+          if (self->json.too_deep)
+            report_damage (self, (CprofPlace){ 0 });
           continue;
         }
 
       place = cprof_json_place (&self->json, self->json.p);
-      if (c == 'n' && g_str_has_prefix (self->json.p, "null"))
-        self->json.p += strlen ("null");
-      else if ((c == '{' && read_event (self, &event))
-               || (report_damage (self, place) && recover (self, &event)))
+      if (c == 'n' && read_value (self, NULL, &word) && !cprof_json_is_given (&word))
+        continue;
+      if ((c == '{' && read_event (self, &event))
+          || (report_damage (self, place) && recover (self, &event)))
         add (&self->chrome, &event);
     }
 }
@@ -421,6 +428,7 @@ read_file (Reader *self)
     else if (self->is_trace || c == '[' || !self->json.failed)
       {
         self->json.failed = FALSE;
+        self->json.p += c == '[';
         read_events (self, cprof_chrome_add_event);
       }
     else
