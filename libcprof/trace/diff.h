@@ -26,7 +26,7 @@ typedef enum
   CPROF_DIFF_SAME, /* too small a change to tell from noise */
   CPROF_DIFF_SLOWER,
   CPROF_DIFF_FASTER,
-  /* With one run a side, nothing shows how much runs vary. */
+  /* A side has under three runs, too few to show how much runs vary. */
   CPROF_DIFF_MAYBE_SLOWER,
   CPROF_DIFF_MAYBE_FASTER,
 } CprofDiffVerdict;
@@ -61,6 +61,11 @@ typedef struct
   double scale;       /* how long an after run is, a before run being 1 */
   const char *method; /* a sentence on how lengths and rates were evened out */
   GArray *rows;       /* of CprofDiffRow: those with a verdict first, then by the size of delta */
+
+  /* For the tree: each side's run of median weight, its source, and the ratio of their lengths. */
+  const CprofSummary *typical[2];
+  uint32_t typical_source[2];
+  double typical_scale;
 } CprofDiffTable;
 
 typedef struct

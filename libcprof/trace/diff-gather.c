@@ -1,0 +1,221 @@
+/* Matches the sections or functions of several runs by name. */
+#include "trace/diff-grid.h"
+
+#include <math.h>
+
+typedef struct
+{
+  CprofDiffGrid *grid;
+  GStringChunk *strings;
+  GHashTable *rows; /* from a Key to its row, counted from 1 */
+} Gatherer;
+
+/* Both are interned. */
+typedef struct
+{
+  const char *name;
+  const char *subsystem;
+} Key;
+
+static guint
+hash_key (gconstpointer data)
+{
+  const Key *key = data;
+
+  return g_direct_hash (key->name) + 31 * g_direct_hash (key->subsystem);
+}
+
+static gboolean
+equal_keys (gconstpointer a, gconstpointer b)
+{
+  return memcmp (a, b, sizeof (Key)) == 0;
+}
+
+char *
+cprof_diff_dup_name (const CprofSite *site)
+{
+  g_autofree char *module = NULL;
+
+  if (!(site->flags & CPROF_SITE_UNNAMED) || site->module == NULL)
+    return g_strdup (site->name);
+  module = g_path_get_basename (site->module);
+  return module[0] == '[' ? g_steal_pointer (&module) : g_strconcat ("[", module, "]", NULL);
+}
+
+/* Runs come in order and their heaviest sites first, so a row ends up with the heaviest site of
+ * the last run that has it. */
+static guint
+find_row (Gatherer *self, CprofCatalog *catalog, uint32_t number)
+{
+  const CprofSite *site = cprof_catalog_site (catalog, number);
+  g_autofree char *name = cprof_diff_dup_name (site);
+  Key key = { g_string_chunk_insert_const (self->strings, name) };
+  CprofDiffGrid *grid = self->grid;
+  CprofDiffRow *row;
+  guint index;
+
+  if (site->subsystem != NULL && grid->table.event == NULL)
+    key.subsystem = g_string_chunk_insert_const (self->strings, site->subsystem);
+  index = GPOINTER_TO_UINT (g_hash_table_lookup (self->rows, &key));
+  if (index == 0)
+    {
+      g_array_append_vals (grid->table.rows, &(CprofDiffRow){ key.name, key.subsystem }, 1);
+      index = grid->table.rows->len;
+      g_array_set_size (grid->values, index * CPROF_DIFF_N_METRICS * grid->n_runs);
+      g_hash_table_insert (self->rows, g_memdup2 (&key, sizeof key), GUINT_TO_POINTER (index));
+    }
+
+  row = cprof_diff_grid_row (grid, index - 1);
+  if (row->catalog != catalog)
+    {
+      row->catalog = catalog;
+      row->site = number;
+    }
+  return index - 1;
+}
+
+static void
+free_histogram (gpointer histogram)
+{
+  cprof_histogram_clear (histogram);
+  g_free (histogram);
+}
+
+/* One name may be written at several sites, whose calls are pooled. */
+static void
+gather_sections (Gatherer *self, size_t run)
+{
+  const CprofSummary *summary = self->grid->runs[run].summary;
+  g_autoptr (GHashTable) first_sites = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) pools = g_hash_table_new_full (NULL, NULL, NULL, free_histogram);
+
+  for (guint i = 0; i < summary->sections->len; i++)
+    {
+      const CprofSectionStats *stats = &g_array_index (summary->sections, CprofSectionStats, i);
+      int64_t percentiles[] = { stats->p50_ns, stats->p99_ns };
+      const CprofSectionStats *first;
+      guint row;
+
+      if (stats->n_calls == 0)
+        continue;
+      row = find_row (self, summary->catalog, stats->site);
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_CALLS)[run] += (double) stats->n_calls;
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_TOTAL)[run] += (double) stats->total_ns;
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += (double) stats->self_ns;
+
+      first = g_hash_table_lookup (first_sites, GUINT_TO_POINTER (row));
+      if (first == NULL)
+        g_hash_table_insert (first_sites, GUINT_TO_POINTER (row), (gpointer) stats);
+      else
+        {
+          CprofHistogram *pool = g_hash_table_lookup (pools, first);
+
+          if (pool == NULL)
+            {
+              g_hash_table_insert (pools, (gpointer) first, pool = g_new0 (CprofHistogram, 1));
+              cprof_histogram_merge (pool, &first->lengths);
+            }
+          cprof_histogram_merge (pool, &stats->lengths);
+          if (pool->n_values == 0)
+            continue;
+          percentiles[0] = cprof_histogram_percentile (pool, 50);
+          percentiles[1] = cprof_histogram_percentile (pool, 99);
+        }
+      for (int k = 0; k < 2; k++)
+        cprof_diff_grid_values (self->grid, row, CPROF_DIFF_P50 + k)[run] =
+            percentiles[k] == CPROF_UNKNOWN ? NAN : (double) percentiles[k];
+    }
+}
+
+typedef struct
+{
+  double total;
+  uint32_t first_child; /* counted from 1, as is the next */
+  uint32_t next_sibling;
+} Branch;
+
+/* Adds up totals from the stacks: two functions of one name may call each other, and the sum of
+ * their totals would count that twice. */
+static void
+add_totals (Gatherer *self, size_t run, const GArray *weights, const guint *rows)
+{
+  CprofCatalog *catalog = self->grid->runs[run].summary->catalog;
+  uint32_t root = weights->len;
+  g_autofree Branch *branches = g_new0 (Branch, root + 1);
+  g_autofree uint32_t *n_open = g_new0 (uint32_t, self->grid->table.rows->len + 1);
+  uint32_t at = root;
+
+  for (uint32_t i = root; i-- > 0;)
+    if ((branches[i].total += g_array_index (weights, double, i)) > 0)
+      {
+        Branch *parent = &branches[MIN (cprof_catalog_stack (catalog, i)->parent, root)];
+
+        parent->total += branches[i].total;
+        branches[i].next_sibling = parent->first_child;
+        parent->first_child = i + 1;
+      }
+
+  while (at != root || branches[root].first_child != 0)
+    {
+      uint32_t child = branches[at].first_child;
+      const CprofStack *stack = cprof_catalog_stack (catalog, child != 0 ? child - 1 : at);
+      guint row = rows[cprof_catalog_site (catalog, stack->site)->function];
+
+      if (child == 0)
+        {
+          n_open[row]--;
+          at = MIN (stack->parent, root);
+          continue;
+        }
+      branches[at].first_child = branches[child - 1].next_sibling;
+      at = child - 1;
+      if (n_open[row]++ == 0 && row != 0)
+        cprof_diff_grid_values (self->grid, row - 1, CPROF_DIFF_TOTAL)[run] += branches[at].total;
+    }
+}
+
+static void
+gather_functions (Gatherer *self, size_t run)
+{
+  const CprofSummary *summary = self->grid->runs[run].summary;
+  const CprofEventStats *event =
+      &g_array_index (summary->events, CprofEventStats, self->grid->runs[run].source);
+  /* By function, counted from 1. */
+  g_autofree guint *rows = g_new0 (guint, cprof_catalog_n_sites (summary->catalog) + 1);
+
+  for (guint i = 0; i < event->functions->len; i++)
+    {
+      const CprofFunctionStats *stats = &g_array_index (event->functions, CprofFunctionStats, i);
+      guint row = find_row (self, summary->catalog, stats->hot_site);
+
+      rows[stats->site] = row + 1;
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->self;
+    }
+  add_totals (self, run, event->stack_weights, rows);
+}
+
+void
+cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings)
+{
+  g_autoptr (GHashTable) rows = g_hash_table_new_full (hash_key, equal_keys, g_free, NULL);
+  Gatherer self = { grid, strings, rows };
+
+  grid->table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
+  grid->values = g_array_new (FALSE, TRUE, sizeof (double));
+  for (size_t run = 0; run < grid->n_runs; run++)
+    if (grid->table.event == NULL)
+      gather_sections (&self, run);
+    else
+      gather_functions (&self, run);
+
+  /* What was not measured is NaN, where so far it has been 0. */
+  for (guint row = 0; row < grid->table.rows->len; row++)
+    for (size_t run = 0; run < grid->n_runs; run++)
+      if (cprof_diff_grid_values (grid, row, CPROF_DIFF_CALLS)[run] == 0)
+        {
+          cprof_diff_grid_values (grid, row, CPROF_DIFF_P50)[run] = NAN;
+          cprof_diff_grid_values (grid, row, CPROF_DIFF_P99)[run] = NAN;
+          if (grid->table.event != NULL)
+            cprof_diff_grid_values (grid, row, CPROF_DIFF_CALLS)[run] = NAN;
+        }
+}
