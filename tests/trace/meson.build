@@ -1,0 +1,17 @@
+test(
+  'trace',
+  executable(
+    'test-trace',
+    'call-tree.c',
+    'catalog.c',
+    'inspect.c',
+    'main.c',
+    'model.c',
+    'query.c',
+    'summary.c',
+    'text.c',
+    dependencies: test_support_dep,
+  ),
+  suite: 'trace',
+  kwargs: test_defaults,
+)
