@@ -1,0 +1,1 @@
+executable('compress', 'compress.c', dependencies: [cprof_dep, zlib_dep])
