@@ -14,6 +14,7 @@ typedef struct
 } Command;
 
 static const Command commands[] = {
+  { "report", cprof_cmd_report, "Print a trace's sections, hottest functions and snapshots" },
   { "stat", cprof_cmd_stat, "Count events for a command" },
   { "doctor", cprof_cmd_doctor, "Say what works on this machine, and how to enable the rest" },
   { NULL },

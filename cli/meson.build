@@ -1,8 +1,14 @@
 cli_sources = files(
   'cli.c',
   'doctor.c',
+  'input.c',
   'main.c',
+  'meter.c',
+  'report-json.c',
+  'report-text.c',
+  'report.c',
   'stat.c',
+  'table.c',
 )
 
 cprof_exe = executable(

@@ -109,6 +109,10 @@ typedef enum
   CPROF_CHUNK_RING = 4,    /* the writers' table for keep-latest mode; readers skip it */
 } CprofChunkKind;
 
+/* Beside bit 0 in a sealed event chunk's `sealed`: it has only plain begins and ends, so a reader
+ * of other times or threads may skip it. */
+#define CPROF_SEAL_ONLY_EDGES 2
+
 typedef struct
 {
   uint32_t magic; /* written last, and cleared first when the chunk is reused */

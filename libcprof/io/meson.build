@@ -2,4 +2,13 @@ subdir('native')
 subdir('import')
 subdir('export')
 
-io_sources = files('output.c', 'palette-file.c') + native_sources + import_sources + export_sources
+io_sources = files(
+  'load.c',
+  'memory.c',
+  'output.c',
+  'palette-file.c',
+  'reader.c',
+  'selection.c',
+  'source.c',
+)
+io_sources += native_sources + import_sources + export_sources

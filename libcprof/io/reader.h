@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cprof-trace.h"
+#include "io/source.h"
 #include "trace/filter.h"
 #include "trace/progress.h"
 
@@ -15,6 +16,22 @@ gboolean cprof_read (const char *path, CprofCatalog *catalog, CprofSink *sink,
  * that keeps nothing gives CPROF_TRACE_ERROR_EMPTY, with a message that says what there is. */
 gboolean cprof_read_filtered (const char *path, const CprofFilter *filter, CprofCatalog *catalog,
                               CprofSink *sink, const CprofProgress *progress, GError **error);
+
+typedef struct
+{
+  const CprofFilter *filter;     /* or NULL */
+  const CprofProgress *progress; /* or NULL */
+  /* If set, a source that grows is read until it ends. This is called whenever something has
+   * changed and all that there is has been pushed, except at the end. To stop, set @error and
+   * return FALSE.
+   */
+  gboolean (*caught_up) (gpointer data, GError **error);
+  gpointer data;
+} CprofReadOptions;
+
+/* What the two above come down to. */
+gboolean cprof_read_source (CprofSource *source, const CprofReadOptions *options,
+                            CprofCatalog *catalog, CprofSink *sink, GError **error);
 
 /* What messages call @path: itself, or "standard input". */
 static inline const char *

@@ -2,20 +2,19 @@
  * catalog and a sink can hold. */
 #pragma once
 
+#include "io/output.h"
 #include "trace/trace.h"
 
 typedef struct CprofNativeWriter CprofNativeWriter;
 
-/* Writes the events that it is given, and what @catalog says about them, to @fd, which stays the
- * caller's. Messages call the file @name. */
-CprofNativeWriter *cprof_native_writer_new (CprofCatalog *catalog, int fd, const char *name);
+/* Writes the events that it is given, and what @catalog says about them, to @output, which stays
+ * the caller's and keeps any error. */
+CprofNativeWriter *cprof_native_writer_new (CprofCatalog *catalog, CprofOutput *output);
 CprofSink *cprof_native_writer_input (CprofNativeWriter *self);
-/* Returns FALSE if a write has failed. From then on the sink ignores events. */
-gboolean cprof_native_writer_check (CprofNativeWriter *self, GError **error);
 /* Writes out all that has come so far; more may follow. */
-gboolean cprof_native_writer_flush (CprofNativeWriter *self, GError **error);
+void cprof_native_writer_flush (CprofNativeWriter *self);
 /* Flushes, and ends the file with the catalog's state. */
-gboolean cprof_native_writer_finish (CprofNativeWriter *self, GError **error);
+void cprof_native_writer_finish (CprofNativeWriter *self);
 void cprof_native_writer_free (CprofNativeWriter *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofNativeWriter, cprof_native_writer_free)
 

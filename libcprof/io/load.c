@@ -1,0 +1,150 @@
+/* Reads a source into a store, hands out snapshots on the way, and watches the memory. */
+#include "io/load.h"
+
+#include "io/memory.h"
+#include "io/reader.h"
+#include "trace/store.h"
+#include "trace/text.h"
+
+#define FIRST_PICTURE_US 100000
+#define PICTURE_US 250000
+/* Showing takes at most one part in this many of a long load. */
+#define WORK_PER_PICTURE 10
+#define MEMORY_CHECK_US 100000
+#define MEMORY_CHECK_BYTES (8 << 20)
+/* What is left for drawing, queries and everyone else: this, and a tenth of what was loaded. */
+#define RESERVE_BYTES (48 << 20)
+
+typedef struct
+{
+  const CprofLoadOptions *options;
+  CprofSource *source;
+  CprofStore *store;
+  CprofSummarizer *summarizer; /* NULL if nobody wants updates */
+  gboolean has_caught_up;
+  gint64 next_picture_us;
+  gint64 next_memory_check_us;
+  uint64_t checked_bytes;
+} Loader;
+
+static gboolean
+check_memory (Loader *self, double fraction, GError **error)
+{
+  uint64_t size = cprof_store_size_bytes (self->store), headroom;
+  g_autofree char *taken = NULL;
+  g_autofree char *extent = NULL;
+
+  if (size < self->checked_bytes + MEMORY_CHECK_BYTES
+      && g_get_monotonic_time () < self->next_memory_check_us)
+    return TRUE;
+  self->checked_bytes = size;
+  self->next_memory_check_us = g_get_monotonic_time () + MEMORY_CHECK_US;
+  headroom = cprof_memory_headroom ("/");
+  /* A small trace is not to blame for a machine that is full. */
+  if (headroom >= RESERVE_BYTES + size / 10 || (self->source->is_native && size < headroom / 4))
+    return TRUE;
+
+  taken = cprof_text_bytes (size);
+  if (fraction > 0 && !self->has_caught_up)
+    extent = g_strdup_printf ("the first %d%% of it", MAX ((int) (fraction * 100), 1));
+  g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE,
+               "%s: the trace is too large for the memory that is free, which ran short with %s "
+               "loaded for %s. Open a part of it with --from, --to or --thread, or run `cprof "
+               "report`, which reads a trace of any size.",
+               self->source->name, taken, extent != NULL ? extent : "what has come so far");
+  return FALSE;
+}
+
+static void
+show (Loader *self, gboolean with_summary)
+{
+  gint64 start_us = g_get_monotonic_time (), now_us;
+  g_autoptr (CprofTrace) trace = cprof_store_snapshot (self->store);
+  g_autoptr (CprofSummary) summary =
+      with_summary ? cprof_summarizer_snapshot (self->summarizer) : NULL;
+
+  self->options->update (trace, summary, self->options->data);
+  now_us = g_get_monotonic_time ();
+  self->next_picture_us = now_us + MAX (PICTURE_US, WORK_PER_PICTURE * (now_us - start_us));
+}
+
+static gboolean
+on_progress (double fraction, gpointer data, GError **error)
+{
+  Loader *self = data;
+
+  if (!cprof_progress_update (self->options->progress, self->has_caught_up ? -1 : fraction, error)
+      || !check_memory (self, fraction, error))
+    return FALSE;
+  /* A negative fraction is a wait for more. */
+  if (self->summarizer != NULL && fraction < 0 && self->has_caught_up)
+    self->next_picture_us = g_get_monotonic_time () + PICTURE_US;
+  else if (self->summarizer != NULL && g_get_monotonic_time () >= self->next_picture_us)
+    show (self, FALSE);
+  return TRUE;
+}
+
+static gboolean
+on_caught_up (gpointer data, GError **error)
+{
+  Loader *self = data;
+
+  self->has_caught_up = TRUE;
+  if (self->summarizer != NULL)
+    show (self, TRUE);
+  return TRUE;
+}
+
+static gboolean
+show_last (Loader *self, CprofTrace *trace, GError **error)
+{
+  g_autoptr (CprofSummary) summary = NULL;
+
+  /* While it was followed, waits came after the sections that they fall in. */
+  if (self->has_caught_up && cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
+    summary = cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, self->options->progress, error);
+  else
+    summary = cprof_summarizer_snapshot (self->summarizer);
+  if (summary != NULL)
+    self->options->update (trace, summary, self->options->data);
+  return summary != NULL;
+}
+
+CprofTrace *
+cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
+{
+  static const CprofLoadOptions defaults;
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofStore) store = cprof_store_new (catalog);
+  g_autoptr (CprofSummarizer) summarizer = NULL;
+  g_autoptr (CprofSource) source = NULL;
+  g_autoptr (CprofTrace) trace = NULL;
+  Loader self = { .options = options != NULL ? options : &defaults, .store = store };
+  CprofReadOptions reading = {
+    .filter = self.options->filter,
+    .progress = &(CprofProgress){ on_progress, &self },
+    .caught_up = self.options->follow ? on_caught_up : NULL,
+    .data = &self,
+  };
+  CprofSink *sink = cprof_store_input (store);
+  CprofTee tee;
+
+  self.source = source =
+      cprof_source_open (path, self.options->follow, self.options->progress, error);
+  if (source == NULL)
+    return NULL;
+
+  if (self.options->update != NULL)
+    {
+      self.summarizer = summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
+      sink = cprof_tee_init (&tee, sink, cprof_summarizer_input (summarizer));
+    }
+  self.next_picture_us = g_get_monotonic_time () + FIRST_PICTURE_US;
+  if (!cprof_read_source (source, &reading, catalog, sink, error))
+    return NULL;
+
+  trace = cprof_store_snapshot (store);
+  if (summarizer != NULL && !show_last (&self, trace, error))
+    return NULL;
+  return g_steal_pointer (&trace);
+}

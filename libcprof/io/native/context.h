@@ -1,0 +1,107 @@
+/* What the parts of the native reader share. */
+#pragma once
+
+#include "io/native/chunks.h"
+#include "io/native/names.h"
+#include "io/native/spans.h"
+#include "io/native/tasks.h"
+
+/* 146 years. A later time is damage, and any chunk can step on from this one without overflow. */
+#define CPROF_MAX_TIME_NS (INT64_C (1) << 62)
+
+/* The samples of one event. */
+typedef struct
+{
+  uint64_t n_samples;
+  uint64_t n_truncated;
+  uint64_t n_unnamed;
+  double weight;
+  bool is_untimed;
+} CprofTally;
+
+typedef struct
+{
+  CprofCatalog *catalog;
+  CprofSink *sink;
+  CprofChunks *chunks;
+  CprofNames *names;
+  CprofTasks *tasks;
+  CprofSpans *spans;
+  int64_t zero_ns;
+  int64_t latest_ns;
+  bool is_followed;
+
+  CprofIdTable timelines; /* of CprofTimeline, by catalog thread */
+  CprofIdTable strands;   /* of CprofStrand pointers, by the file's thread id */
+  GPtrArray *all_strands;
+
+  /* What warnings are made from. */
+  CprofIdTable tallies;   /* of CprofTally, by catalog event */
+  GHashTable *unnamed_in; /* from a module's path to its samples with no symbol */
+  uint64_t n_gaps;
+  uint64_t n_dropped[CPROF_N_DROP_CAUSES];
+  GHashTable *stored_topics; /* of the warnings in the file */
+  uint32_t state;            /* CprofFileState */
+} CprofReadContext;
+
+typedef struct CprofStrand CprofStrand;
+
+typedef struct
+{
+  uint32_t event;
+  int64_t time_ns;
+} CprofLastSample;
+
+/* How far each kind of event has got in one thread of the catalog. */
+typedef struct
+{
+  CprofStrand *strand; /* whose edges it has, or NULL before the first */
+  int64_t mark_ns;
+  int64_t frame_ns;
+  int64_t wait_ns;
+  uint32_t n_events;
+  CprofLastSample *samples;
+} CprofTimeline;
+
+static inline CprofTimeline *
+cprof_read_timeline (CprofReadContext *self, uint32_t thread)
+{
+  CprofTimeline *timeline = cprof_id_table_get (&self->timelines, thread);
+
+  return timeline != NULL ? timeline : cprof_id_table_put (&self->timelines, thread);
+}
+
+/* Notes that @thread lived at @time_ns. */
+static inline void
+cprof_read_saw (CprofReadContext *self, CprofTask *thread, int64_t time_ns)
+{
+  thread->process->latest_ns = MAX (thread->process->latest_ns, time_ns);
+  self->latest_ns = MAX (self->latest_ns, time_ns);
+}
+
+/* timed.c */
+
+CprofEdgeKind cprof_record_ending (const CprofRecord *record);
+/* Sets @text, which starts as NULL, to what the caller must free. */
+CprofNote cprof_record_note (const CprofRecord *record, char **text);
+
+/* Pushes a sample, wait, point or span of a chunk of @own, which is NULL for a sample chunk.
+ * Ignores other kinds. Returns false if it makes no sense. */
+bool cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *own);
+void cprof_read_sample_chunk (CprofReadContext *self, CprofChunk *chunk);
+void cprof_read_clear_timelines (CprofReadContext *self);
+
+/* edges.c */
+
+void cprof_read_event_chunk (CprofReadContext *self, CprofChunk *chunk);
+/* Steps over a chunk with nothing but edges in it. The thread's next chunk must be read, or be
+ * stepped over too, and must list all its open sections. */
+void cprof_read_skip_event_chunk (CprofReadContext *self, CprofChunk *chunk);
+/* Ends the sections that are still open, as unfinished. */
+void cprof_read_finish_strands (CprofReadContext *self);
+void cprof_read_free_strand (gpointer strand);
+
+/* gaps.c */
+
+/* Brings the catalog's state, count of drops and warnings up to date. */
+void cprof_read_assess (CprofReadContext *self, CprofScan scan);

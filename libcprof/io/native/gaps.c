@@ -1,0 +1,244 @@
+/* Says what a trace lacks, and how to get it next time. */
+#include "io/native/context.h"
+#include "io/native/topics.h"
+#include "trace/text.h"
+
+#include <inttypes.h>
+
+/* Every real recording has a few odd samples. Below these shares they change no conclusion. */
+#define MIN_ODD_SHARE 0.01
+#define MIN_UNSAMPLED_SHARE 0.05
+#define MIN_UNSAMPLED_NS 10000000
+
+static const char *const drop_causes[CPROF_N_DROP_CAUSES] = {
+  [CPROF_DROP_MAX_SIZE] = "the trace reached its size limit (raise CPROF_MAX_SIZE or --max-size, "
+                          "or keep the newest with CPROF_KEEP_LATEST)",
+  [CPROF_DROP_DISK_FULL] = "the disk was full (free some space, or record to another disk)",
+  [CPROF_DROP_FILE_LIMIT] = "the trace reached the limit on file sizes (raise `ulimit -f`)",
+  [CPROF_DROP_SYSTEM] = "memory ran out, or the program could no longer open or map the trace "
+                        "(check its limits and permissions)",
+  [CPROF_DROP_SIGNAL] = "a signal handler recorded while its thread was already recording (record "
+                        "less in handlers)",
+  [CPROF_DROP_TOO_DEEP] = "sections nested too deep (look for a begin with no end)",
+  [CPROF_DROP_RING_BUSY] = "the flight recorder had no chunk to spare for so many threads (raise "
+                           "CPROF_KEEP_LATEST)",
+};
+
+/* Sets or, with no @format, withdraws a warning, unless the file has its own on @topic. */
+G_GNUC_PRINTF (3, 4)
+static void
+warn (CprofReadContext *self, const char *topic, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  va_list args;
+
+  if (g_hash_table_contains (self->stored_topics, topic))
+    return;
+  if (format == NULL)
+    {
+      cprof_catalog_warn (self->catalog, topic, NULL);
+      return;
+    }
+  va_start (args, format);
+  text = g_strdup_vprintf (format, args);
+  va_end (args);
+  cprof_catalog_warn (self->catalog, topic, "%s", text);
+}
+
+static const char *
+plural (uint64_t n)
+{
+  return n == 1 ? "" : "s";
+}
+
+static void
+assess_ending (CprofReadContext *self, CprofScan scan)
+{
+  CprofRunInfo *info = cprof_catalog_info (self->catalog);
+  const CprofChunks *chunks = self->chunks;
+  bool is_complete = (self->state & CPROF_FILE_COMPLETE) != 0;
+
+  if (scan == CPROF_SCAN_GROWING || (scan == CPROF_SCAN_GLIMPSE && !is_complete))
+    info->state = CPROF_STATE_LIVE;
+  else
+    info->state = is_complete && !chunks->is_cut ? CPROF_STATE_COMPLETE : CPROF_STATE_CUT;
+
+  if (scan == CPROF_SCAN_GLIMPSE)
+    warn (self, CPROF_TOPIC_ENDING,
+          "The trace is still being written: this is what it holds so far, with open sections as "
+          "unfinished. Read it again later, or follow it with `cprof view`.");
+  else if (chunks->is_cut)
+    cprof_catalog_warn (self->catalog, "cut",
+                        "The file is cut short at byte %" PRIu64 ", and only what comes before is "
+                        "shown. If it is a copy, copy it again.",
+                        chunks->file_size);
+  else if (info->state != CPROF_STATE_CUT || chunks->header_status != CPROF_HEADER_OK)
+    return;
+  else if (chunks->header.writer_protocol == 0)
+    warn (self, CPROF_TOPIC_ENDING,
+          "The file stops before the end of the recording, and open sections show as unfinished. "
+          "If it is a copy, copy it again.");
+  else
+    warn (self, CPROF_TOPIC_ENDING,
+          "The program did not close the trace: it was killed, crashed, or left by _exit or exec. "
+          "Every finished section is here, and open ones show as unfinished. If it ends that way "
+          "on purpose, call cprof_recording_stop() first.");
+}
+
+static void
+assess_damage (CprofReadContext *self)
+{
+  const CprofChunks *chunks = self->chunks;
+  uint64_t n_places = chunks->damage.n_places;
+
+  if (chunks->header_status == CPROF_HEADER_DAMAGED
+      || chunks->header_status == CPROF_HEADER_FOREIGN)
+    cprof_catalog_warn (self->catalog, "header",
+                        "The file's header is damaged, so it is not known when the run began, how "
+                        "it ended or what it dropped. If it is a copy, copy it again.");
+  if (n_places > 0)
+    cprof_catalog_warn (self->catalog, "damage",
+                        "The file is damaged in %" PRIu64
+                        " place%s, first in the chunk at byte %" PRIu64
+                        ". What was there is left out; if the file is a copy, copy it again.",
+                        n_places, plural (n_places), chunks->damage.first_offset);
+  if (self->names->n_undefined > 0)
+    cprof_catalog_warn (self->catalog, "names",
+                        "The file has lost %" PRIu64 " of the names that its events use. They show "
+                        "as [lost name], [unknown] or [truncated].",
+                        self->names->n_undefined);
+}
+
+static void
+assess_drops (CprofReadContext *self)
+{
+  CprofRunInfo *info = cprof_catalog_info (self->catalog);
+  const CprofFileHeader *header = &self->chunks->header;
+  g_autoptr (GString) causes = g_string_new (NULL);
+  uint64_t total = 0;
+
+  for (unsigned cause = 0; cause < CPROF_N_DROP_CAUSES; cause++)
+    {
+      uint64_t n = MIN (MAX (self->n_dropped[cause], header->n_dropped[cause]),
+                        INT64_MAX / CPROF_N_DROP_CAUSES);
+
+      total += n;
+      if (drop_causes[cause] != NULL && (n > 0 || header->full_cause == cause))
+        g_string_append_printf (causes, "%s%s", causes->len > 0 ? ", and " : " because ",
+                                drop_causes[cause]);
+    }
+  info->n_dropped = total;
+  if (total > 0)
+    warn (self, CPROF_TOPIC_DROPPED, "The recorder dropped %" PRIu64 " event%s%s.", total,
+          plural (total), causes->str);
+
+  if (header->ring_chunk_size != 0
+      && (self->n_gaps > 0 || (header->n_reused > 0 && !self->is_followed)))
+    warn (self, "overwritten",
+          "This flight recorder has overwritten older events, and sections that began among them "
+          "are cut. Raise CPROF_KEEP_LATEST or --keep-latest to keep more.");
+  else if (self->n_gaps > 0 && total == 0 && self->chunks->damage.n_places == 0
+           && !self->chunks->is_cut)
+    warn (self, "gaps",
+          "Events are missing in %" PRIu64 " place%s where the file is blank, as after a crash of "
+          "the machine. The sections around them have too much self time.",
+          self->n_gaps, plural (self->n_gaps));
+}
+
+static int
+percent (double part, double whole)
+{
+  return (int) (100 * part / whole + 0.5);
+}
+
+static void
+assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally *tally)
+{
+  g_autofree char *lost = g_strconcat (CPROF_TOPIC_SAMPLES "lost:", event->name, NULL);
+  g_autofree char *cut = g_strconcat (CPROF_TOPIC_SAMPLES "cut:", event->name, NULL);
+  g_autofree char *unseen = g_strconcat (CPROF_TOPIC_SAMPLES "unsampled:", event->name, NULL);
+  double sampled_ns = g_str_equal (event->unit, CPROF_UNIT_NS) ? tally->weight : 0;
+  double unsampled_ns = event->unsampled_ns;
+  g_autofree char *unsampled = cprof_text_duration (MAX (unsampled_ns, 0));
+
+  if (event->n_lost > 0)
+    warn (self, lost,
+          "%" PRId64 " %s sample%s lost because they came faster than they were collected. Record "
+          "at a lower rate (-F) or with a smaller --stack-size, or raise `ulimit -l`.",
+          event->n_lost, event->name, event->n_lost == 1 ? " was" : "s were");
+
+  if (tally->n_truncated > 0 && tally->n_truncated >= MIN_ODD_SHARE * tally->n_samples)
+    warn (self, cut,
+          "%d%% of the %s stacks are cut, and hang under [truncated]. Record with a larger "
+          "--stack-size, and build with unwind tables or frame pointers.",
+          percent (tally->n_truncated, tally->n_samples), event->name);
+  else
+    warn (self, cut, NULL);
+
+  if (unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
+    warn (self, unseen,
+          "%s of CPU time (%d%%) has no %s samples: it went to the kernel, or to threads that "
+          "lived less than one period. `cprof doctor` says how to sample the kernel; a higher rate "
+          "(-F) catches short threads.",
+          unsampled, percent (unsampled_ns, unsampled_ns + sampled_ns), event->name);
+  else
+    warn (self, unseen, NULL);
+}
+
+static const char *
+find_least_named_module (CprofReadContext *self)
+{
+  const char *worst = NULL;
+  gsize most = 0;
+  GHashTableIter iter;
+  gpointer module, count;
+
+  g_hash_table_iter_init (&iter, self->unnamed_in);
+  while (g_hash_table_iter_next (&iter, &module, &count))
+    if (GPOINTER_TO_SIZE (count) > most
+        || (GPOINTER_TO_SIZE (count) == most && g_strcmp0 (module, worst) < 0))
+      {
+        worst = module;
+        most = GPOINTER_TO_SIZE (count);
+      }
+  return worst;
+}
+
+static void
+assess_samples (CprofReadContext *self)
+{
+  const char *topic = CPROF_TOPIC_SAMPLES "symbols";
+  const char *module = find_least_named_module (self);
+  uint64_t n_samples = 0, n_unnamed = 0;
+
+  for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog); i++)
+    {
+      const CprofTally *tally = cprof_id_table_put (&self->tallies, i);
+
+      assess_event (self, cprof_catalog_event (self->catalog, i), tally);
+      n_samples += tally->n_samples;
+      n_unnamed += tally->n_unnamed;
+    }
+
+  if (n_unnamed == 0 || n_unnamed < MIN_ODD_SHARE * n_samples)
+    warn (self, topic, NULL);
+  else if (module == NULL)
+    warn (self, topic,
+          "%d%% of the samples are in code with no symbols, most of them outside any file. For JIT "
+          "code, have the runtime write /tmp/perf-PID.map.",
+          percent (n_unnamed, n_samples));
+  else
+    warn (self, topic,
+          "%d%% of the samples are in code with no symbols, most of them in %s. Build it with -g, "
+          "install its debug symbols, or set DEBUGINFOD_URLS.",
+          percent (n_unnamed, n_samples), module);
+}
+
+void
+cprof_read_assess (CprofReadContext *self, CprofScan scan)
+{
+  assess_ending (self, scan);
+  assess_damage (self);
+  assess_drops (self);
+  assess_samples (self);
+}

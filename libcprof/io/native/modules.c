@@ -1,0 +1,191 @@
+/* Opens the modules of a trace at first need, and only the builds that it was recorded from. */
+#include "io/native/modules.h"
+
+#include "format/live.h"
+#include "io/native/id-table.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#define NS_PER_S 1000000000
+
+typedef struct
+{
+  const char *path;
+  char *raw_path; /* the catalog's copy is changed if it is not UTF-8 */
+  GBytes *build_id;
+  gboolean was_tried;
+  CprofModule *opened;
+  GHashTable *located; /* from relative source paths to the best known */
+} Module;
+
+struct CprofModules
+{
+  CprofCatalog *catalog;
+  CprofIdTable by_id; /* of Module pointers */
+  GHashTable *all;    /* each process defines its own, so equal ones are shared */
+};
+
+static guint
+hash_module (gconstpointer data)
+{
+  const Module *module = data;
+
+  return g_direct_hash (module->path) ^ g_bytes_hash (module->build_id);
+}
+
+static gboolean
+equal_modules (gconstpointer a, gconstpointer b)
+{
+  const Module *first = a, *second = b;
+
+  return first->path == second->path && g_bytes_equal (first->build_id, second->build_id);
+}
+
+static void
+free_module (gpointer data)
+{
+  Module *module = data;
+
+  g_clear_pointer (&module->opened, cprof_module_free);
+  g_clear_pointer (&module->located, g_hash_table_unref);
+  g_bytes_unref (module->build_id);
+  g_free (module->raw_path);
+  g_free (module);
+}
+
+CprofModules *
+cprof_modules_new (CprofCatalog *catalog)
+{
+  CprofModules *self = g_new (CprofModules, 1);
+
+  self->catalog = catalog;
+  self->by_id = CPROF_ID_TABLE (Module *);
+  self->all = g_hash_table_new_full (hash_module, equal_modules, free_module, NULL);
+  return self;
+}
+
+void
+cprof_modules_free (CprofModules *self)
+{
+  cprof_id_table_clear (&self->by_id);
+  g_hash_table_unref (self->all);
+  g_free (self);
+}
+
+void
+cprof_modules_define (CprofModules *self, const CprofRecord *record)
+{
+  Module *module, *known;
+
+  if (record->id == 0 || record->file.length == 0)
+    return;
+
+  module = g_new0 (Module, 1);
+  module->path = cprof_catalog_intern (self->catalog, record->file.data, record->file.length);
+  module->raw_path = g_strndup (record->file.data, record->file.length);
+  module->build_id = g_bytes_new (record->build_id.data, record->build_id.length);
+
+  known = g_hash_table_lookup (self->all, module);
+  if (known != NULL)
+    free_module (module);
+  else
+    g_hash_table_add (self->all, known = module);
+  *(Module **) cprof_id_table_put (&self->by_id, record->id) = known;
+}
+
+static Module *
+find (CprofModules *self, uint32_t id)
+{
+  Module **slot = cprof_id_table_get (&self->by_id, id);
+
+  return slot != NULL ? *slot : NULL;
+}
+
+const char *
+cprof_modules_path (CprofModules *self, uint32_t id)
+{
+  const Module *module = find (self, id);
+
+  return module != NULL ? module->path : NULL;
+}
+
+/* With no build id to go by, only a file from before the recording on this boot can be the one. */
+static gboolean
+predates_trace (CprofModules *self, const char *path)
+{
+  const CprofRunInfo *info = cprof_catalog_info (self->catalog);
+  char boot_id[40];
+  struct stat status;
+
+  cprof_live_boot_id (boot_id);
+  return g_strcmp0 (info->boot_id, boot_id) == 0 && stat (path, &status) == 0
+         && S_ISREG (status.st_mode) && status.st_ctim.tv_sec < INT64_MAX / NS_PER_S
+         && status.st_ctim.tv_sec * NS_PER_S + status.st_ctim.tv_nsec <= info->origin_wall_ns;
+}
+
+static CprofModule *
+open_module (CprofModules *self, Module *module)
+{
+  const uint8_t *build_id;
+  size_t size;
+
+  if (module == NULL)
+    return NULL;
+  build_id = g_bytes_get_data (module->build_id, &size);
+  if (!module->was_tried && (size > 0 || predates_trace (self, module->raw_path)))
+    module->opened = cprof_module_open (module->raw_path, build_id, size);
+  module->was_tried = TRUE;
+  return module->opened;
+}
+
+size_t
+cprof_modules_lookup (CprofModules *self, uint32_t id, uint64_t address,
+                      const CprofSymbolFrame **frames)
+{
+  CprofModule *opened = open_module (self, find (self, id));
+  size_t n = opened != NULL ? cprof_module_lookup (opened, address, frames) : 0;
+
+  return n > 0 && !(*frames)[n - 1].is_unnamed ? n : 0;
+}
+
+static const char *
+locate_by_debug_info (CprofModules *self, Module *module, const char *file)
+{
+  const char *located;
+  char *path;
+
+  if (open_module (self, module) == NULL)
+    return NULL;
+  if (module->located == NULL)
+    module->located = g_hash_table_new (NULL, NULL);
+  if (g_hash_table_lookup_extended (module->located, file, NULL, (gpointer *) &located))
+    return located;
+
+  path = cprof_module_resolve_file (module->opened, file, 0);
+  located = cprof_catalog_intern (self->catalog, path, -1);
+  free (path);
+  g_hash_table_insert (module->located, (gpointer) file, (gpointer) located);
+  return located;
+}
+
+const char *
+cprof_modules_locate (CprofModules *self, uint32_t id, const char *file, const char *cwd)
+{
+  g_autofree char *guess = NULL;
+  const char *located;
+
+  if (file == NULL || file[0] == '\0' || g_path_is_absolute (file))
+    return file;
+
+  located = locate_by_debug_info (self, find (self, id), file);
+  if (located != NULL)
+    return located;
+
+  if (cwd == NULL || !g_path_is_absolute (cwd))
+    return file;
+  guess = g_canonicalize_filename (file, cwd);
+  return g_file_test (guess, G_FILE_TEST_IS_REGULAR)
+             ? cprof_catalog_intern (self->catalog, guess, -1)
+             : file;
+}

@@ -1,0 +1,32 @@
+/* A file's sites, stacks and events, which enter the catalog at their first use. */
+#pragma once
+
+#include "format/records.h"
+#include "io/native/id-table.h"
+#include "trace/catalog.h"
+
+typedef struct
+{
+  CprofIdTable site_numbers; /* of uint32_t: the catalog's number plus 1, for those in use */
+  uint64_t n_undefined;      /* ids that were used with no definition */
+} CprofNames;
+
+typedef struct
+{
+  uint32_t number; /* in the catalog */
+  bool is_truncated;
+  bool is_unnamed; /* its innermost frame */
+} CprofNamedStack;
+
+CprofNames *cprof_names_new (CprofCatalog *catalog);
+void cprof_names_free (CprofNames *self);
+
+/* Takes the definition of a site, module, frame, symbol, string, stack or event, and ignores other
+ * records. */
+void cprof_names_define (CprofNames *self, const CprofRecord *record);
+
+/* These give the catalog's entry for an id, and a stand-in where the definition is lost. @cwd is
+ * the folder of the process that uses the site, or NULL. */
+uint32_t cprof_names_site (CprofNames *self, uint32_t id, const char *cwd);
+CprofNamedStack cprof_names_stack (CprofNames *self, uint32_t id);
+uint32_t cprof_names_event (CprofNames *self, uint32_t id);

@@ -1,0 +1,331 @@
+/* Takes the chunks that a scan found through the decoders: names, then samples, then sections. */
+#include "io/native/reader.h"
+
+#include "format/live.h"
+#include "io/native/context.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+/* Every writer lists at least this many open sections at the start of a chunk. */
+#define ALWAYS_LISTED_DEPTH 32
+
+struct CprofNativeReader
+{
+  CprofReadContext context;
+  const CprofFilter *hint;
+  bool has_begun;
+  uint64_t n_bytes; /* of this scan's payloads */
+  uint64_t n_bytes_done;
+};
+
+/* What is known about an event chunk from those after it. */
+typedef struct
+{
+  int64_t later_base_ns; /* the earliest at which any of them starts */
+  bool is_needless;
+} Outlook;
+
+CprofHeaderStatus
+cprof_native_sniff (int fd, CprofFileHeader *header)
+{
+  CprofFileHeader bytes;
+  CprofChunkHeader chunk;
+  ssize_t size = TEMP_FAILURE_RETRY (pread (fd, &bytes, sizeof bytes, 0));
+  CprofHeaderStatus status = cprof_file_header_read (header, &bytes, MAX (size, 0));
+
+  /* An archive with a trace in it has a chunk there only by a rare chance. */
+  if (status == CPROF_HEADER_FOREIGN && cprof_live_read_chunk (fd, CPROF_CHUNK_ALIGN, &chunk))
+    return CPROF_HEADER_DAMAGED;
+  return status;
+}
+
+CprofNativeReader *
+cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog, CprofSink *sink)
+{
+  CprofNativeReader *self = g_new0 (CprofNativeReader, 1);
+
+  self->hint = hint;
+  self->context = (CprofReadContext){
+    .catalog = catalog,
+    .sink = sink,
+    .chunks = cprof_chunks_new (fd),
+    .names = cprof_names_new (catalog),
+    .tasks = cprof_tasks_new (catalog),
+    .spans = cprof_spans_new (catalog, sink),
+    .timelines = CPROF_ID_TABLE (CprofTimeline),
+    .strands = CPROF_ID_TABLE (CprofStrand *),
+    .all_strands = g_ptr_array_new_with_free_func (cprof_read_free_strand),
+    .tallies = CPROF_ID_TABLE (CprofTally),
+    .unnamed_in = g_hash_table_new (NULL, NULL),
+    .stored_topics = g_hash_table_new (g_str_hash, g_str_equal),
+  };
+  return self;
+}
+
+void
+cprof_native_reader_free (CprofNativeReader *self)
+{
+  CprofReadContext *context = &self->context;
+
+  cprof_read_clear_timelines (context);
+  cprof_id_table_clear (&context->strands);
+  cprof_id_table_clear (&context->tallies);
+  g_ptr_array_unref (context->all_strands);
+  g_hash_table_unref (context->unnamed_in);
+  g_hash_table_unref (context->stored_topics);
+  cprof_spans_free (context->spans);
+  cprof_tasks_free (context->tasks);
+  cprof_names_free (context->names);
+  cprof_chunks_free (context->chunks);
+  g_free (self);
+}
+
+static int64_t
+find_earliest_base (const GPtrArray *chunks, int64_t earliest_ns)
+{
+  for (guint i = 0; i < chunks->len; i++)
+    earliest_ns = MIN (earliest_ns, ((CprofChunk *) chunks->pdata[i])->header.base_ns);
+  return earliest_ns;
+}
+
+static void
+take_file_header (CprofReadContext *context)
+{
+  const CprofChunks *chunks = context->chunks;
+  CprofRunInfo *info = cprof_catalog_info (context->catalog);
+
+  info->format = "cprof";
+  info->origin_monotonic_ns = chunks->header.origin_monotonic_ns;
+  info->origin_wall_ns = chunks->header.origin_wall_ns;
+  if (chunks->header.boot_id[0] != '\0')
+    info->boot_id = cprof_catalog_intern (context->catalog, chunks->header.boot_id, -1);
+
+  context->zero_ns = chunks->header.zero_ns;
+  if (chunks->header_status != CPROF_HEADER_OK)
+    context->zero_ns =
+        find_earliest_base (chunks->samples, find_earliest_base (chunks->events, INT64_MAX));
+}
+
+static void
+take_fact (CprofReadContext *context, const CprofRecord *record)
+{
+  CprofCatalog *catalog = context->catalog;
+  const char *key = cprof_catalog_intern (catalog, record->name.data, record->name.length);
+  const char *text = cprof_catalog_intern (catalog, record->text.data, record->text.length);
+
+  if (key == NULL)
+    return;
+  if (record->kind == CPROF_RECORD_PROPERTY && g_str_equal (key, "title"))
+    cprof_catalog_info (catalog)->title = text;
+  else if (record->kind == CPROF_RECORD_PROPERTY)
+    cprof_catalog_add_property (catalog, key, text != NULL ? text : "");
+  else if (text != NULL)
+    {
+      cprof_catalog_warn (catalog, key, "%s", text);
+      g_hash_table_add (context->stored_topics, (gpointer) key);
+    }
+  else
+    {
+      cprof_catalog_warn (catalog, key, NULL);
+      g_hash_table_remove (context->stored_topics, key);
+    }
+}
+
+static void
+take_name (CprofReadContext *context, const CprofRecord *record)
+{
+  uint64_t *n_dropped;
+
+  switch (record->kind)
+    {
+    case CPROF_RECORD_PROCESS:
+    case CPROF_RECORD_THREAD:
+      cprof_tasks_define (context->tasks, record);
+      break;
+    case CPROF_RECORD_PROPERTY:
+    case CPROF_RECORD_WARNING:
+      take_fact (context, record);
+      break;
+    case CPROF_RECORD_DROPPED:
+      n_dropped = &context->n_dropped[record->type < CPROF_N_DROP_CAUSES ? record->type : 0];
+      *n_dropped = MAX (*n_dropped, record->value);
+      break;
+    case CPROF_RECORD_STATE:
+      context->state |= record->flags;
+      break;
+    default:
+      cprof_names_define (context->names, record);
+    }
+}
+
+static void
+read_name_chunk (CprofReadContext *context, CprofChunk *chunk)
+{
+  const uint8_t *bytes = cprof_chunks_read (context->chunks, chunk);
+  CprofRecord record = { 0 };
+  CprofDecoder decoder;
+  CprofDecoded decoded;
+
+  if (bytes == NULL)
+    return;
+  decoder = cprof_chunk_decoder (chunk, bytes, 0);
+  while ((decoded = cprof_decode_slowly (&decoder, &record)) == CPROF_DECODED_RECORD)
+    take_name (context, &record);
+  if (decoded != CPROF_DECODED_ALL)
+    cprof_chunks_spoil (context->chunks, chunk);
+}
+
+static uint64_t
+count_bytes (const GPtrArray *chunks)
+{
+  uint64_t n_bytes = 0;
+
+  for (guint i = 0; i < chunks->len; i++)
+    n_bytes += ((CprofChunk *) chunks->pdata[i])->end - ((CprofChunk *) chunks->pdata[i])->start;
+  return n_bytes;
+}
+
+static gboolean
+step (CprofNativeReader *self, const CprofChunk *chunk, const CprofProgress *progress,
+      GError **error)
+{
+  self->n_bytes_done += chunk->end - chunk->start;
+  return cprof_progress_update (progress, (double) self->n_bytes_done / MAX (self->n_bytes, 1),
+                                error);
+}
+
+static gboolean
+read_chunks (CprofNativeReader *self, GPtrArray *chunks,
+             void (*read_chunk) (CprofReadContext *, CprofChunk *), const CprofProgress *progress,
+             GError **error)
+{
+  for (guint i = 0; i < chunks->len; i++)
+    {
+      read_chunk (&self->context, chunks->pdata[i]);
+      if (!step (self, chunks->pdata[i], progress, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+static int64_t
+base_of (const CprofNativeReader *self, const CprofChunk *chunk)
+{
+  return (int64_t) ((uint64_t) chunk->header.base_ns - self->context.zero_ns);
+}
+
+/* Notes and spans reach beyond their chunk, so only one with nothing but edges may be left out. */
+static bool
+is_needless (CprofNativeReader *self, const CprofChunk *chunk, const CprofChunk *next)
+{
+  const CprofFilter *hint = self->hint;
+  const CprofTask *thread;
+
+  if (hint == NULL || next == NULL || self->context.is_followed
+      || !(chunk->header.sealed & CPROF_SEAL_ONLY_EDGES)
+      || next->header.sequence != chunk->header.sequence + 1
+      || next->header.depth > ALWAYS_LISTED_DEPTH)
+    return false;
+  if (base_of (self, next) < hint->from_ns || base_of (self, chunk) > hint->to_ns)
+    return true;
+  if (hint->keeps_thread == NULL)
+    return false;
+  thread = cprof_tasks_thread (self->context.tasks, chunk->header.thread, &chunk->header);
+  return !hint->keeps_thread (self->context.catalog, thread->number, hint->data);
+}
+
+static Outlook *
+look_ahead (CprofNativeReader *self, const GPtrArray *chunks)
+{
+  g_autoptr (GHashTable) next_of_thread = g_hash_table_new (NULL, NULL);
+  Outlook *outlooks = g_new (Outlook, chunks->len);
+  int64_t later_base_ns = INT64_MAX;
+
+  for (guint i = chunks->len; i-- > 0;)
+    {
+      CprofChunk *chunk = chunks->pdata[i];
+      gpointer thread = GUINT_TO_POINTER (chunk->header.thread);
+
+      outlooks[i].later_base_ns = later_base_ns;
+      outlooks[i].is_needless =
+          is_needless (self, chunk, g_hash_table_lookup (next_of_thread, thread));
+      if (outlooks[i].is_needless)
+        self->n_bytes -= chunk->end - chunk->start;
+      later_base_ns = MIN (later_base_ns, base_of (self, chunk));
+      g_hash_table_insert (next_of_thread, thread, chunk);
+    }
+  return outlooks;
+}
+
+/* @settled_ns is the time before which a later scan will find nothing. */
+static gboolean
+read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t settled_ns,
+                   const CprofProgress *progress, GError **error)
+{
+  CprofReadContext *context = &self->context;
+  GPtrArray *chunks = context->chunks->events;
+
+  for (guint i = 0; i < chunks->len; i++)
+    {
+      if (outlooks[i].is_needless)
+        {
+          cprof_read_skip_event_chunk (context, chunks->pdata[i]);
+          continue;
+        }
+      cprof_read_event_chunk (context, chunks->pdata[i]);
+      cprof_spans_advance (context->spans, MIN (outlooks[i].later_base_ns, settled_ns));
+      if (!step (self, chunks->pdata[i], progress, error))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+gboolean
+cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has_news,
+                          const CprofProgress *progress, GError **error)
+{
+  CprofReadContext *context = &self->context;
+  CprofChunks *chunks = context->chunks;
+  CprofRunInfo *info = cprof_catalog_info (context->catalog);
+  int64_t settled_ns = scan == CPROF_SCAN_GROWING ? context->latest_ns + 1 : INT64_MAX;
+  uint64_t n_dropped = info->n_dropped;
+  g_autofree Outlook *outlooks = NULL;
+
+  if (!cprof_chunks_scan (chunks, scan, progress, error))
+    return FALSE;
+  if (!self->has_begun)
+    take_file_header (context);
+  if (scan == CPROF_SCAN_GROWING)
+    {
+      context->is_followed = true;
+      info->state = CPROF_STATE_LIVE;
+    }
+
+  self->n_bytes =
+      count_bytes (chunks->names) + count_bytes (chunks->samples) + count_bytes (chunks->events);
+  self->n_bytes_done = 0;
+  *has_news = self->n_bytes > 0 || !self->has_begun || scan != CPROF_SCAN_GROWING;
+  self->has_begun = true;
+
+  if (!read_chunks (self, chunks->names, read_name_chunk, progress, error))
+    return FALSE;
+  cprof_tasks_settle (context->tasks);
+  context->state |= chunks->header.state;
+  info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
+
+  outlooks = look_ahead (self, chunks->events);
+  if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)
+      || !read_event_chunks (self, outlooks, settled_ns, progress, error))
+    return FALSE;
+  *has_news |= cprof_spans_advance (context->spans, settled_ns);
+
+  if (scan != CPROF_SCAN_GROWING)
+    {
+      cprof_read_finish_strands (context);
+      cprof_spans_finish (context->spans);
+    }
+  cprof_read_assess (context, scan);
+  *has_news |= info->n_dropped != n_dropped;
+  return TRUE;
+}

@@ -1,0 +1,27 @@
+/* Pairs the begins and ends of sections that do not nest. */
+#pragma once
+
+#include "trace/sink.h"
+
+typedef struct CprofSpans CprofSpans;
+
+typedef struct
+{
+  int64_t time_ns;
+  uint64_t id;
+  uint32_t site;
+  uint32_t thread;
+  CprofEdgeKind kind;
+  gboolean is_async;
+  const int64_t *process_latest_ns; /* where it ends if no end comes; must outlive the pairing */
+} CprofSpanEdge;
+
+CprofSpans *cprof_spans_new (CprofCatalog *catalog, CprofSink *sink);
+void cprof_spans_free (CprofSpans *self);
+
+/* Each thread's edges come in their order, but threads may run ahead of each other. */
+void cprof_spans_add (CprofSpans *self, const CprofSpanEdge *edge);
+/* Says that every edge before @time_ns has come. Returns whether that gave the sink anything. */
+gboolean cprof_spans_advance (CprofSpans *self, int64_t time_ns);
+/* Pushes what is still open as unfinished. */
+void cprof_spans_finish (CprofSpans *self);

@@ -1,0 +1,43 @@
+/* A file's processes and threads, and which of them are the same one in the catalog. */
+#pragma once
+
+#include "format/records.h"
+#include "trace/catalog.h"
+
+typedef struct CprofTasks CprofTasks;
+typedef struct CprofTask CprofTask;
+
+/* One definition of a process or a thread. */
+struct CprofTask
+{
+  uint32_t number;    /* in the catalog */
+  CprofTask *process; /* of a thread */
+  const char *cwd;    /* of a process, or NULL */
+  int64_t latest_ns;  /* for the caller: the last time at which it is known to have lived */
+
+  uint32_t id;
+  uint32_t process_id;
+  int64_t kernel_id;
+  uint64_t since_ns;
+  uint64_t birth;
+  double section_cost_ns;
+  const char *name;
+  GPtrArray *former_names;
+  bool is_thread;
+  bool is_observed;
+  bool is_dirty;
+};
+
+CprofTasks *cprof_tasks_new (CprofCatalog *catalog);
+void cprof_tasks_free (CprofTasks *self);
+
+/* Takes a CPROF_RECORD_PROCESS or CPROF_RECORD_THREAD. */
+void cprof_tasks_define (CprofTasks *self, const CprofRecord *record);
+/* Brings the catalog up to date with the definitions. */
+void cprof_tasks_settle (CprofTasks *self);
+
+/* Returns the thread @id, which is in the catalog. If its definition is lost, it is made up from
+ * @chunk, or from nothing if that is NULL. */
+CprofTask *cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHeader *chunk);
+/* Gives @thread a number that it shares with no other. */
+void cprof_tasks_set_apart (CprofTasks *self, CprofTask *thread);
