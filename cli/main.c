@@ -15,6 +15,7 @@ typedef struct
 
 static const Command commands[] = {
   { "report", cprof_cmd_report, "Print a trace's sections, hottest functions and snapshots" },
+  { "diff", cprof_cmd_diff, "Compare runs before and after a change" },
   { "stat", cprof_cmd_stat, "Count events for a command" },
   { "doctor", cprof_cmd_doctor, "Say what works on this machine, and how to enable the rest" },
   { NULL },

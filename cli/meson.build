@@ -1,7 +1,12 @@
 cli_sources = files(
   'cli.c',
+  'diff-gate.c',
+  'diff-json.c',
+  'diff-text.c',
+  'diff.c',
   'doctor.c',
   'input.c',
+  'json.c',
   'main.c',
   'meter.c',
   'report-json.c',

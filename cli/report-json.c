@@ -1,145 +1,27 @@
 /* Prints a summary as JSON, one row to a line. It streams, since a trace may have a million names.
  */
+#include "json.h"
 #include "report.h"
 
-#include <inttypes.h>
 #include <json-glib/json-glib.h>
 #include <math.h>
 #include <stdio.h>
 
 #define REPORT_VERSION 1
-#define MAX_EXACT_DOUBLE 9007199254740992.0
 
 typedef struct
 {
   const CprofSummary *summary;
   CprofCatalog *catalog;
-  int depth;         /* of the arrays that are open */
-  gboolean is_first; /* nothing is in the innermost array or object yet */
+  CprofJsonOut out;
 } Printer;
-
-static void
-put_escaped (const char *text)
-{
-  putchar ('"');
-  for (; *text != '\0'; text = g_utf8_next_char (text))
-    {
-      gunichar c = g_utf8_get_char (text);
-
-      if (c == '"' || c == '\\')
-        printf ("\\%c", c);
-      else if (c >= ' ' && c <= '~')
-        putchar_unlocked (c);
-      else if (c < 0x10000 && !g_unichar_isprint (c))
-        printf ("\\u%04x", c);
-      else
-        fwrite (text, 1, g_utf8_next_char (text) - text, stdout);
-    }
-  putchar ('"');
-}
-
-static void
-put_key (Printer *self, const char *key)
-{
-  if (self->depth == 0)
-    fputs (self->is_first ? "\n  \"" : ",\n  \"", stdout);
-  else
-    fputs (self->is_first ? "\"" : ", \"", stdout);
-  fputs (key, stdout);
-  fputs ("\": ", stdout);
-  self->is_first = FALSE;
-}
-
-static void
-put_literal (Printer *self, const char *key, const char *literal)
-{
-  put_key (self, key);
-  fputs (literal, stdout);
-}
-
-static void
-put_text (Printer *self, const char *key, const char *text)
-{
-  put_literal (self, key, text == NULL ? "null" : "");
-  if (text != NULL)
-    put_escaped (text);
-}
-
-static void
-put_count (Printer *self, const char *key, uint64_t value)
-{
-  put_key (self, key);
-  printf ("%" PRIu64, value);
-}
-
-static void
-put_integer (Printer *self, const char *key, int64_t value)
-{
-  put_literal (self, key, value == CPROF_UNKNOWN ? "null" : "");
-  if (value != CPROF_UNKNOWN)
-    printf ("%" PRId64, value);
-}
-
-static void
-put_real (Printer *self, const char *key, double value)
-{
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-  if (!isfinite (value))
-    put_literal (self, key, "null");
-  else if (fabs (value) <= MAX_EXACT_DOUBLE && value == trunc (value))
-    put_integer (self, key, (int64_t) value);
-  else if (g_ascii_strtod (g_ascii_formatd (text, sizeof text, "%.15g", value), NULL) == value)
-    put_literal (self, key, text);
-  else
-    put_literal (self, key, g_ascii_dtostr (text, sizeof text, value));
-}
-
-static void
-open_array (Printer *self, const char *key)
-{
-  put_literal (self, key, "[");
-  self->depth++;
-  self->is_first = TRUE;
-}
-
-static void
-start_element (Printer *self)
-{
-  printf ("%s\n%*s", self->is_first ? "" : ",", 2 + 2 * self->depth, "");
-  self->is_first = FALSE;
-}
-
-static void
-open_row (Printer *self)
-{
-  start_element (self);
-  putchar ('{');
-  self->is_first = TRUE;
-}
-
-static void
-close_row (Printer *self)
-{
-  putchar ('}');
-  self->is_first = FALSE;
-}
-
-static void
-close_array (Printer *self)
-{
-  if (!self->is_first)
-    printf ("\n%*s", 2 * self->depth, "");
-  putchar (']');
-  self->depth--;
-  self->is_first = FALSE;
-}
 
 static void
 put_place (Printer *self, const CprofSite *site)
 {
-  put_text (self, "file", site->file);
-  put_integer (self, "line", site->line != 0 ? (int64_t) site->line : CPROF_UNKNOWN);
+  cprof_json_put_text (&self->out, "file", site->file);
+  cprof_json_put_integer (&self->out, "line",
+                          site->line != 0 ? (int64_t) site->line : CPROF_UNKNOWN);
 }
 
 static void
@@ -147,8 +29,9 @@ put_ids (Printer *self, uint32_t number)
 {
   const CprofThread *thread = cprof_catalog_thread (self->catalog, number);
 
-  put_integer (self, "pid", cprof_catalog_process (self->catalog, thread->process)->pid);
-  put_integer (self, "tid", thread->tid);
+  cprof_json_put_integer (&self->out, "pid",
+                          cprof_catalog_process (self->catalog, thread->process)->pid);
+  cprof_json_put_integer (&self->out, "tid", thread->tid);
 }
 
 static void
@@ -156,15 +39,15 @@ put_warnings (Printer *self)
 {
   g_auto (GStrv) warnings = cprof_catalog_dup_warnings (self->catalog);
 
-  open_array (self, "warnings");
+  cprof_json_open_array (&self->out, "warnings");
   for (char **warning = warnings; *warning != NULL; warning++)
     {
       g_autofree char *valid = g_utf8_make_valid (*warning, -1);
 
-      start_element (self);
-      put_escaped (valid);
+      cprof_json_start_element (&self->out);
+      cprof_json_put_escaped (valid);
     }
-  close_array (self);
+  cprof_json_close_array (&self->out);
 }
 
 static void
@@ -174,9 +57,10 @@ put_thread (Printer *self, gconstpointer row)
   const CprofThread *thread = cprof_catalog_thread (self->catalog, stats->thread);
 
   put_ids (self, stats->thread);
-  put_text (self, "name", thread->name);
-  put_text (self, "process", cprof_catalog_process (self->catalog, thread->process)->name);
-  put_integer (self, "wait_ns", stats->wait_ns);
+  cprof_json_put_text (&self->out, "name", thread->name);
+  cprof_json_put_text (&self->out, "process",
+                       cprof_catalog_process (self->catalog, thread->process)->name);
+  cprof_json_put_integer (&self->out, "wait_ns", stats->wait_ns);
 }
 
 static void
@@ -185,25 +69,25 @@ put_section (Printer *self, gconstpointer row)
   const CprofSectionStats *stats = row;
   const CprofSite *site = cprof_catalog_site (self->catalog, stats->site);
 
-  put_text (self, "subsystem", site->subsystem);
-  put_text (self, "name", site->name);
+  cprof_json_put_text (&self->out, "subsystem", site->subsystem);
+  cprof_json_put_text (&self->out, "name", site->name);
   put_place (self, site);
-  put_count (self, "calls", stats->n_calls);
-  put_count (self, "unfinished", stats->n_unfinished);
-  put_count (self, "cut", stats->n_cut);
-  put_integer (self, "total_ns", stats->total_ns);
-  put_integer (self, "self_ns", stats->self_ns);
-  put_integer (self, "avg_ns", stats->avg_ns);
-  put_integer (self, "min_ns", stats->min_ns);
-  put_integer (self, "max_ns", stats->max_ns);
-  put_integer (self, "p50_ns", stats->p50_ns);
-  put_integer (self, "p99_ns", stats->p99_ns);
-  put_integer (self, "slowest_start_ns",
-               stats->max_ns != CPROF_UNKNOWN ? stats->slowest_start_ns : CPROF_UNKNOWN);
-  put_integer (self, "wait_ns", stats->wait_ns);
-  put_integer (self, "self_wait_ns", stats->self_wait_ns);
-  put_integer (self, "preempted_ns", stats->preempted_ns);
-  put_integer (self, "overhead_ns", stats->overhead_ns);
+  cprof_json_put_count (&self->out, "calls", stats->n_calls);
+  cprof_json_put_count (&self->out, "unfinished", stats->n_unfinished);
+  cprof_json_put_count (&self->out, "cut", stats->n_cut);
+  cprof_json_put_integer (&self->out, "total_ns", stats->total_ns);
+  cprof_json_put_integer (&self->out, "self_ns", stats->self_ns);
+  cprof_json_put_integer (&self->out, "avg_ns", stats->avg_ns);
+  cprof_json_put_integer (&self->out, "min_ns", stats->min_ns);
+  cprof_json_put_integer (&self->out, "max_ns", stats->max_ns);
+  cprof_json_put_integer (&self->out, "p50_ns", stats->p50_ns);
+  cprof_json_put_integer (&self->out, "p99_ns", stats->p99_ns);
+  cprof_json_put_integer (&self->out, "slowest_start_ns",
+                          stats->max_ns != CPROF_UNKNOWN ? stats->slowest_start_ns : CPROF_UNKNOWN);
+  cprof_json_put_integer (&self->out, "wait_ns", stats->wait_ns);
+  cprof_json_put_integer (&self->out, "self_wait_ns", stats->self_wait_ns);
+  cprof_json_put_integer (&self->out, "preempted_ns", stats->preempted_ns);
+  cprof_json_put_integer (&self->out, "overhead_ns", stats->overhead_ns);
 }
 
 static void
@@ -211,25 +95,26 @@ put_snapshot (Printer *self, gconstpointer row)
 {
   const CprofSnapshotStats *stats = row;
 
-  put_text (self, "label", cprof_catalog_site (self->catalog, stats->point.site)->name);
-  put_text (self, "kind", cprof_report_snapshot_kind (stats->point.kind));
-  put_count (self, "bytes", stats->point.bytes);
-  put_integer (self, "growth_bytes", stats->growth_bytes);
-  put_integer (self, "time_ns", stats->point.time_ns);
+  cprof_json_put_text (&self->out, "label",
+                       cprof_catalog_site (self->catalog, stats->point.site)->name);
+  cprof_json_put_text (&self->out, "kind", cprof_report_snapshot_kind (stats->point.kind));
+  cprof_json_put_count (&self->out, "bytes", stats->point.bytes);
+  cprof_json_put_integer (&self->out, "growth_bytes", stats->growth_bytes);
+  cprof_json_put_integer (&self->out, "time_ns", stats->point.time_ns);
   put_ids (self, stats->point.thread);
 }
 
 static void
 put_rows (Printer *self, const char *key, GArray *rows, void (*put_row) (Printer *, gconstpointer))
 {
-  open_array (self, key);
+  cprof_json_open_array (&self->out, key);
   for (size_t i = 0; i < rows->len; i++)
     {
-      open_row (self);
+      cprof_json_open_row (&self->out);
       put_row (self, rows->data + i * g_array_get_element_size (rows));
-      close_row (self);
+      cprof_json_close_row (&self->out);
     }
-  close_array (self);
+  cprof_json_close_array (&self->out);
 }
 
 static void
@@ -238,11 +123,11 @@ put_function (Printer *self, gconstpointer row)
   const CprofFunctionStats *stats = row;
   const CprofSite *site = cprof_catalog_site (self->catalog, stats->hot_site);
 
-  put_text (self, "module", site->module);
-  put_text (self, "name", site->name);
+  cprof_json_put_text (&self->out, "module", site->module);
+  cprof_json_put_text (&self->out, "name", site->name);
   put_place (self, site);
-  put_real (self, "self", stats->self);
-  put_real (self, "total", stats->total);
+  cprof_json_put_real (&self->out, "self", stats->self);
+  cprof_json_put_real (&self->out, "total", stats->total);
 }
 
 static void
@@ -251,14 +136,14 @@ put_event (Printer *self, gconstpointer row)
   const CprofEventStats *stats = row;
   const CprofEvent *event = cprof_catalog_event (self->catalog, stats->event);
 
-  put_text (self, "event", event->name);
-  put_text (self, "unit", event->unit);
-  put_count (self, "count", stats->n_samples);
-  put_real (self, "weight", stats->weight);
-  put_integer (self, "lost", event->n_lost);
-  put_count (self, "truncated", stats->n_truncated);
-  put_count (self, "unnamed", stats->n_unnamed);
-  put_integer (self, "unsampled_ns", event->unsampled_ns);
+  cprof_json_put_text (&self->out, "event", event->name);
+  cprof_json_put_text (&self->out, "unit", event->unit);
+  cprof_json_put_count (&self->out, "count", stats->n_samples);
+  cprof_json_put_real (&self->out, "weight", stats->weight);
+  cprof_json_put_integer (&self->out, "lost", event->n_lost);
+  cprof_json_put_count (&self->out, "truncated", stats->n_truncated);
+  cprof_json_put_count (&self->out, "unnamed", stats->n_unnamed);
+  cprof_json_put_integer (&self->out, "unsampled_ns", event->unsampled_ns);
   put_rows (self, "functions", stats->functions, put_function);
 }
 
@@ -267,38 +152,41 @@ put_series_values (Printer *self, const CprofSeriesStats *stats)
 {
   if (stats->kind == CPROF_POINT_FRAME)
     {
-      put_real (self, "avg_ns", round (stats->mean));
-      put_real (self, "min_ns", stats->min);
-      put_real (self, "max_ns", stats->max);
+      cprof_json_put_real (&self->out, "avg_ns", round (stats->mean));
+      cprof_json_put_real (&self->out, "min_ns", stats->min);
+      cprof_json_put_real (&self->out, "max_ns", stats->max);
     }
   else if (stats->kind != CPROF_POINT_MARK)
     {
-      put_text (self, "unit", stats->kind == CPROF_POINT_PLOT_BYTES ? "bytes" : NULL);
-      put_real (self, "min", stats->min);
-      put_real (self, "max", stats->max);
-      put_real (self, "mean", stats->mean);
-      put_real (self, "last", stats->last);
+      cprof_json_put_text (&self->out, "unit",
+                           stats->kind == CPROF_POINT_PLOT_BYTES ? "bytes" : NULL);
+      cprof_json_put_real (&self->out, "min", stats->min);
+      cprof_json_put_real (&self->out, "max", stats->max);
+      cprof_json_put_real (&self->out, "mean", stats->mean);
+      cprof_json_put_real (&self->out, "last", stats->last);
     }
 }
 
 static void
 put_series (Printer *self, const char *key, CprofPointKind kind)
 {
-  open_array (self, key);
+  cprof_json_open_array (&self->out, key);
   for (guint i = 0; i < self->summary->series->len; i++)
     {
       const CprofSeriesStats *stats = &g_array_index (self->summary->series, CprofSeriesStats, i);
 
       if (!cprof_report_series_is (stats, kind))
         continue;
-      open_row (self);
-      put_text (self, "name", cprof_catalog_site (self->catalog, stats->site)->name);
-      put_integer (self, "pid", cprof_catalog_process (self->catalog, stats->process)->pid);
-      put_count (self, "count", stats->n_values);
+      cprof_json_open_row (&self->out);
+      cprof_json_put_text (&self->out, "name",
+                           cprof_catalog_site (self->catalog, stats->site)->name);
+      cprof_json_put_integer (&self->out, "pid",
+                              cprof_catalog_process (self->catalog, stats->process)->pid);
+      cprof_json_put_count (&self->out, "count", stats->n_values);
       put_series_values (self, stats);
-      close_row (self);
+      cprof_json_close_row (&self->out);
     }
-  close_array (self);
+  cprof_json_close_array (&self->out);
 }
 
 static void
@@ -310,19 +198,21 @@ put_calibration (Printer *self)
 
   if (rounds->len == 0)
     {
-      put_literal (self, "calibration", "null");
+      cprof_json_put_literal (&self->out, "calibration", "null");
       return;
     }
   if (kept != NULL)
     g_ascii_string_to_signed (kept, 10, 0, G_MAXINT, &kept_round, NULL);
 
-  put_literal (self, "calibration", "{");
-  self->depth++;
-  self->is_first = TRUE;
-  put_text (self, "stop", cprof_catalog_find_property (self->catalog, "calibration.reason"));
-  put_text (self, "stop_message", cprof_catalog_find_property (self->catalog, "calibration.stop"));
-  put_integer (self, "kept_round", kept_round);
-  open_array (self, "rounds");
+  cprof_json_put_literal (&self->out, "calibration", "{");
+  self->out.depth++;
+  self->out.is_first = TRUE;
+  cprof_json_put_text (&self->out, "stop",
+                       cprof_catalog_find_property (self->catalog, "calibration.reason"));
+  cprof_json_put_text (&self->out, "stop_message",
+                       cprof_catalog_find_property (self->catalog, "calibration.stop"));
+  cprof_json_put_integer (&self->out, "kept_round", kept_round);
+  cprof_json_open_array (&self->out, "rounds");
   for (guint i = 0; i < rounds->len; i++)
     {
       g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), rounds->pdata[i]);
@@ -330,31 +220,32 @@ put_calibration (Printer *self)
 
       json_object_remove_member (rounds->pdata[i], "type");
       text = json_to_string (node, FALSE);
-      start_element (self);
+      cprof_json_start_element (&self->out);
       fputs (text, stdout);
     }
-  close_array (self);
-  self->depth--;
-  close_row (self);
+  cprof_json_close_array (&self->out);
+  self->out.depth--;
+  cprof_json_close_row (&self->out);
 }
 
 void
 cprof_report_print_json (const CprofSummary *summary)
 {
-  Printer self = { .summary = summary, .catalog = summary->catalog, .is_first = TRUE };
+  Printer self = { .summary = summary, .catalog = summary->catalog, .out.is_first = TRUE };
   const CprofRunInfo *info = cprof_catalog_info (summary->catalog);
 
   putchar ('{');
-  put_count (&self, "version", REPORT_VERSION);
-  put_text (&self, "format", info->format);
-  put_text (&self, "title", info->title);
-  put_literal (&self, "complete", info->state == CPROF_STATE_COMPLETE ? "true" : "false");
-  put_literal (&self, "live", info->state == CPROF_STATE_LIVE ? "true" : "false");
-  put_integer (&self, "start_ns", summary->start_ns);
-  put_integer (&self, "duration_ns",
-               summary->start_ns != CPROF_UNKNOWN ? summary->end_ns - summary->start_ns
-                                                  : CPROF_UNKNOWN);
-  put_count (&self, "dropped", info->n_dropped);
+  cprof_json_put_count (&self.out, "version", REPORT_VERSION);
+  cprof_json_put_text (&self.out, "format", info->format);
+  cprof_json_put_text (&self.out, "title", info->title);
+  cprof_json_put_literal (&self.out, "complete",
+                          info->state == CPROF_STATE_COMPLETE ? "true" : "false");
+  cprof_json_put_literal (&self.out, "live", info->state == CPROF_STATE_LIVE ? "true" : "false");
+  cprof_json_put_integer (&self.out, "start_ns", summary->start_ns);
+  cprof_json_put_integer (&self.out, "duration_ns",
+                          summary->start_ns != CPROF_UNKNOWN ? summary->end_ns - summary->start_ns
+                                                             : CPROF_UNKNOWN);
+  cprof_json_put_count (&self.out, "dropped", info->n_dropped);
   put_warnings (&self);
   put_rows (&self, "threads", summary->threads, put_thread);
   put_rows (&self, "sections", summary->sections, put_section);

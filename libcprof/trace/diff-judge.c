@@ -6,7 +6,6 @@
 
 #include <math.h>
 
-#define DEFAULT_MIN_CHANGE 0.03
 /* Calls per unit of work may move this much before the median call stops being comparable. */
 #define MAX_CALLS_CHANGE 0.1
 /* Critical values are worked out for alphas on a ladder with this many rungs to a halving. */
@@ -293,7 +292,7 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
   g_autofree double *logs = g_new (double, grid->n_runs);
   Judge self = {
     .grid = grid,
-    .min_change = options->min_change > 0 ? options->min_change : DEFAULT_MIN_CHANGE,
+    .min_change = options->min_change > 0 ? options->min_change : CPROF_DIFF_MIN_CHANGE,
     .has_few_runs = MIN (grid->n_before, n_after) < CPROF_DIFF_FEW_RUNS,
     .logs = logs,
     .df = grid->n_runs - 2 - 2 * (count_trimmed (grid->n_before) + count_trimmed (n_after)),

@@ -77,11 +77,13 @@ typedef struct
   GPtrArray *warnings; /* of text: what could not be compared */
 } CprofDiff;
 
+#define CPROF_DIFF_MIN_CHANGE 0.03
+
 /* Zero is the default of each. */
 typedef struct
 {
   gboolean same_work; /* every run did the same work, so a longer run is a slower one */
-  double min_change;  /* a smaller change never gets a verdict; by default 0.03 */
+  double min_change;  /* a smaller change never gets a verdict */
   /* Names, then NULL, of the rows that matter most: a smaller change in them can be told. */
   const char *const *focus;
 } CprofDiffOptions;

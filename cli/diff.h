@@ -1,0 +1,32 @@
+/* What `cprof diff` prints, and its gate. */
+#pragma once
+
+#include "trace/diff.h"
+
+typedef struct
+{
+  double limit;             /* 0.1 is 10%; negative with no gate */
+  const char *const *names; /* of the rows to judge, then NULL; NULL for all */
+  GPtrArray *failures;      /* of CprofDiffRow */
+  GPtrArray *doubts;        /* rows above the limit that cannot be told from noise */
+} CprofGate;
+
+/* Fills the gate's lists. Fails if one of its names is not on both sides. */
+gboolean cprof_gate_judge (CprofGate *gate, const CprofDiff *diff, GError **error);
+/* Says on standard error what failed, or that nothing did. */
+void cprof_gate_print (const CprofGate *gate);
+void cprof_gate_clear (CprofGate *gate);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofGate, cprof_gate_clear)
+
+/* Each table shows at most @limit rows. */
+void cprof_diff_print_text (const CprofDiff *diff, guint limit);
+/* @paths has the files before, then those after. */
+void cprof_diff_print_json (const CprofDiff *diff, char *const *paths, const CprofGate *gate);
+
+/* "name" or "subsystem/name"; g_free() it. */
+static inline char *
+cprof_diff_row_dup_name (const CprofDiffRow *row)
+{
+  return row->subsystem != NULL ? g_strconcat (row->subsystem, "/", row->name, NULL)
+                                : g_strdup (row->name);
+}
