@@ -50,39 +50,34 @@ cprof_decoder (const CprofChunkHeader *chunk, const uint8_t *payload, size_t siz
 size_t cprof_decode_open_sections (const CprofChunkHeader *chunk, const uint8_t *payload,
                                    size_t size, CprofOpenSection *sections);
 
+static inline __attribute__ ((always_inline)) CprofDecoded
+cprof_unpack_form (CprofDecoder *decoder, CprofEdgeForm form, uint64_t word, uint32_t *site)
+{
+  uint64_t step_ns = word >> (form.tag_bits + form.site_bits) & ((1u << form.step_bits) - 1);
+
+  decoder->next += form.size;
+  decoder->state.time_ns = decoder->state.time_ns + step_ns;
+  if (form.site_bits == 0)
+    return CPROF_DECODED_END;
+  *site = word >> form.tag_bits & ((1u << form.site_bits) - 1);
+  return CPROF_DECODED_BEGIN;
+}
+
 /* Takes a packed edge from @word, the next eight bytes, or returns CPROF_DECODED_RECORD. */
 static inline __attribute__ ((always_inline)) CprofDecoded
 cprof_unpack_edge (CprofDecoder *decoder, uint64_t word, uint32_t *site)
 {
-#define BITS(first, n) ((word >> (first)) & ((1u << (n)) - 1))
-#define STEP(size, step_ns)                                                                        \
-  (decoder->next += (size), decoder->state.time_ns = (uint64_t) decoder->state.time_ns + (step_ns))
   if ((word & 1) == 0)
-    {
-      STEP (CPROF_SHORT_END_SIZE, BITS (1, CPROF_SHORT_END_STEP_BITS));
-      return CPROF_DECODED_END;
-    }
-  if (__builtin_expect ((word & 2) == 0, 1))
-    {
-      *site = BITS (2, CPROF_SHORT_BEGIN_BITS);
-      STEP (CPROF_SHORT_BEGIN_SIZE, BITS (2 + CPROF_SHORT_BEGIN_BITS, CPROF_SHORT_BEGIN_BITS));
-      return CPROF_DECODED_BEGIN;
-    }
-  if ((word & 4) == 0)
-    {
-      *site = BITS (3, CPROF_WIDE_BEGIN_SITE_BITS);
-      STEP (CPROF_WIDE_BEGIN_SIZE,
-            BITS (3 + CPROF_WIDE_BEGIN_SITE_BITS, CPROF_WIDE_BEGIN_STEP_BITS));
-      return CPROF_DECODED_BEGIN;
-    }
+    return (word & 2) == 0 ? cprof_unpack_form (decoder, CPROF_TINY_END, word, site)
+                           : cprof_unpack_form (decoder, CPROF_SHORT_END, word, site);
+  if ((word & 2) == 0)
+    return cprof_unpack_form (decoder, CPROF_TINY_BEGIN, word, site);
+  if (__builtin_expect ((word & 4) == 0, 1))
+    return cprof_unpack_form (decoder, CPROF_SHORT_BEGIN, word, site);
   if ((word & 8) == 0)
-    {
-      STEP (CPROF_WIDE_END_SIZE, BITS (4, CPROF_WIDE_END_STEP_BITS));
-      return CPROF_DECODED_END;
-    }
+    return (word & 16) == 0 ? cprof_unpack_form (decoder, CPROF_WIDE_END, word, site)
+                            : cprof_unpack_form (decoder, CPROF_WIDE_BEGIN, word, site);
   return CPROF_DECODED_RECORD;
-#undef STEP
-#undef BITS
 }
 
 /* As cprof_decode(), but out of line, and with a begin's site in record->site. */

@@ -125,18 +125,18 @@ uint8_t *
 cprof_encode_begin (uint8_t *out, CprofCodecState *state, int64_t time_ns, uint32_t site)
 {
   uint64_t step_ns = (uint64_t) time_ns - state->time_ns;
-  uint8_t *end = cprof_pack_begin (out, step_ns, site);
+  unsigned size = cprof_pack_begin (out, step_ns, site);
 
   state->time_ns = time_ns;
-  return end != NULL ? end : encode_long_edge (out, CPROF_RECORD_BEGIN, step_ns, site);
+  return size != 0 ? out + size : encode_long_edge (out, CPROF_RECORD_BEGIN, step_ns, site);
 }
 
 uint8_t *
 cprof_encode_end (uint8_t *out, CprofCodecState *state, int64_t time_ns, uint32_t flags)
 {
   uint64_t step_ns = (uint64_t) time_ns - state->time_ns;
-  uint8_t *end = flags == 0 ? cprof_pack_end (out, step_ns) : NULL;
+  unsigned size = flags == 0 ? cprof_pack_end (out, step_ns) : 0;
 
   state->time_ns = time_ns;
-  return end != NULL ? end : encode_long_edge (out, CPROF_RECORD_END, step_ns, flags);
+  return size != 0 ? out + size : encode_long_edge (out, CPROF_RECORD_END, step_ns, flags);
 }

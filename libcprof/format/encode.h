@@ -17,46 +17,39 @@ uint8_t *cprof_encode_record (uint8_t *out, CprofCodecState *state, const CprofR
  * @inner_ns starts as the chunk's base_ns, and is moved back to the section's begin. */
 uint8_t *cprof_encode_open_section (uint8_t *out, int64_t *inner_ns, CprofOpenSection section);
 
-/* These two write an edge in a packed form, or return NULL if it fits none. */
+/* These three write an edge in a packed form, and return its size, or 0 if it does not fit. */
 
-static inline uint8_t *
-cprof_pack_begin (uint8_t *out, uint64_t step_ns, uint64_t site)
+static inline __attribute__ ((always_inline)) unsigned
+cprof_pack_edge (uint8_t *out, CprofEdgeForm form, uint64_t step_ns, uint64_t site)
 {
-  if (__builtin_expect ((step_ns | site) < 1 << CPROF_SHORT_BEGIN_BITS, 1))
-    {
-      uint32_t word = 1 + (site << 2) + (step_ns << (2 + CPROF_SHORT_BEGIN_BITS));
+  uint64_t word;
 
-      memcpy (out, &word, sizeof word);
-      return out + CPROF_SHORT_BEGIN_SIZE;
-    }
-  if (step_ns < 1 << CPROF_WIDE_BEGIN_STEP_BITS && site < 1 << CPROF_WIDE_BEGIN_SITE_BITS)
-    {
-      uint64_t word = 3 + (site << 3) + (step_ns << (3 + CPROF_WIDE_BEGIN_SITE_BITS));
-
-      memcpy (out, &word, sizeof word);
-      return out + CPROF_WIDE_BEGIN_SIZE;
-    }
-  return NULL;
+  if (step_ns >= UINT64_C (1) << form.step_bits || site >= UINT64_C (1) << form.site_bits)
+    return 0;
+  word = form.tag + (site << form.tag_bits) + (step_ns << (form.tag_bits + form.site_bits));
+  /* One store is cheaper than an exact size. */
+  memcpy (out, &word, form.size <= 2 ? form.size : form.size <= 4 ? 4 : 8);
+  return form.size;
 }
 
-static inline uint8_t *
+static inline __attribute__ ((always_inline)) unsigned
+cprof_pack_begin (uint8_t *out, uint64_t step_ns, uint64_t site)
+{
+  unsigned size = cprof_pack_edge (out, CPROF_TINY_BEGIN, step_ns, site);
+
+  if (size == 0)
+    size = cprof_pack_edge (out, CPROF_SHORT_BEGIN, step_ns, site);
+  return size != 0 ? size : cprof_pack_edge (out, CPROF_WIDE_BEGIN, step_ns, site);
+}
+
+static inline __attribute__ ((always_inline)) unsigned
 cprof_pack_end (uint8_t *out, uint64_t step_ns)
 {
-  if (__builtin_expect (step_ns < 1 << CPROF_SHORT_END_STEP_BITS, 1))
-    {
-      uint16_t word = step_ns << 1;
+  unsigned size = cprof_pack_edge (out, CPROF_TINY_END, step_ns, 0);
 
-      memcpy (out, &word, sizeof word);
-      return out + CPROF_SHORT_END_SIZE;
-    }
-  if (step_ns < 1 << CPROF_WIDE_END_STEP_BITS)
-    {
-      uint32_t word = 7 + (step_ns << 4);
-
-      memcpy (out, &word, sizeof word);
-      return out + CPROF_WIDE_END_SIZE;
-    }
-  return NULL;
+  if (size == 0)
+    size = cprof_pack_edge (out, CPROF_SHORT_END, step_ns, 0);
+  return size != 0 ? size : cprof_pack_edge (out, CPROF_WIDE_END, step_ns, 0);
 }
 
 /* These two write any edge, in its shortest form. @flags are CPROF_ENDING bits. */

@@ -178,17 +178,27 @@ typedef struct
   uint32_t site;
 } CprofOpenSection;
 
-/* The packed forms of edges, told apart by the low bits of their first byte. */
-enum
+/* A packed form of edge: a tag in the low bits of its first byte, then the site, then the step in
+ * time. Page faults are much of what a short section costs, so those get the fewest bytes. */
+typedef struct
 {
-  CPROF_SHORT_END_SIZE = 2, /* 0, then the time step */
-  CPROF_SHORT_END_STEP_BITS = 15,
-  CPROF_SHORT_BEGIN_SIZE = 3, /* 01, then the site and the time step, of equal width */
-  CPROF_SHORT_BEGIN_BITS = 11,
-  CPROF_WIDE_BEGIN_SIZE = 5, /* 011, then the site and the time step */
-  CPROF_WIDE_BEGIN_SITE_BITS = 16,
-  CPROF_WIDE_BEGIN_STEP_BITS = 21,
-  CPROF_WIDE_END_SIZE = 4, /* 0111, then the time step */
-  CPROF_WIDE_END_STEP_BITS = 28,
-  CPROF_RECORD_TAG = 0xf, /* 1111, then the kind, all as one varint */
-};
+  uint8_t size;
+  uint8_t tag;
+  uint8_t tag_bits;
+  uint8_t site_bits;
+  uint8_t step_bits;
+} CprofEdgeForm;
+
+/* clang-format off */
+#define CPROF_TINY_END    ((CprofEdgeForm){ 1, 0x00, 2,  0,  6 })
+#define CPROF_SHORT_END   ((CprofEdgeForm){ 2, 0x02, 2,  0, 14 })
+#define CPROF_WIDE_END    ((CprofEdgeForm){ 4, 0x07, 5,  0, 27 })
+#define CPROF_TINY_BEGIN  ((CprofEdgeForm){ 2, 0x01, 2,  8,  6 })
+#define CPROF_SHORT_BEGIN ((CprofEdgeForm){ 3, 0x03, 3, 11, 10 })
+#define CPROF_WIDE_BEGIN  ((CprofEdgeForm){ CPROF_WIDE_BEGIN_SIZE, 0x17, 5, 15, 20 })
+/* clang-format on */
+/* No packed edge is longer. */
+#define CPROF_WIDE_BEGIN_SIZE 5
+
+/* The low bits of any other record, whose kind follows in the same varint. */
+#define CPROF_RECORD_TAG 0xf

@@ -15,8 +15,10 @@
 #define GOOD_TIE_NS 120
 #define N_TIE_TRIES 4
 
+#define RATE_ONE ((double) ((unsigned __int128) 1 << CPROF_CLOCK_RATE_SHIFT))
+
 /* The best that any thread knows: the rate, and in the low bits how many microseconds it holds. */
-#define SPAN_US_BITS 10
+#define SPAN_US_MASK UINT64_C (1023)
 static uint64_t shared_rate;
 
 static bool
@@ -58,7 +60,7 @@ read_both (CprofClock *clock)
           clock->base_ticks = before + taken / 2;
           clock->base_ns = now_ns;
         }
-      if (clock->rate != 0 && (double) taken * clock->rate < GOOD_TIE_NS * 0x1p32)
+      if (clock->rate != 0 && (double) taken * clock->rate < GOOD_TIE_NS * RATE_ONE)
         break;
     }
 }
@@ -66,10 +68,8 @@ read_both (CprofClock *clock)
 static void
 set_rate (CprofClock *clock, uint64_t packed)
 {
-  uint64_t span_ns = (packed & ((1 << SPAN_US_BITS) - 1)) * 1000;
-
-  clock->rate = packed >> SPAN_US_BITS;
-  clock->span_ticks = clock->rate != 0 ? (span_ns << CPROF_CLOCK_RATE_SHIFT) / clock->rate : 0;
+  clock->rate = packed & ~SPAN_US_MASK;
+  clock->span_ns = (packed & SPAN_US_MASK) * 1000;
 }
 
 /* Returns false if the two clocks did not keep step since the origin, as across a suspend. */
@@ -80,7 +80,7 @@ measure_rate (CprofClock *clock)
   int64_t ticks = clock->base_ticks - clock->origin_ticks;
   uint64_t shared = __atomic_load_n (&shared_rate, __ATOMIC_RELAXED);
   uint64_t span_us = (baseline_ns < MAX_SPAN_NS ? baseline_ns : MAX_SPAN_NS) / 1000;
-  uint64_t known_us = shared & ((1 << SPAN_US_BITS) - 1), packed;
+  uint64_t known_us = shared & SPAN_US_MASK, packed;
   double rate;
 
   if (baseline_ns < 0 || ticks < 0)
@@ -88,18 +88,18 @@ measure_rate (CprofClock *clock)
   if (baseline_ns < MIN_BASELINE_NS || span_us < known_us || ticks == 0)
     return true;
 
-  rate = baseline_ns * 0x1p32 / ticks;
-  if (rate > 0x1p50)
+  rate = baseline_ns * RATE_ONE / ticks;
+  if (rate >= 0x1p64)
     return false;
-  if (clock->span_ticks != 0 && (rate > clock->rate * 1.01 || rate < clock->rate * 0.99))
+  if (clock->rate != 0 && (rate > clock->rate * 1.01 || rate < clock->rate * 0.99))
     {
       /* Either rate may be the wrong one, so use the real clock until there is a new one. */
-      clock->span_ticks = 0;
+      set_rate (clock, 0);
       __atomic_store_n (&shared_rate, 0, __ATOMIC_RELAXED);
       return false;
     }
 
-  packed = (uint64_t) rate << SPAN_US_BITS | span_us;
+  packed = ((uint64_t) rate & ~SPAN_US_MASK) | span_us;
   set_rate (clock, packed);
   if (span_us > known_us)
     __atomic_store_n (&shared_rate, packed, __ATOMIC_RELAXED);
@@ -112,7 +112,7 @@ cprof_clock_tie (CprofClock *clock)
   if (!counter_is_steady ())
     return cprof_clock_system_ns (CLOCK_MONOTONIC);
 
-  if (clock->span_ticks == 0)
+  if (clock->rate == 0)
     set_rate (clock, __atomic_load_n (&shared_rate, __ATOMIC_RELAXED));
   read_both (clock);
   if (clock->origin_ns == 0 || !measure_rate (clock))
@@ -120,6 +120,9 @@ cprof_clock_tie (CprofClock *clock)
       clock->origin_ticks = clock->base_ticks;
       clock->origin_ns = clock->base_ns;
     }
+  clock->offset_ns = 0;
+  if (clock->rate != 0)
+    clock->offset_ns = (uint64_t) clock->base_ns - cprof_clock_convert (clock, clock->base_ticks);
   return clock->base_ns;
 }
 
@@ -127,6 +130,6 @@ void
 cprof_clock_warm_up (CprofClock *clock)
 {
   /* The count bounds the wait under a clock that stands still. */
-  for (int i = 0; i < 1000 && clock->span_ticks == 0 && counter_is_steady (); i++)
+  for (int i = 0; i < 1000 && clock->rate == 0 && counter_is_steady (); i++)
     cprof_clock_tie (clock);
 }

@@ -1,6 +1,6 @@
 /* CLOCK_MONOTONIC at the price of the CPU's counter.
  *
- * Each thread ties the counter to the real clock, and scales it for at most a millisecond before it
+ * Each thread ties the counter to the real clock, and scales it for about a millisecond before it
  * ties them again. A counter that jumps either way only brings that forward. */
 #pragma once
 
@@ -10,15 +10,25 @@
 
 #pragma GCC visibility push(hidden)
 
-#define CPROF_CLOCK_RATE_SHIFT 32
+/* A rate has this many bits after the point. On x86-64 ticks are counted in eighths, so that the
+ * rate is below 1 and the high word of a product is the answer. */
+#ifdef __x86_64__
+#define CPROF_CLOCK_RATE_SHIFT 64
+#else
+#define CPROF_CLOCK_RATE_SHIFT 48
+#endif
 
 /* Starts as zeros. */
 typedef struct
 {
-  uint64_t base_ticks;
-  uint64_t span_ticks; /* how long the base holds; 0 while the counter cannot be used */
-  uint64_t rate;       /* nanoseconds per tick, in fixed point */
+  /* The time is the counter times the rate, plus the offset. Both are 0 while the counter cannot
+   * be used. */
+  uint64_t rate;
+  uint64_t offset_ns;
+  /* The last tie, and how long it holds. */
   int64_t base_ns;
+  uint64_t span_ns;
+  uint64_t base_ticks;
   /* The earlier tie that the rate is measured from. */
   uint64_t origin_ticks;
   int64_t origin_ns;
@@ -28,7 +38,10 @@ static inline uint64_t
 cprof_clock_ticks (void)
 {
 #if defined __x86_64__
-  return __builtin_ia32_rdtsc ();
+  uint64_t low, high;
+
+  __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+  return (high << 35) + low * 8;
 #elif defined __aarch64__
   uint64_t ticks;
 
@@ -48,14 +61,24 @@ cprof_clock_system_ns (clockid_t id)
   return now.tv_sec * INT64_C (1000000000) + now.tv_nsec;
 }
 
-/* Returns false if the counter has to be tied again first. */
-static inline bool
-cprof_clock_try (const CprofClock *clock, int64_t *now_ns)
+static inline int64_t
+cprof_clock_convert (const CprofClock *clock, uint64_t ticks)
 {
-  uint64_t ticks = cprof_clock_ticks () - clock->base_ticks;
+  return clock->offset_ns
+         + (uint64_t) ((unsigned __int128) ticks * clock->rate >> CPROF_CLOCK_RATE_SHIFT);
+}
 
-  *now_ns = clock->base_ns + (ticks * clock->rate >> CPROF_CLOCK_RATE_SHIFT);
-  return ticks < clock->span_ticks;
+/* The time by the counter alone, which is right if cprof_clock_holds() says so. */
+static inline int64_t
+cprof_clock_guess_ns (const CprofClock *clock)
+{
+  return cprof_clock_convert (clock, cprof_clock_ticks ());
+}
+
+static inline bool
+cprof_clock_holds (const CprofClock *clock, int64_t guess_ns)
+{
+  return (uint64_t) guess_ns - clock->base_ns < clock->span_ns;
 }
 
 /* Ties the counter to the real clock, and returns the time. */
@@ -66,10 +89,9 @@ void cprof_clock_warm_up (CprofClock *clock);
 static inline int64_t
 cprof_clock_now_ns (CprofClock *clock)
 {
-  int64_t now_ns;
+  int64_t now_ns = clock->rate != 0 ? cprof_clock_guess_ns (clock) : 0;
 
-  return clock->span_ticks != 0 && cprof_clock_try (clock, &now_ns) ? now_ns
-                                                                    : cprof_clock_tie (clock);
+  return cprof_clock_holds (clock, now_ns) ? now_ns : cprof_clock_tie (clock);
 }
 
 #pragma GCC visibility pop

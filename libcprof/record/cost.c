@@ -35,10 +35,11 @@ cprof_measure_section_cost (void)
 
   probe = (CprofThreadState){
     .process_generation = &generation,
-    .synced_generation = generation,
+    .generation = generation,
     .trace = cprof_open_trace (),
-    .chunk.header = &chunk.header,
-    .limit = chunk.payload + sizeof chunk.payload - CPROF_EDGE_MAX_SIZE,
+    .pass = generation,
+    .header = &chunk.header,
+    .limit = sizeof chunk.payload - CPROF_EDGE_MAX_SIZE,
     .name_check_ns = INT64_MAX,
     .machine_stack_high = 1,
     .stack = probe.first_stack,
@@ -47,13 +48,14 @@ cprof_measure_section_cost (void)
     .first_stack[0].key = CPROF_KEY_BOTTOM | CPROF_KEY_UNRECORDED,
   };
   cprof_clock_warm_up (&probe.clock);
+  probe.state.time_ns = cprof_thread_now_ns (&probe);
 
   cprof_this_thread = &probe;
   for (int i = 0; i < N_ROUNDS; i++)
     {
       int64_t start_ns = cprof_clock_system_ns (CLOCK_MONOTONIC), taken_ns;
 
-      probe.cursor = chunk.payload;
+      chunk.header.used = 0;
       run_round (&site);
       taken_ns = cprof_clock_system_ns (CLOCK_MONOTONIC) - start_ns;
       if (taken_ns >= 0 && taken_ns < best_ns)

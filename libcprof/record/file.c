@@ -230,14 +230,13 @@ cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHead
 }
 
 void
-cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, const uint8_t *end, int64_t end_ns)
+cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
 {
   if (chunk->header == NULL)
     return;
 
-  __atomic_store_n (&chunk->header->used, end - cprof_chunk_payload (chunk->header),
-                    __ATOMIC_RELEASE);
-  cprof_chunk_seal (chunk->header, end_ns);
+  if (chunk->header->used <= chunk->size - sizeof *chunk->header)
+    cprof_chunk_seal (chunk->header, end_ns);
   cprof_chunk_forget (chunk);
   cprof_ring_release (file, chunk);
 }
@@ -253,10 +252,6 @@ cprof_file_confiscate_chunk (CprofFile *file, const CprofChunk *chunk)
 
   cprof_chunk_blank (chunk);
   fd = cprof_file_fd (file);
-  if (fd < 0 || !cprof_chunk_map (&view, fd))
-    return;
-  if (view.header->used <= view.size - sizeof *view.header)
-    cprof_chunk_seal (view.header, cprof_clock_system_ns (CLOCK_MONOTONIC));
-  cprof_chunk_forget (&view);
-  cprof_ring_release (file, &view);
+  if (fd >= 0 && cprof_chunk_map (&view, fd))
+    cprof_file_end_chunk (file, &view, cprof_clock_system_ns (CLOCK_MONOTONIC));
 }

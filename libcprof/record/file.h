@@ -114,8 +114,8 @@ int cprof_file_fd (CprofFile *file);
  * CprofDropCause or CPROF_FILE_IS_CLOSED. */
 unsigned cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
                                  size_t min_size, size_t wanted_size);
-/* Seals and unmaps a chunk whose payload stops at @end. */
-void cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, const uint8_t *end, int64_t end_ns);
+/* Seals and unmaps a chunk, if there is one. */
+void cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns);
 /* Seals a chunk under a thread that may be writing to it, and leaves that thread blank memory. */
 void cprof_file_confiscate_chunk (CprofFile *file, const CprofChunk *chunk);
 /* Unmaps a chunk, if there is one, without touching it. */

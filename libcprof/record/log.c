@@ -22,7 +22,7 @@ begin_chunk (CprofLog *log, CprofFile *file, CprofChunkKind kind, int64_t base_n
       return log->failure;
     }
 
-  cprof_file_end_chunk (file, &log->chunk, log->cursor, 0);
+  cprof_file_end_chunk (file, &log->chunk, 0);
   cprof_chunk_publish (chunk.header);
   log->chunk = chunk;
   log->cursor = cprof_chunk_payload (chunk.header);
@@ -42,7 +42,7 @@ cprof_log_append (CprofLog *log, CprofFile *file, CprofChunkKind kind, const Cpr
 
       /* A full chunk that is still held would keep a short ring from turning. */
       if (kind != CPROF_CHUNK_NAMES)
-        cprof_file_end_chunk (file, &log->chunk, log->cursor, 0);
+        cprof_file_end_chunk (file, &log->chunk, 0);
       cause = begin_chunk (log, file, kind, record->time_ns, room);
       if (cause != 0)
         return cause;
@@ -79,6 +79,6 @@ cprof_log_define (CprofLog *log, CprofFile *file, CprofRecord *record)
 void
 cprof_log_close (CprofLog *log, CprofFile *file)
 {
-  cprof_file_end_chunk (file, &log->chunk, log->cursor, 0);
+  cprof_file_end_chunk (file, &log->chunk, 0);
   *log = (CprofLog){ 0 };
 }

@@ -21,9 +21,9 @@ is_switched_on (const CprofThreadState *thread, CprofCallSite_ *site)
     return true;
 
   verdict = __atomic_load_n (&site->state[CPROF_SITE_VERDICT], __ATOMIC_RELAXED);
-  if ((verdict & ~(uint64_t) 1) != thread->synced_generation)
+  if ((verdict & ~(uint64_t) 1) != thread->generation)
     {
-      verdict = thread->synced_generation | cprof_subsystem_is_on (site->subsystem);
+      verdict = thread->generation | cprof_subsystem_is_on (site->subsystem);
       __atomic_store_n (&site->state[CPROF_SITE_VERDICT], verdict, __ATOMIC_RELAXED);
     }
   return verdict & 1;
@@ -79,9 +79,8 @@ record_begin (CprofThreadState *thread, CprofCallSite_ *site, const void *functi
       return;
     }
 
-  if (thread->generation != CPROF_NO_GENERATION
-      && __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_RELAXED)
-             != (thread->generation ^ open->site))
+  if (__atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_RELAXED)
+      != (thread->generation ^ open->site))
     __atomic_store_n (&site->state[CPROF_SITE_KEY], thread->generation ^ open->site,
                       __ATOMIC_RELEASE);
 
@@ -112,7 +111,6 @@ cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, c
         cprof_file_count_drop (&cprof_recorder.file, CPROF_DROP_TOO_DEEP);
       /* A scope can be told to skip its end; the others must be counted out again. */
       thread->n_too_deep += !cprof_key_is_scope (key);
-      thread->generation = CPROF_NO_GENERATION;
       cprof_thread_leave (thread);
       return 0;
     }

@@ -25,7 +25,7 @@ wipe_in_child (void)
   /* An emulator may accept MADV_WIPEONFORK and ignore it. */
   memset (cprof_recorder.process, 0, sizeof *cprof_recorder.process);
   /* If a signal handler forked, the call that it interrupted is about to go on writing. */
-  if (thread != NULL && thread->busy_sp != 0)
+  if (cprof_pass_is_busy (thread->pass))
     cprof_chunk_blank (&thread->chunk);
 }
 

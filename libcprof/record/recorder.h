@@ -3,7 +3,7 @@
  * A thread's own state is touched only by that thread, between cprof_thread_enter() and _leave(),
  * which keep its signal handlers out. Shared state is behind two locks that are only taken with
  * signals blocked: the gate, then the list lock. The fast path takes neither. It runs while the
- * thread's generation is the process's, and whatever it must notice changes the generation. */
+ * thread's pass is the process's generation, and whatever it must notice changes the generation. */
 #pragma once
 
 #include "cprof.h"
@@ -74,18 +74,19 @@ typedef struct CprofThreadState CprofThreadState;
 struct CprofThreadState
 {
   /* What the fast path uses. */
-  uintptr_t busy_sp; /* the stack pointer of the call that is in the recorder, or 0 */
-  uint64_t generation;
+  uint64_t pass; /* the generation, or the stack pointer of the call that is in the recorder */
   const uint64_t *process_generation;
-  CprofOpen *top;       /* the innermost open section, or the entry that marks the bottom */
-  CprofOpen *stack_end; /* the last entry */
-  uint8_t *cursor;
-  uint8_t *limit;   /* below it there is room for an edge; NULL if there is no chunk to write to */
-  CprofChunk chunk; /* changes only behind the gate */
-  CprofClock clock;
+  CprofOpen *top;           /* the innermost open section, or the entry that marks the bottom */
+  CprofOpen *stack_end;     /* the last entry */
+  CprofChunkHeader *header; /* its used is the cursor; never NULL */
+  size_t limit;             /* below it there is room for an edge; 0 if there is no chunk */
   CprofCodecState state;
+  CprofClock clock;
 
-  uint64_t synced_generation;
+  CprofChunk chunk;        /* changes only behind the gate */
+  int64_t last_reading_ns; /* of cprof_now_ns_(), which a new tie must not go back on */
+  uint8_t *cursor;         /* as cprof_stream_reserve() found it */
+  uint64_t generation;
   uint32_t trace; /* the one that its chunk and its open sections belong to */
   uint32_t n_forks;
   uint32_t id; /* in that trace, or 0 */
@@ -134,6 +135,8 @@ typedef struct
 } CprofRecorder;
 
 extern CprofRecorder cprof_recorder;
+/* Stands in for the state of every thread that has none, and never gets a pass. */
+extern CprofThreadState cprof_no_thread;
 extern __thread CprofThreadState *cprof_this_thread __attribute__ ((tls_model ("initial-exec")));
 
 static inline uint32_t
@@ -170,11 +173,26 @@ bool cprof_thread_grow_stack (CprofThreadState *thread);
 /* Whether @address lies in a frame that the thread has left, as by longjmp. */
 bool cprof_thread_has_left (CprofThreadState *thread, uintptr_t address, uintptr_t caller_sp);
 
+static inline bool
+cprof_pass_is_busy (uint64_t pass)
+{
+  return (int64_t) pass > CPROF_NO_GENERATION;
+}
+
+static inline void
+cprof_thread_set_pass (CprofThreadState *thread, uint64_t pass)
+{
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  __atomic_store_n (&thread->pass, pass, __ATOMIC_RELAXED);
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+}
+
 static inline void
 cprof_thread_leave (CprofThreadState *thread)
 {
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
-  __atomic_store_n (&thread->busy_sp, 0, __ATOMIC_RELAXED);
+  bool may_hurry = cprof_backend () == NULL && thread->n_too_deep == 0;
+
+  cprof_thread_set_pass (thread, may_hurry ? thread->generation : CPROF_NO_GENERATION);
 }
 
 /* The time, held back from ever running backwards in the thread's records. */
@@ -196,14 +214,15 @@ void cprof_stream_check_name (CprofThreadState *thread, bool force);
 /* Seals the chunk of a thread that is ending. */
 void cprof_stream_finish (CprofThreadState *thread);
 
-static inline void
-cprof_stream_commit (CprofThreadState *thread, uint8_t *end)
-{
-  CprofChunkHeader *header = thread->chunk.header;
+/* Leaves the thread with nowhere to write, so that its chunk can be unmapped. */
+void cprof_stream_suspend (CprofThreadState *thread);
 
-  thread->cursor = end;
+static inline void
+cprof_stream_commit (CprofThreadState *thread, const uint8_t *end)
+{
   /* Publish the length last: a live reader trusts every byte below it. */
-  __atomic_store_n (&header->used, end - cprof_chunk_payload (header), __ATOMIC_RELEASE);
+  __atomic_store_n (&thread->header->used, end - cprof_chunk_payload (thread->header),
+                    __ATOMIC_RELEASE);
 }
 
 /* names.c */

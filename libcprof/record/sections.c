@@ -6,75 +6,99 @@
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 #define UNLIKELY(condition) __builtin_expect (condition, 0)
 
-/* Returns the thread marked busy, or NULL. */
-ALWAYS_INLINE CprofThreadState *
-try_to_enter (uintptr_t caller_sp)
-{
-  CprofThreadState *thread = cprof_this_thread;
+/* The CPU runs some forty instructions for free while it reads its counter, and each one past that
+ * shows in the cost of a section: count them before adding a check here. */
 
-  if (UNLIKELY (thread == NULL || __atomic_load_n (&thread->busy_sp, __ATOMIC_RELAXED) != 0))
-    return NULL;
-  __atomic_store_n (&thread->busy_sp, caller_sp, __ATOMIC_RELAXED);
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
-  return thread;
+/* Marks the thread busy, and returns the pass to give back, whatever it was. The mark comes before
+ * any check, so that no signal handler can change what was checked. */
+ALWAYS_INLINE uint64_t
+take_pass (CprofThreadState *thread, uintptr_t caller_sp)
+{
+  uint64_t pass = __atomic_load_n (&thread->pass, __ATOMIC_RELAXED);
+
+  cprof_thread_set_pass (thread, caller_sp);
+  return pass;
 }
 
 ALWAYS_INLINE bool
-may_write (const CprofThreadState *thread)
+is_current (const CprofThreadState *thread, uint64_t pass)
 {
-  return thread->generation == __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED)
-         && (uintptr_t) thread->cursor < (uintptr_t) thread->limit;
+  return pass == __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED);
 }
 
 ALWAYS_INLINE bool
-write_begin (CprofThreadState *thread, const CprofCallSite_ *site, uintptr_t key, bool is_scope,
-             uintptr_t caller_sp, int64_t *now_ns)
+publish (CprofThreadState *thread, CprofChunkHeader *header, size_t used, int64_t now_ns)
 {
-  /* A key from another generation gives an id too large to pack. So does a step back in time. */
-  uint64_t id =
-      __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_ACQUIRE) ^ thread->generation;
-  CprofOpen *top = thread->top;
-  uint8_t *end;
-
-  if (UNLIKELY (!may_write (thread) || top == thread->stack_end))
-    return false;
-  /* Either means that longjmp has left the enclosing scope. */
-  if (UNLIKELY (top->key < caller_sp || (is_scope && top->key - key <= CPROF_KEY_FLAGS)))
-    return false;
-  if (UNLIKELY (!cprof_clock_try (&thread->clock, now_ns)))
-    return false;
-  end = cprof_pack_begin (thread->cursor, *now_ns - thread->state.time_ns, id);
-  if (UNLIKELY (end == NULL))
-    return false;
-
-  top++;
-  top->key = key;
-  top->begin_ns = *now_ns;
-  top->site = id;
-  thread->state.time_ns = *now_ns;
-  __atomic_signal_fence (__ATOMIC_SEQ_CST);
-  thread->top = top;
-  cprof_stream_commit (thread, end);
+  thread->state.time_ns = now_ns;
+  /* The length goes last: a live reader trusts every byte below it. */
+  __atomic_store_n (&header->used, used, __ATOMIC_RELEASE);
   return true;
 }
 
 ALWAYS_INLINE bool
-write_end (CprofThreadState *thread, uintptr_t key, int64_t *now_ns)
+write_edge (CprofThreadState *thread, bool is_begin, uint64_t site, int64_t *now_ns)
+{
+  CprofChunkHeader *header;
+  uint64_t step_ns;
+  size_t used, size;
+
+  /* A step back in time is too large to pack. */
+  *now_ns = cprof_clock_guess_ns (&thread->clock);
+  step_ns = (uint64_t) *now_ns - thread->state.time_ns;
+  header = thread->header;
+  used = __atomic_load_n (&header->used, __ATOMIC_RELAXED);
+  if (UNLIKELY (used >= thread->limit))
+    return false;
+
+  /* Tiny steps leave the clock unchecked: a whole chunk of them is only a few milliseconds. */
+  size = cprof_pack_edge (cprof_chunk_payload (header) + used,
+                          is_begin ? CPROF_TINY_BEGIN : CPROF_TINY_END, step_ns, site);
+  if (__builtin_expect (size != 0, 1))
+    return publish (thread, header, used + size, *now_ns);
+
+  if (UNLIKELY (!cprof_clock_holds (&thread->clock, *now_ns)))
+    return false;
+  /* Keeps the compiler from sharing work with the branch above, at the price of registers there. */
+  __asm__("" : "+r"(used));
+  size = is_begin ? cprof_pack_begin (cprof_chunk_payload (header) + used, step_ns, site)
+                  : cprof_pack_end (cprof_chunk_payload (header) + used, step_ns);
+  return size != 0 && publish (thread, header, used + size, *now_ns);
+}
+
+/* Whether the enclosing scope's variable is in a frame that has returned, or is the new one's. */
+ALWAYS_INLINE bool
+may_follow_jump (uintptr_t enclosing, uintptr_t key, bool is_scope, uintptr_t caller_sp)
+{
+  if (!is_scope)
+    return enclosing < caller_sp;
+  return UNLIKELY (enclosing <= key + CPROF_KEY_FLAGS)
+         && (enclosing >= key || enclosing < caller_sp);
+}
+
+ALWAYS_INLINE bool
+write_begin (CprofThreadState *thread, uint64_t pass, const CprofCallSite_ *site, uintptr_t key,
+             bool is_scope, uintptr_t caller_sp, int64_t *now_ns)
 {
   CprofOpen *top = thread->top;
-  uint8_t *end;
+  uint64_t id;
 
-  if (UNLIKELY (!cprof_clock_try (&thread->clock, now_ns)))
-    return false;
-  if (UNLIKELY (!may_write (thread) || top->key != key))
-    return false;
-  end = cprof_pack_end (thread->cursor, *now_ns - thread->state.time_ns);
-  if (UNLIKELY (end == NULL))
+  if (UNLIKELY (top == thread->stack_end)
+      || UNLIKELY (may_follow_jump (top->key, key, is_scope, caller_sp)))
     return false;
 
-  thread->top = top - 1;
-  thread->state.time_ns = *now_ns;
-  cprof_stream_commit (thread, end);
+  /* A key from another generation gives an id too large to pack. */
+  id = __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_ACQUIRE) ^ pass;
+  top[1].key = key;
+  top[1].site = id;
+  if (UNLIKELY (!write_edge (thread, true, id, now_ns)))
+    return false;
+
+  /* Reading the top again is cheaper than the register that would have kept it. */
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  top = thread->top + 1;
+  top->begin_ns = *now_ns;
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  thread->top = top;
   return true;
 }
 
@@ -82,27 +106,35 @@ ALWAYS_INLINE bool
 try_begin (const CprofCallSite_ *site, uintptr_t key, bool is_scope, uintptr_t caller_sp,
            int64_t *now_ns)
 {
-  CprofThreadState *thread = try_to_enter (caller_sp);
-  bool is_written;
+  CprofThreadState *thread = cprof_this_thread;
+  uint64_t pass = take_pass (thread, caller_sp);
 
-  if (thread == NULL)
-    return false;
-  is_written = write_begin (thread, site, key, is_scope, caller_sp, now_ns);
-  cprof_thread_leave (thread);
-  return is_written;
+  if (UNLIKELY (!is_current (thread, pass))
+      || UNLIKELY (!write_begin (thread, pass, site, key, is_scope, caller_sp, now_ns)))
+    {
+      cprof_thread_set_pass (thread, pass);
+      return false;
+    }
+  cprof_thread_set_pass (thread, pass);
+  return true;
 }
 
 ALWAYS_INLINE bool
 try_end (uintptr_t key, uintptr_t caller_sp, int64_t *now_ns)
 {
-  CprofThreadState *thread = try_to_enter (caller_sp);
-  bool is_written;
+  CprofThreadState *thread = cprof_this_thread;
+  uint64_t pass = take_pass (thread, caller_sp);
 
-  if (thread == NULL)
-    return false;
-  is_written = write_end (thread, key, now_ns);
-  cprof_thread_leave (thread);
-  return is_written;
+  if (UNLIKELY (!is_current (thread, pass)) || UNLIKELY (thread->top->key != key)
+      || UNLIKELY (!write_edge (thread, false, 0, now_ns)))
+    {
+      cprof_thread_set_pass (thread, pass);
+      return false;
+    }
+  __atomic_signal_fence (__ATOMIC_SEQ_CST);
+  thread->top--;
+  cprof_thread_set_pass (thread, pass);
+  return true;
 }
 
 /* Apart, so that the fast path needs no stack frame. */
@@ -175,22 +207,36 @@ cprof_function_end_ (void *function)
     cprof_nesting_end (CPROF_KEY_OWNER (function), CPROF_CALLER_SP (), 0);
 }
 
-int64_t
-cprof_now_ns_ (void)
+static __attribute__ ((noinline)) int64_t
+read_clock_slowly (uintptr_t caller_sp)
 {
-  CprofThreadState *thread = try_to_enter (CPROF_CALLER_SP ());
+  CprofThreadState *thread = cprof_thread_enter (caller_sp, false);
   int64_t now_ns;
 
-  if (UNLIKELY (thread == NULL)
-      && (thread = cprof_thread_enter (CPROF_CALLER_SP (), false)) == NULL)
+  if (thread == NULL)
     return cprof_clock_system_ns (CLOCK_MONOTONIC);
 
   now_ns = cprof_thread_now_ns (thread);
-  /* With no trace, this is all that keeps the time from stepping back at a new tie. */
-  if (thread->limit == NULL && thread->chunk.header == NULL)
-    thread->state.time_ns = now_ns;
+  if (now_ns < thread->last_reading_ns)
+    now_ns = thread->last_reading_ns;
+  thread->last_reading_ns = now_ns;
   cprof_thread_leave (thread);
   return now_ns;
+}
+
+int64_t
+cprof_now_ns_ (void)
+{
+  CprofThreadState *thread = cprof_this_thread;
+  uint64_t pass = take_pass (thread, CPROF_CALLER_SP ());
+  int64_t now_ns = cprof_clock_guess_ns (&thread->clock);
+  bool is_right = !cprof_pass_is_busy (pass) && cprof_clock_holds (&thread->clock, now_ns)
+                  && now_ns >= thread->last_reading_ns;
+
+  if (is_right)
+    thread->last_reading_ns = now_ns;
+  cprof_thread_set_pass (thread, pass);
+  return is_right ? now_ns : read_clock_slowly (CPROF_CALLER_SP ());
 }
 
 int64_t

@@ -70,6 +70,15 @@ list_open_sections (CprofThreadState *thread, CprofChunkHeader *header, size_t r
   thread->cursor = end;
 }
 
+void
+cprof_stream_suspend (CprofThreadState *thread)
+{
+  static CprofChunkHeader no_chunk;
+
+  thread->limit = 0;
+  thread->header = &no_chunk;
+}
+
 /* Called behind the gate. */
 static unsigned
 begin_chunk (CprofThreadState *thread, size_t size)
@@ -86,8 +95,8 @@ begin_chunk (CprofThreadState *thread, size_t size)
   };
   unsigned cause;
 
-  cprof_file_end_chunk (file, &thread->chunk, thread->cursor, thread->state.time_ns);
-  thread->limit = NULL;
+  cprof_stream_suspend (thread);
+  cprof_file_end_chunk (file, &thread->chunk, thread->state.time_ns);
 
   if (thread->id == 0)
     {
@@ -111,7 +120,8 @@ begin_chunk (CprofThreadState *thread, size_t size)
   list_open_sections (thread, thread->chunk.header,
                       room < thread->chunk.size / 2 ? room : thread->chunk.size / 2);
   cprof_chunk_publish (thread->chunk.header);
-  thread->limit = (uint8_t *) thread->chunk.header + thread->chunk.size - CPROF_EDGE_MAX_SIZE;
+  thread->header = thread->chunk.header;
+  thread->limit = thread->chunk.size - sizeof fields - CPROF_EDGE_MAX_SIZE;
   thread->state = (CprofCodecState){ .time_ns = fields.base_ns };
   return 0;
 }
@@ -123,15 +133,18 @@ cprof_stream_reserve (CprofThreadState *thread, size_t size)
 
   if (thread->trace == 0 || cprof_file_is_closed (&cprof_recorder.file))
     {
-      thread->limit = NULL;
+      cprof_stream_suspend (thread);
       return CPROF_FILE_IS_CLOSED;
     }
 
-  if (thread->limit != NULL)
+  if (thread->limit != 0)
     {
+      size_t used = thread->header->used;
+
       if (thread->state.time_ns >= thread->name_check_ns)
         cprof_stream_check_name (thread, false);
-      if (size <= (size_t) (thread->limit + CPROF_EDGE_MAX_SIZE - thread->cursor))
+      thread->cursor = cprof_chunk_payload (thread->header) + used;
+      if (used + size <= thread->limit + CPROF_EDGE_MAX_SIZE)
         return 0;
     }
   else if (thread->retry_ns != 0 && cprof_thread_now_ns (thread) < thread->retry_ns)
@@ -156,8 +169,7 @@ cprof_stream_finish (CprofThreadState *thread)
   cprof_stream_check_name (thread, false);
   pthread_rwlock_rdlock (gate);
   if (thread->trace != 0 && thread->trace == cprof_open_trace ())
-    cprof_file_end_chunk (&cprof_recorder.file, &thread->chunk, thread->cursor,
-                          cprof_thread_now_ns (thread));
+    cprof_file_end_chunk (&cprof_recorder.file, &thread->chunk, cprof_thread_now_ns (thread));
   cprof_chunk_forget (&thread->chunk);
   pthread_rwlock_unlock (gate);
 }

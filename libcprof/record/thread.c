@@ -7,7 +7,11 @@
 #define THREADS_PER_SLAB 32
 #define STACK_GROWTH 8
 
-__thread CprofThreadState *cprof_this_thread;
+CprofThreadState cprof_no_thread = {
+  .pass = CPROF_NO_GENERATION,
+  .process_generation = &cprof_no_thread.generation,
+};
+__thread CprofThreadState *cprof_this_thread = &cprof_no_thread;
 
 /* Behind the list lock. */
 static pthread_key_t exit_key;
@@ -78,13 +82,13 @@ on_thread_exit (void *data)
     return;
 
   cprof_shield_raise (&shield);
-  if (cprof_thread_enter (UINTPTR_MAX, false) != NULL)
+  if (cprof_thread_enter (INTPTR_MAX, false) != NULL)
     {
       CprofProcessState *process = cprof_recorder.process;
 
       cprof_stream_finish (thread);
       unmap_stack (thread);
-      cprof_this_thread = NULL;
+      cprof_this_thread = &cprof_no_thread;
       pthread_mutex_lock (&process->list_lock);
       retire (process, thread);
       pthread_mutex_unlock (&process->list_lock);
@@ -118,10 +122,10 @@ create (uintptr_t caller_sp)
   pthread_mutex_lock (&process->list_lock);
   /* A signal handler may have got here first. */
   thread = cprof_this_thread;
-  if (thread == NULL && (thread = take_spare (process)) != NULL)
+  if (thread == &cprof_no_thread && (thread = take_spare (process)) != NULL)
     {
       memset (thread, 0, offsetof (CprofThreadState, first_stack));
-      thread->generation = CPROF_NO_GENERATION;
+      cprof_stream_suspend (thread);
       thread->process_generation = &process->generation;
       thread->top = thread->stack = thread->first_stack;
       thread->stack_end = thread->stack + sizeof thread->first_stack / sizeof *thread->stack - 1;
@@ -135,7 +139,7 @@ create (uintptr_t caller_sp)
 
   if (thread != NULL)
     {
-      thread->busy_sp = caller_sp;
+      thread->pass = caller_sp;
       cprof_this_thread = thread;
       if (has_key)
         pthread_setspecific (exit_key, thread);
@@ -153,6 +157,7 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
 
   cprof_shield_raise (&shield);
   pthread_rwlock_rdlock (&process->gate);
+  cprof_stream_suspend (thread);
   cprof_chunk_forget (&thread->chunk);
   if (thread->n_forks != cprof_recorder.n_forks)
     {
@@ -166,7 +171,6 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
   thread->chunk.size = 0;
   pthread_rwlock_unlock (&process->gate);
 
-  thread->limit = NULL;
   thread->id = 0;
   thread->sequence = 0;
   thread->retry_ns = 0;
@@ -191,7 +195,7 @@ catch_up (CprofThreadState *thread)
 
   if (thread->trace != trace || thread->n_forks != cprof_recorder.n_forks)
     move_to_trace (process, thread, trace);
-  thread->synced_generation = generation;
+  thread->generation = generation;
 }
 
 static bool
@@ -207,11 +211,7 @@ is_on_signal_stack (void)
 static void
 recover_from_jump (CprofThreadState *thread)
 {
-  CprofChunkHeader *header = thread->chunk.header;
-
-  if (header != NULL && header->used <= thread->chunk.size - sizeof *header)
-    thread->cursor = cprof_chunk_payload (header) + header->used;
-  thread->limit = NULL;
+  cprof_stream_suspend (thread);
   thread->sequence++;
   thread->clock = (CprofClock){ 0 };
   thread->state.time_ns = cprof_thread_now_ns (thread);
@@ -230,7 +230,7 @@ cprof_thread_enter (uintptr_t caller_sp, bool is_event)
 {
   CprofThreadState *thread = cprof_this_thread;
 
-  if (thread == NULL)
+  if (thread == &cprof_no_thread)
     {
       thread = create (caller_sp);
       if (thread == NULL)
@@ -238,24 +238,19 @@ cprof_thread_enter (uintptr_t caller_sp, bool is_event)
     }
   else
     {
-      uintptr_t busy_sp = __atomic_load_n (&thread->busy_sp, __ATOMIC_RELAXED);
+      uint64_t pass = __atomic_load_n (&thread->pass, __ATOMIC_RELAXED);
 
       /* A call that is still under way is further up the same stack. */
-      if (busy_sp != 0 && (caller_sp < busy_sp || is_on_signal_stack ()))
+      if (cprof_pass_is_busy (pass) && (caller_sp < pass || is_on_signal_stack ()))
         return refuse (is_event, CPROF_DROP_SIGNAL);
-      __atomic_store_n (&thread->busy_sp, caller_sp, __ATOMIC_RELAXED);
-      __atomic_signal_fence (__ATOMIC_SEQ_CST);
-      if (busy_sp != 0)
+      cprof_thread_set_pass (thread, caller_sp);
+      if (cprof_pass_is_busy (pass))
         recover_from_jump (thread);
     }
 
-  if (thread->synced_generation == 0
-      || thread->synced_generation
-             != __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED))
+  if (thread->generation == 0
+      || thread->generation != __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED))
     catch_up (thread);
-  thread->generation = cprof_backend () == NULL && thread->n_too_deep == 0
-                           ? thread->synced_generation
-                           : CPROF_NO_GENERATION;
   return thread;
 }
 
