@@ -16,6 +16,8 @@ typedef struct
 static const Command commands[] = {
   { "report", cprof_cmd_report, "Print a trace's sections, hottest functions and snapshots" },
   { "diff", cprof_cmd_diff, "Compare runs before and after a change" },
+  { "export", cprof_cmd_export, "Write a trace for Perfetto, pprof, a browser or a spreadsheet" },
+  { "view", cprof_cmd_view, "Open traces in the viewer, or in Perfetto" },
   { "stat", cprof_cmd_stat, "Count events for a command" },
   { "doctor", cprof_cmd_doctor, "Say what works on this machine, and how to enable the rest" },
   { NULL },

@@ -5,6 +5,7 @@ cli_sources = files(
   'diff-text.c',
   'diff.c',
   'doctor.c',
+  'export.c',
   'input.c',
   'json.c',
   'main.c',
@@ -14,6 +15,7 @@ cli_sources = files(
   'report.c',
   'stat.c',
   'table.c',
+  'view.c',
 )
 
 cprof_exe = executable(

@@ -3,6 +3,7 @@ subdir('import')
 subdir('export')
 
 io_sources = files(
+  'api.c',
   'load.c',
   'memory.c',
   'output.c',

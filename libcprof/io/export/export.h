@@ -52,6 +52,10 @@ typedef struct
   const char *table;           /* one of cprof_export_table_names; by default all */
 } CprofExportOptions;
 
+/* The colours saved in @path (NULL: the user's own), in the mode called @mode unless that is NULL.
+ */
+CprofPalette *cprof_export_palette_load (const char *path, const char *mode, GError **error);
+
 /* The tables of the CSV export, then NULL. */
 extern const char *const cprof_export_table_names[];
 

@@ -1,1 +1,41 @@
-export_sources = files()
+export_assets = custom_target(
+  'export-assets',
+  input: files(
+    'web/flame.css',
+    'web/flame.js',
+    'web/page.css',
+    'web/page.html',
+    'web/page.js',
+    'web/perfetto.js',
+    'web/vega-lite.json',
+  ),
+  output: 'assets.c',
+  command: [find_program('embed.sh'), '@INPUT@'],
+  capture: true,
+)
+
+export_sources = [export_assets] + files(
+  'chrome.c',
+  'csv.c',
+  'encoders.c',
+  'escape.c',
+  'export.c',
+  'flame.c',
+  'folded.c',
+  'handoff.c',
+  'html-table.c',
+  'html.c',
+  'ids.c',
+  'measure.c',
+  'perfetto-packets.c',
+  'perfetto-samples.c',
+  'perfetto-tracks.c',
+  'perfetto.c',
+  'pprof.c',
+  'proto.c',
+  'sample-spans.c',
+  'svg.c',
+  'tables.c',
+  'timeline.c',
+  'vega-lite.c',
+)

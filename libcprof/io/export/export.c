@@ -1,0 +1,234 @@
+/* The table of formats, and the run that feeds a writer from a file or a loaded trace. */
+#include "io/export/writer.h"
+#include "io/palette-file.h"
+#include "io/reader.h"
+#include "trace/text.h"
+
+#include <sys/stat.h>
+
+#define SOURCE CPROF_EXPORT_HAS_SOURCE
+#define GRAPH CPROF_EXPORT_HAS_GRAPH
+#define SPANS CPROF_EXPORT_HAS_SAMPLE_SPANS
+#define BINARY CPROF_EXPORT_IS_BINARY
+
+const CprofExportFormat cprof_export_formats[] = {
+  { "perfetto", "Perfetto trace", ".pftrace", SOURCE | SPANS | CPROF_EXPORT_HAS_COMPRESS | BINARY,
+    &cprof_perfetto_writer },
+  { "chrome", "Trace-event JSON", ".json", SOURCE | CPROF_EXPORT_HAS_STRETCH,
+    &cprof_chrome_writer },
+  { "folded", "Folded stacks", ".folded", SOURCE, &cprof_folded_writer },
+  { "svg", "SVG flame graph", ".svg", SOURCE | GRAPH, &cprof_svg_writer },
+  { "vega-lite", "Vega-Lite flame graph", ".vl.json", SOURCE | GRAPH, &cprof_vega_lite_writer },
+  { "html", "Web page", ".html", SOURCE | GRAPH | SPANS, &cprof_html_writer },
+  { "pprof", "pprof profile", ".pb.gz", SOURCE | BINARY, &cprof_pprof_writer },
+  { "csv", "CSV tables", ".csv", SOURCE | CPROF_EXPORT_HAS_TABLE, &cprof_csv_writer },
+  { NULL },
+};
+
+const CprofExportFormat *
+cprof_export_format_find (const char *name)
+{
+  for (const CprofExportFormat *format = cprof_export_formats; format->name != NULL; format++)
+    if (g_ascii_strcasecmp (name, format->name) == 0)
+      return format;
+  return NULL;
+}
+
+const CprofExportFormat *
+cprof_export_format_for_path (const char *path)
+{
+  g_autofree char *lower = g_ascii_strdown (path, -1);
+  const CprofExportFormat *best = NULL;
+
+  for (const CprofExportFormat *format = cprof_export_formats; format->name != NULL; format++)
+    if (g_str_has_suffix (lower, format->extension)
+        && (best == NULL || strlen (format->extension) > strlen (best->extension)))
+      best = format;
+  return best;
+}
+
+CprofPalette *
+cprof_export_palette_load (const char *path, const char *mode, GError **error)
+{
+  g_autoptr (CprofPalette) saved = NULL;
+  CprofColorMode chosen = 0;
+  const CprofColorRule *rules;
+  size_t n_rules;
+
+  if (mode == NULL)
+    return cprof_palette_load (path, error);
+  while (chosen < CPROF_N_COLOR_MODES && !g_str_equal (mode, cprof_color_mode_names[chosen]))
+    chosen++;
+  if (chosen == CPROF_N_COLOR_MODES)
+    {
+      g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
+                   "there are no colours by \"%s\"", mode);
+      return NULL;
+    }
+  if (chosen != CPROF_COLOR_BY_RULES)
+    return cprof_palette_new (chosen, NULL, 0);
+
+  saved = cprof_palette_load (path, error);
+  if (saved == NULL)
+    return NULL;
+  rules = cprof_palette_rules (saved, &n_rules);
+  return cprof_palette_new (chosen, rules, n_rules);
+}
+
+char *
+cprof_export_dup_title (const CprofExportJob *job)
+{
+  const char *title = job->options->title;
+
+  if (title == NULL)
+    title = cprof_catalog_info (job->catalog)->title;
+  if (title == NULL)
+    title = job->input_name;
+  return cprof_text_printable (title != NULL ? title : "trace");
+}
+
+void
+cprof_export_warn (CprofExportJob *job, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_ptr_array_add (job->warnings, g_strdup_vprintf (format, args));
+  va_end (args);
+}
+
+static gboolean
+report_progress (double fraction, gpointer data, GError **error)
+{
+  CprofExportJob *job = data;
+
+  return cprof_output_check (job->output, error)
+         && cprof_progress_update (job->options->progress, fraction, error);
+}
+
+gboolean
+cprof_export_goes_on (CprofExportJob *job, GError **error)
+{
+  return report_progress (-1, job, error);
+}
+
+static gboolean
+feed (CprofExportJob *job, const char *input, const CprofTrace *trace, CprofSink *sink,
+      GError **error)
+{
+  const CprofProgress progress = { report_progress, job };
+
+  if (trace != NULL)
+    return cprof_trace_replay (trace, job->options->filter, sink, &progress, error);
+  return cprof_read_filtered (input, job->options->filter, job->catalog, sink, &progress, error);
+}
+
+static gboolean
+write_all (const CprofWriterClass *writer, CprofExportJob *job, const char *input,
+           const CprofTrace *trace, GError **error)
+{
+  CprofSink *stream = writer->new_stream != NULL ? writer->new_stream (job) : NULL;
+  g_autoptr (CprofSummarizer) summarizer = NULL;
+  g_autoptr (CprofSummary) summary = NULL;
+  CprofSink *sink = stream;
+  CprofTee tee;
+  gboolean ok;
+
+  if (writer->write_summary != NULL)
+    {
+      summarizer = cprof_summarizer_new (job->catalog, CPROF_SUMMARY_PATHS);
+      sink = cprof_summarizer_input (summarizer);
+      if (stream != NULL)
+        sink = cprof_tee_init (&tee, sink, stream);
+    }
+
+  ok = feed (job, input, trace, sink, error);
+  if (stream != NULL)
+    {
+      ok = ok && writer->end_stream (stream, error);
+      writer->free_stream (stream);
+    }
+  if (!ok || summarizer == NULL)
+    return ok;
+  summary = cprof_summarizer_snapshot (summarizer);
+  return writer->write_summary (job, summary, error);
+}
+
+gboolean
+cprof_export_run (const CprofWriterClass *writer, const char *input, const CprofTrace *trace,
+                  const CprofExportOptions *options, CprofOutput *output, char ***warnings,
+                  GError **error)
+{
+  static const CprofExportOptions defaults = { 0 };
+  g_autoptr (CprofCatalog) catalog =
+      trace != NULL ? cprof_catalog_ref (cprof_trace_catalog (trace)) : cprof_catalog_new ();
+  g_autofree char *name = NULL;
+  g_autoptr (GPtrArray) own = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  CprofExportJob job = {
+    .catalog = catalog,
+    .options = options != NULL ? options : &defaults,
+    .output = output,
+    .warnings = own,
+  };
+
+  if (trace == NULL && !g_str_equal (input, "-"))
+    job.input_name = name = g_path_get_basename (input);
+  if (!write_all (writer, &job, input, trace, error) || !cprof_output_commit (output, error))
+    return FALSE;
+
+  if (warnings != NULL)
+    {
+      g_autoptr (GStrvBuilder) all = g_strv_builder_new ();
+      g_auto (GStrv) of_trace = cprof_catalog_dup_warnings (catalog);
+
+      if (trace == NULL)
+        g_strv_builder_addv (all, (const char **) of_trace);
+      g_strv_builder_addv (all, (const char **) own->pdata);
+      *warnings = g_strv_builder_end (all);
+    }
+  return TRUE;
+}
+
+static gboolean
+is_same_file (const char *input, const char *output)
+{
+  struct stat in, out;
+
+  return (g_str_equal (input, "-") ? fstat (0, &in) : stat (input, &in)) == 0
+         && (g_str_equal (output, "-") ? fstat (1, &out) : stat (output, &out)) == 0
+         && S_ISREG (in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
+}
+
+static gboolean
+export_to_path (const char *input, const CprofTrace *trace, const CprofExportFormat *format,
+                const CprofExportOptions *options, const char *path, char ***warnings,
+                GError **error)
+{
+  g_autoptr (CprofOutput) output = cprof_output_open (path, error);
+
+  return output != NULL
+         && cprof_export_run (format->writer, input, trace, options, output, warnings, error);
+}
+
+gboolean
+cprof_export_file (const char *input, const CprofExportFormat *format,
+                   const CprofExportOptions *options, const char *output, char ***warnings,
+                   GError **error)
+{
+  if (is_same_file (input, output))
+    {
+      g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
+                   "%s: the export would replace the trace itself; write it to another file",
+                   cprof_path_label (input));
+      return FALSE;
+    }
+  return export_to_path (input, NULL, format, options, output, warnings, error);
+}
+
+gboolean
+cprof_export_trace (const CprofTrace *trace, const CprofExportFormat *format,
+                    const CprofExportOptions *options, const char *output, char ***warnings,
+                    GError **error)
+{
+  return export_to_path (NULL, trace, format, options, output, warnings, error);
+}

@@ -1,0 +1,166 @@
+/* Picks the measurements for an export, and shows sections and samples as one kind of stack. */
+#include "io/export/measure.h"
+
+gboolean
+cprof_measure_is_wanted (CprofCatalog *catalog, const CprofExportOptions *options, uint32_t source)
+{
+  if (source == CPROF_SOURCE_SECTIONS)
+    return options->source == CPROF_TRACE_SOURCE_SECTIONS
+           || (options->source == CPROF_TRACE_SOURCE_AUTO && options->event == NULL);
+  return options->source != CPROF_TRACE_SOURCE_SECTIONS
+         && (options->event == NULL
+             || g_str_equal (options->event, cprof_measure_name (catalog, source)));
+}
+
+const char *
+cprof_measure_name (CprofCatalog *catalog, uint32_t source)
+{
+  return source == CPROF_SOURCE_SECTIONS ? "sections" : cprof_catalog_event (catalog, source)->name;
+}
+
+const char *
+cprof_measure_unit (CprofCatalog *catalog, uint32_t source)
+{
+  return source == CPROF_SOURCE_SECTIONS ? CPROF_UNIT_NS
+                                         : cprof_catalog_event (catalog, source)->unit;
+}
+
+static gboolean
+has_weight (const CprofSummary *summary, uint32_t source)
+{
+  if (source != CPROF_SOURCE_SECTIONS)
+    return g_array_index (summary->events, CprofEventStats, source).weight > 0;
+  for (guint i = 0; i < summary->paths->len; i++)
+    if (g_array_index (summary->paths, CprofPath, i).self_ns > 0)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+offer (GArray *sources, const CprofSummary *summary, const CprofExportOptions *options,
+       uint32_t source)
+{
+  if (cprof_measure_is_wanted (summary->catalog, options, source) && has_weight (summary, source))
+    g_array_append_val (sources, source);
+}
+
+static void
+offer_events (GArray *sources, const CprofSummary *summary, const CprofExportOptions *options,
+              gboolean waits)
+{
+  for (uint32_t event = 0; event < summary->events->len; event++)
+    if (g_str_equal (cprof_measure_name (summary->catalog, event), CPROF_EVENT_OFF_CPU) == waits)
+      offer (sources, summary, options, event);
+}
+
+GArray *
+cprof_measure_list (const CprofSummary *summary, const CprofExportOptions *options)
+{
+  GArray *sources = g_array_new (FALSE, FALSE, sizeof (uint32_t));
+
+  offer_events (sources, summary, options, FALSE);
+  offer (sources, summary, options, CPROF_SOURCE_SECTIONS);
+  offer_events (sources, summary, options, TRUE);
+  return sources;
+}
+
+gboolean
+cprof_measure_pick (const CprofSummary *summary, const CprofExportOptions *options,
+                    uint32_t *source, GPtrArray *warnings, GError **error)
+{
+  g_autoptr (GArray) sources = cprof_measure_list (summary, options);
+  GString *note;
+
+  if (sources->len == 0)
+    return cprof_measure_fail (summary->catalog, options, error);
+  *source = g_array_index (sources, uint32_t, 0);
+  if (sources->len == 1 || warnings == NULL)
+    return TRUE;
+
+  note = g_string_new (NULL);
+  g_string_printf (note, "this format holds one kind of measurement, here %s; for another, use",
+                   cprof_measure_name (summary->catalog, *source));
+  for (guint i = 1; i < sources->len; i++)
+    {
+      uint32_t other = g_array_index (sources, uint32_t, i);
+
+      g_string_append_printf (note, "%s --%s %s", i > 1 ? " or" : "",
+                              other == CPROF_SOURCE_SECTIONS ? "source" : "event",
+                              cprof_measure_name (summary->catalog, other));
+    }
+  g_ptr_array_add (warnings, g_string_free (note, FALSE));
+  return TRUE;
+}
+
+gboolean
+cprof_measure_fail (CprofCatalog *catalog, const CprofExportOptions *options, GError **error)
+{
+  static const char *const lacks[] = {
+    [CPROF_TRACE_SOURCE_AUTO] = "no finished sections and no samples",
+    [CPROF_TRACE_SOURCE_SECTIONS] = "no finished sections",
+    [CPROF_TRACE_SOURCE_SAMPLES] = "no samples",
+  };
+  g_autoptr (GString) text = g_string_new (options->filter != NULL ? "that part of the" : "the");
+
+  if (options->event == NULL)
+    g_string_append_printf (text, " trace has %s", lacks[options->source]);
+  else
+    {
+      g_string_append_printf (text, " trace has no samples of \"%s\"", options->event);
+      for (uint32_t event = 0; event < cprof_catalog_n_events (catalog); event++)
+        g_string_append_printf (text, "%s%s", event == 0 ? "; its events are " : ", ",
+                                cprof_measure_name (catalog, event));
+    }
+  g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_EMPTY, text->str);
+  return FALSE;
+}
+
+CprofCallTree *
+cprof_measure_call_tree (const CprofSummary *summary, const CprofExportOptions *options,
+                         uint32_t source, GError **error)
+{
+  CprofCallTreeOptions shape = {
+    .source = source,
+    .bottom_up = options->bottom_up,
+    .by_function = !options->by_line,
+  };
+
+  return cprof_call_tree_new (summary, &shape, options->progress, error);
+}
+
+static const GArray *
+stack_weights (const CprofSummary *summary, uint32_t event)
+{
+  return g_array_index (summary->events, CprofEventStats, event).stack_weights;
+}
+
+uint32_t
+cprof_measure_n_stacks (const CprofSummary *summary, uint32_t source)
+{
+  return source == CPROF_SOURCE_SECTIONS ? summary->paths->len
+                                         : stack_weights (summary, source)->len;
+}
+
+CprofMeasureStack
+cprof_measure_stack (const CprofSummary *summary, uint32_t source, uint32_t index)
+{
+  static const CprofSite other = { .name = "[other]" };
+  const CprofStack *stack;
+
+  if (source == CPROF_SOURCE_SECTIONS)
+    {
+      const CprofPath *path = &g_array_index (summary->paths, CprofPath, index);
+
+      return (CprofMeasureStack){
+        path->parent,
+        path->site == CPROF_NONE ? &other : cprof_catalog_site (summary->catalog, path->site),
+        (double) path->self_ns,
+      };
+    }
+  stack = cprof_catalog_stack (summary->catalog, index);
+  return (CprofMeasureStack){
+    stack->parent,
+    cprof_catalog_site (summary->catalog, stack->site),
+    g_array_index (stack_weights (summary, source), double, index),
+  };
+}

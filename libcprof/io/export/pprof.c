@@ -1,0 +1,321 @@
+/* Writes one source's stacks as a gzipped pprof profile. */
+#include "io/export/encoders.h"
+#include "io/export/measure.h"
+#include "io/export/proto.h"
+#include "io/export/writer.h"
+#include "trace/text.h"
+
+#include <math.h>
+
+enum
+{
+  PROFILE_SAMPLE_TYPE = 1,
+  PROFILE_SAMPLE = 2,
+  PROFILE_MAPPING = 3,
+  PROFILE_LOCATION = 4,
+  PROFILE_FUNCTION = 5,
+  PROFILE_STRING = 6,
+  PROFILE_TIME_NS = 9,
+  PROFILE_DURATION_NS = 10,
+  PROFILE_PERIOD_TYPE = 11,
+  PROFILE_PERIOD = 12,
+  PROFILE_COMMENT = 13,
+  VALUE_TYPE = 1,
+  VALUE_UNIT = 2,
+  SAMPLE_LOCATIONS = 1,
+  SAMPLE_VALUE = 2,
+  ENTRY_ID = 1, /* of a mapping, a location and a function */
+  MAPPING_START = 2,
+  MAPPING_LIMIT = 3,
+  MAPPING_FILE = 5,
+  MAPPING_HAS_FUNCTIONS = 7, /* then files, lines and inline frames */
+  MAPPING_HAS_INLINE_FRAMES = 10,
+  LOCATION_MAPPING = 2,
+  LOCATION_ADDRESS = 3,
+  LOCATION_LINE = 4,
+  LINE_FUNCTION = 1,
+  LINE_NUMBER = 2,
+  FUNCTION_NAME = 2,
+  FUNCTION_FILE = 4,
+  FUNCTION_START_LINE = 5,
+};
+
+/* A trace keeps no addresses, yet stores tell locations apart by them: each mapping gets a range of
+ * this size, and each location an address in it. */
+#define MAPPING_BYTES ((uint64_t) 1 << 32)
+
+/* Where a stack's innermost location is: a real frame with the calls inlined into it. */
+typedef struct
+{
+  uint32_t chain;   /* a stack of Pprof.chains, from the real frame inwards */
+  uint32_t callers; /* the source's stack above the real frame, or CPROF_NONE */
+} Place;
+
+/* The tables of a profile may be interleaved, so each entry is written when it is first needed. */
+typedef struct
+{
+  CprofOutput *output;
+  CprofCatalog *chains;
+  GHashTable *strings; /* these three hold indices or ids */
+  GHashTable *mappings;
+  GHashTable *functions;
+  GHashTable *locations; /* the chains written; an id is a chain plus one */
+} Pprof;
+
+static void
+write_field (Pprof *self, unsigned field, const GString *message)
+{
+  uint8_t *p = (uint8_t *) cprof_output_reserve (self->output, 20);
+
+  p = cprof_proto_put_varint (p, field << 3 | CPROF_WIRE_BYTES);
+  cprof_output_advance (self->output, (char *) cprof_proto_put_varint (p, message->len));
+  cprof_output_write (self->output, message->str, message->len);
+}
+
+static void
+write_number (Pprof *self, unsigned field, uint64_t value)
+{
+  uint8_t *p = (uint8_t *) cprof_output_reserve (self->output, 20);
+
+  cprof_output_advance (self->output, (char *) cprof_proto_put_uint (p, field, value));
+}
+
+static uint64_t
+intern_string (Pprof *self, const char *text)
+{
+  /* pprof prints names to terminals as they are. */
+  g_autofree char *printable = cprof_text_printable (text != NULL ? text : "");
+  g_autoptr (GString) entry = NULL;
+  gpointer index;
+
+  if (g_hash_table_lookup_extended (self->strings, printable, NULL, &index))
+    return GPOINTER_TO_UINT (index);
+  index = GUINT_TO_POINTER (g_hash_table_size (self->strings));
+  entry = g_string_new (printable);
+  write_field (self, PROFILE_STRING, entry);
+  g_hash_table_insert (self->strings, g_steal_pointer (&printable), index);
+  return GPOINTER_TO_UINT (index);
+}
+
+/* Sets @id for @key. Returns the start of its message if it is new, or NULL. */
+static GString *
+find_entry (GHashTable *table, gconstpointer key, uint64_t *id)
+{
+  GString *message;
+
+  *id = GPOINTER_TO_UINT (g_hash_table_lookup (table, key));
+  if (*id != 0)
+    return NULL;
+  *id = g_hash_table_size (table) + 1;
+  g_hash_table_insert (table, (gpointer) key, GUINT_TO_POINTER (*id));
+  message = g_string_new (NULL);
+  cprof_proto_uint (message, ENTRY_ID, *id);
+  return message;
+}
+
+static uint64_t
+intern_mapping (Pprof *self, const char *module)
+{
+  uint64_t id;
+  g_autoptr (GString) message = find_entry (self->mappings, module, &id);
+
+  if (message == NULL)
+    return id;
+  /* The gap keeps pprof from joining neighbours, and the flags from looking for the binary. */
+  cprof_proto_uint (message, MAPPING_START, 2 * id * MAPPING_BYTES);
+  cprof_proto_uint (message, MAPPING_LIMIT, (2 * id + 1) * MAPPING_BYTES);
+  cprof_proto_uint (message, MAPPING_FILE, intern_string (self, module));
+  for (unsigned field = MAPPING_HAS_FUNCTIONS; field <= MAPPING_HAS_INLINE_FRAMES; field++)
+    cprof_proto_uint (message, field, TRUE);
+  write_field (self, PROFILE_MAPPING, message);
+  return id;
+}
+
+static uint64_t
+intern_function (Pprof *self, const CprofSite *site)
+{
+  uint64_t id;
+  g_autoptr (GString) message =
+      find_entry (self->functions, GUINT_TO_POINTER (site->function), &id);
+
+  if (message == NULL)
+    return id;
+  /* With no system name, pprof leaves the name as it is. */
+  cprof_proto_uint (message, FUNCTION_NAME, intern_string (self, site->name));
+  cprof_proto_uint (message, FUNCTION_FILE, intern_string (self, site->file));
+  cprof_proto_uint (message, FUNCTION_START_LINE, site->function_line);
+  write_field (self, PROFILE_FUNCTION, message);
+  return id;
+}
+
+static uint64_t
+intern_location (Pprof *self, uint32_t chain)
+{
+  uint64_t id = (uint64_t) chain + 1;
+  g_autoptr (GString) message = NULL;
+  const CprofSite *site;
+  uint64_t mapping;
+
+  if (!g_hash_table_add (self->locations, GUINT_TO_POINTER (chain)))
+    return id;
+  message = g_string_new (NULL);
+  cprof_proto_uint (message, ENTRY_ID, id);
+  do
+    {
+      const CprofStack *link = cprof_catalog_stack (self->chains, chain);
+      size_t line = cprof_proto_open (message, LOCATION_LINE);
+
+      site = cprof_catalog_site (self->chains, link->site);
+      cprof_proto_uint (message, LINE_FUNCTION, intern_function (self, site));
+      cprof_proto_uint (message, LINE_NUMBER, site->line);
+      cprof_proto_close (message, line);
+      chain = link->parent;
+    }
+  while (chain != CPROF_NONE);
+
+  mapping = intern_mapping (self, site->module);
+  cprof_proto_uint (message, LOCATION_MAPPING, mapping);
+  cprof_proto_uint (message, LOCATION_ADDRESS, 2 * mapping * MAPPING_BYTES + id);
+  write_field (self, PROFILE_LOCATION, message);
+  return id;
+}
+
+static Place
+find_place (Pprof *self, const Place *places, const CprofMeasureStack *stack)
+{
+  Place place = { CPROF_NONE, stack->parent };
+
+  if ((stack->site->flags & CPROF_SITE_INLINED) && stack->parent != CPROF_NONE)
+    place = places[stack->parent];
+  place.chain = cprof_catalog_intern_stack (self->chains, place.chain,
+                                            cprof_catalog_intern_site (self->chains, stack->site));
+  return place;
+}
+
+static void
+write_sample (Pprof *self, const Place *places, uint32_t stack, uint64_t weight)
+{
+  g_autoptr (GString) message = g_string_new (NULL);
+  size_t locations = cprof_proto_open (message, SAMPLE_LOCATIONS);
+
+  for (; stack != CPROF_NONE; stack = places[stack].callers)
+    cprof_proto_varint (message, intern_location (self, places[stack].chain));
+  cprof_proto_close (message, locations);
+  cprof_proto_uint (message, SAMPLE_VALUE, weight);
+  write_field (self, PROFILE_SAMPLE, message);
+}
+
+static gboolean
+write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, uint32_t source,
+               GError **error)
+{
+  uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
+  g_autofree Place *places = g_new (Place, n_stacks);
+  gboolean is_rounded = FALSE;
+
+  for (uint32_t i = 0; i < n_stacks; i++)
+    {
+      CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
+      double weight = round (fmin (stack.self, 0x1p62));
+
+      places[i] = find_place (self, places, &stack);
+      is_rounded |= weight != stack.self;
+      if (weight > 0)
+        write_sample (self, places, i, (uint64_t) weight);
+      if (i % 1024 == 0 && !cprof_export_goes_on (job, error))
+        return FALSE;
+    }
+  if (is_rounded)
+    cprof_export_warn (job, "pprof holds whole numbers of 63 bits, so weights were rounded");
+  return TRUE;
+}
+
+/* Stores know these kinds of profile by pprof's names for them. */
+static const char *
+type_name (CprofCatalog *catalog, uint32_t source)
+{
+  const char *name = cprof_measure_name (catalog, source);
+
+  if (source == CPROF_SOURCE_SECTIONS)
+    return "wall";
+  if (g_strv_contains ((const char *[]){ "cpu-clock", "task-clock", NULL }, name))
+    return "cpu";
+  return name;
+}
+
+static void
+write_header (Pprof *self, CprofExportJob *job, const CprofSummary *summary, uint32_t source)
+{
+  int64_t origin_ns = cprof_catalog_info (job->catalog)->origin_wall_ns;
+  g_autofree char *title = cprof_export_dup_title (job);
+  g_autoptr (GString) type = g_string_new (NULL);
+  double period = 1;
+
+  /* The first string must be the empty one. */
+  intern_string (self, "");
+  cprof_proto_uint (type, VALUE_TYPE, intern_string (self, type_name (job->catalog, source)));
+  cprof_proto_uint (type, VALUE_UNIT,
+                    intern_string (self, cprof_measure_unit (job->catalog, source)));
+  write_field (self, PROFILE_SAMPLE_TYPE, type);
+  write_field (self, PROFILE_PERIOD_TYPE, type);
+  write_number (self, PROFILE_COMMENT, intern_string (self, title));
+
+  if (source != CPROF_SOURCE_SECTIONS && summary->start_ns != CPROF_UNKNOWN)
+    {
+      const CprofEventStats *stats = &g_array_index (summary->events, CprofEventStats, source);
+
+      period = CLAMP (stats->weight / (double) stats->n_samples, 1, 0x1p62);
+    }
+  write_number (self, PROFILE_PERIOD, (uint64_t) round (period));
+  if (summary->start_ns == CPROF_UNKNOWN)
+    return;
+  write_number (self, PROFILE_DURATION_NS, (uint64_t) (summary->end_ns - summary->start_ns));
+  if (origin_ns != CPROF_UNKNOWN)
+    write_number (self, PROFILE_TIME_NS, (uint64_t) origin_ns + (uint64_t) summary->start_ns);
+}
+
+/* pprof takes the first mapping for the program, so that goes to the heaviest function's module. */
+static void
+write_main_mapping (Pprof *self, const CprofSummary *summary, uint32_t source)
+{
+  const GArray *functions = g_array_index (summary->events, CprofEventStats, source).functions;
+  const char *module = NULL;
+  double heaviest = 0;
+
+  for (guint i = 0; i < functions->len; i++)
+    {
+      const CprofFunctionStats *function = &g_array_index (functions, CprofFunctionStats, i);
+      const CprofSite *site = cprof_catalog_site (summary->catalog, function->site);
+
+      if (function->total > heaviest && site->module != NULL && strstr (site->module, ".so") == NULL
+          && !(site->flags & CPROF_SITE_KERNEL))
+        {
+          heaviest = function->total;
+          module = site->module;
+        }
+    }
+  if (module != NULL)
+    intern_mapping (self, cprof_catalog_intern (self->chains, module, -1));
+}
+
+static gboolean
+write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
+{
+  g_autoptr (CprofOutput) output = cprof_gzip_output_new (job->output);
+  g_autoptr (CprofCatalog) chains = cprof_catalog_new ();
+  g_autoptr (GHashTable) strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) mappings = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) functions = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) locations = g_hash_table_new (NULL, NULL);
+  Pprof self = { output, chains, strings, mappings, functions, locations };
+  uint32_t source;
+
+  if (!cprof_measure_pick (summary, job->options, &source, job->warnings, error))
+    return FALSE;
+  write_header (&self, job, summary, source);
+  if (source != CPROF_SOURCE_SECTIONS)
+    write_main_mapping (&self, summary, source);
+  return write_samples (&self, job, summary, source, error) && cprof_output_commit (output, error);
+}
+
+const CprofWriterClass cprof_pprof_writer = { .write_summary = write_summary };

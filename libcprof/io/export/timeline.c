@@ -1,0 +1,105 @@
+/* The rules that Perfetto traces and trace-event JSON have in common. */
+#include "io/export/timeline.h"
+
+#include "io/export/measure.h"
+
+void
+cprof_timeline_limit (const CprofExportJob *job, CprofSink *sink)
+{
+  if (!cprof_measure_is_wanted (job->catalog, job->options, CPROF_SOURCE_SECTIONS))
+    *sink = (CprofSink){ .sample = sink->sample };
+  else if (job->options->source == CPROF_TRACE_SOURCE_SECTIONS)
+    {
+      sink->sample = NULL;
+      sink->wait = NULL;
+    }
+}
+
+gboolean
+cprof_timeline_conclude (CprofExportJob *job, const CprofTimelineTally *tally, GError **error)
+{
+  const CprofExportOptions *options = job->options;
+
+  if (!tally->has_sections && !tally->has_samples && !tally->has_points)
+    {
+      if (options->source != CPROF_TRACE_SOURCE_AUTO || options->event != NULL)
+        return cprof_measure_fail (job->catalog, options, error);
+      cprof_export_warn (job, "the export has no sections and no samples");
+    }
+  if (tally->n_too_deep > 0)
+    cprof_export_warn (job,
+                       "the timeline is cut at a depth of %d, the most that Perfetto shows "
+                       "(sections and samples that go deeper: %" G_GUINT64_FORMAT ")",
+                       CPROF_TIMELINE_MAX_DEPTH, tally->n_too_deep);
+  if (tally->n_not_finite > 0)
+    cprof_export_warn (job, "plot values that are not finite were left out: %" G_GUINT64_FORMAT,
+                       tally->n_not_finite);
+  return TRUE;
+}
+
+gboolean
+cprof_point_is_snapshot (const CprofPoint *point)
+{
+  return point->kind == CPROF_POINT_SNAPSHOT || point->kind == CPROF_POINT_SNAPSHOT_RESIDENT
+         || point->kind == CPROF_POINT_SNAPSHOT_HEAP;
+}
+
+const char *
+cprof_point_counter_name (CprofCatalog *catalog, const CprofPoint *point)
+{
+  static const char *const of_snapshots[] = {
+    [CPROF_POINT_SNAPSHOT] = "Memory",
+    [CPROF_POINT_SNAPSHOT_RESIDENT] = "Memory: resident",
+    [CPROF_POINT_SNAPSHOT_HEAP] = "Memory: heap",
+  };
+
+  return cprof_point_is_snapshot (point) ? of_snapshots[point->kind]
+                                         : cprof_catalog_site (catalog, point->site)->name;
+}
+
+const char *
+cprof_wait_name (const CprofWait *wait)
+{
+  return wait->preempted ? "preempted" : "blocked";
+}
+
+const char *
+cprof_ending_name (uint32_t ending)
+{
+  if (ending == CPROF_EDGE_END)
+    return NULL;
+  return ending == CPROF_EDGE_END_CUT ? "cut" : "unfinished";
+}
+
+void
+cprof_held_note_add (CprofHeldNote *self, const CprofNote *note)
+{
+  if (note->rgb != CPROF_NO_COLOR)
+    {
+      self->has_color = TRUE;
+      self->rgb = note->rgb;
+    }
+  if (note->text == NULL)
+    return;
+  if (self->text == NULL)
+    self->text = g_string_new (note->text);
+  else
+    g_string_append (g_string_append_c (self->text, '\n'), note->text);
+}
+
+CprofNote
+cprof_held_note_get (const CprofHeldNote *self)
+{
+  return (CprofNote){
+    .text = self->text != NULL ? self->text->str : NULL,
+    .rgb = self->has_color ? self->rgb : CPROF_NO_COLOR,
+  };
+}
+
+void
+cprof_held_note_clear (CprofHeldNote *self)
+{
+  if (self->text != NULL)
+    g_string_free (self->text, TRUE);
+  *self = (CprofHeldNote){ 0 };
+}

@@ -1,0 +1,52 @@
+/* What the exports with a time axis share: their limits, their names for tracks, and notes. */
+#pragma once
+
+#include "io/export/writer.h"
+
+/* Perfetto drops a slice that begins inside this many, and then nests the rest wrongly. */
+#define CPROF_TIMELINE_MAX_DEPTH 512
+
+/* What a writer met on its way. */
+typedef struct
+{
+  gboolean has_sections;
+  gboolean has_samples;
+  gboolean has_points;
+  uint64_t n_too_deep;   /* sections left out, and samples whose spans were cut */
+  uint64_t n_not_finite; /* values of plots left out */
+} CprofTimelineTally;
+
+/* Takes from @sink the kinds of event that the options leave out. */
+void cprof_timeline_limit (const CprofExportJob *job, CprofSink *sink);
+/* Warns of what was left out, and fails if the source that the options name was absent. */
+gboolean cprof_timeline_conclude (CprofExportJob *job, const CprofTimelineTally *tally,
+                                  GError **error);
+
+gboolean cprof_point_is_snapshot (const CprofPoint *point);
+/* The name of the counter that a snapshot or a plot's value belongs to. Compare it as a pointer. */
+const char *cprof_point_counter_name (CprofCatalog *catalog, const CprofPoint *point);
+const char *cprof_wait_name (const CprofWait *wait);
+/* "cut" or "unfinished", or NULL for a section that ended as usual. */
+const char *cprof_ending_name (uint32_t ending);
+
+/* The notes of an open section, which is written when it ends. All zero is none. */
+typedef struct
+{
+  GString *text;
+  gboolean has_color;
+  uint32_t rgb;
+} CprofHeldNote;
+
+void cprof_held_note_add (CprofHeldNote *self, const CprofNote *note);
+/* The text stays @self's. */
+CprofNote cprof_held_note_get (const CprofHeldNote *self);
+void cprof_held_note_clear (CprofHeldNote *self);
+
+/* Returns the place of @index in @array, which grows with NULLs to hold it. */
+static inline gpointer *
+cprof_slot (GPtrArray *array, uint32_t index)
+{
+  if (G_UNLIKELY (index >= array->len))
+    g_ptr_array_set_size (array, (int) index + 1);
+  return &array->pdata[index];
+}
