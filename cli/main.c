@@ -14,6 +14,7 @@ typedef struct
 } Command;
 
 static const Command commands[] = {
+  { "record", cprof_cmd_record, "Sample a command or a running process into a trace" },
   { "report", cprof_cmd_report, "Print a trace's sections, hottest functions and snapshots" },
   { "diff", cprof_cmd_diff, "Compare runs before and after a change" },
   { "export", cprof_cmd_export, "Write a trace for Perfetto, pprof, a browser or a spreadsheet" },

@@ -1,4 +1,5 @@
 cli_sources = files(
+  'child.c',
   'cli.c',
   'diff-gate.c',
   'diff-json.c',
@@ -10,6 +11,11 @@ cli_sources = files(
   'json.c',
   'main.c',
   'meter.c',
+  'record-options.c',
+  'record-preload.c',
+  'record-run.c',
+  'record-status.c',
+  'record.c',
   'report-json.c',
   'report-text.c',
   'report.c',
@@ -21,6 +27,7 @@ cli_sources = files(
 cprof_exe = executable(
   'cprof',
   cli_sources,
+  c_args: preload_c_args,
   dependencies: [private_dep, cprof_trace_dep, cprof_sampling_dep],
   install: true,
 )

@@ -1,4 +1,5 @@
 /* `cprof stat`: counts events for a command, its threads and its children. */
+#include "child.h"
 #include "cli.h"
 #include "commands.h"
 #include "perf/event.h"
@@ -13,13 +14,6 @@
 #define DEFAULT_EVENTS                                                                             \
   "task-clock,context-switches,cpu-migrations,page-faults,cycles,instructions,branches,"           \
   "branch-misses"
-
-enum
-{
-  EXIT_OWN_FAILURE = 125,
-  EXIT_CANNOT_RUN = 126,
-  EXIT_NOT_FOUND = 127,
-};
 
 typedef struct
 {
@@ -133,7 +127,7 @@ wait_for (pid_t child, const sigset_t *signals, Outcome *outcome)
       if (sigwaitinfo (signals, &info) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL)
         kill (child, info.si_signo);
     }
-  outcome->status = WIFSIGNALED (status) ? 128 + WTERMSIG (status) : WEXITSTATUS (status);
+  outcome->status = cprof_child_exit_status (status);
 }
 
 static void
@@ -142,31 +136,11 @@ restore_signals (gpointer mask)
   sigprocmask (SIG_SETMASK, mask, NULL);
 }
 
-/* Returns the status that a shell would give. */
-static int
-explain_start (const char *program, const GError *error)
-{
-  g_autofree char *found = g_find_program_in_path (program);
-
-  /* An unreadable folder on the PATH turns "not found" into "permission denied". */
-  if (found == NULL && strchr (program, '/') == NULL)
-    {
-      cprof_cli_message ("cannot run %s: it is not on the PATH", program);
-      return EXIT_NOT_FOUND;
-    }
-  cprof_cli_message ("%s", error->message);
-  if (error->code == G_SPAWN_ERROR_FORK)
-    return EXIT_OWN_FAILURE;
-  return error->code == G_SPAWN_ERROR_NOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
-}
-
 /* Returns FALSE, with only the status set, if the command did not start. */
 static gboolean
 run_command (char **command, Outcome *outcome)
 {
   static const int watched[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
-  GSpawnFlags flags = G_SPAWN_SEARCH_PATH | G_SPAWN_DO_NOT_REAP_CHILD
-                      | G_SPAWN_LEAVE_DESCRIPTORS_OPEN | G_SPAWN_CHILD_INHERITS_STDIN;
   int64_t start_us = g_get_monotonic_time ();
   g_autoptr (GError) error = NULL;
   sigset_t signals;
@@ -180,9 +154,10 @@ run_command (char **command, Outcome *outcome)
     sigaddset (&signals, watched[i]);
   sigprocmask (SIG_BLOCK, &signals, &mask);
 
-  if (!g_spawn_async (NULL, command, NULL, flags, restore_signals, &mask, &child, &error))
+  if (!cprof_child_start (command, NULL, -1, restore_signals, &mask, &child, &error))
     {
-      outcome->status = explain_start (command[0], error);
+      cprof_cli_message ("%s", error->message);
+      outcome->status = error->code;
       return FALSE;
     }
   wait_for (child, &signals, outcome);
@@ -229,7 +204,7 @@ static int
 count_command (Event *events, guint n_events, char **command)
 {
   gboolean has_any = FALSE;
-  Outcome outcome = { .status = EXIT_OWN_FAILURE };
+  Outcome outcome = { .status = CPROF_EXIT_OWN_FAILURE };
 
   for (guint i = 0; i < n_events; i++)
     {

@@ -2,6 +2,8 @@
 #ifndef CPROF_PERF_H
 #define CPROF_PERF_H
 
+#include "cprof-sampling.h"
+
 #include <linux/perf_event.h>
 #include <stdbool.h>
 #include <stddef.h>

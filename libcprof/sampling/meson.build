@@ -1,1 +1,21 @@
-sampling_sources = files()
+sampling_sources = preload_maps_source + files(
+  'arch.c',
+  'calibration.c',
+  'collector.c',
+  'expression.c',
+  'image.c',
+  'map.c',
+  'namer.c',
+  'perf-source.c',
+  'ring-set.c',
+  'rounds.c',
+  'rule.c',
+  'self.c',
+  'session.c',
+  'space.c',
+  'stacks.c',
+  'tasks.c',
+  'thread.c',
+  'timer-source.c',
+  'unwind.c',
+)

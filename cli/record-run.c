@@ -1,0 +1,308 @@
+/* One recording: makes the trace, starts the command or attaches, and collects until the end. */
+#include "format/live.h"
+#include "record.h"
+#include "record/file.h"
+#include "sampling/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/signalfd.h>
+#include <sys/wait.h>
+
+/* How long an interrupted command may take to end by itself. */
+#define GRACE_NS (2 * CPROF_NS_PER_S)
+
+G_GNUC_PRINTF (2, 3)
+static gboolean
+fail (GError **error, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_propagate_error (error,
+                     g_error_new_valist (CPROF_CHILD_ERROR, CPROF_EXIT_OWN_FAILURE, format, args));
+  va_end (args);
+  return FALSE;
+}
+
+void
+cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError **error)
+{
+  const char *reason = g_strerror (-cause);
+
+  if (cause == -EBUSY)
+    reason = "another program is still writing it; choose another file with -o";
+  else if (cause == -ESPIPE)
+    reason = "a trace must be a regular file";
+  fail (error, "cannot write %s: %s", job->output, reason);
+}
+
+gboolean
+cprof_record_prepare (CprofRecordJob *job, GError **error)
+{
+  static const int watched[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM };
+  struct sigaction hang_up;
+  sigset_t signals;
+
+  /* Attaching takes a descriptor for each thread, CPU and channel. */
+  getrlimit (RLIMIT_NOFILE, &job->inherited_files);
+  setrlimit (RLIMIT_NOFILE,
+             &(struct rlimit){ job->inherited_files.rlim_max, job->inherited_files.rlim_max });
+
+  /* If our parent ignores SIGCHLD, the command's status would be thrown away. */
+  signal (SIGCHLD, SIG_DFL);
+  sigemptyset (&signals);
+  for (size_t i = 0; i < G_N_ELEMENTS (watched); i++)
+    sigaddset (&signals, watched[i]);
+  if (sigaction (SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
+    sigaddset (&signals, SIGHUP);
+
+  job->signal_fd = signalfd (-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
+  sigaddset (&signals, SIGPIPE);
+  sigprocmask (SIG_BLOCK, &signals, &job->inherited_mask);
+  return job->signal_fd >= 0 || fail (error, "cannot watch signals: %s", g_strerror (errno));
+}
+
+static void
+restore_inheritance (gpointer data)
+{
+  const CprofRecordJob *job = data;
+
+  setrlimit (RLIMIT_NOFILE, &job->inherited_files);
+  sigprocmask (SIG_SETMASK, &job->inherited_mask, NULL);
+}
+
+/* Notes the signals that have come, and passes them on to @child unless that is 0. */
+static void
+take_signals (CprofRecordJob *job, pid_t child)
+{
+  struct signalfd_siginfo info;
+
+  while (read (job->signal_fd, &info, sizeof info) == sizeof info)
+    {
+      /* The terminal signals its whole foreground group, which the child may have left. */
+      gboolean has_had_it =
+          info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP && getpgid (child) == getpgrp ();
+
+      if (info.ssi_signo == SIGCHLD)
+        continue;
+      job->interrupted_by = info.ssi_signo;
+      if (child != 0 && !has_had_it)
+        kill (child, info.ssi_signo);
+    }
+}
+
+static int64_t
+to_ns (struct timeval time)
+{
+  return time.tv_sec * CPROF_NS_PER_S + time.tv_usec * INT64_C (1000);
+}
+
+/* Returns the CPU time that @child and its children used, or CPROF_FORMAT_UNKNOWN. */
+static int64_t
+follow_command (CprofRecordJob *job, CprofSession *session, pid_t child, int *status)
+{
+  uint64_t deadline_ns = UINT64_MAX;
+
+  while (cprof_now_ns () < deadline_ns)
+    {
+      struct rusage usage;
+
+      if (!cprof_session_run (session, job->signal_fd))
+        continue;
+      take_signals (job, child);
+      if (wait4 (child, status, WNOHANG, &usage) == child)
+        {
+          *status = cprof_child_exit_status (*status);
+          return to_ns (usage.ru_utime) + to_ns (usage.ru_stime);
+        }
+      if (job->interrupted_by != 0 && deadline_ns == UINT64_MAX)
+        deadline_ns = cprof_now_ns () + GRACE_NS;
+    }
+
+  cprof_session_warn (session, NULL, "%s (pid %d) has not ended; sending it SIGTERM",
+                      job->command[0], child);
+  kill (child, SIGTERM);
+  *status = 128 + job->interrupted_by;
+  return CPROF_FORMAT_UNKNOWN;
+}
+
+static gboolean
+open_input (const CprofRecordJob *job, int *fd, GError **error)
+{
+  const char *path = job->stdin_path == NULL && job->calibrates ? "/dev/null" : job->stdin_path;
+
+  *fd = path != NULL ? open (path, O_RDONLY | O_CLOEXEC) : -1;
+  return path == NULL || *fd >= 0 || fail (error, "cannot read %s: %s", path, g_strerror (errno));
+}
+
+static gboolean
+start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, GPid *child,
+               GError **error)
+{
+  g_auto (GStrv) environment = g_get_environ ();
+  gboolean has_started;
+  int input;
+
+  environment =
+      g_environ_setenv (environment, CPROF_JOIN_VARIABLE, cprof_writer_join_value (writer), TRUE);
+  if (cprof_session_mailbox (session) != NULL)
+    environment = cprof_record_add_preload (environment, session);
+  if (!open_input (job, &input, error))
+    return FALSE;
+
+  has_started =
+      cprof_child_start (job->command, environment, input, restore_inheritance, job, child, error);
+  if (input >= 0)
+    close (input);
+  return has_started;
+}
+
+static void
+follow_process (CprofRecordJob *job, CprofSession *session)
+{
+  uint64_t deadline_ns = job->duration_ns > 0 ? cprof_now_ns () + job->duration_ns : UINT64_MAX;
+
+  while (job->interrupted_by == 0 && cprof_now_ns () < deadline_ns
+         && cprof_session_has_process (session, job->session.source.pid))
+    if (cprof_session_run (session, job->signal_fd))
+      take_signals (job, 0);
+}
+
+static void
+add_property (CprofWriter *writer, const char *key, const char *value)
+{
+  if (value != NULL)
+    cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                                              .name = cprof_bytes (key),
+                                              .text = cprof_bytes (value) });
+}
+
+static char *
+join_for_shell (char **words)
+{
+  static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+  GString *line = g_string_new (NULL);
+
+  for (char **word = words; *word != NULL; word++)
+    {
+      gboolean is_plain = **word != '\0' && (*word)[strspn (*word, plain)] == '\0';
+      g_autofree char *quoted = is_plain ? g_strdup (*word) : g_shell_quote (*word);
+
+      g_string_append_printf (line, "%s%s", word > words ? " " : "", quoted);
+    }
+  return g_string_free (line, FALSE);
+}
+
+static void
+describe_command (CprofWriter *writer, char **command)
+{
+  g_autofree char *line = join_for_shell (command);
+  g_autofree char *folder = g_get_current_dir ();
+
+  add_property (writer, "title", line);
+  add_property (writer, "record.argv", line);
+  add_property (writer, "record.cwd", folder);
+}
+
+static void
+describe_process (CprofWriter *writer, pid_t pid)
+{
+  g_autofree char *arguments_path = g_strdup_printf ("/proc/%d/cmdline", pid);
+  g_autofree char *folder_path = g_strdup_printf ("/proc/%d/cwd", pid);
+  g_autofree char *folder = g_file_read_link (folder_path, NULL);
+  char arguments[4096];
+  size_t length = cprof_live_read_text (arguments_path, arguments, sizeof arguments);
+
+  for (size_t i = 0; i + 1 < length; i++)
+    if (arguments[i] == '\0')
+      arguments[i] = ' ';
+  add_property (writer, "title", length > 0 ? arguments : NULL);
+  add_property (writer, "record.cwd", folder);
+}
+
+static void
+warn_of_drops (CprofRecordJob *job, CprofWriter *writer)
+{
+  static const char *const causes[] = {
+    [CPROF_DROP_MAX_SIZE] = "the trace reached its size limit; see --max-size and --keep-latest",
+    [CPROF_DROP_DISK_FULL] = "the disk is full",
+    [CPROF_DROP_FILE_LIMIT] = "the trace reached the limit on file size (`ulimit -f`)",
+    [CPROF_DROP_SYSTEM] = "the trace could not be written",
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (causes); i++)
+    {
+      uint64_t n_dropped = cprof_writer_header (writer)->n_dropped[i];
+      g_autofree char *message = NULL;
+
+      if (causes[i] == NULL || n_dropped == 0)
+        continue;
+      message =
+          g_strdup_printf ("%" G_GUINT64_FORMAT " events were dropped: %s", n_dropped, causes[i]);
+      cprof_record_warn (message, job);
+    }
+}
+
+static gboolean
+sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outcome, GError **error)
+{
+  int64_t cpu_ns = CPROF_FORMAT_UNKNOWN;
+  char message[CPROF_MESSAGE_SIZE];
+  gboolean has_started = TRUE;
+  CprofSession *session;
+  uint64_t start_ns;
+  GPid child;
+
+  if (cprof_session_open (writer, &job->session, &session, message) != 0)
+    return fail (error, "%s", message);
+
+  start_ns = cprof_now_ns ();
+  if (job->command == NULL)
+    follow_process (job, session);
+  else if ((has_started = start_command (job, writer, session, &child, error)))
+    cpu_ns = follow_command (job, session, child, &outcome->status);
+  outcome->wall_ns = cprof_now_ns () - start_ns;
+
+  outcome->tally = cprof_session_finish (session, cpu_ns, job->signal_fd);
+  take_signals (job, 0);
+  warn_of_drops (job, writer);
+  return has_started;
+}
+
+gboolean
+cprof_record_once (CprofRecordJob *job, const char *path, CprofWriter **notes,
+                   CprofRecordOutcome *outcome, GError **error)
+{
+  CprofWriter *writer = NULL;
+  int result = cprof_writer_create (path, &job->writer, &writer);
+  gboolean ok;
+  sigset_t mask;
+
+  if (result == 0 && notes != NULL)
+    result = cprof_writer_join (cprof_writer_join_value (writer), notes);
+  if (result != 0)
+    {
+      cprof_writer_finish (writer);
+      cprof_record_set_output_error (job, result, error);
+      return FALSE;
+    }
+
+  if (job->command != NULL)
+    describe_command (writer, job->command);
+  else
+    describe_process (writer, job->session.source.pid);
+
+  /* Nothing has run yet, so a signal may end the wait in the ordinary way. */
+  if (!job->calibrates)
+    {
+      sigprocmask (SIG_SETMASK, &job->inherited_mask, &mask);
+      cprof_writer_wait_for_follower (writer);
+      sigprocmask (SIG_SETMASK, &mask, NULL);
+    }
+
+  ok = sample_into (job, writer, outcome, error);
+  outcome->has_trace = ok;
+  cprof_writer_finish (writer);
+  return ok;
+}

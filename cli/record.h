@@ -1,0 +1,60 @@
+/* What the parts of `cprof record` share. */
+#pragma once
+
+#include "child.h"
+#include "sampling/rounds.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+
+typedef struct
+{
+  /* From the command line. */
+  char **command; /* NULL with -p */
+  const char *output;
+  const char *stdin_path;
+  int64_t duration_ns;
+  int status_fd;
+  gboolean calibrates;
+  CprofSessionOptions session;
+  CprofWriterOptions writer;
+
+  /* While it runs. */
+  int signal_fd;
+  int interrupted_by; /* a signal, or 0 */
+  sigset_t inherited_mask;
+  struct rlimit inherited_files;
+  GHashTable *warnings; /* those given so far */
+} CprofRecordJob;
+
+/* record-run.c */
+
+typedef struct
+{
+  gboolean has_trace;
+  int status;
+  uint64_t wall_ns;
+  CprofTally tally;
+} CprofRecordOutcome;
+
+/* Takes over the signals that end a recording. Errors are CPROF_CHILD_ERROR throughout. */
+gboolean cprof_record_prepare (CprofRecordJob *job, GError **error);
+/* Records once into @path. @notes, unless it is NULL, is as for a CprofRoundRunner. */
+gboolean cprof_record_once (CprofRecordJob *job, const char *path, CprofWriter **notes,
+                            CprofRecordOutcome *outcome, GError **error);
+/* Sets @error for a trace that could not be made for the negative errno @cause. */
+void cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError **error);
+
+/* record-preload.c */
+
+/* Returns @environment changed so that the command loads the CPU timers. */
+char **cprof_record_add_preload (char **environment, CprofSession *session);
+
+/* record-status.c */
+
+/* A CprofSessionOptions.on_warning for a job. It says each thing once. */
+void cprof_record_warn (const char *message, void *job);
+void cprof_record_show_round (CprofRecordJob *job, const char *text, const char *json);
+/* Says how it ended. @calibration and @error may be NULL. */
+void cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
+                            const CprofCalibrationResult *calibration, const GError *error);

@@ -1,0 +1,357 @@
+/* Handles each kind of perf record. */
+#include "sampling/collector.h"
+
+#include "format/live.h"
+#include "sampling/thread.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* A stack that runs into unknown code has /proc read again, but for no more than this share of the
+ * time. */
+#define SCAN_SHARE 100
+
+typedef struct
+{
+  const uint64_t *kernel;
+  size_t n_kernel;
+  uint64_t abi;
+  CprofRegisters registers;
+  CprofStackCopy stack;
+} Sample;
+
+CprofCollector *
+cprof_collector_new (CprofWriter *writer, CprofNamer *namer)
+{
+  CprofCollector *collector = calloc (1, sizeof *collector);
+  CprofImageSet *images = cprof_image_set_new (cprof_arch_native ());
+
+  if (collector == NULL || images == NULL)
+    {
+      cprof_image_set_free (images);
+      free (collector);
+      return NULL;
+    }
+  collector->arch = cprof_arch_native ();
+  collector->tasks = (CprofTasks){ writer, images };
+  collector->stacks = (CprofStacks){ writer, namer };
+  return collector;
+}
+
+void
+cprof_collector_free (CprofCollector *collector)
+{
+  if (collector == NULL)
+    return;
+  cprof_stacks_clear (&collector->stacks);
+  cprof_tasks_clear (&collector->tasks);
+  cprof_image_set_free (collector->tasks.images);
+  free (collector);
+}
+
+static bool
+parse_sample (const CprofArch *arch, const CprofPerfSample *record, Sample *sample)
+{
+  const uint64_t *word = (const uint64_t *) (record + 1);
+  const uint64_t *end = (const uint64_t *) record + record->header.size / 8;
+  uint64_t n_kernel = record->n_kernel_addresses;
+  uint64_t room;
+
+  if (n_kernel >= (size_t) (end - word))
+    return false;
+  sample->kernel = word;
+  sample->n_kernel = n_kernel;
+  word += n_kernel;
+  for (; sample->n_kernel > 0 && *sample->kernel >= PERF_CONTEXT_MAX; sample->n_kernel--)
+    sample->kernel++;
+
+  sample->abi = *word++;
+  if (sample->abi == PERF_SAMPLE_REGS_ABI_NONE)
+    return true;
+  if (arch->n_registers >= end - word)
+    return false;
+  cprof_arch_load_registers (arch, word, &sample->registers);
+  word += arch->n_registers;
+
+  room = *word++;
+  sample->stack = (CprofStackCopy){ (const uint8_t *) word, sample->registers.values[arch->sp] };
+  if (room > 0 && room / 8 < (size_t) (end - word) && sample->abi == PERF_SAMPLE_REGS_ABI_64)
+    sample->stack.size = word[room / 8] < room ? word[room / 8] : room;
+  return true;
+}
+
+static void
+unwind_user_stack (CprofCollector *collector, CprofTaskProcess *process, const Sample *sample)
+{
+  const CprofArch *arch = collector->arch;
+  CprofUnwound *unwound = &collector->unwound;
+  uint64_t now_ns;
+
+  /* Inside exec the registers are still the old program's, and a thread that is ending has none.
+   * The kernel's frames are then all that there is. */
+  if (sample->abi == PERF_SAMPLE_REGS_ABI_NONE
+      || (process->is_loading && sample->n_kernel > 0
+          && (sample->stack.size == 0
+              || cprof_space_find (&process->space, sample->registers.values[arch->pc]) == NULL)))
+    {
+      unwound->n_frames = 0;
+      unwound->end = sample->n_kernel > 0 ? CPROF_UNWOUND_WHOLE : CPROF_UNWOUND_CUT;
+      return;
+    }
+
+  process->is_loading = false;
+  cprof_unwind (arch, &process->space, &sample->registers, &sample->stack, unwound);
+  /* The rules of a 32-bit program would be misread. */
+  if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
+    {
+      unwound->n_frames = 1;
+      unwound->end = CPROF_UNWOUND_CUT;
+    }
+  if (unwound->end != CPROF_UNWOUND_UNMAPPED || (now_ns = cprof_now_ns ()) < process->next_scan_ns)
+    return;
+
+  cprof_tasks_scan (&collector->tasks, process);
+  cprof_unwind (arch, &process->space, &sample->registers, &sample->stack, unwound);
+  if (unwound->end == CPROF_UNWOUND_UNMAPPED)
+    process->next_scan_ns = now_ns + (cprof_now_ns () - now_ns) * SCAN_SHARE;
+}
+
+static void
+write_sample (CprofCollector *collector, CprofTally *tally, const CprofTask *task, uint64_t time_ns,
+              uint32_t stack, uint64_t weight)
+{
+  tally->n_samples++;
+  tally->weight += weight;
+  cprof_writer_add (collector->tasks.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
+                                                             .time_ns = time_ns,
+                                                             .stack = stack,
+                                                             .thread = task->id,
+                                                             .weight = weight,
+                                                             .event = tally->event });
+}
+
+static void
+on_sample (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const CprofPerfSample *record = data;
+  CprofTally *tally = &collector->tallies[channel];
+  uint32_t stack;
+  Sample sample;
+
+  if (!parse_sample (collector->arch, record, &sample))
+    {
+      tally->n_lost++;
+      return;
+    }
+
+  unwind_user_stack (collector, task->process, &sample);
+  stack = cprof_stacks_intern (&collector->stacks, task->process, &collector->unwound,
+                               sample.kernel, sample.n_kernel);
+  tally->n_frames += collector->unwound.n_frames + sample.n_kernel;
+  tally->n_truncated += collector->unwound.end != CPROF_UNWOUND_WHOLE;
+
+  if (channel == CPROF_CHANNEL_WAIT_STACKS)
+    task->wait_stack = stack;
+  else
+    write_sample (collector, tally, task, task->last_ns, stack, record->period);
+}
+
+static void
+end_wait (CprofCollector *collector, CprofTask *task, uint64_t end_ns)
+{
+  uint64_t start_ns = task->off_since_ns;
+
+  if (start_ns != 0 && end_ns > start_ns)
+    {
+      cprof_writer_add (collector->tasks.writer,
+                        &(CprofRecord){ .kind = CPROF_RECORD_WAIT,
+                                        .time_ns = start_ns,
+                                        .length_ns = end_ns - start_ns,
+                                        .thread = task->id,
+                                        .flags = task->was_preempted ? CPROF_WAIT_PREEMPTED : 0 });
+      if (task->wait_stack != 0)
+        write_sample (collector, &collector->tallies[CPROF_CHANNEL_WAIT_STACKS], task, start_ns,
+                      task->wait_stack, end_ns - start_ns);
+    }
+  task->off_since_ns = 0;
+  task->wait_stack = 0;
+}
+
+static void
+on_switch (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const struct perf_event_header *header = data;
+
+  if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
+    {
+      task->off_since_ns = task->last_ns;
+      task->was_preempted = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
+    }
+  else
+    end_wait (collector, task, task->last_ns);
+}
+
+/* Returns the string that follows the first @offset bytes of a record, or NULL if it has no end. */
+static const char *
+text_of (const struct perf_event_header *header, size_t offset)
+{
+  const char *text = (const char *) header + offset;
+
+  return memchr (text, '\0', header->size - offset) != NULL ? text : NULL;
+}
+
+static void
+on_mapping (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const CprofPerfMapping *record = data;
+  CprofImageName name = { text_of (&record->header, sizeof *record) };
+
+  if (!(record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID))
+    name.inode = record->inode;
+  else if (record->build_id_size <= sizeof record->build_id)
+    {
+      name.build_id = record->build_id;
+      name.build_id_size = record->build_id_size;
+    }
+  if (name.path != NULL)
+    cprof_tasks_map (&collector->tasks, task->process, record->start, record->size, record->offset,
+                     name);
+}
+
+/* One thread may name another. */
+static void
+on_comm (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const CprofPerfComm *record = data;
+  const char *name = text_of (&record->header, sizeof *record);
+
+  task = record->header.misc & PERF_RECORD_MISC_COMM_EXEC
+             ? cprof_tasks_exec (&collector->tasks, record->pid, task->last_ns)
+             : cprof_tasks_get (&collector->tasks, record->pid, record->tid, task->last_ns);
+  if (task != NULL && name != NULL)
+    cprof_tasks_rename (&collector->tasks, task, name);
+}
+
+static void
+on_fork (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const CprofPerfTask *record = data;
+
+  if (collector->only_pid != 0 && (pid_t) record->pid != collector->only_pid)
+    return;
+  task = cprof_tasks_fork (&collector->tasks, record);
+  if (task != NULL && collector->has_waits)
+    {
+      task->off_since_ns = task->last_ns = record->time_ns;
+      task->was_preempted = true;
+    }
+}
+
+static void
+on_task_exit (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  const CprofPerfTask *record = data;
+
+  task = cprof_map_find (&collector->tasks.threads, record->tid)->pointer;
+  if (task != NULL)
+    cprof_tasks_exit (&collector->tasks, task);
+}
+
+static void
+on_lost (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  collector->tallies[channel].n_lost += ((const CprofPerfLost *) data)->n_lost;
+
+  /* Any wait may have ended in the gap. */
+  if (channel == CPROF_CHANNEL_TASKS)
+    {
+      CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+        task->off_since_ns = task->wait_stack = 0;
+    }
+}
+
+static void
+on_throttle (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+{
+  collector->tallies[channel].n_throttled++;
+}
+
+#define WITH_ORIGIN(type) (sizeof (type) + sizeof (CprofPerfOrigin))
+
+static const struct
+{
+  void (*handle) (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data);
+  size_t min_size;
+  bool needs_task; /* the thread that caused the record */
+} handlers[] = {
+  [PERF_RECORD_SAMPLE] = { on_sample, sizeof (CprofPerfSample), true },
+  [PERF_RECORD_SWITCH] = { on_switch, WITH_ORIGIN (struct perf_event_header), true },
+  [PERF_RECORD_MMAP2] = { on_mapping, WITH_ORIGIN (CprofPerfMapping), true },
+  [PERF_RECORD_COMM] = { on_comm, WITH_ORIGIN (CprofPerfComm), true },
+  [PERF_RECORD_FORK] = { on_fork, WITH_ORIGIN (CprofPerfTask) },
+  [PERF_RECORD_EXIT] = { on_task_exit, WITH_ORIGIN (CprofPerfTask) },
+  [PERF_RECORD_LOST] = { on_lost, WITH_ORIGIN (CprofPerfLost) },
+  [PERF_RECORD_THROTTLE] = { on_throttle, WITH_ORIGIN (struct perf_event_header) },
+};
+
+void
+cprof_collector_add (CprofCollector *collector, unsigned channel,
+                     const struct perf_event_header *header)
+{
+  CprofTask *task = NULL;
+  CprofPerfOrigin origin;
+
+  if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].handle == NULL
+      || header->size < handlers[header->type].min_size)
+    return;
+
+  if (handlers[header->type].needs_task)
+    {
+      memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);
+      /* A thread that has all but ended has lost its number. */
+      if ((pid_t) origin.pid <= 0 || (pid_t) origin.tid <= 0
+          || (collector->only_pid != 0 && (pid_t) origin.pid != collector->only_pid))
+        return;
+      task = cprof_tasks_get (&collector->tasks, origin.pid, origin.tid, origin.time_ns);
+      if (task == NULL)
+        return;
+
+      /* An interrupt can put a later record ahead of the one that was being written. */
+      if (origin.time_ns > task->last_ns)
+        task->last_ns = origin.time_ns;
+      /* It is running, so if it seems to wait, the record that said otherwise was missed. */
+      if (header->type != PERF_RECORD_SWITCH && !(header->misc & PERF_RECORD_MISC_KERNEL))
+        task->off_since_ns = 0;
+    }
+  handlers[header->type].handle (collector, channel, task, header);
+}
+
+void
+cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t start_ns)
+{
+  char path[64], text[128], *name, *name_end;
+  CprofTask *task;
+
+  /* "4242 (name) S ..." */
+  snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
+  if (cprof_live_read_text (path, text, sizeof text) == 0 || (name = strchr (text, '(')) == NULL
+      || (name_end = strrchr (name, ')')) == NULL || name_end[1] == '\0' || name_end[2] == 'Z'
+      || (task = cprof_tasks_get (&collector->tasks, pid, tid, start_ns)) == NULL)
+    return;
+
+  *name_end = '\0';
+  cprof_tasks_rename (&collector->tasks, task, name + 1);
+  if (collector->has_waits && name_end[2] != 'R')
+    task->off_since_ns = task->last_ns = start_ns;
+  if (task->process->space.n_mappings == 0)
+    cprof_tasks_scan (&collector->tasks, task->process);
+}
+
+void
+cprof_collector_end (CprofCollector *collector, uint64_t end_ns)
+{
+  CprofTask *task;
+
+  CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+    end_wait (collector, task, end_ns);
+}

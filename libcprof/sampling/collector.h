@@ -1,0 +1,46 @@
+/* The collector: turns records in perf's layout, in time order, into the trace's. */
+#pragma once
+
+#include "sampling/stacks.h"
+
+/* Where a record comes from: below CPROF_MAX_EVENTS, the event of that index. */
+enum
+{
+  CPROF_CHANNEL_WAIT_STACKS = CPROF_MAX_EVENTS, /* a sample at each context switch */
+  CPROF_CHANNEL_TASKS,                          /* mappings, names, forks, exits and switches */
+  CPROF_N_CHANNELS,
+};
+
+typedef struct
+{
+  uint32_t event; /* its id in the trace */
+  uint64_t n_samples;
+  uint64_t n_frames;
+  uint64_t n_truncated;
+  uint64_t n_lost;
+  uint64_t n_throttled;
+  uint64_t weight;
+} CprofTally;
+
+typedef struct
+{
+  const CprofArch *arch;
+  CprofTasks tasks;
+  CprofStacks stacks;
+  CprofTally tallies[CPROF_N_CHANNELS];
+  bool has_waits;
+  pid_t only_pid; /* if not 0, other processes are ignored */
+  CprofUnwound unwound;
+} CprofCollector;
+
+/* Returns NULL if there is no memory. */
+CprofCollector *cprof_collector_new (CprofWriter *writer, CprofNamer *namer);
+void cprof_collector_free (CprofCollector *collector);
+
+/* Takes one record, aligned to 8 bytes, of @header's size. It ignores one that is malformed. */
+void cprof_collector_add (CprofCollector *collector, unsigned channel,
+                          const struct perf_event_header *header);
+/* Adds a thread that was there before sampling began at @start_ns, as /proc describes it. */
+void cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t start_ns);
+/* Ends the waits that are still going on. */
+void cprof_collector_end (CprofCollector *collector, uint64_t end_ns);

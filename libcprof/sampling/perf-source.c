@@ -1,0 +1,361 @@
+/* Samples from the kernel. An inherited event can only be mapped if it is tied to a CPU, so each
+ * thread that exists gets one event for each channel and CPU, and its descendants inherit them. */
+#include "perf/event.h"
+#include "sampling/ring-set.h"
+#include "sampling/source.h"
+#include "sampling/thread.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+/* Linux 6.0's PERF_FORMAT_LOST. */
+#define FORMAT_LOST (1U << 4)
+
+/* A ring should hold the samples of this long, within bounds. */
+#define RING_SPAN_NS (128 * CPROF_NS_PER_MS)
+#define MIN_WANTED_RING_BYTES (1 << 20)
+#define MAX_RING_BYTES (32 << 20)
+#define MAX_CHANNEL_BYTES (256 << 20) /* on all CPUs together */
+#define BURSTY_RING_BYTES (8 << 20)   /* for events that do not come at a steady rate */
+#define TASK_RING_BYTES (256 << 10)
+
+#define MAX_ATTACH_TRIES 5
+
+typedef struct
+{
+  int fd;
+  unsigned channel;
+} Event;
+
+typedef struct
+{
+  CprofSource source;
+  CprofRingSet *rings;
+  struct perf_event_attr attrs[CPROF_N_CHANNELS]; /* with a size of 0 where there is none */
+  Event *events;
+  size_t n_events;
+} PerfSource;
+
+static bool
+wait_for (CprofSource *source, int fd, int timeout_ms)
+{
+  return cprof_ring_set_wait (((PerfSource *) source)->rings, fd, timeout_ms);
+}
+
+static void
+drain (CprofSource *source, CprofCollector *collector)
+{
+  cprof_ring_set_drain (((PerfSource *) source)->rings, collector);
+}
+
+/* An overflow that no record follows is in this count of lost records, but in no ring. */
+static CprofSourceCount
+count (CprofSource *source, unsigned channel)
+{
+  const PerfSource *self = (PerfSource *) source;
+  CprofSourceCount total = { 0 };
+
+  for (size_t i = 0; i < self->n_events; i++)
+    {
+      uint64_t values[2] = { 0 };
+
+      if (self->events[i].channel == channel
+          && read (self->events[i].fd, values, sizeof values) > 0)
+        {
+          total.count += values[0];
+          total.n_lost += values[1];
+        }
+    }
+  return total;
+}
+
+static void
+switch_all (PerfSource *self, unsigned long request)
+{
+  for (size_t i = 0; i < self->n_events; i++)
+    ioctl (self->events[i].fd, request, 0);
+}
+
+static void
+stop (CprofSource *source)
+{
+  switch_all ((PerfSource *) source, PERF_EVENT_IOC_DISABLE);
+}
+
+static void
+close_events (PerfSource *self)
+{
+  while (self->n_events > 0)
+    close (self->events[--self->n_events].fd);
+}
+
+static void
+free_source (CprofSource *source)
+{
+  PerfSource *self = (PerfSource *) source;
+
+  close_events (self);
+  cprof_ring_set_free (self->rings);
+  free (self->events);
+  free (self);
+}
+
+static void
+set_common (struct perf_event_attr *attr, const CprofSourceOptions *options)
+{
+  attr->sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+  attr->read_format = FORMAT_LOST;
+  attr->disabled = 1;
+  attr->enable_on_exec = options->pid == 0;
+  attr->inherit = 1;
+  attr->inherit_thread = options->pid == getpid ();
+  attr->sample_id_all = 1;
+  attr->use_clockid = 1;
+  attr->clockid = CLOCK_MONOTONIC;
+}
+
+static void
+plan_samples (struct perf_event_attr *attr, const CprofSourceOptions *options, const char *name)
+{
+  cprof_event_attr (attr, name);
+  set_common (attr, options);
+  attr->sample_type = CPROF_SAMPLE_TYPE;
+  attr->exclude_callchain_user = 1;
+  attr->sample_regs_user = cprof_arch_native ()->perf_mask;
+  attr->sample_stack_user = options->stack_bytes;
+}
+
+static size_t
+ring_bytes_for (uint64_t wanted)
+{
+  size_t most = MAX_CHANNEL_BYTES / sysconf (_SC_NPROCESSORS_ONLN);
+  size_t bytes = MIN_WANTED_RING_BYTES;
+
+  while (bytes < wanted && bytes < MAX_RING_BYTES && bytes * 2 <= most)
+    bytes *= 2;
+  return bytes;
+}
+
+static void
+plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
+{
+  bool may_see_kernel = cprof_event_probe ("cpu-clock:uk") == 0;
+  struct perf_event_attr *attr;
+
+  for (size_t i = 0; i < options->n_events; i++)
+    {
+      const CprofEventKind *kind;
+
+      attr = &self->attrs[i];
+      plan_samples (attr, options, options->events[i]);
+      if (may_see_kernel && strchr (options->events[i], ':') == NULL)
+        attr->exclude_kernel = 0;
+
+      kind = cprof_event_kind (attr);
+      ring_bytes[i] = ring_bytes_for (RING_SPAN_NS / options->period_ns * options->stack_bytes);
+      attr->freq = kind == NULL || !kind->is_clock;
+      attr->sample_period = options->period_ns;
+      if (attr->freq)
+        {
+          attr->sample_freq = (CPROF_NS_PER_S + options->period_ns - 1) / options->period_ns;
+          if (ring_bytes[i] < BURSTY_RING_BYTES)
+            ring_bytes[i] = ring_bytes_for (BURSTY_RING_BYTES);
+        }
+    }
+
+  self->source.has_waits = !options->no_waits;
+  self->source.has_wait_stacks = !options->no_waits && may_see_kernel;
+  if (self->source.has_wait_stacks)
+    {
+      attr = &self->attrs[CPROF_CHANNEL_WAIT_STACKS];
+      plan_samples (attr, options, "context-switches");
+      attr->sample_period = 1;
+      ring_bytes[CPROF_CHANNEL_WAIT_STACKS] = ring_bytes_for (BURSTY_RING_BYTES);
+    }
+
+  attr = &self->attrs[CPROF_CHANNEL_TASKS];
+  *attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
+                                    .size = sizeof *attr,
+                                    .config = PERF_COUNT_SW_DUMMY,
+                                    .exclude_kernel = 1,
+                                    .exclude_hv = 1,
+                                    .mmap = 1,
+                                    .mmap2 = 1,
+                                    .build_id = 1,
+                                    .comm = 1,
+                                    .comm_exec = 1,
+                                    .task = 1,
+                                    .context_switch = !options->no_waits };
+  set_common (attr, options);
+  ring_bytes[CPROF_CHANNEL_TASKS] = TASK_RING_BYTES;
+}
+
+/* Gives up the newest feature of @attr that can be done without. */
+static bool
+suit_older_kernel (struct perf_event_attr *attr)
+{
+  if (attr->read_format != 0)
+    attr->read_format = 0;
+  else if (attr->inherit_thread)
+    attr->inherit_thread = 0;
+  else if (attr->build_id)
+    attr->build_id = 0;
+  else
+    return false;
+  return true;
+}
+
+static int
+open_event (PerfSource *self, unsigned channel, pid_t tid, size_t cpu_index)
+{
+  int cpu = cprof_ring_set_cpu (self->rings, cpu_index);
+  Event *events = realloc (self->events, (self->n_events + 1) * sizeof *events);
+  int fd;
+
+  if (events == NULL)
+    return -ENOMEM;
+  self->events = events;
+  while ((fd = cprof_event_open (&self->attrs[channel], tid, cpu, -1, 0)) == -EINVAL
+         && suit_older_kernel (&self->attrs[channel]))
+    continue;
+  if (fd < 0)
+    return fd;
+  events[self->n_events++] = (Event){ fd, channel };
+  return cprof_ring_set_connect (self->rings, channel, cpu_index, fd);
+}
+
+/* The tasks' channel comes first, so that it is also enabled first. */
+static int
+open_thread (PerfSource *self, pid_t tid, CprofPerfOutcome *outcome)
+{
+  for (unsigned channel = CPROF_N_CHANNELS; channel-- > 0;)
+    {
+      size_t n_cpus = self->attrs[channel].size != 0 ? cprof_ring_set_n_cpus (self->rings) : 0;
+      size_t n_absent = 0;
+
+      for (size_t i = 0; i < n_cpus; i++)
+        {
+          int result = open_event (self, channel, tid, i);
+
+          /* Where the cores are of several kinds, some may lack the event. */
+          if (result == 0 || (result == -ENOENT && ++n_absent < n_cpus))
+            continue;
+          outcome->refused = self->attrs[channel];
+          return result;
+        }
+    }
+  return 0;
+}
+
+/* Adds @pid's threads to @tids, but for two. Returns how many were new. */
+static size_t
+list_threads (pid_t pid, pid_t other_tid, CprofMap *tids)
+{
+  size_t n_before = tids->n_used;
+  struct dirent *entry;
+  char path[32];
+  DIR *folder;
+
+  snprintf (path, sizeof path, "/proc/%d/task", pid);
+  folder = opendir (path);
+  if (folder == NULL)
+    return 0;
+  while ((entry = readdir (folder)) != NULL)
+    {
+      pid_t tid = strtol (entry->d_name, NULL, 10);
+
+      if (tid > 0 && tid != gettid () && tid != other_tid)
+        cprof_map_set_number (tids, tid, tid);
+    }
+  closedir (folder);
+  return tids->n_used - n_before;
+}
+
+static int
+open_threads (PerfSource *self, const CprofMap *tids, CprofPerfOutcome *outcome)
+{
+  for (size_t i = 0; i < tids->n_slots; i++)
+    if (tids->slots[i].number != 0)
+      {
+        int result = open_thread (self, tids->slots[i].number, outcome);
+
+        if (result != 0 && result != -ESRCH)
+          return result;
+      }
+  return self->n_events > 0 ? 0 : -ESRCH;
+}
+
+/* A thread that starts while the events are being opened may or may not have inherited them.
+ * Opening it too could count it twice, so the whole is done again until none has. */
+static int
+attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
+        CprofPerfOutcome *outcome)
+{
+  CprofMap tids = { 0 };
+  uint64_t start_ns;
+  int result, n_tries = 0;
+
+  do
+    {
+      close_events (self);
+      cprof_map_clear (&tids, NULL);
+      list_threads (pid, other_tid, &tids);
+      result = open_threads (self, &tids, outcome);
+    }
+  while (result == 0 && list_threads (pid, other_tid, &tids) > 0 && ++n_tries < MAX_ATTACH_TRIES);
+
+  if (result == 0)
+    {
+      /* Once for the mappings, which are slow to read, and again for who is waiting by now. */
+      cprof_collector_adopt (collector, pid, pid, 0);
+      switch_all (self, PERF_EVENT_IOC_ENABLE);
+      start_ns = cprof_now_ns ();
+      list_threads (pid, other_tid, &tids);
+      for (size_t i = 0; i < tids.n_slots; i++)
+        if (tids.slots[i].number != 0)
+          cprof_collector_adopt (collector, pid, tids.slots[i].number, start_ns);
+    }
+  cprof_map_clear (&tids, NULL);
+  return result;
+}
+
+int
+cprof_perf_source_open (const CprofSourceOptions *options, pid_t other_tid,
+                        CprofCollector *collector, CprofSource **source, CprofPerfOutcome *outcome)
+{
+  PerfSource *self = calloc (1, sizeof *self);
+  size_t ring_bytes[CPROF_N_CHANNELS] = { 0 };
+  int result;
+
+  *outcome = (CprofPerfOutcome){ 0 };
+  if (self == NULL)
+    return -ENOMEM;
+  self->source = (CprofSource){ wait_for, drain, count, stop, free_source };
+  plan (self, options, ring_bytes);
+  outcome->refused = self->attrs[0];
+  outcome->wanted_ring_bytes = ring_bytes[0];
+  collector->has_waits = self->source.has_waits;
+
+  /* A ring must hold a few samples, each of which takes all the room for its stack. */
+  result = cprof_ring_set_new (ring_bytes, 4 * (size_t) options->stack_bytes, &self->rings);
+  outcome->ring_bytes = ring_bytes[0];
+  outcome->has_no_rings = result == -ENOBUFS;
+
+  /* The events for a command stay off in this thread. The command inherits copies that its exec
+   * turns on. */
+  if (result == 0)
+    result = options->pid == 0 ? open_thread (self, 0, outcome)
+                               : attach (self, options->pid, other_tid, collector, outcome);
+  if (result == 0)
+    *source = &self->source;
+  else
+    {
+      collector->has_waits = false;
+      free_source (&self->source);
+    }
+  return result;
+}

@@ -1,0 +1,411 @@
+/* Chooses a source, joins it to the collector, and says what the samples leave out. */
+#include "sampling/session.h"
+
+#include "perf/event.h"
+#include "sampling/thread.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <poll.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define TURN_MS 20
+/* A smaller ring than was wanted deserves a message if it holds less than this. */
+#define AMPLE_RING_NS (30 * CPROF_NS_PER_MS)
+/* Above this many a second, copying a stack for each wait slows the program markedly. */
+#define MANY_WAITS_HZ 20000
+
+struct CprofSession
+{
+  CprofSessionOptions options;
+  CprofWriter *writer;
+  CprofNamer *namer;
+  CprofCollector *collector;
+  CprofSource *source; /* NULL if nothing works */
+  bool uses_timers;
+  uint64_t start_ns;
+  uint64_t next_poll_ns;
+  uint64_t next_counts_ns;
+};
+
+static CprofSessionOptions
+with_defaults (const CprofSessionOptions *given)
+{
+  CprofSessionOptions options = *given;
+  CprofSourceOptions *source = &options.source;
+
+  if (source->n_events == 0)
+    source->events[source->n_events++] = "cpu-clock";
+  if (source->period_ns == 0)
+    source->period_ns = CPROF_DEFAULT_PERIOD_NS;
+  if (source->stack_bytes == 0)
+    source->stack_bytes = CPROF_DEFAULT_STACK_BYTES;
+  source->stack_bytes = (source->stack_bytes + 7) & ~7U;
+  return options;
+}
+
+static uint64_t
+to_hz (uint64_t period_ns)
+{
+  return (CPROF_NS_PER_S + period_ns / 2) / period_ns;
+}
+
+bool
+cprof_session_event_is_clock (const char *name)
+{
+  struct perf_event_attr attr;
+  const CprofEventKind *kind =
+      cprof_event_attr (&attr, name) == 0 ? cprof_event_kind (&attr) : NULL;
+
+  return kind != NULL && kind->is_clock;
+}
+
+static bool
+timers_will_do (const CprofSessionOptions *options)
+{
+  return options->method != CPROF_METHOD_PERF && options->source.n_events == 1
+         && cprof_session_event_is_clock (options->source.events[0]);
+}
+
+static uint64_t
+perf_floor_ns (void)
+{
+  int64_t limit_hz = cprof_perf_limits ().max_sample_rate_hz;
+  uint64_t floor_ns = limit_hz > 0 ? (CPROF_NS_PER_S + limit_hz - 1) / limit_hz : 0;
+
+  return floor_ns > CPROF_CLOCK_MIN_PERIOD_NS ? floor_ns : CPROF_CLOCK_MIN_PERIOD_NS;
+}
+
+uint64_t
+cprof_session_floor_ns (const CprofSessionOptions *options)
+{
+  return options->method == CPROF_METHOD_TIMERS || cprof_event_probe ("cpu-clock") != 0
+             ? cprof_timer_floor_ns ()
+             : perf_floor_ns ();
+}
+
+static void
+explain (const CprofSessionOptions *options, const struct perf_event_attr *attr, int error,
+         char *message)
+{
+  pid_t pid = options->source.pid != getpid () ? options->source.pid : 0;
+  CprofRefusal refusal = cprof_event_explain (attr, pid, error);
+  const CprofEventKind *kind = cprof_event_kind (attr);
+  bool names_event = kind != NULL && !kind->is_clock;
+  bool has_remedy = refusal.remedy[0] != '\0' && !timers_will_do (options);
+
+  snprintf (message, CPROF_MESSAGE_SIZE, "cannot sample %s: %s%s%s",
+            names_event ? kind->name : "with perf", refusal.reason, has_remedy ? "; " : "",
+            has_remedy ? refusal.remedy : "");
+}
+
+int
+cprof_session_check (const CprofSessionOptions *given, char *message)
+{
+  CprofSessionOptions options = with_defaults (given);
+
+  for (size_t i = 0; i < options.source.n_events && !timers_will_do (&options); i++)
+    {
+      struct perf_event_attr attr;
+      int fd;
+
+      if (cprof_event_attr (&attr, options.source.events[i]) != 0)
+        {
+          snprintf (message, CPROF_MESSAGE_SIZE, "there is no event \"%.200s\"",
+                    options.source.events[i]);
+          return -EINVAL;
+        }
+
+      /* A process lives on after its first thread has ended. */
+      fd = cprof_event_open (&attr, options.source.pid, -1, -1, 0);
+      if (fd >= 0)
+        close (fd);
+      else if (fd != -ESRCH)
+        {
+          explain (&options, &attr, fd, message);
+          return fd;
+        }
+    }
+  return 0;
+}
+
+void
+cprof_session_warn (CprofSession *session, const char *topic, const char *format, ...)
+{
+  char message[2 * CPROF_MESSAGE_SIZE];
+  va_list args;
+
+  va_start (args, format);
+  vsnprintf (message, sizeof message, format, args);
+  va_end (args);
+  if (topic != NULL)
+    cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_WARNING,
+                                                       .name = cprof_bytes (topic),
+                                                       .text = cprof_bytes (message) });
+  if (session->options.on_warning != NULL)
+    session->options.on_warning (message, session->options.data);
+}
+
+static int
+open_perf (CprofSession *session, char *message)
+{
+  CprofSourceOptions options = session->options.source;
+  uint64_t floor_ns = perf_floor_ns ();
+  CprofPerfOutcome outcome;
+  int result;
+
+  if (options.period_ns < floor_ns)
+    options.period_ns = floor_ns;
+  result = cprof_perf_source_open (&options, cprof_namer_tid (session->namer), session->collector,
+                                   &session->source, &outcome);
+  if (outcome.has_no_rings)
+    snprintf (message, CPROF_MESSAGE_SIZE,
+              "cannot sample with perf: the locked-memory limit (`ulimit -l`) leaves no room");
+  else if (result != 0)
+    explain (&session->options, &outcome.refused, result, message);
+  if (result != 0)
+    return result;
+
+  if (options.period_ns != session->options.source.period_ns)
+    cprof_session_warn (session, "rate", "lowered the rate to %" PRIu64 " Hz, the kernel's limit",
+                        to_hz (options.period_ns));
+  if (outcome.ring_bytes < outcome.wanted_ring_bytes
+      && outcome.ring_bytes / options.stack_bytes * options.period_ns < AMPLE_RING_NS)
+    cprof_session_warn (session, NULL,
+                        "lowered the ring from %zu to %zu KiB for each CPU, as locked memory is "
+                        "limited; if samples are lost, raise `ulimit -l`",
+                        outcome.wanted_ring_bytes >> 10, outcome.ring_bytes >> 10);
+  return 0;
+}
+
+/* @refusal says why perf is not used, or is NULL if it was not wanted. */
+static void
+open_timers (CprofSession *session, const char *refusal)
+{
+  uint64_t period_ns = session->options.source.period_ns, floor_ns = cprof_timer_floor_ns ();
+  int result = cprof_timer_source_open (&session->options.source, &session->source);
+
+  session->uses_timers = result == 0;
+  if (result != 0)
+    cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",
+                        refusal != NULL ? refusal : "", refusal != NULL ? ". " : "",
+                        strerror (-result));
+  else if (refusal != NULL)
+    cprof_session_warn (session, "method",
+                        "%s. Using CPU timers at %" PRIu64 " Hz; see `cprof doctor`.", refusal,
+                        to_hz (period_ns > floor_ns ? period_ns : floor_ns));
+  else if (period_ns < floor_ns)
+    cprof_session_warn (session, NULL, "using CPU timers at %" PRIu64 " Hz, the kernel's tick",
+                        to_hz (floor_ns));
+}
+
+/* Defines the event of @channel, or updates its counts. */
+static void
+write_event (CprofSession *session, unsigned channel, int64_t cpu_ns)
+{
+  CprofTally *tally = &session->collector->tallies[channel];
+  CprofSourceCount count = session->source->count (session->source, channel);
+  bool is_waits = channel == CPROF_CHANNEL_WAIT_STACKS;
+  const char *name = is_waits ? "off-cpu" : session->options.source.events[channel];
+  bool is_clock = cprof_session_event_is_clock (name);
+  CprofRecord record = { .kind = CPROF_RECORD_EVENT,
+                         .id = tally->event,
+                         .name = cprof_bytes (name),
+                         .unit = cprof_bytes (is_clock || is_waits ? "nanoseconds" : "count"),
+                         .n_lost = count.n_lost > tally->n_lost ? count.n_lost : tally->n_lost,
+                         .unsampled_ns = CPROF_FORMAT_UNKNOWN };
+
+  if (count.count != CPROF_FORMAT_UNKNOWN)
+    cpu_ns = count.count;
+  if (is_clock && cpu_ns != CPROF_FORMAT_UNKNOWN)
+    record.unsampled_ns = cpu_ns > (int64_t) tally->weight ? cpu_ns - tally->weight : 0;
+  tally->event = cprof_writer_add (session->writer, &record);
+}
+
+static void
+write_events (CprofSession *session, int64_t cpu_ns)
+{
+  for (unsigned channel = 0; channel < session->options.source.n_events; channel++)
+    write_event (session, channel, cpu_ns);
+  if (session->source->has_wait_stacks)
+    write_event (session, CPROF_CHANNEL_WAIT_STACKS, cpu_ns);
+}
+
+static void
+describe (CprofSession *session)
+{
+  const char *method = session->source == NULL ? "none" : session->uses_timers ? "timers" : "perf";
+
+  cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                                                     .name = cprof_bytes ("record.method"),
+                                                     .text = cprof_bytes (method) });
+  if (session->source == NULL)
+    return;
+  write_events (session, CPROF_FORMAT_UNKNOWN);
+  if (session->source->has_waits)
+    cprof_writer_add (session->writer,
+                      &(CprofRecord){ .kind = CPROF_RECORD_STATE, .flags = CPROF_FILE_HAS_WAITS });
+}
+
+static void
+free_session (CprofSession *session, int cancel_fd)
+{
+  if (session->source != NULL)
+    session->source->free (session->source);
+  if (session->namer != NULL && !cprof_namer_finish (session->namer, cancel_fd))
+    cprof_session_warn (session, "names",
+                        "naming was interrupted, so keep the program's files to read this trace");
+  cprof_collector_free (session->collector);
+  free (session);
+}
+
+int
+cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, CprofSession **session,
+                    char *message)
+{
+  CprofSession *self = calloc (1, sizeof *self);
+  int result = self != NULL ? cprof_namer_start (writer, &self->namer) : -ENOMEM;
+
+  if (result == 0 && (self->collector = cprof_collector_new (writer, self->namer)) == NULL)
+    result = -ENOMEM;
+  if (result != 0)
+    snprintf (message, CPROF_MESSAGE_SIZE, "cannot start sampling: %s", strerror (-result));
+  else
+    {
+      self->options = with_defaults (options);
+      self->writer = writer;
+      self->collector->only_pid = options->source.pid == getpid () ? getpid () : 0;
+      if (options->method != CPROF_METHOD_TIMERS)
+        result = open_perf (self, message);
+      if (self->source == NULL && timers_will_do (&self->options))
+        {
+          open_timers (self, result != 0 ? message : NULL);
+          result = 0;
+        }
+    }
+  if (result != 0)
+    {
+      if (self != NULL)
+        free_session (self, -1);
+      return result;
+    }
+
+  describe (self);
+  self->start_ns = cprof_now_ns ();
+  self->next_counts_ns = self->start_ns + CPROF_NS_PER_S;
+  *session = self;
+  return 0;
+}
+
+const char *
+cprof_session_mailbox (const CprofSession *session)
+{
+  return session->uses_timers ? cprof_timer_source_address (session->source) : NULL;
+}
+
+bool
+cprof_session_has_process (const CprofSession *session, pid_t pid)
+{
+  return cprof_map_find (&session->collector->tasks.processes, pid)->pointer != NULL;
+}
+
+bool
+cprof_session_run (CprofSession *session, int fd)
+{
+  CprofTasks *tasks = &session->collector->tasks;
+  uint64_t now_ns;
+  bool is_readable;
+
+  if (session->source == NULL)
+    return poll (&(struct pollfd){ fd, POLLIN }, 1, TURN_MS) > 0;
+
+  is_readable = session->source->wait (session->source, fd, TURN_MS);
+  session->source->drain (session->source, session->collector);
+  cprof_namer_flush (session->namer);
+
+  now_ns = cprof_now_ns ();
+  if (now_ns >= session->next_poll_ns)
+    {
+      cprof_tasks_poll (tasks, now_ns);
+      session->next_poll_ns = now_ns + (TURN_MS - 2 + tasks->processes.n_used) * CPROF_NS_PER_MS;
+    }
+  /* For live readers and killed recordings. Each update stays in the file, so they thin out. */
+  if (now_ns >= session->next_counts_ns)
+    {
+      write_events (session, CPROF_FORMAT_UNKNOWN);
+      session->next_counts_ns = now_ns + CPROF_NS_PER_S + (now_ns - session->start_ns) / 20;
+    }
+  return is_readable;
+}
+
+static void
+warn_of_gaps (CprofSession *session, const CprofTally *total, uint64_t length_ns)
+{
+  const CprofCollector *collector = session->collector;
+  uint64_t n_waits = collector->tallies[CPROF_CHANNEL_WAIT_STACKS].n_samples
+                     + collector->tallies[CPROF_CHANNEL_WAIT_STACKS].n_lost;
+  uint64_t n_lost_tasks = collector->tallies[CPROF_CHANNEL_TASKS].n_lost;
+
+  if (total->n_throttled > 0)
+    cprof_session_warn (session, "throttled",
+                        "the kernel throttled sampling %" PRIu64 " times; lower the rate",
+                        total->n_throttled);
+  if (n_lost_tasks > 0)
+    cprof_session_warn (session, "tasks",
+                        "%" PRIu64 " records of waits, threads and libraries were lost, so some "
+                        "waits and names may be missing; --no-waits sends fewer",
+                        n_lost_tasks);
+  if (n_waits > MANY_WAITS_HZ && n_waits * (CPROF_NS_PER_S / MANY_WAITS_HZ) > length_ns)
+    cprof_session_warn (session, "waits",
+                        "copying the stacks of %" PRIu64 " waits slowed the program; "
+                        "use --no-waits for truer times",
+                        n_waits);
+  if (collector->stacks.n_missing > 0)
+    cprof_session_warn (session, "files",
+                        "%.500s%s was deleted, replaced or unreadable while recording, so its "
+                        "frames have no names and its stacks are cut",
+                        collector->stacks.missing_path,
+                        collector->stacks.n_missing > 1 ? ", among others," : "");
+  if (session->uses_timers && !cprof_timer_source_was_used (session->source))
+    cprof_session_warn (session, "preload",
+                        "there are no samples: CPU timers need a preloaded library, which static "
+                        "and setuid programs do not load; see `cprof doctor` to enable perf");
+}
+
+CprofTally
+cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
+{
+  CprofSource *source = session->source;
+  CprofTally total = { 0 };
+
+  if (source != NULL)
+    {
+      uint64_t end_ns = cprof_now_ns ();
+
+      source->stop (source);
+      source->drain (source, session->collector);
+      cprof_collector_end (session->collector, end_ns);
+      write_events (session, cpu_ns);
+
+      for (unsigned channel = 0; channel < CPROF_N_CHANNELS; channel++)
+        {
+          CprofTally *tally = &session->collector->tallies[channel];
+          uint64_t n_lost = source->count (source, channel).n_lost;
+
+          tally->n_lost = n_lost > tally->n_lost ? n_lost : tally->n_lost;
+          if (channel >= CPROF_MAX_EVENTS)
+            continue;
+          total.n_samples += tally->n_samples;
+          total.n_frames += tally->n_frames;
+          total.n_truncated += tally->n_truncated;
+          total.n_lost += tally->n_lost;
+          total.n_throttled += tally->n_throttled;
+        }
+      warn_of_gaps (session, &total, end_ns - session->start_ns);
+    }
+  free_session (session, cancel_fd);
+  return total;
+}

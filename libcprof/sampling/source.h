@@ -1,0 +1,71 @@
+/* A source of samples: perf events, or the preloaded timers. */
+#pragma once
+
+#include "sampling/collector.h"
+
+#define CPROF_DEFAULT_PERIOD_NS 1000000
+#define CPROF_DEFAULT_STACK_BYTES 32768
+/* A record's size has 16 bits. */
+#define CPROF_MAX_STACK_BYTES (63 * 1024)
+
+/* What to sample, and how. */
+typedef struct
+{
+  pid_t pid; /* a running process, or 0 for the next command that the calling thread starts */
+  const char *events[CPROF_MAX_EVENTS];
+  size_t n_events;
+  uint64_t period_ns; /* an event that is not a clock is sampled about this often too */
+  uint32_t stack_bytes;
+  bool no_waits;
+} CprofSourceOptions;
+
+/* What an event had counted when it was last read. */
+typedef struct
+{
+  int64_t count; /* or CPROF_FORMAT_UNKNOWN */
+  uint64_t n_lost;
+} CprofSourceCount;
+
+typedef struct CprofSource CprofSource;
+struct CprofSource
+{
+  /* Sleeps until records are piling up, @fd is readable or @timeout_ms is over. Returns whether @fd
+   * is readable. */
+  bool (*wait) (CprofSource *source, int fd, int timeout_ms);
+  /* Gives the waiting records to @collector in time order. */
+  void (*drain) (CprofSource *source, CprofCollector *collector);
+  CprofSourceCount (*count) (CprofSource *source, unsigned channel);
+  void (*stop) (CprofSource *source);
+  void (*free) (CprofSource *source);
+
+  bool has_waits;
+  bool has_wait_stacks;
+};
+
+/* perf-source.c */
+
+typedef struct
+{
+  size_t ring_bytes; /* of the first event on each CPU */
+  size_t wanted_ring_bytes;
+  /* After a failure: the event that was refused, unless it was the rings that did not fit. */
+  struct perf_event_attr refused;
+  bool has_no_rings;
+} CprofPerfOutcome;
+
+/* Opens the events of @options on its process, but for the calling thread and @other_tid, and tells
+ * @collector of the threads. Returns 0 or a negative errno. */
+int cprof_perf_source_open (const CprofSourceOptions *options, pid_t other_tid,
+                            CprofCollector *collector, CprofSource **source,
+                            CprofPerfOutcome *outcome);
+
+/* timer-source.c */
+
+/* Returns 0 or a negative errno. */
+int cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source);
+/* The value of CPROF_MAILBOX_VARIABLE for the command. */
+const char *cprof_timer_source_address (const CprofSource *source);
+/* Whether any process has loaded the library. */
+bool cprof_timer_source_was_used (const CprofSource *source);
+/* The kernel's tick: no CPU timer fires more often. */
+uint64_t cprof_timer_floor_ns (void);

@@ -1,0 +1,29 @@
+/* An address space: where one process has mapped code. */
+#pragma once
+
+#include "sampling/image.h"
+
+typedef struct
+{
+  uint64_t start;
+  uint64_t end;
+  uint64_t bias;     /* a run-time address less this is the image's own */
+  CprofImage *image; /* NULL for code that was made at run time */
+} CprofMapping;
+
+/* A zeroed space is empty. */
+typedef struct
+{
+  CprofMapping *mappings; /* sorted, and apart */
+  size_t n_mappings;
+} CprofSpace;
+
+/* Maps @size bytes of @image, from @offset in its file, over whatever was at @start. These two
+ * return false, and change nothing, if there is no memory. */
+bool cprof_space_map (CprofSpace *space, uint64_t start, uint64_t size, uint64_t offset,
+                      CprofImage *image);
+bool cprof_space_copy (CprofSpace *space, const CprofSpace *source);
+void cprof_space_clear (CprofSpace *space);
+
+/* Returns the mapping that holds @address, valid until @space changes, or NULL. */
+const CprofMapping *cprof_space_find (const CprofSpace *space, uint64_t address);

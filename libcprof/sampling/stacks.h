@@ -1,0 +1,27 @@
+/* Gives each distinct frame and stack a number in the trace, and asks for the frames' names. */
+#pragma once
+
+#include "sampling/namer.h"
+#include "sampling/tasks.h"
+#include "sampling/unwind.h"
+
+/* Set writer and namer, and leave the rest zero. */
+typedef struct
+{
+  CprofWriter *writer;
+  CprofNamer *namer;
+  CprofMap stacks;        /* by parent and frame */
+  CprofMap kernel_frames; /* by address */
+  uint32_t kernel_module;
+  uint32_t truncated_frame;
+  /* An image with samples whose file could not be read, and how many there are. */
+  const char *missing_path;
+  size_t n_missing;
+} CprofStacks;
+
+void cprof_stacks_clear (CprofStacks *stacks);
+
+/* Returns the id of the stack in which @user, of @process, called the @kernel addresses, which
+ * come innermost first. It is 0 if the trace is full. */
+uint32_t cprof_stacks_intern (CprofStacks *stacks, CprofTaskProcess *process,
+                              const CprofUnwound *user, const uint64_t *kernel, size_t n_kernel);

@@ -1,0 +1,305 @@
+/* Follows forks, execs, exits and mappings. */
+#include "sampling/tasks.h"
+
+#include "format/live.h"
+#include "preload/maps.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static CprofBytes
+name_or_none (const char *name)
+{
+  return cprof_bytes (name[0] != '\0' ? name : NULL);
+}
+
+static void
+define (CprofTasks *tasks, CprofTask *task)
+{
+  CprofTaskProcess *process = task->process;
+  CprofRecord record = { .kind = CPROF_RECORD_PROCESS,
+                         .flags = CPROF_TASK_OBSERVED,
+                         .id = process->id,
+                         .pid = process->pid,
+                         .tid = task->tid,
+                         .since_ns = process->since_ns,
+                         .name = name_or_none (task->name) };
+
+  if (process->id == 0 || task->tid == process->pid)
+    process->id = cprof_writer_add (tasks->writer, &record);
+
+  record.kind = CPROF_RECORD_THREAD;
+  record.id = task->id;
+  record.process = process->id;
+  record.since_ns = task->since_ns;
+  task->id = cprof_writer_add (tasks->writer, &record);
+  if (process->main_thread == 0)
+    process->main_thread = task->id;
+}
+
+static void
+free_process (void *data)
+{
+  CprofTaskProcess *process = data;
+
+  cprof_space_clear (&process->space);
+  cprof_map_clear (&process->frames, NULL);
+  free (process);
+}
+
+void
+cprof_tasks_clear (CprofTasks *tasks)
+{
+  cprof_map_clear (&tasks->threads, free);
+  cprof_map_clear (&tasks->processes, free_process);
+  cprof_map_clear (&tasks->used_ids, NULL);
+}
+
+void
+cprof_tasks_exit (CprofTasks *tasks, CprofTask *task)
+{
+  CprofTaskProcess *process = task->process;
+
+  *(task->previous != NULL ? &task->previous->next : &process->threads) = task->next;
+  if (task->next != NULL)
+    task->next->previous = task->previous;
+  cprof_map_remove (&tasks->threads, task->tid);
+  free (task);
+
+  if (process->threads == NULL)
+    {
+      cprof_map_remove (&tasks->processes, process->pid);
+      free_process (process);
+    }
+}
+
+static void
+end_threads (CprofTasks *tasks, CprofTaskProcess *process, const CprofTask *survivor)
+{
+  for (CprofTask *task = process != NULL ? process->threads : NULL, *next; task != NULL;
+       task = next)
+    {
+      next = task->next;
+      if (task != survivor)
+        cprof_tasks_exit (tasks, task);
+    }
+}
+
+/* A program may have defined itself before the sampler heard of it, so an id that is new to the
+ * trace counts from the start. */
+static uint64_t
+first_use_ns (CprofTasks *tasks, pid_t id, uint64_t time_ns)
+{
+  return cprof_map_find (&tasks->used_ids, id)->number != 0 ? time_ns : 0;
+}
+
+static CprofTask *
+add_task (CprofTasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns, const char *name)
+{
+  CprofTask *task = cprof_map_find (&tasks->threads, tid)->pointer;
+  CprofTaskProcess *process;
+
+  if (task != NULL)
+    cprof_tasks_exit (tasks, task);
+
+  process = cprof_map_find (&tasks->processes, pid)->pointer;
+  if (process == NULL)
+    {
+      process = calloc (1, sizeof *process);
+      if (process == NULL || !cprof_map_set_pointer (&tasks->processes, pid, process))
+        {
+          free (process);
+          return NULL;
+        }
+      process->pid = pid;
+      process->since_ns = first_use_ns (tasks, pid, time_ns);
+    }
+
+  task = malloc (sizeof *task);
+  if (task == NULL || !cprof_map_set_pointer (&tasks->threads, tid, task))
+    {
+      free (task);
+      return NULL;
+    }
+  *task = (CprofTask){ process, NULL, process->threads, tid,
+                       .since_ns = first_use_ns (tasks, tid, time_ns) };
+  snprintf (task->name, sizeof task->name, "%s", name);
+  if (task->next != NULL)
+    task->next->previous = task;
+  process->threads = task;
+  cprof_map_set_number (&tasks->used_ids, tid, 1);
+  define (tasks, task);
+  return task;
+}
+
+CprofTask *
+cprof_tasks_get (CprofTasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+  CprofTask *task = cprof_map_find (&tasks->threads, tid)->pointer;
+
+  return task != NULL && task->process->pid == pid ? task : add_task (tasks, pid, tid, time_ns, "");
+}
+
+CprofTask *
+cprof_tasks_fork (CprofTasks *tasks, const CprofPerfTask *record)
+{
+  const CprofTask *parent_task = cprof_map_find (&tasks->threads, record->parent_tid)->pointer;
+  bool is_process = record->pid != record->parent_pid;
+  const CprofTaskProcess *parent;
+  char name[CPROF_COMM_SIZE] = "";
+  CprofTask *task;
+
+  if (parent_task != NULL)
+    memcpy (name, parent_task->name, sizeof name);
+  if (is_process)
+    end_threads (tasks, cprof_map_find (&tasks->processes, record->pid)->pointer, NULL);
+
+  task = add_task (tasks, record->pid, record->tid, record->time_ns, name);
+  parent = cprof_map_find (&tasks->processes, record->parent_pid)->pointer;
+  if (task != NULL && is_process && parent != NULL)
+    cprof_space_copy (&task->process->space, &parent->space);
+  return task;
+}
+
+CprofTask *
+cprof_tasks_exec (CprofTasks *tasks, pid_t pid, uint64_t time_ns)
+{
+  CprofTask *task = cprof_tasks_get (tasks, pid, pid, time_ns);
+
+  if (task != NULL)
+    {
+      CprofTaskProcess *process = task->process;
+
+      end_threads (tasks, process, task);
+      cprof_space_clear (&process->space);
+      cprof_map_clear (&process->frames, NULL);
+      process->is_loading = true;
+      process->next_scan_ns = 0;
+    }
+  return task;
+}
+
+void
+cprof_tasks_rename (CprofTasks *tasks, CprofTask *task, const char *name)
+{
+  if (strncmp (task->name, name, sizeof task->name - 1) == 0)
+    return;
+  snprintf (task->name, sizeof task->name, "%.15s", name);
+  define (tasks, task);
+}
+
+static bool
+is_anonymous (const CprofImageName *name)
+{
+  static const char *const prefixes[] = { "//", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV" };
+
+  if (name->build_id_size > 0 || strcmp (name->path, "[vdso]") == 0)
+    return false;
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+    if (strncmp (name->path, prefixes[i], strlen (prefixes[i])) == 0)
+      return true;
+  return name->path[0] != '/';
+}
+
+void
+cprof_tasks_map (CprofTasks *tasks, CprofTaskProcess *process, uint64_t start, uint64_t size,
+                 uint64_t offset, CprofImageName name)
+{
+  static const char deleted[] = " (deleted)";
+  size_t length = strlen (name.path);
+  CprofImage *image = NULL;
+  char path[PATH_MAX];
+
+  if (length > strlen (deleted) && strcmp (name.path + length - strlen (deleted), deleted) == 0)
+    {
+      snprintf (path, sizeof path, "%.*s", (int) (length - strlen (deleted)), name.path);
+      name.path = path;
+    }
+  if (!is_anonymous (&name))
+    image = cprof_image_set_get (tasks->images, &name, process->pid);
+  cprof_space_map (&process->space, start, size, offset, image);
+}
+
+typedef struct
+{
+  CprofTasks *tasks;
+  CprofTaskProcess *process;
+} Scan;
+
+/* What /proc shows is newer than the records being read, so it must not replace what they said. */
+static void
+fill_gap (const CprofMapsEntry *entry, void *data)
+{
+  const Scan *scan = data;
+  const CprofMapping *first = cprof_space_find (&scan->process->space, entry->start);
+  const CprofMapping *last = cprof_space_find (&scan->process->space, entry->end - 1);
+
+  if ((first == NULL || first->image == NULL) && (last == NULL || last->image == NULL))
+    cprof_tasks_map (scan->tasks, scan->process, entry->start, entry->end - entry->start,
+                     entry->offset, (CprofImageName){ entry->path, .inode = entry->inode });
+}
+
+void
+cprof_tasks_scan (CprofTasks *tasks, CprofTaskProcess *process)
+{
+  char path[64], buffer[CPROF_MAPS_BUFFER_SIZE];
+
+  /* The first thread may have ended, and then has no mappings. */
+  snprintf (path, sizeof path, "/proc/%d/task/%d/maps", process->pid, process->threads->tid);
+  if (!cprof_maps_read (path, buffer, fill_gap, &(Scan){ tasks, process }))
+    {
+      snprintf (path, sizeof path, "/proc/%d/maps", process->pid);
+      cprof_maps_read (path, buffer, fill_gap, &(Scan){ tasks, process });
+    }
+}
+
+static void
+plot_resident_size (CprofTasks *tasks, CprofTaskProcess *process, uint64_t now_ns)
+{
+  char path[32], text[128], *second;
+  uint64_t bytes;
+
+  snprintf (path, sizeof path, "/proc/%d/statm", process->pid);
+  if (cprof_live_read_text (path, text, sizeof text) == 0 || (second = strchr (text, ' ')) == NULL)
+    {
+      process->is_gone = kill (process->pid, 0) != 0 && errno == ESRCH;
+      return;
+    }
+
+  /* A process that has ended, and has not been waited for, has a size of 0. */
+  bytes = strtoull (second, NULL, 10) * sysconf (_SC_PAGESIZE);
+  if (bytes == 0 || bytes == process->resident_bytes)
+    return;
+  process->resident_bytes = bytes;
+
+  if (tasks->resident_site == 0)
+    tasks->resident_site =
+        cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
+                                                         .name = cprof_bytes ("resident size") });
+  cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_POINT,
+                                                   .type = CPROF_POINT_TYPE_PLOT_BYTES,
+                                                   .time_ns = now_ns,
+                                                   .site = tasks->resident_site,
+                                                   .thread = process->main_thread,
+                                                   .real = bytes });
+}
+
+void
+cprof_tasks_poll (CprofTasks *tasks, uint64_t now_ns)
+{
+  CprofTaskProcess *process;
+
+  /* Removing an entry may move another into its slot. */
+  for (size_t i = 0; i < tasks->processes.n_slots; i++)
+    while ((process = tasks->processes.slots[i].pointer) != NULL && process->is_gone
+           && process->threads != NULL)
+      end_threads (tasks, process, NULL);
+
+  CPROF_MAP_FOREACH (&tasks->processes, process)
+    plot_resident_size (tasks, process, now_ns);
+}

@@ -1,0 +1,74 @@
+/* The processes and threads that are being sampled, and their definitions in the trace. */
+#pragma once
+
+#include "preload/records.h"
+#include "record/writer.h"
+#include "sampling/space.h"
+
+#define CPROF_MAX_EVENTS 4
+
+typedef struct CprofTaskProcess CprofTaskProcess;
+typedef struct CprofTask CprofTask;
+
+/* A thread. */
+struct CprofTask
+{
+  CprofTaskProcess *process;
+  CprofTask *previous;
+  CprofTask *next;
+  pid_t tid;
+  uint32_t id;
+  uint64_t since_ns;
+  char name[CPROF_COMM_SIZE];
+
+  uint64_t last_ns;      /* of its latest record */
+  uint64_t off_since_ns; /* 0 while it runs */
+  uint32_t wait_stack;
+  bool was_preempted;
+};
+
+struct CprofTaskProcess
+{
+  CprofTask *threads;
+  pid_t pid;
+  uint32_t id;
+  uint32_t main_thread; /* the id of its first thread */
+  uint64_t since_ns;
+  CprofSpace space;
+  CprofMap frames; /* those outside any image, by address */
+  uint64_t next_scan_ns;
+  uint64_t resident_bytes;
+  bool is_loading; /* it is inside exec, and has no user stack yet */
+  bool is_gone;
+};
+
+/* Set writer and images, and leave the rest zero. */
+typedef struct
+{
+  CprofWriter *writer;
+  CprofImageSet *images;
+  CprofMap threads;   /* by tid */
+  CprofMap processes; /* by pid */
+  CprofMap used_ids;  /* every tid so far */
+  uint32_t resident_site;
+} CprofTasks;
+
+void cprof_tasks_clear (CprofTasks *tasks);
+
+/* These three return the thread, added if need be, or NULL if there is no memory. */
+CprofTask *cprof_tasks_get (CprofTasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns);
+CprofTask *cprof_tasks_fork (CprofTasks *tasks, const CprofPerfTask *record);
+CprofTask *cprof_tasks_exec (CprofTasks *tasks, pid_t pid, uint64_t time_ns);
+/* Frees @task, and its process with the last thread. */
+void cprof_tasks_exit (CprofTasks *tasks, CprofTask *task);
+void cprof_tasks_rename (CprofTasks *tasks, CprofTask *task, const char *name);
+
+/* Adds a mapping as the kernel describes it. */
+void cprof_tasks_map (CprofTasks *tasks, CprofTaskProcess *process, uint64_t start, uint64_t size,
+                      uint64_t offset, CprofImageName name);
+/* Fills the gaps in @process's address space from /proc. */
+void cprof_tasks_scan (CprofTasks *tasks, CprofTaskProcess *process);
+
+/* Plots the resident size of each process whose size has changed, and forgets those that were gone
+ * at the previous call too. Read the waiting records between two calls. */
+void cprof_tasks_poll (CprofTasks *tasks, uint64_t now_ns);

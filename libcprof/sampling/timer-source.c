@@ -1,0 +1,193 @@
+/* The collector's end of the mailbox that the preloaded timers write to. */
+#include "preload/mailbox.h"
+#include "sampling/source.h"
+#include "sampling/thread.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MIN_SLOTS 512
+#define SLOTS_PER_CPU 64
+
+typedef struct
+{
+  uint64_t time_ns;
+  uint32_t index;
+} Ready;
+
+/* The profiled program can write to the mailbox, so nothing in it is trusted. */
+typedef struct
+{
+  CprofSource source;
+  int fd;
+  CprofMailbox *mailbox;
+  size_t size;
+  uint32_t n_slots;
+  uint32_t stack_bytes;
+  char address[48];
+  Ready ready[CPROF_MAILBOX_MAX_SLOTS];
+  uint64_t copy[(CPROF_MAX_STACK_BYTES + CPROF_MAILBOX_SLOT_EXTRA) / 8];
+} TimerSource;
+
+static bool
+wait_for (CprofSource *source, int fd, int timeout_ms)
+{
+  return poll (&(struct pollfd){ fd, POLLIN }, 1, timeout_ms) > 0;
+}
+
+static int
+compare_times (const void *a, const void *b)
+{
+  uint64_t a_ns = ((const Ready *) a)->time_ns, b_ns = ((const Ready *) b)->time_ns;
+
+  return (a_ns > b_ns) - (a_ns < b_ns);
+}
+
+static void
+deliver (TimerSource *self, uint32_t index, CprofCollector *collector)
+{
+  const CprofSlot *slot = cprof_mailbox_slot (self->mailbox, self->stack_bytes, index);
+  size_t size = __atomic_load_n (&slot->size, __ATOMIC_RELAXED);
+
+  if (size > cprof_mailbox_slot_size (self->stack_bytes) - sizeof *slot)
+    size = 0;
+  memcpy (self->copy, slot->records, size);
+  __atomic_store_n (&self->mailbox->states[index], CPROF_SLOT_FREE, __ATOMIC_RELEASE);
+
+  for (size_t offset = 0; size - offset >= sizeof (struct perf_event_header);)
+    {
+      const struct perf_event_header *header = (const void *) (self->copy + offset / 8);
+
+      if (header->size == 0 || header->size % 8 != 0 || header->size > size - offset)
+        break;
+      cprof_collector_add (collector, header->type == PERF_RECORD_SAMPLE ? 0 : CPROF_CHANNEL_TASKS,
+                           header);
+      offset += header->size;
+    }
+}
+
+static void
+drain (CprofSource *source, CprofCollector *collector)
+{
+  TimerSource *self = (TimerSource *) source;
+  uint64_t now_ns = cprof_now_ns ();
+  size_t n_ready = 0;
+
+  /* A letter begun during this scan may follow one in a slot that the scan has passed. */
+  for (uint32_t i = 0; i < self->n_slots; i++)
+    if (__atomic_load_n (&self->mailbox->states[i], __ATOMIC_ACQUIRE) == CPROF_SLOT_READY)
+      {
+        uint64_t time_ns = cprof_mailbox_slot (self->mailbox, self->stack_bytes, i)->time_ns;
+
+        if (time_ns <= now_ns)
+          self->ready[n_ready++] = (Ready){ time_ns, i };
+      }
+
+  qsort (self->ready, n_ready, sizeof *self->ready, compare_times);
+  for (size_t i = 0; i < n_ready; i++)
+    deliver (self, self->ready[i].index, collector);
+}
+
+static CprofSourceCount
+count (CprofSource *source, unsigned channel)
+{
+  const TimerSource *self = (TimerSource *) source;
+
+  return (CprofSourceCount){ CPROF_FORMAT_UNKNOWN, channel == 0 ? __atomic_load_n (
+                                                       &self->mailbox->n_lost, __ATOMIC_RELAXED)
+                                                                : 0 };
+}
+
+static void
+stop (CprofSource *source)
+{
+  __atomic_store_n (&((TimerSource *) source)->mailbox->is_closed, 1, __ATOMIC_RELAXED);
+}
+
+static void
+free_source (CprofSource *source)
+{
+  TimerSource *self = (TimerSource *) source;
+
+  if (self->mailbox != MAP_FAILED)
+    munmap (self->mailbox, self->size);
+  if (self->fd >= 0)
+    close (self->fd);
+  free (self);
+}
+
+static int
+make_mailbox (TimerSource *self)
+{
+  struct rlimit limit;
+
+  /* Going past the limit would raise SIGXFSZ. */
+  if (getrlimit (RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < self->size)
+    return -EFBIG;
+  self->fd = memfd_create ("cprof-mailbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
+  if (self->fd < 0 || ftruncate (self->fd, self->size) != 0)
+    return -errno;
+  fcntl (self->fd, F_ADD_SEALS, F_SEAL_SHRINK);
+  self->mailbox = mmap (NULL, self->size, PROT_READ | PROT_WRITE, MAP_SHARED, self->fd, 0);
+  return self->mailbox != MAP_FAILED ? 0 : -errno;
+}
+
+int
+cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source)
+{
+  TimerSource *self = calloc (1, sizeof *self);
+  long n_slots = MIN_SLOTS + SLOTS_PER_CPU * sysconf (_SC_NPROCESSORS_ONLN);
+  int result;
+
+  if (self == NULL)
+    return -ENOMEM;
+  self->source = (CprofSource){ wait_for, drain, count, stop, free_source };
+  self->fd = -1;
+  self->mailbox = MAP_FAILED;
+  self->n_slots = n_slots < CPROF_MAILBOX_MAX_SLOTS ? n_slots : CPROF_MAILBOX_MAX_SLOTS;
+  self->stack_bytes = options->stack_bytes;
+  self->size = sizeof *self->mailbox + self->n_slots * cprof_mailbox_slot_size (self->stack_bytes);
+  result = make_mailbox (self);
+  if (result != 0)
+    {
+      free_source (&self->source);
+      return result;
+    }
+
+  self->mailbox->magic = CPROF_MAILBOX_MAGIC;
+  self->mailbox->period_ns = options->period_ns;
+  self->mailbox->stack_bytes = self->stack_bytes;
+  self->mailbox->n_slots = self->n_slots;
+  /* A path, unlike an inherited descriptor, survives a program that closes them all. */
+  snprintf (self->address, sizeof self->address, "/proc/%d/fd/%d", getpid (), self->fd);
+  *source = &self->source;
+  return 0;
+}
+
+const char *
+cprof_timer_source_address (const CprofSource *source)
+{
+  return ((const TimerSource *) source)->address;
+}
+
+bool
+cprof_timer_source_was_used (const CprofSource *source)
+{
+  return __atomic_load_n (&((const TimerSource *) source)->mailbox->n_processes, __ATOMIC_RELAXED);
+}
+
+uint64_t
+cprof_timer_floor_ns (void)
+{
+  struct timespec tick = { 0 };
+
+  /* The coarse clock moves once a tick. */
+  clock_getres (CLOCK_MONOTONIC_COARSE, &tick);
+  return tick.tv_nsec > 0 ? (uint64_t) tick.tv_nsec : 10 * CPROF_NS_PER_MS;
+}
