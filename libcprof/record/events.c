@@ -39,7 +39,7 @@ write_timed (CprofThreadState *thread, CprofCallSite_ *site, CprofRecord *record
     record->time_ns = cprof_thread_now_ns (thread);
 
   if (cause == 0)
-    cprof_stream_commit (thread, cprof_encode_record (thread->cursor, &thread->state, record));
+    cprof_stream_add (thread, record);
   else if (cause != CPROF_FILE_IS_CLOSED && !is_end)
     cprof_file_count_drop (&cprof_recorder.file, cause);
   return cause == 0;
@@ -245,7 +245,7 @@ write_note (CprofThreadState *thread, char *text, size_t length, uint32_t color)
 
   cause = cprof_stream_reserve (thread, cprof_record_max_size (&record));
   if (cause == 0)
-    cprof_stream_commit (thread, cprof_encode_record (thread->cursor, &thread->state, &record));
+    cprof_stream_add (thread, &record);
   else
     cprof_file_count_drop (&cprof_recorder.file, cause);
 }

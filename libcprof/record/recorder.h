@@ -225,6 +225,14 @@ cprof_stream_commit (CprofThreadState *thread, const uint8_t *end)
                     __ATOMIC_RELEASE);
 }
 
+/* Appends a record for which room is reserved. */
+static inline void
+cprof_stream_add (CprofThreadState *thread, const CprofRecord *record)
+{
+  thread->chunk.has_records = true;
+  cprof_stream_commit (thread, cprof_encode_record (thread->cursor, &thread->state, record));
+}
+
 /* names.c */
 
 /* These two are called behind the gate, and return the id, or 0 if there was no room. */
