@@ -19,6 +19,8 @@ static const Command commands[] = {
   { "diff", cprof_cmd_diff, "Compare runs before and after a change" },
   { "export", cprof_cmd_export, "Write a trace for Perfetto, pprof, a browser or a spreadsheet" },
   { "view", cprof_cmd_view, "Open traces in the viewer, or in Perfetto" },
+  { "merge", cprof_cmd_merge, "Join traces into one, or turn another format into .cprof" },
+  { "stream", cprof_cmd_stream, "Write a trace to standard output as it grows" },
   { "stat", cprof_cmd_stat, "Count events for a command" },
   { "doctor", cprof_cmd_doctor, "Say what works on this machine, and how to enable the rest" },
   { NULL },

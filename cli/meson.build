@@ -10,6 +10,7 @@ cli_sources = files(
   'input.c',
   'json.c',
   'main.c',
+  'merge.c',
   'meter.c',
   'record-options.c',
   'record-preload.c',
@@ -20,6 +21,7 @@ cli_sources = files(
   'report-text.c',
   'report.c',
   'stat.c',
+  'stream.c',
   'table.c',
   'view.c',
 )

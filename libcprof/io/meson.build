@@ -6,9 +6,11 @@ io_sources = files(
   'api.c',
   'load.c',
   'memory.c',
+  'merge.c',
   'output.c',
   'palette-file.c',
   'reader.c',
+  'remap.c',
   'selection.c',
   'source.c',
 )

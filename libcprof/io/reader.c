@@ -137,9 +137,10 @@ cprof_read_source (CprofSource *source, const CprofReadOptions *options, CprofCa
       cprof_filter_sink_new (catalog, options->filter, cprof_tee_init (&tee, sink, &witness.sink));
   if (!read_any (source, options, catalog, cprof_filter_sink_input (filter), error))
     return FALSE;
-  if (!witness.has_seen)
-    explain_nothing (source, options->filter, catalog, error);
-  return witness.has_seen;
+  if (witness.has_seen || options->allows_nothing)
+    return TRUE;
+  explain_nothing (source, options->filter, catalog, error);
+  return FALSE;
 }
 
 gboolean

@@ -20,6 +20,7 @@ gboolean cprof_read_filtered (const char *path, const CprofFilter *filter, Cprof
 typedef struct
 {
   const CprofFilter *filter;     /* or NULL */
+  gboolean allows_nothing;       /* a filter that keeps nothing is no error */
   const CprofProgress *progress; /* or NULL */
   /* If set, a source that grows is read until it ends. This is called whenever something has
    * changed and all that there is has been pushed, except at the end. To stop, set @error and

@@ -355,6 +355,21 @@ cprof_catalog_dup_warnings (CprofCatalog *catalog)
   return texts;
 }
 
+char **
+cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog)
+{
+  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
+
+  for (guint i = 0; i < catalog->warnings->len; i++)
+    {
+      const Warning *warning = &g_array_index (catalog->warnings, Warning, i);
+
+      g_strv_builder_add_many (pairs, warning->topic, warning->text, NULL);
+    }
+  return g_strv_builder_end (pairs);
+}
+
 CprofRunInfo *
 cprof_catalog_info (CprofCatalog *catalog)
 {

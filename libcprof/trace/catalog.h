@@ -156,3 +156,5 @@ uint32_t cprof_catalog_n_properties (CprofCatalog *catalog);
 const char *cprof_catalog_find_property (CprofCatalog *catalog, const char *key);
 /* Returns a copy of the warnings in the order first given; g_strfreev() it. */
 char **cprof_catalog_dup_warnings (CprofCatalog *catalog);
+/* The same, with each one's topic before it. */
+char **cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog);

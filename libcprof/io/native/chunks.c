@@ -27,8 +27,8 @@ typedef struct
   uint64_t tail;
   uint64_t damage_end;
   GArray *holes;   /* of Range: what writers have claimed and may yet fill */
-  GPtrArray *open; /* of CprofChunk: those that may have more to give */
-  GQueue ring;     /* of CprofChunk: read to the end, and waiting to be reused; oldest first */
+  GPtrArray *open; /* of CprofFoundChunk: those that may have more to give */
+  GQueue ring;     /* of CprofFoundChunk: read to the end, and waiting to be reused; oldest first */
   uint64_t last_serial;
   bool misses_serials;
   size_t n_copied;
@@ -39,7 +39,7 @@ typedef struct
 static void
 free_chunk (gpointer data)
 {
-  CprofChunk *chunk = data;
+  CprofFoundChunk *chunk = data;
 
   g_free (chunk->copy);
   g_free (chunk);
@@ -97,13 +97,13 @@ read_file_header (Scanner *self)
 }
 
 static bool
-is_in_ring (const Scanner *self, const CprofChunk *chunk)
+is_in_ring (const Scanner *self, const CprofFoundChunk *chunk)
 {
   return self->found.header.ring_chunk_size != 0 && chunk->header.kind != CPROF_CHUNK_NAMES;
 }
 
 static gboolean
-copy_payload (Scanner *self, CprofChunk *chunk, uint8_t *dest)
+copy_payload (Scanner *self, CprofFoundChunk *chunk, uint8_t *dest)
 {
   CprofChunkHeader present = chunk->header;
 
@@ -126,7 +126,7 @@ copy_payload (Scanner *self, CprofChunk *chunk, uint8_t *dest)
 }
 
 static void
-copy_early (Scanner *self, CprofChunk *chunk)
+copy_early (Scanner *self, CprofFoundChunk *chunk)
 {
   if (!self->is_growing || !is_in_ring (self, chunk) || chunk->is_spoilt || chunk->copy != NULL
       || (self->n_copied += chunk->end - chunk->start) > MAX_COPIED_BYTES)
@@ -138,12 +138,12 @@ copy_early (Scanner *self, CprofChunk *chunk)
 static void
 add_chunk (Scanner *self, uint64_t offset, const CprofChunkHeader *header)
 {
-  CprofChunk *chunk;
+  CprofFoundChunk *chunk;
 
   if (header->kind < CPROF_CHUNK_NAMES || header->kind > CPROF_CHUNK_SAMPLES)
     return;
-  chunk = g_new (CprofChunk, 1);
-  *chunk = (CprofChunk){
+  chunk = g_new (CprofFoundChunk, 1);
+  *chunk = (CprofFoundChunk){
     .header = *header,
     .offset = offset,
     .is_fresh = true,
@@ -269,7 +269,7 @@ walk_holes_and_tail (Scanner *self, const CprofProgress *progress, GError **erro
 
 /* Reads @chunk's header again. Returns false if it is gone, and takes note of its successor. */
 static bool
-refresh (Scanner *self, CprofChunk *chunk)
+refresh (Scanner *self, CprofFoundChunk *chunk)
 {
   CprofChunkHeader header;
 
@@ -291,7 +291,7 @@ refresh_open (Scanner *self, bool only_names)
 {
   for (guint i = 0, n = self->open->len; i < n; i++)
     {
-      CprofChunk *chunk = self->open->pdata[i];
+      CprofFoundChunk *chunk = self->open->pdata[i];
 
       if (only_names && chunk->header.kind != CPROF_CHUNK_NAMES)
         continue;
@@ -302,7 +302,7 @@ refresh_open (Scanner *self, bool only_names)
 }
 
 static bool
-is_new_serial (const Scanner *self, const CprofChunk *chunk, uint64_t max_serial)
+is_new_serial (const Scanner *self, const CprofFoundChunk *chunk, uint64_t max_serial)
 {
   return chunk->header.serial > self->last_serial && chunk->header.serial <= max_serial;
 }
@@ -342,7 +342,7 @@ retire (Scanner *self)
 
   for (guint i = 0; i < self->open->len; i++)
     {
-      CprofChunk *chunk = self->open->pdata[i];
+      CprofFoundChunk *chunk = self->open->pdata[i];
 
       if (!chunk->is_deferred)
         {
@@ -366,8 +366,8 @@ retire (Scanner *self)
 static int
 compare_serials (gconstpointer a, gconstpointer b)
 {
-  uint64_t first = (*(CprofChunk *const *) a)->header.serial;
-  uint64_t second = (*(CprofChunk *const *) b)->header.serial;
+  uint64_t first = (*(CprofFoundChunk *const *) a)->header.serial;
+  uint64_t second = (*(CprofFoundChunk *const *) b)->header.serial;
 
   return (first > second) - (first < second);
 }
@@ -384,7 +384,7 @@ list_news (Scanner *self, uint64_t max_serial)
   g_ptr_array_sort (self->open, compare_serials);
   for (guint i = 0; i < self->open->len; i++)
     {
-      CprofChunk *chunk = self->open->pdata[i];
+      CprofFoundChunk *chunk = self->open->pdata[i];
       uint64_t payload = chunk->offset + sizeof chunk->header;
       uint64_t room = self->found.file_size - MIN (payload, self->found.file_size);
 
@@ -445,7 +445,7 @@ cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *pro
 }
 
 const uint8_t *
-cprof_chunks_read (CprofChunks *chunks, CprofChunk *chunk)
+cprof_chunks_read (CprofChunks *chunks, CprofFoundChunk *chunk)
 {
   Scanner *self = (Scanner *) chunks;
   size_t size = chunk->end - chunk->start;
@@ -470,7 +470,7 @@ cprof_chunks_read (CprofChunks *chunks, CprofChunk *chunk)
 }
 
 CprofDecoder
-cprof_chunk_decoder (const CprofChunk *chunk, const uint8_t *bytes, int64_t zero_ns)
+cprof_chunk_decoder (const CprofFoundChunk *chunk, const uint8_t *bytes, int64_t zero_ns)
 {
   CprofDecoder decoder = { bytes, bytes + (chunk->end - chunk->start), chunk->state };
 
@@ -483,7 +483,7 @@ cprof_chunk_decoder (const CprofChunk *chunk, const uint8_t *bytes, int64_t zero
 }
 
 void
-cprof_chunks_spoil (CprofChunks *chunks, CprofChunk *chunk)
+cprof_chunks_spoil (CprofChunks *chunks, CprofFoundChunk *chunk)
 {
   /* The last record of a cut chunk is expected to be bad. */
   if (chunk->end == chunk->header.used)

@@ -31,11 +31,11 @@ typedef struct
   bool is_deferred;
   bool is_replaced;
   uint8_t *copy;
-} CprofChunk;
+} CprofFoundChunk;
 
 typedef struct
 {
-  /* What the last scan found. The arrays hold the CprofChunks with news, by serial. */
+  /* What the last scan found. The arrays hold the CprofFoundChunks with news, by serial. */
   CprofFileHeader header;
   CprofHeaderStatus header_status;
   uint64_t file_size;
@@ -66,9 +66,10 @@ gboolean cprof_chunks_scan (CprofChunks *self, CprofScan scan, const CprofProgre
 
 /* Returns the new part of @chunk's payload, valid until the next call, or spoils the chunk and
  * returns NULL. */
-const uint8_t *cprof_chunks_read (CprofChunks *self, CprofChunk *chunk);
+const uint8_t *cprof_chunks_read (CprofChunks *self, CprofFoundChunk *chunk);
 
 /* Starts on @bytes, as cprof_chunks_read() gave them. Times count from @zero_ns. */
-CprofDecoder cprof_chunk_decoder (const CprofChunk *chunk, const uint8_t *bytes, int64_t zero_ns);
+CprofDecoder cprof_chunk_decoder (const CprofFoundChunk *chunk, const uint8_t *bytes,
+                                  int64_t zero_ns);
 /* Counts @chunk as damaged, from here on. */
-void cprof_chunks_spoil (CprofChunks *self, CprofChunk *chunk);
+void cprof_chunks_spoil (CprofChunks *self, CprofFoundChunk *chunk);

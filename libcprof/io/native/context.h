@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/native/chunks.h"
-#include "io/native/names.h"
-#include "io/native/spans.h"
+#include "io/native/glossary.h"
+#include "io/native/pairing.h"
 #include "io/native/tasks.h"
 
 /* 146 years. A later time is damage, and any chunk can step on from this one without overflow. */
@@ -24,9 +24,9 @@ typedef struct
   CprofCatalog *catalog;
   CprofSink *sink;
   CprofChunks *chunks;
-  CprofNames *names;
+  CprofGlossary *names;
   CprofTasks *tasks;
-  CprofSpans *spans;
+  CprofPairing *spans;
   int64_t zero_ns;
   int64_t latest_ns;
   bool is_followed;
@@ -88,15 +88,15 @@ CprofNote cprof_record_note (const CprofRecord *record, char **text);
 /* Pushes a sample, wait, point or span of a chunk of @own, which is NULL for a sample chunk.
  * Ignores other kinds. Returns false if it makes no sense. */
 bool cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *own);
-void cprof_read_sample_chunk (CprofReadContext *self, CprofChunk *chunk);
+void cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 void cprof_read_clear_timelines (CprofReadContext *self);
 
 /* edges.c */
 
-void cprof_read_event_chunk (CprofReadContext *self, CprofChunk *chunk);
+void cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 /* Steps over a chunk with nothing but edges in it. The thread's next chunk must be read, or be
  * stepped over too, and must list all its open sections. */
-void cprof_read_skip_event_chunk (CprofReadContext *self, CprofChunk *chunk);
+void cprof_read_skip_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 /* Ends the sections that are still open, as unfinished. */
 void cprof_read_finish_strands (CprofReadContext *self);
 void cprof_read_free_strand (gpointer strand);

@@ -76,7 +76,7 @@ begin_section (Batch *batch, int64_t time_ns, uint32_t site_id)
       strand->open = g_renew (CprofOpenSection, strand->open, strand->capacity);
     }
   add_edge (batch, time_ns,
-            cprof_names_site (batch->context->names, site_id, strand->thread->process->cwd),
+            cprof_glossary_site (batch->context->names, site_id, strand->thread->process->cwd),
             CPROF_EDGE_BEGIN);
   strand->open[strand->depth++] = (CprofOpenSection){ strand->now_ns, site_id };
 }
@@ -118,7 +118,7 @@ trace_time (const CprofReadContext *self, int64_t file_ns)
 
 /* Returns the strand of @chunk, as the one that its catalog thread takes edges from. */
 static CprofStrand *
-claim_strand (CprofReadContext *self, const CprofChunk *chunk)
+claim_strand (CprofReadContext *self, const CprofFoundChunk *chunk)
 {
   CprofStrand **slot = cprof_id_table_put (&self->strands, chunk->header.thread);
   CprofStrand *strand = *slot, *previous;
@@ -148,7 +148,7 @@ claim_strand (CprofReadContext *self, const CprofChunk *chunk)
 
 /* Makes the open sections those that @chunk lists. */
 static void
-catch_up (Batch *batch, const CprofChunk *chunk, const uint8_t *payload)
+catch_up (Batch *batch, const CprofFoundChunk *chunk, const uint8_t *payload)
 {
   CprofReadContext *self = batch->context;
   CprofStrand *strand = batch->strand;
@@ -284,7 +284,7 @@ take_payload (Batch *batch, CprofDecoder *decoder)
 
 /* Returns false if @chunk cannot follow those of its thread that came before. */
 static bool
-check_sequence (CprofReadContext *self, CprofStrand *strand, const CprofChunk *chunk)
+check_sequence (CprofReadContext *self, CprofStrand *strand, const CprofFoundChunk *chunk)
 {
   const CprofChunkHeader *header = &chunk->header;
   bool may_lack_tail =
@@ -311,7 +311,7 @@ note_end_of_chunk (CprofReadContext *self, CprofStrand *strand, const CprofChunk
 }
 
 void
-cprof_read_event_chunk (CprofReadContext *self, CprofChunk *chunk)
+cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 {
   const uint8_t *bytes = cprof_chunks_read (self->chunks, chunk);
   CprofStrand *strand = claim_strand (self, chunk);
@@ -329,7 +329,8 @@ cprof_read_event_chunk (CprofReadContext *self, CprofChunk *chunk)
   start_batch (&batch, self, strand);
   if (chunk->is_fresh)
     {
-      if (strand->has_gap || strand->has_skipped
+      /* A copy that was taken of a turning ring may lack the tail of any chunk. */
+      if (strand->has_gap || strand->has_skipped || self->chunks->header.ring_chunk_size != 0
           || chunk->header.depth != strand->n_hidden + strand->depth)
         catch_up (&batch, chunk, bytes);
       self->n_gaps += strand->has_gap;
@@ -349,7 +350,7 @@ cprof_read_event_chunk (CprofReadContext *self, CprofChunk *chunk)
 }
 
 void
-cprof_read_skip_event_chunk (CprofReadContext *self, CprofChunk *chunk)
+cprof_read_skip_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 {
   CprofStrand *strand = claim_strand (self, chunk);
 

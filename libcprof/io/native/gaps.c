@@ -74,6 +74,8 @@ assess_ending (CprofReadContext *self, CprofScan scan)
                         chunks->file_size);
   else if (info->state != CPROF_STATE_CUT || chunks->header_status != CPROF_HEADER_OK)
     return;
+  else if (chunks->header.writer_protocol == 0 && (self->state & CPROF_FILE_CLOSED))
+    return; /* a whole copy of an incomplete trace, with that one's warnings */
   else if (chunks->header.writer_protocol == 0)
     warn (self, CPROF_TOPIC_ENDING,
           "The file stops before the end of the recording, and open sections show as unfinished. "

@@ -1,12 +1,16 @@
 native_sources = files(
+  'chunk-buffer.c',
   'chunks.c',
+  'definer.c',
   'edges.c',
   'gaps.c',
+  'glossary.c',
   'id-table.c',
   'modules.c',
-  'names.c',
+  'pairing.c',
   'reader.c',
-  'spans.c',
+  'save.c',
   'tasks.c',
   'timed.c',
+  'writer.c',
 )

@@ -50,9 +50,9 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .catalog = catalog,
     .sink = sink,
     .chunks = cprof_chunks_new (fd),
-    .names = cprof_names_new (catalog),
+    .names = cprof_glossary_new (catalog),
     .tasks = cprof_tasks_new (catalog),
-    .spans = cprof_spans_new (catalog, sink),
+    .spans = cprof_pairing_new (catalog, sink),
     .timelines = CPROF_ID_TABLE (CprofTimeline),
     .strands = CPROF_ID_TABLE (CprofStrand *),
     .all_strands = g_ptr_array_new_with_free_func (cprof_read_free_strand),
@@ -74,9 +74,9 @@ cprof_native_reader_free (CprofNativeReader *self)
   g_ptr_array_unref (context->all_strands);
   g_hash_table_unref (context->unnamed_in);
   g_hash_table_unref (context->stored_topics);
-  cprof_spans_free (context->spans);
+  cprof_pairing_free (context->spans);
   cprof_tasks_free (context->tasks);
-  cprof_names_free (context->names);
+  cprof_glossary_free (context->names);
   cprof_chunks_free (context->chunks);
   g_free (self);
 }
@@ -85,7 +85,7 @@ static int64_t
 find_earliest_base (const GPtrArray *chunks, int64_t earliest_ns)
 {
   for (guint i = 0; i < chunks->len; i++)
-    earliest_ns = MIN (earliest_ns, ((CprofChunk *) chunks->pdata[i])->header.base_ns);
+    earliest_ns = MIN (earliest_ns, ((CprofFoundChunk *) chunks->pdata[i])->header.base_ns);
   return earliest_ns;
 }
 
@@ -155,12 +155,12 @@ take_name (CprofReadContext *context, const CprofRecord *record)
       context->state |= record->flags;
       break;
     default:
-      cprof_names_define (context->names, record);
+      cprof_glossary_define (context->names, record);
     }
 }
 
 static void
-read_name_chunk (CprofReadContext *context, CprofChunk *chunk)
+read_name_chunk (CprofReadContext *context, CprofFoundChunk *chunk)
 {
   const uint8_t *bytes = cprof_chunks_read (context->chunks, chunk);
   CprofRecord record = { 0 };
@@ -182,12 +182,13 @@ count_bytes (const GPtrArray *chunks)
   uint64_t n_bytes = 0;
 
   for (guint i = 0; i < chunks->len; i++)
-    n_bytes += ((CprofChunk *) chunks->pdata[i])->end - ((CprofChunk *) chunks->pdata[i])->start;
+    n_bytes +=
+        ((CprofFoundChunk *) chunks->pdata[i])->end - ((CprofFoundChunk *) chunks->pdata[i])->start;
   return n_bytes;
 }
 
 static gboolean
-step (CprofNativeReader *self, const CprofChunk *chunk, const CprofProgress *progress,
+step (CprofNativeReader *self, const CprofFoundChunk *chunk, const CprofProgress *progress,
       GError **error)
 {
   self->n_bytes_done += chunk->end - chunk->start;
@@ -197,8 +198,8 @@ step (CprofNativeReader *self, const CprofChunk *chunk, const CprofProgress *pro
 
 static gboolean
 read_chunks (CprofNativeReader *self, GPtrArray *chunks,
-             void (*read_chunk) (CprofReadContext *, CprofChunk *), const CprofProgress *progress,
-             GError **error)
+             void (*read_chunk) (CprofReadContext *, CprofFoundChunk *),
+             const CprofProgress *progress, GError **error)
 {
   for (guint i = 0; i < chunks->len; i++)
     {
@@ -210,14 +211,14 @@ read_chunks (CprofNativeReader *self, GPtrArray *chunks,
 }
 
 static int64_t
-base_of (const CprofNativeReader *self, const CprofChunk *chunk)
+base_of (const CprofNativeReader *self, const CprofFoundChunk *chunk)
 {
   return (int64_t) ((uint64_t) chunk->header.base_ns - self->context.zero_ns);
 }
 
 /* Notes and spans reach beyond their chunk, so only one with nothing but edges may be left out. */
 static bool
-is_needless (CprofNativeReader *self, const CprofChunk *chunk, const CprofChunk *next)
+is_needless (CprofNativeReader *self, const CprofFoundChunk *chunk, const CprofFoundChunk *next)
 {
   const CprofFilter *hint = self->hint;
   const CprofTask *thread;
@@ -244,7 +245,7 @@ look_ahead (CprofNativeReader *self, const GPtrArray *chunks)
 
   for (guint i = chunks->len; i-- > 0;)
     {
-      CprofChunk *chunk = chunks->pdata[i];
+      CprofFoundChunk *chunk = chunks->pdata[i];
       gpointer thread = GUINT_TO_POINTER (chunk->header.thread);
 
       outlooks[i].later_base_ns = later_base_ns;
@@ -274,7 +275,7 @@ read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t set
           continue;
         }
       cprof_read_event_chunk (context, chunks->pdata[i]);
-      cprof_spans_advance (context->spans, MIN (outlooks[i].later_base_ns, settled_ns));
+      cprof_pairing_advance (context->spans, MIN (outlooks[i].later_base_ns, settled_ns));
       if (!step (self, chunks->pdata[i], progress, error))
         return FALSE;
     }
@@ -318,12 +319,12 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)
       || !read_event_chunks (self, outlooks, settled_ns, progress, error))
     return FALSE;
-  *has_news |= cprof_spans_advance (context->spans, settled_ns);
+  *has_news |= cprof_pairing_advance (context->spans, settled_ns);
 
   if (scan != CPROF_SCAN_GROWING)
     {
       cprof_read_finish_strands (context);
-      cprof_spans_finish (context->spans);
+      cprof_pairing_finish (context->spans);
     }
   cprof_read_assess (context, scan);
   *has_news |= info->n_dropped != n_dropped;

@@ -35,14 +35,14 @@ count_unnamed (CprofReadContext *self, uint32_t stack)
 static bool
 push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t time_ns)
 {
-  CprofNamedStack stack = cprof_names_stack (self->names, record->stack);
+  CprofNamedStack stack = cprof_glossary_stack (self->names, record->stack);
   bool is_untimed = (record->flags & CPROF_SAMPLE_UNTIMED) != 0;
   CprofSample sample = {
     .time_ns = CPROF_UNKNOWN,
     .weight = record->flags & CPROF_SAMPLE_REAL ? record->real : (double) record->weight,
     .stack = stack.number,
     .thread = thread->number,
-    .event = cprof_names_event (self->names, record->event),
+    .event = cprof_glossary_event (self->names, record->event),
   };
   CprofTally *tally = cprof_id_table_get (&self->tallies, sample.event);
 
@@ -88,7 +88,7 @@ push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
 static uint32_t
 site_of (CprofReadContext *self, const CprofRecord *record, const CprofTask *thread)
 {
-  return cprof_names_site (self->names, record->site, thread->process->cwd);
+  return cprof_glossary_site (self->names, record->site, thread->process->cwd);
 }
 
 static void
@@ -155,7 +155,7 @@ add_span_edge (CprofReadContext *self, const CprofRecord *record, CprofTask *thr
     .process_latest_ns = &thread->process->latest_ns,
   };
 
-  cprof_spans_add (self->spans, &edge);
+  cprof_pairing_add (self->spans, &edge);
 }
 
 CprofEdgeKind
@@ -213,7 +213,7 @@ cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *
 }
 
 void
-cprof_read_sample_chunk (CprofReadContext *self, CprofChunk *chunk)
+cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 {
   const uint8_t *bytes = cprof_chunks_read (self->chunks, chunk);
   CprofRecord record = { 0 };

@@ -2,8 +2,10 @@
  * catalog and a sink can hold. */
 #pragma once
 
+#include "cprof-trace.h"
 #include "io/output.h"
-#include "trace/trace.h"
+#include "trace/filter.h"
+#include "trace/progress.h"
 
 typedef struct CprofNativeWriter CprofNativeWriter;
 

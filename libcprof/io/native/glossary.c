@@ -1,5 +1,5 @@
 /* Turns the definitions in name chunks into catalog entries. */
-#include "io/native/names.h"
+#include "io/native/glossary.h"
 
 #include "io/native/modules.h"
 
@@ -61,7 +61,7 @@ typedef struct
 
 typedef struct
 {
-  CprofNames names;
+  CprofGlossary names;
   CprofCatalog *catalog;
   CprofModules *modules;
   CprofIdTable sites;
@@ -73,14 +73,14 @@ typedef struct
   GArray *chains; /* of catalog sites: each frame's, from the real function inwards */
   GArray *path;   /* scratch */
   uint32_t generation;
-} Names;
+} Glossary;
 
-CprofNames *
-cprof_names_new (CprofCatalog *catalog)
+CprofGlossary *
+cprof_glossary_new (CprofCatalog *catalog)
 {
-  Names *self = g_new (Names, 1);
+  Glossary *self = g_new (Glossary, 1);
 
-  *self = (Names){
+  *self = (Glossary){
     .names.site_numbers = CPROF_ID_TABLE (uint32_t),
     .catalog = catalog,
     .modules = cprof_modules_new (catalog),
@@ -98,9 +98,9 @@ cprof_names_new (CprofCatalog *catalog)
 }
 
 void
-cprof_names_free (CprofNames *names)
+cprof_glossary_free (CprofGlossary *names)
 {
-  Names *self = (Names *) names;
+  Glossary *self = (Glossary *) names;
   CprofIdTable *tables[] = {
     &names->site_numbers, &self->sites, &self->strings, &self->frames, &self->stacks, &self->events,
   };
@@ -115,13 +115,13 @@ cprof_names_free (CprofNames *names)
 }
 
 static const char *
-intern (Names *self, CprofBytes bytes)
+intern (Glossary *self, CprofBytes bytes)
 {
   return cprof_catalog_intern (self->catalog, bytes.data, bytes.length);
 }
 
 static void
-define_symbol (Names *self, const CprofRecord *record)
+define_symbol (Glossary *self, const CprofRecord *record)
 {
   Frame *frame = cprof_id_table_put (&self->frames, record->frame);
   Link link = {
@@ -155,7 +155,7 @@ replace_count (int64_t *total, int64_t *old, int64_t new)
 }
 
 static void
-define_event (Names *self, const CprofRecord *record)
+define_event (Glossary *self, const CprofRecord *record)
 {
   Event *event = cprof_id_table_put (&self->events, record->id);
   const char *name = intern (self, record->name), *unit = intern (self, record->unit);
@@ -171,9 +171,9 @@ define_event (Names *self, const CprofRecord *record)
 }
 
 void
-cprof_names_define (CprofNames *names, const CprofRecord *record)
+cprof_glossary_define (CprofGlossary *names, const CprofRecord *record)
 {
-  Names *self = (Names *) names;
+  Glossary *self = (Glossary *) names;
   Frame *frame;
 
   switch (record->kind)
@@ -221,7 +221,7 @@ cprof_names_define (CprofNames *names, const CprofRecord *record)
 
 /* Returns what stands for a missing symbol. */
 static const char *
-spell_address (Names *self, const char *module, uint64_t address)
+spell_address (Glossary *self, const char *module, uint64_t address)
 {
   const char *slash = module != NULL ? strrchr (module, '/') : NULL;
   g_autofree char *name = NULL;
@@ -233,7 +233,7 @@ spell_address (Names *self, const char *module, uint64_t address)
 }
 
 static uint32_t
-enter_site (Names *self, const Site *defined, const char *cwd)
+enter_site (Glossary *self, const Site *defined, const char *cwd)
 {
   CprofSite site = {
     .name = defined->name,
@@ -268,9 +268,9 @@ enter_site (Names *self, const Site *defined, const char *cwd)
 }
 
 uint32_t
-cprof_names_site (CprofNames *names, uint32_t id, const char *cwd)
+cprof_glossary_site (CprofGlossary *names, uint32_t id, const char *cwd)
 {
-  Names *self = (Names *) names;
+  Glossary *self = (Glossary *) names;
   const uint32_t *known = cprof_id_table_get (&names->site_numbers, id);
   const Site *site = cprof_id_table_get (&self->sites, id);
   uint32_t number;
@@ -292,7 +292,7 @@ cprof_names_site (CprofNames *names, uint32_t id, const char *cwd)
 }
 
 static const char *
-find_string (Names *self, uint32_t id)
+find_string (Glossary *self, uint32_t id)
 {
   const char **text = id != 0 ? cprof_id_table_get (&self->strings, id) : NULL;
 
@@ -300,7 +300,7 @@ find_string (Names *self, uint32_t id)
 }
 
 static uint32_t *
-add_chain (Names *self, Frame *frame, uint32_t n_sites)
+add_chain (Glossary *self, Frame *frame, uint32_t n_sites)
 {
   frame->first_site = self->chains->len;
   frame->n_sites = n_sites;
@@ -309,7 +309,7 @@ add_chain (Names *self, Frame *frame, uint32_t n_sites)
 }
 
 static void
-enter_recorded_chain (Names *self, Frame *frame, CprofSite base)
+enter_recorded_chain (Glossary *self, Frame *frame, CprofSite base)
 {
   uint32_t *chain = add_chain (self, frame, frame->n_links);
   uint32_t index = frame->last_link;
@@ -335,7 +335,7 @@ enter_recorded_chain (Names *self, Frame *frame, CprofSite base)
 }
 
 static bool
-enter_resolved_chain (Names *self, Frame *frame, CprofSite base)
+enter_resolved_chain (Glossary *self, Frame *frame, CprofSite base)
 {
   const CprofSymbolFrame *found;
   size_t n = 0;
@@ -362,7 +362,7 @@ enter_resolved_chain (Names *self, Frame *frame, CprofSite base)
 }
 
 static void
-enter_frame (Names *self, Frame *frame)
+enter_frame (Glossary *self, Frame *frame)
 {
   CprofSite site = {
     .module = cprof_modules_path (self->modules, frame->module),
@@ -396,7 +396,7 @@ enter_frame (Names *self, Frame *frame)
 }
 
 static CprofNamedStack
-extend_stack (Names *self, CprofNamedStack stack, uint32_t frame_id)
+extend_stack (Glossary *self, CprofNamedStack stack, uint32_t frame_id)
 {
   Frame *frame = cprof_id_table_put (&self->frames, frame_id);
 
@@ -411,7 +411,7 @@ extend_stack (Names *self, CprofNamedStack stack, uint32_t frame_id)
 }
 
 static CprofNamedStack
-enter_stack (Names *self, uint32_t id)
+enter_stack (Glossary *self, uint32_t id)
 {
   CprofNamedStack named = { .number = CPROF_NONE };
   Stack *stack;
@@ -449,9 +449,9 @@ enter_stack (Names *self, uint32_t id)
 }
 
 CprofNamedStack
-cprof_names_stack (CprofNames *names, uint32_t id)
+cprof_glossary_stack (CprofGlossary *names, uint32_t id)
 {
-  Names *self = (Names *) names;
+  Glossary *self = (Glossary *) names;
   const Stack *stack = cprof_id_table_get (&self->stacks, id);
 
   if (G_LIKELY (stack != NULL && stack->generation == self->generation))
@@ -460,9 +460,9 @@ cprof_names_stack (CprofNames *names, uint32_t id)
 }
 
 uint32_t
-cprof_names_event (CprofNames *names, uint32_t id)
+cprof_glossary_event (CprofGlossary *names, uint32_t id)
 {
-  Names *self = (Names *) names;
+  Glossary *self = (Glossary *) names;
   Event *event = cprof_id_table_get (&self->events, id);
 
   if (G_UNLIKELY (event == NULL || event->number == 0))

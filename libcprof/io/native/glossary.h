@@ -9,7 +9,7 @@ typedef struct
 {
   CprofIdTable site_numbers; /* of uint32_t: the catalog's number plus 1, for those in use */
   uint64_t n_undefined;      /* ids that were used with no definition */
-} CprofNames;
+} CprofGlossary;
 
 typedef struct
 {
@@ -18,15 +18,15 @@ typedef struct
   bool is_unnamed; /* its innermost frame */
 } CprofNamedStack;
 
-CprofNames *cprof_names_new (CprofCatalog *catalog);
-void cprof_names_free (CprofNames *self);
+CprofGlossary *cprof_glossary_new (CprofCatalog *catalog);
+void cprof_glossary_free (CprofGlossary *self);
 
 /* Takes the definition of a site, module, frame, symbol, string, stack or event, and ignores other
  * records. */
-void cprof_names_define (CprofNames *self, const CprofRecord *record);
+void cprof_glossary_define (CprofGlossary *self, const CprofRecord *record);
 
 /* These give the catalog's entry for an id, and a stand-in where the definition is lost. @cwd is
  * the folder of the process that uses the site, or NULL. */
-uint32_t cprof_names_site (CprofNames *self, uint32_t id, const char *cwd);
-CprofNamedStack cprof_names_stack (CprofNames *self, uint32_t id);
-uint32_t cprof_names_event (CprofNames *self, uint32_t id);
+uint32_t cprof_glossary_site (CprofGlossary *self, uint32_t id, const char *cwd);
+CprofNamedStack cprof_glossary_stack (CprofGlossary *self, uint32_t id);
+uint32_t cprof_glossary_event (CprofGlossary *self, uint32_t id);

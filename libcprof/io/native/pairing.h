@@ -3,7 +3,7 @@
 
 #include "trace/sink.h"
 
-typedef struct CprofSpans CprofSpans;
+typedef struct CprofPairing CprofPairing;
 
 typedef struct
 {
@@ -16,12 +16,12 @@ typedef struct
   const int64_t *process_latest_ns; /* where it ends if no end comes; must outlive the pairing */
 } CprofSpanEdge;
 
-CprofSpans *cprof_spans_new (CprofCatalog *catalog, CprofSink *sink);
-void cprof_spans_free (CprofSpans *self);
+CprofPairing *cprof_pairing_new (CprofCatalog *catalog, CprofSink *sink);
+void cprof_pairing_free (CprofPairing *self);
 
 /* Each thread's edges come in their order, but threads may run ahead of each other. */
-void cprof_spans_add (CprofSpans *self, const CprofSpanEdge *edge);
+void cprof_pairing_add (CprofPairing *self, const CprofSpanEdge *edge);
 /* Says that every edge before @time_ns has come. Returns whether that gave the sink anything. */
-gboolean cprof_spans_advance (CprofSpans *self, int64_t time_ns);
+gboolean cprof_pairing_advance (CprofPairing *self, int64_t time_ns);
 /* Pushes what is still open as unfinished. */
-void cprof_spans_finish (CprofSpans *self);
+void cprof_pairing_finish (CprofPairing *self);

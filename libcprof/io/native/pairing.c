@@ -1,5 +1,5 @@
 /* Matches span edges by key. Async ones cross threads and reuse ids, so they go in time order. */
-#include "io/native/spans.h"
+#include "io/native/pairing.h"
 
 /* Whether a span counts as recursive is known only when the one around it ends. Past this many, the
  * outer one is taken to be going to. */
@@ -32,7 +32,7 @@ typedef struct
   uint64_t order;
 } Queued;
 
-struct CprofSpans
+struct CprofPairing
 {
   CprofCatalog *catalog;
   CprofSink *sink;
@@ -59,10 +59,10 @@ equal_keys (gconstpointer a, gconstpointer b)
   return memcmp (a, b, sizeof (Key)) == 0;
 }
 
-CprofSpans *
-cprof_spans_new (CprofCatalog *catalog, CprofSink *sink)
+CprofPairing *
+cprof_pairing_new (CprofCatalog *catalog, CprofSink *sink)
 {
-  CprofSpans *self = g_new0 (CprofSpans, 1);
+  CprofPairing *self = g_new0 (CprofPairing, 1);
 
   self->catalog = catalog;
   self->sink = sink;
@@ -81,7 +81,7 @@ free_open (gpointer data)
 }
 
 static GPtrArray *
-steal_open (CprofSpans *self)
+steal_open (CprofPairing *self)
 {
   GPtrArray *all = g_ptr_array_new_with_free_func (free_open);
   GHashTableIter iter;
@@ -96,7 +96,7 @@ steal_open (CprofSpans *self)
 }
 
 void
-cprof_spans_free (CprofSpans *self)
+cprof_pairing_free (CprofPairing *self)
 {
   g_ptr_array_unref (steal_open (self));
   g_hash_table_unref (self->open);
@@ -105,7 +105,7 @@ cprof_spans_free (CprofSpans *self)
 }
 
 static Key
-key_of (CprofSpans *self, const CprofSpanEdge *edge)
+key_of (CprofPairing *self, const CprofSpanEdge *edge)
 {
   if (!edge->is_async)
     return (Key){ .what = edge->site, .scope = edge->thread };
@@ -133,14 +133,14 @@ make_span (const CprofSpanEdge *begin, int64_t end_ns, CprofEdgeKind ending)
 }
 
 static void
-push (CprofSpans *self, const CprofSpan *span)
+push (CprofPairing *self, const CprofSpan *span)
 {
   CPROF_PUSH (self->sink, span, span);
   self->n_pushed++;
 }
 
 static void
-release_held (CprofSpans *self, Open *open, gboolean is_finished)
+release_held (CprofPairing *self, Open *open, gboolean is_finished)
 {
   for (guint i = 0; open->held != NULL && i < open->held->len; i++)
     {
@@ -153,7 +153,7 @@ release_held (CprofSpans *self, Open *open, gboolean is_finished)
 }
 
 static gboolean
-adopt_orphan (CprofSpans *self, const Key *key, const CprofSpanEdge *begin)
+adopt_orphan (CprofPairing *self, const Key *key, const CprofSpanEdge *begin)
 {
   for (unsigned i = 0; i < MIN (self->n_orphans, N_ORPHANS); i++)
     {
@@ -176,7 +176,7 @@ adopt_orphan (CprofSpans *self, const Key *key, const CprofSpanEdge *begin)
 }
 
 static void
-close_span (CprofSpans *self, Open *open, const CprofSpanEdge *end)
+close_span (CprofPairing *self, Open *open, const CprofSpanEdge *end)
 {
   CprofSpan span = make_span (&open->begin, end->time_ns, end->kind);
   Open *outer = open->outer;
@@ -201,7 +201,7 @@ close_span (CprofSpans *self, Open *open, const CprofSpanEdge *end)
 }
 
 static void
-match (CprofSpans *self, const CprofSpanEdge *edge)
+match (CprofPairing *self, const CprofSpanEdge *edge)
 {
   Key key = key_of (self, edge);
   Open *innermost = g_hash_table_lookup (self->open, &key);
@@ -227,7 +227,7 @@ is_earlier (const Queued *a, const Queued *b)
 }
 
 void
-cprof_spans_add (CprofSpans *self, const CprofSpanEdge *edge)
+cprof_pairing_add (CprofPairing *self, const CprofSpanEdge *edge)
 {
   Queued added = { *edge, self->n_edges++ }, *heap;
   guint i = self->queue->len;
@@ -263,7 +263,7 @@ remove_earliest (GArray *queue)
 }
 
 gboolean
-cprof_spans_advance (CprofSpans *self, int64_t time_ns)
+cprof_pairing_advance (CprofPairing *self, int64_t time_ns)
 {
   uint64_t n_pushed = self->n_pushed;
 
@@ -284,11 +284,11 @@ compare_orders (gconstpointer a, gconstpointer b)
 }
 
 void
-cprof_spans_finish (CprofSpans *self)
+cprof_pairing_finish (CprofPairing *self)
 {
   g_autoptr (GPtrArray) all = NULL;
 
-  cprof_spans_advance (self, INT64_MAX);
+  cprof_pairing_advance (self, INT64_MAX);
   all = steal_open (self);
   g_ptr_array_sort (all, compare_orders);
   for (guint i = 0; i < all->len; i++)

@@ -1,0 +1,20 @@
+/* Saves a loaded trace by replaying it into the writer. */
+#include "io/native/writer.h"
+
+#include "trace/trace.h"
+
+gboolean
+cprof_native_save (const CprofTrace *trace, const CprofFilter *filter, const char *path,
+                   const CprofProgress *progress, GError **error)
+{
+  g_autoptr (CprofOutput) output = cprof_output_open (path, error);
+  g_autoptr (CprofNativeWriter) writer = NULL;
+
+  if (output == NULL)
+    return FALSE;
+  writer = cprof_native_writer_new (cprof_trace_catalog (trace), output);
+  if (!cprof_trace_replay (trace, filter, cprof_native_writer_input (writer), progress, error))
+    return FALSE;
+  cprof_native_writer_finish (writer);
+  return cprof_output_commit (output, error);
+}
