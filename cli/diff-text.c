@@ -33,7 +33,7 @@ add_pair (CprofTable *out, const CprofDiffRow *row, CprofDiffMetric metric, cons
 
   for (int side = 0; side < 2; side++)
     if (row->presence == (side == 0 ? CPROF_DIFF_NEW : CPROF_DIFF_VANISHED))
-      cprof_table_add (out, "-");
+      cprof_table_add_cell (out, "-");
     else
       cprof_table_take (out, cprof_text_weight (round (values[side] * 1000) / 1000, unit));
 }
@@ -67,11 +67,11 @@ add_row (CprofTable *out, const CprofDiffTable *table, const CprofDiffRow *row)
       add_change (out, row, CPROF_DIFF_TOTAL);
     }
   if (isnan (row->noise) || row->presence != CPROF_DIFF_IN_BOTH)
-    cprof_table_add (out, NULL);
+    cprof_table_add_cell (out, NULL);
   else
     cprof_table_take (out, row->noise >= 10 ? g_strdup (">1000%")
                                             : g_strconcat ("±", noise + (noise[0] == '+'), NULL));
-  cprof_table_add (out, cprof_diff_row_label (row));
+  cprof_table_add_cell (out, cprof_diff_row_label (row));
   cprof_table_take (out, cprof_diff_row_dup_name (row));
 }
 

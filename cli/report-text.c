@@ -201,7 +201,7 @@ add_section (const Printer *self, CprofTable *table, const CprofSectionStats *st
   if (site->subsystem != NULL)
     cprof_table_take (table, g_strdup_printf ("%s/%s", site->subsystem, site->name));
   else
-    cprof_table_add (table, site->name);
+    cprof_table_add_cell (table, site->name);
   cprof_table_take (table, format_place (site));
 }
 
@@ -293,7 +293,7 @@ print_event (const Printer *self, const CprofEventStats *stats)
           table,
           g_strconcat (site->name, site->flags & CPROF_SITE_INLINED ? " (inlined)" : "", NULL));
       cprof_table_take (table, format_place (site));
-      cprof_table_add (table, last_name (site->module));
+      cprof_table_add_cell (table, last_name (site->module));
     }
   print_event_heading (event, stats);
   print_table (self, NULL, table, rows->len);
@@ -322,13 +322,13 @@ print_snapshots (const Printer *self)
       cprof_table_take (table, format_time (point->time_ns));
       cprof_table_take (table, cprof_text_bytes (point->bytes));
       cprof_table_take (table, format_growth (stats->growth_bytes));
-      cprof_table_add (table, point->kind != CPROF_POINT_SNAPSHOT
-                                  ? cprof_report_snapshot_kind (point->kind)
-                                  : NULL);
+      cprof_table_add_cell (table, point->kind != CPROF_POINT_SNAPSHOT
+                                       ? cprof_report_snapshot_kind (point->kind)
+                                       : NULL);
       cprof_table_take (
           table,
           format_process (self, cprof_catalog_thread (self->catalog, point->thread)->process));
-      cprof_table_add (table, cprof_catalog_site (self->catalog, point->site)->name);
+      cprof_table_add_cell (table, cprof_catalog_site (self->catalog, point->site)->name);
     }
   print_table (self, "Memory snapshots", table, rows->len);
 }
@@ -364,7 +364,7 @@ print_series (const Printer *self, const char *title, CprofPointKind kind)
       cprof_table_take (table, format_value (stats->kind, stats->max));
       cprof_table_take (table, format_value (stats->kind, stats->last));
       cprof_table_take (table, format_process (self, stats->process));
-      cprof_table_add (table, cprof_catalog_site (self->catalog, stats->site)->name);
+      cprof_table_add_cell (table, cprof_catalog_site (self->catalog, stats->site)->name);
     }
   print_table (self, title, table, n_rows);
 }
@@ -389,7 +389,7 @@ print_threads (const Printer *self)
       cprof_table_take (table,
                         stats->wait_ns != CPROF_UNKNOWN ? format_time (stats->wait_ns) : NULL);
       cprof_table_take (table, format_process (self, thread->process));
-      cprof_table_add (table, thread->name);
+      cprof_table_add_cell (table, thread->name);
     }
   print_table (self, "Threads", table, rows->len);
 }
@@ -421,13 +421,13 @@ print_calibration (const Printer *self)
       JsonObject *round = rounds->pdata[i];
       g_autofree char *number = g_strdup_printf ("%.0f", number_in (round, "round"));
 
-      cprof_table_add (table, number);
+      cprof_table_add_cell (table, number);
       cprof_table_take (table, cprof_text_duration (number_in (round, "period_ns")));
       cprof_table_take (table, format_count (CLAMP (number_in (round, "samples"), 0, 1e18)));
       cprof_table_take (table, format_share (number_in (round, "fill"), 1));
       cprof_table_take (table, cprof_text_duration (number_in (round, "wall_ns")));
       cprof_table_take (table, g_strdup_printf ("%.2f×", number_in (round, "inflation")));
-      cprof_table_add (table, g_strcmp0 (kept, number) == 0 ? "this trace" : NULL);
+      cprof_table_add_cell (table, g_strcmp0 (kept, number) == 0 ? "this trace" : NULL);
     }
   print_title ("Calibration");
   cprof_table_print (table);

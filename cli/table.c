@@ -26,7 +26,7 @@ cprof_table_new (const char *const *headings, size_t n_columns)
 
   *self = (CprofTable){ headings, n_columns, g_ptr_array_new_with_free_func (g_free) };
   for (size_t i = 0; i < n_columns; i++)
-    cprof_table_add (self, headings[i] + (headings[i][0] == '<'));
+    cprof_table_add_cell (self, headings[i] + (headings[i][0] == '<'));
   return self;
 }
 
@@ -38,7 +38,7 @@ cprof_table_free (CprofTable *self)
 }
 
 void
-cprof_table_add (CprofTable *self, const char *text)
+cprof_table_add_cell (CprofTable *self, const char *text)
 {
   g_ptr_array_add (self->cells, cprof_text_printable (text != NULL ? text : ""));
 }
@@ -46,7 +46,7 @@ cprof_table_add (CprofTable *self, const char *text)
 void
 cprof_table_take (CprofTable *self, char *text)
 {
-  cprof_table_add (self, text);
+  cprof_table_add_cell (self, text);
   g_free (text);
 }
 

@@ -12,7 +12,7 @@ void cprof_table_free (CprofTable *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofTable, cprof_table_free)
 
 /* These fill the next cell, row by row, with control characters made visible. NULL is empty. */
-void cprof_table_add (CprofTable *self, const char *text);
+void cprof_table_add_cell (CprofTable *self, const char *text);
 /* Frees @text. */
 void cprof_table_take (CprofTable *self, char *text);
 
