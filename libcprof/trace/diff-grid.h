@@ -1,6 +1,7 @@
 /* One table of a comparison in the making: the value of each row in each run. */
 #pragma once
 
+#include "trace/diff-stats.h"
 #include "trace/diff.h"
 
 /* With fewer runs on a side, a change that is not proved may still get a question mark. */
@@ -51,12 +52,6 @@ char *cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,
  * is called slower or faster is at most @alpha. */
 void cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions *options);
 
-/* The value that Student's t with @df degrees of freedom passes, either way, with chance @alpha.
- * A @df of 0 stands for the normal distribution. */
-double cprof_diff_critical_value (unsigned df, double alpha);
-
 /* The name that @site is matched by; g_free() it. An offset moves with every build, so code with
  * no symbol goes by its module. */
 char *cprof_diff_dup_name (const CprofSite *site);
-/* Sorts @values. */
-void cprof_diff_sort (double *values, size_t n_values);

@@ -8,6 +8,11 @@
 
 /* Calls per unit of work may move this much before the median call stops being comparable. */
 #define MAX_CALLS_CHANGE 0.1
+/* A median moves in steps of the clock, so runs can agree on it exactly and still be one off. */
+#define TICK_NS 50
+#define MAX_WITNESSES 16
+/* The witnesses count as changed if noise would move them so far this rarely. */
+#define DRIFT_ALPHA 0.01
 /* Critical values are worked out for alphas on a ladder with this many rungs to a halving. */
 #define RUNGS 4
 #define N_RUNGS (40 * RUNGS)
@@ -18,8 +23,11 @@ typedef struct
   double min_change;
   gboolean has_few_runs;
   double *logs;
-  unsigned df;
-  double critical[2][N_RUNGS]; /* of t and of the normal distribution; 0 until needed */
+  double *speeds;
+  GHashTable *critical; /* from degrees of freedom and a rung to a value */
+  size_t n_witnesses;
+  guint witnesses[MAX_WITNESSES];
+  double *witness_logs; /* each one's medians, about their mean */
 } Judge;
 
 typedef struct
@@ -28,83 +36,19 @@ typedef struct
   double noise;
 } Finding;
 
-/* A side's logarithms, without the highest and the lowest fifth. */
-typedef struct
-{
-  double mean;
-  double squares; /* about the mean, with the trimmed values moved in to the nearest kept */
-  double n_kept;
-} Trimmed;
-
-/* The chance that Student's t passes @t either way, by the finite series for a whole @df. */
-static double
-tail (unsigned df, double t)
-{
-  double angle = atan (t / sqrt (df));
-  double term = df % 2 ? cos (angle) : 1;
-  double sum = 0;
-
-  if (df == 0)
-    return erfc (t / G_SQRT2);
-  for (unsigned k = df % 2; k + 2 <= df; k += 2)
-    {
-      sum += term;
-      term *= cos (angle) * cos (angle) * (k + 1) / (k + 2);
-    }
-  return df % 2 ? 1 - (angle + sin (angle) * sum) / G_PI_2 : 1 - sin (angle) * sum;
-}
-
-double
-cprof_diff_critical_value (unsigned df, double alpha)
-{
-  double low = 1e-3;
-  double high = 1e15;
-
-  for (int i = 0; i < 50; i++)
-    {
-      double middle = sqrt (low * high);
-
-      if (tail (df, middle) > alpha)
-        low = middle;
-      else
-        high = middle;
-    }
-  return high;
-}
-
 static double
 critical_value (Judge *self, unsigned df, double alpha)
 {
   int rung = (int) CLAMP (ceil (-log2 (alpha) * RUNGS), 0, N_RUNGS - 1);
-  double *value = &self->critical[df == 0][rung];
+  gpointer key = GSIZE_TO_POINTER ((gsize) df * N_RUNGS + rung);
+  double *value = g_hash_table_lookup (self->critical, key);
 
-  if (*value == 0)
-    *value = cprof_diff_critical_value (df, exp2 (-(double) rung / RUNGS));
+  if (value == NULL)
+    {
+      g_hash_table_insert (self->critical, key, value = g_new (double, 1));
+      *value = cprof_diff_critical_value (df, exp2 (-(double) rung / RUNGS));
+    }
   return *value;
-}
-
-/* One disturbed run would otherwise hide any change. Of under seven runs, none can be spared. */
-static size_t
-count_trimmed (size_t n_runs)
-{
-  return n_runs < 7 ? 0 : n_runs / 5;
-}
-
-/* Sorts @logs too. */
-static Trimmed
-trim (double *logs, size_t n)
-{
-  size_t cut = count_trimmed (n);
-  Trimmed side = { .n_kept = (double) (n - 2 * cut) };
-  double center;
-
-  cprof_diff_sort (logs, n);
-  for (size_t i = cut; i < n - cut; i++)
-    side.mean += logs[i] / side.n_kept;
-  center = (side.mean * side.n_kept + (double) cut * (logs[cut] + logs[n - 1 - cut])) / (double) n;
-  for (size_t i = 0; i < n; i++)
-    side.squares += pow (logs[CLAMP (i, cut, n - 1 - cut)] - center, 2);
-  return side;
 }
 
 /* The mean of the known values of runs @first to before @stop; NaN if there is none. */
@@ -155,7 +99,23 @@ sampling_error (const CprofDiffGrid *grid, const double *values)
 }
 
 static Finding
-test_metric (Judge *self, const double *values, gboolean is_scaled, double alpha)
+conclude (Judge *self, CprofEstimate estimate, double least_margin, double alpha)
+{
+  Finding finding = { CPROF_DIFF_SAME, NAN };
+  double margin;
+
+  if (estimate.df == 0)
+    return finding;
+  margin = MAX (least_margin, critical_value (self, estimate.df, alpha) * estimate.error);
+  if (fabs (estimate.step) > margin)
+    finding.verdict = estimate.step > 0 ? CPROF_DIFF_SLOWER : CPROF_DIFF_FASTER;
+  finding.noise = isfinite (expm1 (margin)) ? expm1 (margin) : NAN;
+  return finding;
+}
+
+/* Values that differ by no more than @tick are the same. */
+static Finding
+test_metric (Judge *self, const double *values, gboolean is_scaled, double tick, double alpha)
 {
   const CprofDiffGrid *grid = self->grid;
   size_t n_after = grid->n_runs - grid->n_before;
@@ -165,9 +125,7 @@ test_metric (Judge *self, const double *values, gboolean is_scaled, double alpha
   double margin = critical_value (self, 0, alpha) * sampling_error (grid, values);
   double shown = growth (grid, values, is_scaled);
   Finding finding = { CPROF_DIFF_SAME, NAN };
-  Trimmed before;
-  Trimmed after;
-  double step;
+  CprofEstimate estimate;
   double gap;
 
   for (size_t run = 0; run < grid->n_runs; run++)
@@ -176,25 +134,93 @@ test_metric (Judge *self, const double *values, gboolean is_scaled, double alpha
         return finding;
       self->logs[run] = log (MAX (values[run] / (is_scaled ? grid->runs[run].scale : 1), least));
     }
-  before = trim (self->logs, grid->n_before);
-  after = trim (after_logs, n_after);
-  step = after.mean - before.mean;
-  margin = MAX (margin, log1p (self->min_change));
-  gap = step > 0 ? after_logs[0] - self->logs[grid->n_before - 1]
-                 : self->logs[0] - after_logs[n_after - 1];
-  if (self->has_few_runs && gap > margin)
-    finding.verdict = step > 0 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_MAYBE_FASTER;
+  estimate = cprof_diff_estimate (self->logs, grid->n_before, grid->n_runs);
+  margin = MAX (margin, log1p (MAX (self->min_change, tick / (100 * least))));
+  gap =
+      MAX (after_logs[0] - self->logs[grid->n_before - 1], self->logs[0] - after_logs[n_after - 1]);
 
-  if (self->df > 0)
+  finding = conclude (self, estimate, margin, alpha);
+  if (estimate.step * shown <= 0)
+    finding.verdict = CPROF_DIFF_SAME;
+  if (finding.verdict == CPROF_DIFF_SAME && self->has_few_runs && gap > margin)
+    finding.verdict = shown > 0 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_MAYBE_FASTER;
+  return finding;
+}
+
+/* Takes the logarithms of a section's medians. Returns FALSE unless it has one in every run. */
+static gboolean
+take_median_logs (const CprofDiffGrid *grid, guint row, double *logs)
+{
+  const double *medians = cprof_diff_grid_values (grid, row, CPROF_DIFF_P50);
+
+  for (size_t run = 0; run < grid->n_runs; run++)
     {
-      double variance = (before.squares + after.squares) / self->df;
-      double error = sqrt (variance * (1 / before.n_kept + 1 / after.n_kept));
-
-      margin = MAX (margin, critical_value (self, self->df, alpha) * error);
-      if (fabs (step) > margin && step * shown > 0)
-        finding.verdict = step > 0 ? CPROF_DIFF_SLOWER : CPROF_DIFF_FASTER;
-      finding.noise = isfinite (expm1 (margin)) ? expm1 (margin) : NAN;
+      if (!(medians[run] >= 4 * TICK_NS))
+        return FALSE;
+      logs[run] = log (medians[run]);
     }
+  return TRUE;
+}
+
+/* Witnesses of the machine's speed are sections that do their own work. Rows are in order of size
+ * in the first run, so the largest are taken. */
+static void
+find_witnesses (Judge *self)
+{
+  const CprofDiffGrid *grid = self->grid;
+
+  for (guint row = 0; row < grid->table.rows->len && self->n_witnesses < MAX_WITNESSES; row++)
+    {
+      double *logs = self->witness_logs + self->n_witnesses * grid->n_runs;
+      double center;
+
+      if (2 * cprof_diff_mean (cprof_diff_grid_values (grid, row, CPROF_DIFF_SELF), grid->n_runs)
+              <= cprof_diff_mean (cprof_diff_grid_values (grid, row, CPROF_DIFF_TOTAL),
+                                  grid->n_runs)
+          || !take_median_logs (grid, row, logs))
+        continue;
+      center = cprof_diff_mean (logs, grid->n_runs);
+      for (size_t run = 0; run < grid->n_runs; run++)
+        logs[run] -= center;
+      self->witnesses[self->n_witnesses++] = row;
+    }
+}
+
+/* Much of the noise is the whole machine running fast or slow, which the other sections show. This
+ * tests a section's median with that part taken out. */
+static Finding
+test_against_others (Judge *self, guint row, double alpha)
+{
+  const CprofDiffGrid *grid = self->grid;
+  Finding finding = { CPROF_DIFF_SAME, NAN };
+  double plain_step;
+  CprofEstimate estimate;
+  CprofEstimate drift;
+
+  if (self->n_witnesses < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
+    return finding;
+  for (size_t run = 0; run < grid->n_runs; run++)
+    {
+      double others[MAX_WITNESSES];
+      size_t n_others = 0;
+
+      for (size_t i = 0; i < self->n_witnesses; i++)
+        if (self->witnesses[i] != row)
+          others[n_others++] = self->witness_logs[i * grid->n_runs + run];
+      self->speeds[run] = cprof_diff_median (others, n_others);
+    }
+  estimate = cprof_diff_estimate_given (self->logs, self->speeds, grid->n_before, grid->n_runs);
+
+  /* If the others have changed, this one must not get the opposite verdict for standing still. */
+  drift = cprof_diff_estimate (self->speeds, grid->n_before, grid->n_runs);
+  plain_step = log1p (change (grid, cprof_diff_grid_values (grid, row, CPROF_DIFF_P50), FALSE));
+  if (fabs (drift.step)
+      > MAX (critical_value (self, drift.df, DRIFT_ALPHA) * drift.error, self->min_change))
+    return finding;
+  finding = conclude (self, estimate, log1p (MAX (self->min_change, TICK_NS / exp (self->logs[0]))),
+                      alpha);
+  if (!(plain_step / estimate.step > 1.0 / 3 && fabs (plain_step) > log1p (self->min_change)))
+    finding.verdict = CPROF_DIFF_SAME;
   return finding;
 }
 
@@ -247,14 +273,19 @@ judge_row (Judge *self, guint index, double alpha)
     row->presence = row->before[exists] == 0 ? CPROF_DIFF_NEW : CPROF_DIFF_VANISHED;
 
   row->basis = CPROF_DIFF_TOTAL;
-  finding = test_metric (self, total, is_scaled, alpha / 2);
+  alpha /= is_section ? 3 : 2;
+  finding = test_metric (self, total, is_scaled, 0, alpha);
   if (is_fixed && change (grid, total, TRUE) * change (grid, total, FALSE) < 0)
     finding.verdict = CPROF_DIFF_SAME;
 
   if (!is_section || fabs (change (grid, calls, TRUE)) <= MAX_CALLS_CHANGE)
     {
-      Finding second =
-          test_metric (self, cprof_diff_grid_values (grid, index, other), !is_section, alpha / 2);
+      Finding second = test_metric (self, cprof_diff_grid_values (grid, index, other), !is_section,
+                                    is_section ? TICK_NS : 0, alpha);
+      Finding third = is_section ? test_against_others (self, index, alpha) : second;
+
+      if (strength (third.verdict) > strength (second.verdict))
+        second = third;
 
       /* A fixed section's one long call is no better a witness than its total. */
       if (strength (second.verdict) > strength (finding.verdict)
@@ -289,17 +320,21 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
 {
   size_t n_after = grid->n_runs - grid->n_before;
   guint n_rows = grid->table.rows->len;
-  g_autofree double *logs = g_new (double, grid->n_runs);
+  g_autofree double *logs = g_new (double, (2 + MAX_WITNESSES) * grid->n_runs);
+  g_autoptr (GHashTable) critical = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   Judge self = {
     .grid = grid,
     .min_change = options->min_change > 0 ? options->min_change : CPROF_DIFF_MIN_CHANGE,
     .has_few_runs = MIN (grid->n_before, n_after) < CPROF_DIFF_FEW_RUNS,
     .logs = logs,
-    .df = grid->n_runs - 2 - 2 * (count_trimmed (grid->n_before) + count_trimmed (n_after)),
+    .speeds = logs + grid->n_runs,
+    .witness_logs = logs + 2 * grid->n_runs,
+    .critical = critical,
   };
   double total_size = 0;
   double n_in_focus = 0;
 
+  find_witnesses (&self);
   for (guint row = 0; row < n_rows; row++)
     {
       total_size += row_size (grid, row);

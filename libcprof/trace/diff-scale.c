@@ -11,37 +11,11 @@
 /* Functions that all grow by less than this are just noisy. */
 #define MIN_LENGTH_RATIO 1.1
 
-static int
-compare_doubles (const void *a, const void *b)
-{
-  double x = *(const double *) a;
-  double y = *(const double *) b;
-
-  return (x > y) - (x < y);
-}
-
-void
-cprof_diff_sort (double *values, size_t n_values)
-{
-  if (n_values > 1)
-    qsort (values, n_values, sizeof (double), compare_doubles);
-}
-
-static double
-mean (const double *values, size_t n_values)
-{
-  double sum = 0;
-
-  for (size_t i = 0; i < n_values; i++)
-    sum += values[i];
-  return sum / (double) n_values;
-}
-
 /* Sets the scales in proportion to @lengths, or to 1 with none. Returns whether they differ. */
 static gboolean
 set_scales (CprofDiffGrid *grid, const double *lengths)
 {
-  double unit = lengths != NULL ? mean (lengths, grid->n_before) : 1;
+  double unit = lengths != NULL ? cprof_diff_mean (lengths, grid->n_before) : 1;
   gboolean differ = FALSE;
 
   for (size_t run = 0; lengths != NULL && run < grid->n_runs; run++)
@@ -49,7 +23,7 @@ set_scales (CprofDiffGrid *grid, const double *lengths)
   for (size_t run = 0; run < grid->n_runs; run++)
     grid->runs[run].scale = differ ? lengths[run] / unit : 1;
   grid->table.scale =
-      differ ? mean (lengths + grid->n_before, grid->n_runs - grid->n_before) / unit : 1;
+      differ ? cprof_diff_mean (lengths + grid->n_before, grid->n_runs - grid->n_before) / unit : 1;
   return differ;
 }
 
@@ -71,8 +45,9 @@ find_unit_of_work (const CprofDiffGrid *grid, const double **unit_calls)
   for (guint row = 0; row < grid->table.rows->len; row++)
     {
       const double *calls = cprof_diff_grid_values (grid, row, CPROF_DIFF_CALLS);
-      double total = mean (cprof_diff_grid_values (grid, row, CPROF_DIFF_TOTAL), grid->n_before);
-      gboolean has_many = mean (calls, grid->n_runs) >= MANY_CALLS;
+      double total =
+          cprof_diff_mean (cprof_diff_grid_values (grid, row, CPROF_DIFF_TOTAL), grid->n_before);
+      gboolean has_many = cprof_diff_mean (calls, grid->n_runs) >= MANY_CALLS;
       gboolean is_in_all = TRUE;
       gboolean repeats = FALSE;
 
@@ -148,7 +123,7 @@ estimate_lengths (const CprofDiffGrid *grid, double *lengths)
         {
           const double *self = busy->pdata[i];
 
-          ratios[i] = self[run] / mean (self, grid->n_before);
+          ratios[i] = self[run] / cprof_diff_mean (self, grid->n_before);
         }
       cprof_diff_sort (ratios, n);
       lengths[run] = sqrt (ratios[(n - 1) / 2] * ratios[n / 2]);

@@ -5,6 +5,7 @@ trace_sources = files(
   'diff-gather.c',
   'diff-judge.c',
   'diff-scale.c',
+  'diff-stats.c',
   'diff-tree.c',
   'diff.c',
   'filter.c',

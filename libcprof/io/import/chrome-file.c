@@ -88,58 +88,6 @@ peek (Reader *self)
   return *self->json.p;
 }
 
-static inline CprofChromeField
-find_field (CprofSlice key)
-{
-#define FIELD(word, field)                                                                         \
-  if (cprof_slice_is (key, word))                                                                  \
-  return CPROF_CHROME_##field
-
-  /* With literal words the compiler makes each of these a comparison of integers. */
-  FIELD ("ph", PH);
-  FIELD ("ts", TS);
-  FIELD ("id", ID);
-  FIELD ("sf", SF);
-  FIELD ("pid", PID);
-  FIELD ("tid", TID);
-  FIELD ("dur", DUR);
-  FIELD ("cat", CAT);
-  FIELD ("id2", ID2);
-  FIELD ("name", NAME);
-  FIELD ("args", ARGS);
-  FIELD ("tdur", TDUR);
-  FIELD ("scope", SCOPE);
-  FIELD ("stack", STACK);
-  FIELD ("weight", WEIGHT);
-  return CPROF_CHROME_OTHER;
-#undef FIELD
-}
-
-/* Reads the object at the cursor, if the window holds it. */
-static gboolean
-parse_event (CprofJson *json, CprofChromeEvent *event)
-{
-  uint32_t present = 0;
-
-  event->place = cprof_json_place (json, json->p);
-  event->start = json->p;
-  for (gboolean is_first = TRUE; cprof_json_next (json, is_first, '}'); is_first = FALSE)
-    {
-      CprofJsonValue key;
-      CprofChromeField field;
-
-      if (!cprof_json_key (json, &key))
-        break;
-      field = find_field (key.text);
-      if (!cprof_json_value (json, &event->fields[field]))
-        break;
-      present |= 1u << field;
-    }
-  event->present = present;
-
-  return !json->failed;
-}
-
 static gboolean
 read_event (Reader *self, CprofChromeEvent *event)
 {
@@ -147,7 +95,7 @@ read_event (Reader *self, CprofChromeEvent *event)
     {
       CprofJson start = self->json;
 
-      if (parse_event (&self->json, event))
+      if (cprof_chrome_parse_event (&self->json, event))
         return TRUE;
       if (!retry (self, &start))
         return FALSE;
@@ -414,7 +362,7 @@ is_at_event (const Reader *self)
   CprofJson json = self->json;
   CprofChromeEvent event;
 
-  parse_event (&json, &event);
+  cprof_chrome_parse_event (&json, &event);
   return (event.present & 1u << CPROF_CHROME_PH) != 0;
 }
 

@@ -211,12 +211,15 @@ push_sections (Nester *self, const CprofChromeThread *thread)
   while ((has_pair || next_slice < thread->slices.length)
          && cprof_importer_step (importer, self->n_done++, self->chrome->n_records))
     {
-      Section next = pair;
+      Section next;
 
       if (has_pair
           && (next_slice == thread->slices.length
               || goes_first (&pair, &thread->slices.items[next_slice])))
-        has_pair = find_pair (thread, &next_edge, &pair);
+        {
+          next = pair;
+          has_pair = find_pair (thread, &next_edge, &pair);
+        }
       else
         {
           const CprofChromeSlice *slice = &thread->slices.items[next_slice++];

@@ -159,6 +159,10 @@ cprof_chrome_edge_name (const CprofChrome *self, const CprofChromeEdge *edge)
   return edge->is_end ? number : self->sites.items[number].name;
 }
 
+/* chrome-parse.c */
+/* Reads the object at the cursor, if the window holds it. */
+gboolean cprof_chrome_parse_event (CprofJson *json, CprofChromeEvent *event);
+
 /* chrome-events.c */
 void cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event);
 /* Reads a time in microseconds, or counts @event as skipped. */

@@ -5,6 +5,7 @@ import_sources = files(
   'chrome-labels.c',
   'chrome-nest.c',
   'chrome-pair.c',
+  'chrome-parse.c',
   'chrome-samples.c',
   'folded.c',
   'import.c',

@@ -7,6 +7,7 @@ struct CprofNameSlot
   CprofName *name;
 };
 
+/* For one @hash, no two words give the same result. */
 static inline uint64_t
 mix (uint64_t hash, uint64_t word)
 {
@@ -23,8 +24,8 @@ load (const char *p, size_t size)
   return word;
 }
 
-uint64_t
-cprof_names_hash (CprofSlice text)
+static inline uint64_t
+hash_text (CprofSlice text)
 {
   const char *p = text.start;
   size_t n = text.length;
@@ -43,6 +44,25 @@ cprof_names_hash (CprofSlice text)
   return mix (hash, 0);
 }
 
+/* Names are too short for a call to memcmp() to pay. Up to 8 bytes, an equal hash settles it. */
+static inline gboolean
+equal_bytes (const char *a, const char *b, size_t n)
+{
+  uint64_t difference = 0;
+
+  if (n <= 8)
+    return TRUE;
+  for (size_t i = 0; i + 8 < n; i += 8)
+    difference |= load (a + i, 8) ^ load (b + i, 8);
+  return difference == 0 && load (a + n - 8, 8) == load (b + n - 8, 8);
+}
+
+uint64_t
+cprof_names_hash (CprofSlice text)
+{
+  return hash_text (text);
+}
+
 char *
 cprof_names_decode (CprofSlice raw)
 {
@@ -55,7 +75,7 @@ cprof_names_decode (CprofSlice raw)
   return text != NULL ? text : g_utf8_make_valid (raw.start, raw.length);
 }
 
-static void
+G_GNUC_NO_INLINE static void
 grow (CprofNames *names)
 {
   size_t n_slots = MAX (names->n_slots * 2, 256);
@@ -102,7 +122,7 @@ add (CprofNames *names, struct CprofNameSlot *slot, CprofSlice raw)
 CprofName *
 cprof_names_get (CprofNames *names, CprofSlice raw)
 {
-  uint64_t hash = cprof_names_hash (raw);
+  uint64_t hash = hash_text (raw);
 
   if (raw.length == 0)
     raw.start = "";
@@ -119,7 +139,7 @@ cprof_names_get (CprofNames *names, CprofSlice raw)
           return add (names, slot, raw);
         }
       if (slot->hash == hash && slot->name->length == raw.length
-          && memcmp (slot->name->raw, raw.start, raw.length) == 0)
+          && equal_bytes (slot->name->raw, raw.start, raw.length))
         return slot->name;
     }
 }

@@ -39,7 +39,7 @@ parse_exponent (const char *p, const char *end, int64_t *exponent)
 }
 
 /* Any decimal, one checked digit at a time. */
-static gboolean
+G_GNUC_NO_INLINE static gboolean
 parse_general (CprofSlice text, int shift, int64_t *value)
 {
   const char *p = text.start;
@@ -98,8 +98,8 @@ cprof_parse_scaled (CprofSlice text, int shift, int64_t *value)
   return sum < CPROF_IMPORT_MAX_NS;
 }
 
-gboolean
-cprof_parse_integer (CprofSlice text, int64_t *value)
+G_GNUC_NO_INLINE static gboolean
+parse_any_integer (CprofSlice text, int64_t *value)
 {
   const char *p = text.start;
   const char *end = cprof_slice_end (text);
@@ -118,6 +118,20 @@ cprof_parse_integer (CprofSlice text, int64_t *value)
         return FALSE;
     }
   *value = (int64_t) (negative ? -sum : sum);
+  return TRUE;
+}
+
+gboolean
+cprof_parse_integer (CprofSlice text, int64_t *value)
+{
+  uint64_t sum = 0;
+  size_t i = 0;
+
+  for (; i < text.length && cprof_is_digit (text.start[i]); i++)
+    sum = sum * 10 + (text.start[i] - '0');
+  if (i == 0 || i < text.length || i > 18)
+    return text.length > 0 && parse_any_integer (text, value);
+  *value = (int64_t) sum;
   return TRUE;
 }
 
