@@ -7,6 +7,8 @@
 #ifndef CPROF_H
 #define CPROF_H
 
+#include "cprof-profiler.h"
+
 #include <stddef.h>
 #include <stdint.h>
 

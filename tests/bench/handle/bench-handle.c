@@ -1,0 +1,122 @@
+/* The cost of a begin and an end by name, beside two clock reads and two GHashTable look-ups. */
+#include "bench.h"
+#include "cprof.h"
+#include "record/clock.h"
+
+#define N_ROUNDS 7
+/* A power of two, and more than the largest set of names. */
+#define ORDER_LENGTH (1 << 20)
+
+typedef struct
+{
+  const char **order; /* the names, in the order of use */
+  GHashTable *table;
+  CprofProfiler *profiler;
+} Case;
+
+static volatile uint64_t sink;
+
+static void
+read_clock (const Case *test, guint64 n)
+{
+  for (guint64 i = 0; i < n; i++)
+    {
+      uint64_t start = cprof_clock_ticks ();
+
+      sink = cprof_clock_ticks () - start;
+    }
+}
+
+/* The second look-up finds everything in the cache. */
+static void
+look_up_one_name (const Case *test, guint64 n)
+{
+  for (guint64 i = 0; i < 2 * n; i++)
+    sink = (uintptr_t) g_hash_table_lookup (test->table, test->order[i / 2 % ORDER_LENGTH]);
+}
+
+static void
+look_up_two_names (const Case *test, guint64 n)
+{
+  for (guint64 i = 0; i < 2 * n; i++)
+    sink = (uintptr_t) g_hash_table_lookup (test->table, test->order[i % ORDER_LENGTH]);
+}
+
+static void
+begin_and_end (const Case *test, guint64 n)
+{
+  for (guint64 i = 0; i < n; i++)
+    {
+      cprof_begin_section (test->profiler, test->order[i % ORDER_LENGTH]);
+      sink = cprof_end_section (test->profiler, test->order[i % ORDER_LENGTH]);
+    }
+}
+
+/* The best time of each loop, in nanoseconds a turn. */
+typedef struct
+{
+  double clock_ns;
+  double one_name_ns;
+  double two_names_ns;
+  double handle_ns;
+} Costs;
+
+static Costs
+measure (int n_names, gboolean is_random)
+{
+  void (*const loops[]) (const Case *, guint64) = { read_clock, look_up_one_name, look_up_two_names,
+                                                    begin_and_end };
+  double bests_ns[G_N_ELEMENTS (loops)];
+  g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GHashTable) table = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autofree const char **order = g_new (const char *, ORDER_LENGTH);
+  Case test = { order, table, cprof_profiler_new () };
+  guint64 n = cprof_bench_scaled (1000000);
+
+  for (int i = 0; i < n_names; i++)
+    {
+      g_ptr_array_add (names, g_strdup_printf ("request handler %d", i));
+      g_hash_table_insert (table, g_strdup (names->pdata[i]), names->pdata[i]);
+    }
+  for (int i = 0; i < ORDER_LENGTH; i++)
+    order[i] = names->pdata[is_random ? g_rand_int_range (random, 0, n_names) : i % n_names];
+  begin_and_end (&test, ORDER_LENGTH);
+
+  for (int round = 0; round < N_ROUNDS; round++)
+    for (size_t i = 0; i < G_N_ELEMENTS (loops); i++)
+      {
+        double start_s = cprof_bench_cpu_s ();
+        double turn_ns;
+
+        loops[i](&test, n);
+        turn_ns = (cprof_bench_cpu_s () - start_s) * 1e9 / (double) n;
+        if (round == 0 || turn_ns < bests_ns[i])
+          bests_ns[i] = turn_ns;
+      }
+  cprof_profiler_free (test.profiler);
+  return (Costs){ bests_ns[0], bests_ns[1], bests_ns[2], bests_ns[3] };
+}
+
+int
+main (void)
+{
+  Costs costs = measure (10, TRUE);
+
+  cprof_bench_figure ("two clock reads", costs.clock_ns, "ns");
+  cprof_bench_figure ("begin and end, 10 names", costs.handle_ns, "ns");
+  cprof_bench_at_most ("  over two clock reads", costs.handle_ns / costs.clock_ns, 3, "x");
+
+  for (int is_random = FALSE; is_random <= TRUE; is_random++)
+    {
+      costs = measure (100000, is_random);
+      cprof_bench_figure (is_random ? "begin and end, 100,000 names at random"
+                                    : "begin and end, 100,000 names in turn",
+                          costs.handle_ns, "ns");
+      cprof_bench_at_most ("  over six clock reads and GHashTable look-ups of two names",
+                           costs.handle_ns / (3 * costs.clock_ns + costs.two_names_ns), 1, "x");
+      cprof_bench_at_most ("  the same, looking one name up twice",
+                           costs.handle_ns / (3 * costs.clock_ns + costs.one_name_ns), 1, "x");
+    }
+  return 0;
+}
