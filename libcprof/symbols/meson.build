@@ -4,6 +4,7 @@ symbols_sources = files(
   'die-names.c',
   'elf-file.c',
   'elf-symbols.c',
+  'function-start.c',
   'module.c',
   'names.c',
   'plt.c',

@@ -3,6 +3,7 @@
 
 #include "symbols/debug-info.h"
 #include "symbols/elf-symbols.h"
+#include "symbols/function-start.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -305,8 +306,12 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
   for (size_t i = 0; i < n_found; i++)
     if (found[i].name == NULL)
       {
+        /* A name for each address would scatter one hot function over hundreds of rows. */
+        uint64_t start =
+            has_changed (module) ? address : cprof_function_start (module->file, address);
+
         snprintf (module->unnamed, sizeof module->unnamed, "%.*s+0x%" PRIx64, NAME_MAX,
-                  cprof_path_base (module->path), address >= base ? address - base : address);
+                  cprof_path_base (module->path), start >= base ? start - base : start);
         found[i].name = module->unnamed;
         found[i].is_unnamed = true;
       }

@@ -76,11 +76,13 @@ test_cplusplus (gconstpointer compiler)
 static void
 test_stripped (void)
 {
-  const char *output =
-      cprof_test_shell ("cc -O2 -fPIE -pie -rdynamic -s src/inlined.c -o program; ./program");
+  const char *output = cprof_test_shell ("cc -O2 -fPIE -pie -rdynamic src/inlined.c -o whole;"
+                                         "strip -o program whole; ./program");
   g_autoptr (CprofModule) module = cprof_test_open_module ("program");
   uint64_t address = cprof_test_probe_address (module, output, "hidden");
-  g_autofree char *name = g_strdup_printf ("program+0x%" G_GINT64_MODIFIER "x", address);
+  g_autofree char *name = g_strconcat (
+      "program+0x",
+      cprof_test_shell ("nm whole | sed -nE 's/^0*(.*) t hidden.*/\\1/p' | tr -d '\\n'"), NULL);
   const CprofSymbolFrame *frames;
 
   g_assert_false (cprof_module_has_lines (module));
