@@ -58,7 +58,6 @@ write_edge (CprofThreadState *thread, bool is_begin, uint64_t site, int64_t *now
 
   if (UNLIKELY (!cprof_clock_holds (&thread->clock, *now_ns)))
     return false;
-  /* Keeps the compiler from sharing work with the branch above, at the price of registers there. */
   __asm__("" : "+r"(used));
   size = is_begin ? cprof_pack_begin (cprof_chunk_payload (header) + used, step_ns, site)
                   : cprof_pack_end (cprof_chunk_payload (header) + used, step_ns);
