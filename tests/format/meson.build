@@ -1,0 +1,6 @@
+test(
+  'format',
+  executable('test-format', 'test-format.c', dependencies: test_support_dep),
+  suite: 'format',
+  kwargs: test_defaults,
+)

@@ -87,7 +87,7 @@ SCENARIO (memory)
   cprof_snapshot_process ("before");
   block = malloc (size);
   CHECK (block != NULL);
-  memset (block, 1, size);
+  explicit_bzero (block, size);
   cprof_snapshot_process ("after");
   free (block);
 }
@@ -223,7 +223,7 @@ SCENARIO (odd_names)
 {
   size_t size = 1 << 20;
   char *huge = calloc (1, size + 1);
-  const char *volatile no_format = NULL;
+  void (*volatile annotate) (const char *format, ...) = cprof_annotate;
 
   CHECK (huge != NULL);
   memset (huge, 'x', size);
@@ -231,7 +231,7 @@ SCENARIO (odd_names)
   cprof_mark (NULL);
   cprof_mark ("");
   cprof_mark ("\xff\xfe");
-  cprof_annotate (no_format, 0);
+  annotate (NULL);
   CPROF_END ();
   cprof_async_begin (NULL, 0);
   cprof_async_end (NULL, 0);
