@@ -10,8 +10,9 @@ subdir('backends')
 libcprof = static_library(
   'cprof',
   format_sources + record_sources + perf_sources + backends_sources,
+  c_args: backend_args,
   include_directories: private_include,
-  dependencies: [threads_dep, dl_dep],
+  dependencies: [threads_dep, dl_dep, backends_deps],
   pic: true,
   install: true,
 )
@@ -21,7 +22,7 @@ cprof_dep = declare_dependency(
   link_with: libcprof,
   link_args: cprof_link_args,
   include_directories: public_include,
-  dependencies: [threads_dep, dl_dep],
+  dependencies: [threads_dep, dl_dep, backends_deps],
 )
 meson.override_dependency('cprof', cprof_dep)
 

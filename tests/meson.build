@@ -16,11 +16,11 @@ endif
 
 # A build without the tools still has the recorder's test programs, to run under qemu.
 subdir('record')
+subdir('backends')
 
 if with_tools
   subdir('format')
   subdir('handle')
-  subdir('backends')
   subdir('packaging')
   subdir('perf')
   subdir('symbols')

@@ -35,9 +35,10 @@ typedef struct
   void (*thread_name) (const char *name);
 } CprofBackend;
 
-/* Defined in backends/, and called once, before main(), if CPROF_BACKEND is set to @list. Returns
- * one table for all that were chosen, or NULL. @wants_file says whether CPROF_OUTPUT and CPROF_JOIN
- * still apply, and starts as true. */
-const CprofBackend *cprof_backends_start (const char *list, bool *wants_file);
+/* These are defined in backends/, and called once, before main(), if CPROF_BACKEND is set to @list.
+ * The first says whether CPROF_OUTPUT and CPROF_JOIN still apply. The second may start threads, and
+ * returns one table for all that were chosen, or NULL. */
+bool cprof_backends_want_file (const char *list);
+const CprofBackend *cprof_backends_start (const char *list);
 
 #pragma GCC visibility pop

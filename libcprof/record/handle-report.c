@@ -10,23 +10,20 @@
 /* A tally stays half written for ever in the child of a fork that caught it so. */
 #define MAX_READ_TRIES 10000
 
-static CprofTally
-read_tally (const CprofTally *tally)
+static void
+read_tally (const CprofTally *tally, CprofTally *copy)
 {
-  CprofTally copy = { 0 };
-
   for (int i = 0; i < MAX_READ_TRIES; i++)
     {
-      copy.sequence = __atomic_load_n (&tally->sequence, __ATOMIC_ACQUIRE);
-      copy.total_ns = __atomic_load_n (&tally->total_ns, __ATOMIC_ACQUIRE);
-      copy.min_ns = __atomic_load_n (&tally->min_ns, __ATOMIC_ACQUIRE);
-      copy.max_ns = __atomic_load_n (&tally->max_ns, __ATOMIC_ACQUIRE);
-      if (copy.sequence % 2 != 0)
+      copy->sequence = __atomic_load_n (&tally->sequence, __ATOMIC_ACQUIRE);
+      copy->total_ns = __atomic_load_n (&tally->total_ns, __ATOMIC_ACQUIRE);
+      copy->min_ns = __atomic_load_n (&tally->min_ns, __ATOMIC_ACQUIRE);
+      copy->max_ns = __atomic_load_n (&tally->max_ns, __ATOMIC_ACQUIRE);
+      if (copy->sequence % 2 != 0)
         sched_yield ();
-      else if (copy.sequence == __atomic_load_n (&tally->sequence, __ATOMIC_RELAXED))
+      else if (copy->sequence == __atomic_load_n (&tally->sequence, __ATOMIC_RELAXED))
         break;
     }
-  return copy;
 }
 
 /* Under the lock. */
@@ -43,7 +40,7 @@ add_up (const CprofProfiler *profiler, const CprofHandleName *name)
 
       if (place == 0 || thread->epoch != profiler->epoch)
         continue;
-      tally = read_tally (cprof_tallies_at (&thread->tallies, place));
+      read_tally (cprof_tallies_at (&thread->tallies, place), &tally);
       if (tally.sequence < 2)
         continue;
       if (stats.calls == 0 || tally.min_ns < stats.min_ns)
@@ -88,7 +85,7 @@ cprof_section_stats (CprofProfiler *profiler, const char *name, CprofStats *stat
   return has_ended ? 0 : -ENOENT;
 }
 
-/* Copies @text to *@strings, moves that on, and returns the copy. */
+/* Copies @text to *@strings, moves that on, and returns the copy-> */
 static char *
 append_string (char **strings, const char *text)
 {

@@ -318,7 +318,6 @@ cprof_library_init_ (void)
   static bool is_done;
   const char *subsystems, *backends;
   const CprofBackend *backend = NULL;
-  bool wants_file = true;
   Exclusive exclusive;
 
   if (__atomic_exchange_n (&is_done, true, __ATOMIC_RELAXED))
@@ -329,10 +328,7 @@ cprof_library_init_ (void)
     cprof_host_warn ("CPROF_SUBSYSTEMS=%s is not a list such as -all,+gc; ignoring it", subsystems);
 
   backends = cprof_host_getenv ("CPROF_BACKEND");
-  if (backends != NULL)
-    backend = cprof_backends_start (backends, &wants_file);
-
-  if (wants_file
+  if ((backends == NULL || cprof_backends_want_file (backends))
       && (cprof_host_getenv (CPROF_JOIN_VARIABLE) != NULL
           || cprof_host_getenv ("CPROF_OUTPUT") != NULL)
       && begin_exclusive (&exclusive, CPROF_CALLER_SP ()))
@@ -342,6 +338,9 @@ cprof_library_init_ (void)
       wait_for_follower ();
     }
 
+  /* After the file, since CPROF_JOIN cannot be set once there are threads. */
+  if (backends != NULL)
+    backend = cprof_backends_start (backends);
   if (backend != NULL && cprof_process_get () != NULL)
     {
       __atomic_store_n (&cprof_recorder.backend, backend, __ATOMIC_RELEASE);

@@ -11,7 +11,7 @@ if get_option('b_sanitize') == 'none' and cc.has_link_argument('-fsanitize=threa
   handle_programs += executable(
     'threads-tsan',
     'threads.c',
-    format_sources + record_sources + backends_sources,
+    format_sources + record_sources + files('../../libcprof/backends/select.c'),
     c_args: ['-fsanitize=thread', '-DIS_SANITIZED=1', cc.get_supported_arguments('-Wno-tsan')],
     link_args: '-fsanitize=thread',
     dependencies: [private_dep, threads_dep, dl_dep],
