@@ -1,0 +1,197 @@
+/* Measures the importers: trace-event JSON against json-glib, and each against a tenth of its
+ * input.
+ */
+#include "bench.h"
+
+#include <glib/gstdio.h>
+#include <inttypes.h>
+#include <json-glib/json-glib.h>
+#include <stdio.h>
+
+#define MB 1000000
+#define N_REPEATS 3
+#define N_THREADS 8
+#define N_NAMES 1000
+#define N_STACKS 20000
+
+typedef struct
+{
+  FILE *file;
+  GRand *random;
+  int64_t now_ns;
+  int tid;
+  gboolean uses_pairs;
+} Writer;
+
+static void
+put_event (Writer *self, char phase, int name, int64_t time_ns)
+{
+  fprintf (
+      self->file,
+      "{\"name\":\"Renderer::step_%d\",\"cat\":\"render\",\"ph\":\"%c\",\"pid\":4100,\"tid\":%d,"
+      "\"ts\":%" PRId64 ".%03d",
+      name, phase, self->tid, time_ns / 1000, (int) (time_ns % 1000));
+}
+
+/* X events are written as they end, after their children, as tracers do. One in eight has an
+ * argument. */
+static void
+put_section (Writer *self, int depth)
+{
+  int name = g_rand_int_range (self->random, 0, N_NAMES);
+  int n_children = depth < 8 ? g_rand_int_range (self->random, 0, 4) : 0;
+  int64_t start_ns = self->now_ns += g_rand_int_range (self->random, 1, 500);
+
+  if (self->uses_pairs)
+    {
+      put_event (self, 'B', name, start_ns);
+      fputs ("},\n", self->file);
+    }
+  for (int i = 0; i < n_children; i++)
+    put_section (self, depth + 1);
+  self->now_ns += g_rand_int_range (self->random, 1, 5000);
+
+  put_event (self, self->uses_pairs ? 'E' : 'X', name, self->uses_pairs ? self->now_ns : start_ns);
+  if (!self->uses_pairs)
+    fprintf (self->file, ",\"dur\":%" PRId64 ".%03d", (self->now_ns - start_ns) / 1000,
+             (int) ((self->now_ns - start_ns) % 1000));
+  if (name % 8 == 0)
+    fprintf (self->file, ",\"args\":{\"items\":%d}", g_rand_int_range (self->random, 0, 100000));
+  fputs ("},\n", self->file);
+}
+
+static void
+put_json (Writer *self)
+{
+  self->tid = 4100 + g_rand_int_range (self->random, 0, N_THREADS);
+  put_section (self, 0);
+}
+
+static void
+put_pairs (Writer *self)
+{
+  self->uses_pairs = TRUE;
+  put_json (self);
+}
+
+/* Stacks share their outer frames, as real ones do. */
+static int
+frame_name (int stack, int depth)
+{
+  return (int) ((((guint) stack >> MAX (14 - depth, 0)) * 2654435761u + depth * 40503u) % N_NAMES);
+}
+
+static void
+put_folded (Writer *self)
+{
+  int stack = g_rand_int_range (self->random, 0, N_STACKS);
+
+  for (int depth = 0; depth < 20; depth++)
+    fprintf (self->file, "%sRenderer::step_%d", depth > 0 ? ";" : "", frame_name (stack, depth));
+  fprintf (self->file, " %d\n", g_rand_int_range (self->random, 1, 100));
+}
+
+static void
+put_perf_script (Writer *self)
+{
+  int stack = g_rand_int_range (self->random, 0, N_STACKS);
+
+  self->now_ns += 1000000;
+  fprintf (self->file, "worker %d %" PRId64 ".%06d:    1000000 cpu-clock:ppp: \n",
+           4100 + stack % N_THREADS, self->now_ns / 1000000000,
+           (int) (self->now_ns / 1000 % 1000000));
+  for (int depth = 20; depth-- > 0;)
+    fprintf (self->file, "\t%16x Renderer::step_%d+0x1c (/usr/bin/game)\n",
+             0x401000 + frame_name (stack, depth) * 64, frame_name (stack, depth));
+  fputc ('\n', self->file);
+}
+
+typedef struct
+{
+  const char *name;
+  void (*put) (Writer *self);
+  gboolean is_json;
+} Shape;
+
+static const char *
+write_input (const Shape *shape, const char *name, guint64 n_bytes)
+{
+  const char *path = cprof_bench_scratch (name);
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  Writer writer = { fopen (path, "we"), random, G_GINT64_CONSTANT (86400000000000) };
+
+  g_assert_nonnull (writer.file);
+  fputs (shape->is_json ? "{\"traceEvents\":[\n" : "", writer.file);
+  while ((guint64) ftello (writer.file) < n_bytes)
+    shape->put (&writer);
+  fputs (shape->is_json ? "{}]}\n" : "", writer.file);
+  g_assert_cmpint (fclose (writer.file), ==, 0);
+  return path;
+}
+
+static void
+keep_best (CprofBenchCost *best, CprofBenchCost cost)
+{
+  if (best->cpu_s == 0 || cost.cpu_s < best->cpu_s)
+    *best = cost;
+}
+
+static void
+measure (const Shape *shape, guint64 n_bytes, const char *self_path)
+{
+  const char *cprof = cprof_bench_built ("cli/cprof");
+  const char *large = write_input (shape, "large", n_bytes);
+  const char *small = write_input (shape, "small", n_bytes / 10);
+  double large_bytes = (double) cprof_bench_file_size (large);
+  CprofBenchCost large_cost = { 0 };
+  CprofBenchCost small_cost = { 0 };
+  CprofBenchCost peer_cost = { 0 };
+
+  for (int i = 0; i < N_REPEATS; i++)
+    {
+      keep_best (&large_cost, cprof_bench_run (cprof, "report", large));
+      keep_best (&small_cost, cprof_bench_run (cprof, "report", small));
+      /* json-glib needs many times a file's size in memory, so it gets the small one. */
+      if (shape->is_json)
+        keep_best (&peer_cost, cprof_bench_run (self_path, small));
+    }
+
+  printf ("%s, %.0f MB:\n", shape->name, large_bytes / MB);
+  cprof_bench_figure ("cprof report", large_bytes / MB / large_cost.cpu_s, "MB/s");
+  if (shape->is_json)
+    {
+      double peer_rate = (double) cprof_bench_file_size (small) / peer_cost.cpu_s;
+
+      cprof_bench_figure ("json-glib's parser", peer_rate / MB, "MB/s");
+      cprof_bench_at_least ("speed per byte, against json-glib",
+                            large_bytes / large_cost.cpu_s / peer_rate, 20, "times");
+      cprof_bench_at_most ("peak memory, against the file", large_cost.peak_bytes / large_bytes,
+                           0.5, "times");
+    }
+  cprof_bench_at_most ("time for ten times the input", large_cost.cpu_s / small_cost.cpu_s, 12,
+                       "times");
+  cprof_bench_at_most ("memory for ten times the input",
+                       large_cost.peak_bytes / small_cost.peak_bytes, 12, "times");
+  g_unlink (large);
+  g_unlink (small);
+}
+
+int
+main (int argc, char **argv)
+{
+  static const Shape shapes[] = {
+    { "Trace-event JSON, X events", put_json, TRUE },
+    { "Trace-event JSON, B and E events", put_pairs, TRUE },
+    { "Folded stacks", put_folded },
+    { "perf script", put_perf_script },
+  };
+
+  /* As the peer: parse, and leave without freeing. */
+  if (argc == 2)
+    _Exit (!json_parser_load_from_file (json_parser_new_immutable (), argv[1], NULL));
+
+  for (size_t i = 0; i < G_N_ELEMENTS (shapes); i++)
+    measure (&shapes[i], cprof_bench_scaled (shapes[i].is_json ? 500 * MB : 200 * MB),
+             cprof_bench_built ("tests/bench/import/bench-import"));
+  return 0;
+}
