@@ -4,8 +4,8 @@
 
 #include <math.h>
 
-/* Unless it is named, a row that is only perhaps slower must have grown by this share of the run:
- * a section of a few microseconds differs by half between any two runs. */
+/* Unless it is named, a row that has grown by less than this share of the run is not worth a doubt.
+ */
 #define MIN_SHARE 0.001
 /* A change of exactly the limit passes, however it was rounded. */
 #define SLACK 1e-9
@@ -41,7 +41,7 @@ judge_table (CprofGate *gate, const CprofDiffTable *table, gboolean *found)
           || (gate->names != NULL && !is_named (gate, row, found))
           || !(change > gate->limit + SLACK))
         continue;
-      if (row->verdict == CPROF_DIFF_SLOWER || (row->verdict == CPROF_DIFF_MAYBE_SLOWER && matters))
+      if (row->verdict == CPROF_DIFF_SLOWER || row->verdict == CPROF_DIFF_MAYBE_SLOWER)
         g_ptr_array_add (gate->failures, row);
       else if (matters)
         g_ptr_array_add (gate->doubts, row);

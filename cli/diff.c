@@ -4,9 +4,12 @@
 #include "cli.h"
 #include "commands.h"
 #include "input.h"
+#include "io/export/diff-svg.h"
+#include "io/reader.h"
 
 #include <math.h>
 #include <stdio.h>
+#include <sys/stat.h>
 
 #define EXIT_SLOWER 3
 #define DEFAULT_LIMIT 20
@@ -20,6 +23,8 @@ typedef struct
   char *limit_text;
   char *fail_above;
   char **sections;
+  char *svg;
+  char *source;
 
   guint64 limit;
   CprofGate gate;
@@ -34,6 +39,8 @@ clear_arguments (Arguments *args)
   cprof_gate_clear (&args->gate);
   g_free (args->limit_text);
   g_free (args->fail_above);
+  g_free (args->svg);
+  g_free (args->source);
   g_strfreev (args->sections);
   g_ptr_array_unref (args->paths);
 }
@@ -107,6 +114,10 @@ parse_arguments (Arguments *args, int argc, char **argv)
       "Exit with status 3 if something is more than this much slower", "N%" },
     { "section", 0, 0, G_OPTION_ARG_STRING_ARRAY, &args->sections,
       "Let only this section or function fail the comparison; may be repeated", "NAME" },
+    { "svg", 0, 0, G_OPTION_ARG_FILENAME, &args->svg, "Also draw a differential flame graph",
+      "OUT" },
+    { "source", 0, 0, G_OPTION_ARG_STRING, &args->source,
+      "Draw sections, samples, or the samples of an event", "SOURCE" },
     { NULL },
   };
   g_autoptr (GOptionContext) context =
@@ -133,8 +144,22 @@ parse_arguments (Arguments *args, int argc, char **argv)
                             args->fail_above);
   if (args->sections != NULL && args->fail_above == NULL)
     return cprof_cli_usage ("--section goes with --fail-above");
+  if (args->source != NULL && args->svg == NULL)
+    return cprof_cli_usage ("--source goes with --svg");
+  if (args->as_json && g_strcmp0 (args->svg, "-") == 0)
+    return cprof_cli_usage ("--json and --svg cannot both write to standard output");
   args->gate.names = (const char *const *) args->sections;
   return take_paths (args, argc, argv);
+}
+
+/* The drawing must not replace a trace. */
+static gboolean
+is_same_file (const char *a, const char *b)
+{
+  struct stat x;
+  struct stat y;
+
+  return stat (a, &x) == 0 && stat (b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
 }
 
 /* A run that is given twice would pass for proof that runs do not vary. */
@@ -145,6 +170,12 @@ check_distinct (const Arguments *args, GError **error)
 
   for (guint i = 0; i < args->paths->len; i++)
     {
+      if (args->svg != NULL && is_same_file (args->svg, args->paths->pdata[i]))
+        {
+          g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
+                       "--svg: %s is one of the traces", args->svg);
+          return FALSE;
+        }
       if (i == args->n_before)
         g_hash_table_remove_all (seen);
       if (!g_hash_table_add (seen, g_canonicalize_filename (args->paths->pdata[i], NULL)))
@@ -170,7 +201,8 @@ compare (const Arguments *args, GError **error)
     return NULL;
   for (guint i = 0; i < args->paths->len; i++)
     {
-      CprofSummary *summary = cprof_input_summarize (&args->input, args->paths->pdata[i], 0, error);
+      CprofSummary *summary = cprof_input_summarize (
+          &args->input, args->paths->pdata[i], args->svg != NULL ? CPROF_SUMMARY_PATHS : 0, error);
 
       if (summary == NULL)
         return NULL;
@@ -179,10 +211,57 @@ compare (const Arguments *args, GError **error)
     }
 
   if (args->fail_above != NULL)
-    options.min_change = CLAMP (args->gate.limit, 1e-9, CPROF_DIFF_MIN_CHANGE);
+    options.min_change = MAX (args->gate.limit, 1e-9);
   summaries = (CprofSummary **) runs->pdata;
   return cprof_diff_new (summaries, args->n_before, summaries + args->n_before,
                          runs->len - args->n_before, &options, error);
+}
+
+static const char *
+typical_path (const Arguments *args, const CprofDiff *diff, const CprofDiffTable *table, int side)
+{
+  guint run = 0;
+
+  g_ptr_array_find (side == 0 ? diff->before : diff->after, table->typical[side], &run);
+  return cprof_path_label (args->paths->pdata[run + (side == 0 ? 0 : args->n_before)]);
+}
+
+static gboolean
+is_source (const CprofDiffTable *table, const char *source)
+{
+  if (source == NULL || g_str_equal (source, table->event != NULL ? "samples" : "sections"))
+    return TRUE;
+  return g_strcmp0 (table->event, source) == 0;
+}
+
+static gboolean
+draw (const Arguments *args, const CprofDiff *diff, GError **error)
+{
+  g_autoptr (GPtrArray) warnings = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (CprofDiffTree) tree = NULL;
+  g_autofree char *title = NULL;
+  const CprofDiffTable *table = &g_array_index (diff->tables, CprofDiffTable, 0);
+  guint index = 0;
+
+  for (; index < diff->tables->len && !is_source (table, args->source); index++)
+    table++;
+  if (index == diff->tables->len)
+    {
+      g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
+                   "--source: before and after do not both have \"%s\"", args->source);
+      return FALSE;
+    }
+
+  tree = cprof_diff_tree_new (diff, index, &(CprofCallTreeOptions){ .by_function = TRUE }, NULL,
+                              error);
+  title =
+      g_strdup_printf ("%s: from %s to %s", table->event != NULL ? table->event : "Sections",
+                       typical_path (args, diff, table, 0), typical_path (args, diff, table, 1));
+  if (!cprof_export_diff_svg (tree, title, args->svg, warnings, error))
+    return FALSE;
+  for (guint i = 0; i < warnings->len; i++)
+    cprof_cli_message ("%s", (char *) warnings->pdata[i]);
+  return TRUE;
 }
 
 /* A slowdown of everything looks like a longer run, which must not pass a gate in silence. */
@@ -210,12 +289,13 @@ cprof_cmd_diff (int argc, char **argv)
   if (status != 0)
     return status;
   diff = compare (&args, &error);
-  if (diff == NULL || (args.fail_above != NULL && !cprof_gate_judge (&args.gate, diff, &error)))
+  if (diff == NULL || (args.fail_above != NULL && !cprof_gate_judge (&args.gate, diff, &error))
+      || (args.svg != NULL && !draw (&args, diff, &error)))
     return cprof_cli_fail (error);
 
   if (args.as_json)
     cprof_diff_print_json (diff, (char **) args.paths->pdata, &args.gate);
-  else
+  else if (g_strcmp0 (args.svg, "-") != 0)
     cprof_diff_print_text (diff, args.limit != 0 ? args.limit : G_MAXUINT);
 
   fflush (stdout);

@@ -29,6 +29,7 @@ if with_tools
   subdir('native')
   subdir('import')
   subdir('export')
+  subdir('diff')
   subdir('cli')
 endif
 

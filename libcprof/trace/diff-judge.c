@@ -6,10 +6,16 @@
 
 #include <math.h>
 
+#define MIN_CHANGE 0.03
 /* Calls per unit of work may move this much before the median call stops being comparable. */
 #define MAX_CALLS_CHANGE 0.1
 /* A median moves in steps of the clock, so runs can agree on it exactly and still be one off. */
 #define TICK_NS 50
+/* Any two runs differ a little, and in their small rows a lot. A question mark takes this change,
+ * and a share of the whole run that depends on whether one metric shows it or both. */
+#define MIN_DOUBTFUL_CHANGE 0.1
+#define MIN_SHARE_BY_ONE 0.01
+#define MIN_SHARE_BY_BOTH 0.001
 #define MAX_WITNESSES 16
 /* The witnesses count as changed if noise would move them so far this rarely. */
 #define DRIFT_ALPHA 0.01
@@ -21,6 +27,8 @@ typedef struct
 {
   CprofDiffGrid *grid;
   double min_change;
+  double min_doubtful_change;
+  double whole; /* the weight of a run */
   gboolean has_few_runs;
   double *logs;
   double *speeds;
@@ -142,7 +150,8 @@ test_metric (Judge *self, const double *values, gboolean is_scaled, double tick,
   finding = conclude (self, estimate, margin, alpha);
   if (estimate.step * shown <= 0)
     finding.verdict = CPROF_DIFF_SAME;
-  if (finding.verdict == CPROF_DIFF_SAME && self->has_few_runs && gap > margin)
+  if (finding.verdict == CPROF_DIFF_SAME && self->has_few_runs
+      && gap > MAX (margin, log1p (self->min_doubtful_change)))
     finding.verdict = shown > 0 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_MAYBE_FASTER;
   return finding;
 }
@@ -240,7 +249,7 @@ is_constant (const double *values, size_t n_values)
 }
 
 static void
-judge_row (Judge *self, guint index, double alpha)
+judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
 {
   const CprofDiffGrid *grid = self->grid;
   CprofDiffRow *row = cprof_diff_grid_row (grid, index);
@@ -256,6 +265,7 @@ judge_row (Judge *self, guint index, double alpha)
   gboolean is_scaled =
       !is_fixed
       || fabs (log1p (change (grid, total, TRUE))) <= fabs (log1p (change (grid, total, FALSE)));
+  double min_share = MIN_SHARE_BY_ONE;
   Finding finding;
 
   for (CprofDiffMetric metric = 0; metric < CPROF_DIFF_N_METRICS; metric++)
@@ -284,6 +294,8 @@ judge_row (Judge *self, guint index, double alpha)
                                     is_section ? TICK_NS : 0, alpha);
       Finding third = is_section ? test_against_others (self, index, alpha) : second;
 
+      if (second.verdict == finding.verdict)
+        min_share = MIN_SHARE_BY_BOTH;
       if (strength (third.verdict) > strength (second.verdict))
         second = third;
 
@@ -295,6 +307,9 @@ judge_row (Judge *self, guint index, double alpha)
           row->basis = other;
         }
     }
+  if (strength (finding.verdict) == 1 && !is_focus
+      && MAX (fabs (row->delta), fabs (growth (grid, total, is_scaled))) < min_share * self->whole)
+    finding.verdict = CPROF_DIFF_SAME;
   row->verdict = finding.verdict;
   row->noise = finding.noise;
 }
@@ -324,7 +339,9 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
   g_autoptr (GHashTable) critical = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   Judge self = {
     .grid = grid,
-    .min_change = options->min_change > 0 ? options->min_change : CPROF_DIFF_MIN_CHANGE,
+    .min_change = options->min_change > 0 ? MIN (options->min_change, MIN_CHANGE) : MIN_CHANGE,
+    .min_doubtful_change = options->min_change > 0 ? MIN (options->min_change, MIN_DOUBTFUL_CHANGE)
+                                                   : MIN_DOUBTFUL_CHANGE,
     .has_few_runs = MIN (grid->n_before, n_after) < CPROF_DIFF_FEW_RUNS,
     .logs = logs,
     .speeds = logs + grid->n_runs,
@@ -338,6 +355,8 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
   for (guint row = 0; row < n_rows; row++)
     {
       total_size += row_size (grid, row);
+      self.whole += side_mean (grid, cprof_diff_grid_values (grid, row, CPROF_DIFF_SELF), 0,
+                               grid->n_before, TRUE);
       n_in_focus += is_in_focus (cprof_diff_grid_row (grid, row), options->focus);
     }
 
@@ -345,10 +364,10 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
   for (guint row = 0; row < n_rows; row++)
     {
       double share = (1.0 / n_rows + (total_size > 0 ? row_size (grid, row) / total_size : 0)) / 2;
+      gboolean is_focus = is_in_focus (cprof_diff_grid_row (grid, row), options->focus);
 
       if (n_in_focus > 0)
-        share = (share + is_in_focus (cprof_diff_grid_row (grid, row), options->focus) / n_in_focus)
-                / 2;
-      judge_row (&self, row, alpha * share);
+        share = (share + is_focus / n_in_focus) / 2;
+      judge_row (&self, row, alpha * share, is_focus);
     }
 }

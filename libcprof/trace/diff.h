@@ -77,13 +77,11 @@ typedef struct
   GPtrArray *warnings; /* of text: what could not be compared */
 } CprofDiff;
 
-#define CPROF_DIFF_MIN_CHANGE 0.03
-
 /* Zero is the default of each. */
 typedef struct
 {
   gboolean same_work; /* every run did the same work, so a longer run is a slower one */
-  double min_change;  /* a smaller change never gets a verdict */
+  double min_change;  /* lowers the least change that gets a verdict, 3% or with "?" 10% */
   /* Names, then NULL, of the rows that matter most: a smaller change in them can be told. */
   const char *const *focus;
 } CprofDiffOptions;

@@ -17,6 +17,7 @@ export_assets = custom_target(
 export_sources = [export_assets] + files(
   'chrome.c',
   'csv.c',
+  'diff-svg.c',
   'encoders.c',
   'escape.c',
   'export.c',

@@ -1,0 +1,13 @@
+test(
+  'diff',
+  executable(
+    'test-diff',
+    'runs.c',
+    'test-command.c',
+    'test-table.c',
+    dependencies: test_support_dep,
+  ),
+  depends: cprof_exe,
+  suite: 'diff',
+  kwargs: test_defaults,
+)
