@@ -14,11 +14,13 @@ test(
   executable(
     'test-import',
     'checker.c',
+    'fuzz.c',
     'imported.c',
     'test-chrome.c',
     'test-folded.c',
     'test-input.c',
     'test-perf-script.c',
+    'test-round-trip.c',
     'test-tools.c',
     dependencies: test_support_dep,
   ),
@@ -26,3 +28,16 @@ test(
   suite: 'import',
   kwargs: test_defaults,
 )
+
+# Built only by .ci/steps.d/fuzz.sh.
+if '-fsanitize=fuzzer-no-link' in get_option('c_args')
+  executable(
+    'fuzz-readers',
+    'checker.c',
+    'fuzz-mutator.c',
+    'fuzz.c',
+    include_directories: include_directories('..'),
+    link_args: '-fsanitize=fuzzer',
+    dependencies: [private_dep, cprof_trace_dep],
+  )
+endif

@@ -82,7 +82,7 @@ static const Case cases[] = {
   { "kinds-left-out", "[" X ("a", 0, 1) "{'ph':'s'},{'ph':'f'},{'ph':'s'}]", "a@0-1000\n",
     "line 2, column 1: cprof does not show every kind of event; skipped 3 (1 \"f\", 2 \"s\")" },
   { "samples",
-    "{'samples':[{'ts':2,'sf':2,'weight':'3'},{'ts':1,'sf':'1'},\n{'ts':3,'sf':9},{'ts':4,'sf':3}],"
+    "{'samples':[{'ts':2,'sf':2.0,'weight':'3'},{'ts':1,'sf':'1'},\n{'ts':3,'sf':9},{'ts':4,'sf':3}],"
     "'traceEvents':[{'ph':'P','ts':5,'stack':['main','g']}],"
     "'stackFrames':{'1':{'name':'main'},'2':{'name':'f','parent':'1'},'3':{'name':'r','parent':3}}}",
     "main 1 @0\nmain;f 3 @1000\n[truncated];r 1 @3000\nmain;g 1 @4000\n",

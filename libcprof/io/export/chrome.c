@@ -500,7 +500,8 @@ end_stream (CprofSink *stream, GError **error)
 
   cprof_append_json (self->args, title);
   cprof_output_printf (self->output,
-                       "\n],\n\"displayTimeUnit\":\"ns\",\n\"otherData\":{\"title\":%s}}\n",
+                       "\n],\n\"displayTimeUnit\":\"ns\",\n"
+                       "\"otherData\":{\"generator\":\"cprof\",\"title\":%s}}\n",
                        self->args->str);
   return TRUE;
 }

@@ -53,7 +53,7 @@ push_span (Pairer *self, const CprofChromeAsync *begin, const CprofChromeAsync *
     .site = cprof_chrome_number (self->chrome, begin->edge.label),
     .thread = begin->thread,
     .id = begin->id,
-    .ending = end != NULL ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED,
+    .ending = end != NULL && !begin->is_unfinished ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED,
     .is_async = TRUE,
     .note = cprof_chrome_join_notes (self->chrome, begin->edge.label, end ? end->edge.label : 0),
   };

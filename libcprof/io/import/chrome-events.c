@@ -108,15 +108,15 @@ cprof_chrome_skip_end (CprofChrome *self, uint32_t order)
 }
 
 static inline CprofChromeEdge
-make_edge (CprofChrome *self, const CprofChromeEvent *event, gboolean is_end, int64_t time_ns)
+make_edge (CprofChrome *self, const CprofChromeEvent *event, gboolean is_end, int64_t time_ns,
+           gboolean *is_unfinished)
 {
-  gboolean is_unfinished;
 
   cprof_importer_keep_time (self->importer, time_ns);
   self->n_records++;
   return (CprofChromeEdge){
     .time_ns = time_ns,
-    .label = cprof_chrome_label (self, event, is_end, &is_unfinished),
+    .label = cprof_chrome_label (self, event, is_end, is_unfinished),
     .order = take_order (self, event),
     .is_end = is_end,
   };
@@ -126,8 +126,9 @@ static void
 add_edge (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t time_ns)
 {
   CprofChromeThread *thread = find_thread (self, event);
+  gboolean is_unfinished;
 
-  *CPROF_LIST_ADD (&thread->edges) = make_edge (self, event, phase == 'E', time_ns);
+  *CPROF_LIST_ADD (&thread->edges) = make_edge (self, event, phase == 'E', time_ns, &is_unfinished);
 }
 
 static void
@@ -165,7 +166,8 @@ add_slice (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t
   slice->start_ns = time_ns;
   slice->label = cprof_chrome_label (self, event, FALSE, &is_unfinished);
   slice->order = take_order (self, event);
-  slice->end_ns = has_end && !is_unfinished ? time_ns + length_ns : CPROF_CHROME_UNFINISHED;
+  slice->end_ns = has_end ? time_ns + length_ns : CPROF_CHROME_UNFINISHED;
+  slice->is_unfinished = is_unfinished;
   cprof_importer_keep_time (self->importer, time_ns);
   if (has_end)
     cprof_importer_keep_time (self->importer, time_ns + length_ns);
@@ -178,6 +180,7 @@ add_async (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t
   const CprofJsonValue *id2 = cprof_chrome_field (event, CPROF_CHROME_ID2);
   CprofJsonValue id = cprof_json_member (id2, "local");
   CprofChromeAsync async = { .is_local = id.type != CPROF_JSON_ABSENT };
+  gboolean is_unfinished;
   int64_t number;
 
   if (id.type == CPROF_JSON_ABSENT)
@@ -190,7 +193,8 @@ add_async (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t
   async.scope = cprof_names_hash (cprof_chrome_field (event, CPROF_CHROME_CAT)->text)
                 + 3 * cprof_names_hash (cprof_chrome_field (event, CPROF_CHROME_SCOPE)->text);
   async.thread = cprof_chrome_thread (self, event);
-  async.edge = make_edge (self, event, phase == 'e' || phase == 'F', time_ns);
+  async.edge = make_edge (self, event, phase == 'e' || phase == 'F', time_ns, &is_unfinished);
+  async.is_unfinished = is_unfinished;
   *CPROF_LIST_ADD (&self->asyncs) = async;
 }
 

@@ -240,33 +240,46 @@ skip_string (Reader *self)
     }
 }
 
-/* Steps over a member that is not read, however large, and takes the title from it. */
+/* Reads the name or the value at the cursor, in "metadata" or "otherData". */
 static void
-skip_member (Reader *self, gboolean may_have_title)
+read_fact (Reader *self, const char **key)
 {
+  static const char *const keys[] = { "title", "command_line", "generator" };
   CprofCatalog *catalog = self->importer->catalog;
+  const CprofName *text = NULL;
+  CprofJsonValue value;
+
+  if (read_value (self, NULL, &value))
+    text = cprof_chrome_name (&self->chrome, &value);
+  if (text != NULL && peek (self) == ':')
+    {
+      *key = NULL;
+      for (size_t i = 0; i < G_N_ELEMENTS (keys); i++)
+        if (g_str_equal (text->text, keys[i]))
+          *key = keys[i];
+    }
+  else if (text != NULL && g_strcmp0 (*key, "generator") == 0)
+    self->chrome.is_own = g_str_equal (text->text, "cprof");
+  else if (text != NULL && *key != NULL)
+    cprof_catalog_info (catalog)->title = cprof_catalog_intern (catalog, text->text, -1);
+}
+
+/* Steps over a member of any size. With @has_facts it takes the title from it. */
+static void
+skip_member (Reader *self, gboolean has_facts)
+{
+  const char *key = NULL;
   int depth = 0;
 
   do
     {
       char c = peek (self);
-      CprofSlice rest = cprof_slice (self->json.p, self->json.end);
-      CprofJsonValue key;
       CprofJsonValue value;
 
       if (at_end (self))
         return;
-      if (may_have_title && depth == 1
-          && (cprof_slice_starts (rest, "\"title\"")
-              || cprof_slice_starts (rest, "\"command_line\"")))
-        {
-          const CprofName *title = NULL;
-
-          if (read_value (self, &key, &value) && value.type != CPROF_JSON_OBJECT)
-            title = cprof_chrome_name (&self->chrome, &value);
-          if (title != NULL)
-            cprof_catalog_info (catalog)->title = cprof_catalog_intern (catalog, title->text, -1);
-        }
+      if (has_facts && depth == 1 && c == '"')
+        read_fact (self, &key);
       else if (!(cprof_json_classes[(uint8_t) c] & CPROF_JSON_ENDS_WORD))
         read_value (self, NULL, &value);
       else

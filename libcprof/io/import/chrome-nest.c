@@ -108,7 +108,7 @@ add_section (Nester *self, Section section)
         .end_ns = section.end_ns - self->origin_ns,
         .site = site,
         .thread = self->thread,
-        .ending = CPROF_EDGE_END,
+        .ending = section.is_unfinished ? CPROF_EDGE_END_UNFINISHED : CPROF_EDGE_END,
         .is_recursive = is_recursive,
         .note = note,
       };
@@ -148,9 +148,10 @@ holds (const CprofChromeSlice *outer, const CprofChromeSlice *inner)
 }
 
 /* Of two X events with the same times the first is the parent, unless the thread's other events
- * show that its writer lists a section as it ends, after its children. */
+ * show that its writer lists a section as it ends, after its children. cprof does that too, but
+ * turns ties round for other readers. */
 static void
-sort_slices (CprofChromeThread *thread)
+sort_slices (const CprofChrome *chrome, CprofChromeThread *thread)
 {
   CprofChromeSlice *slices = thread->slices.items;
   size_t n_parents_first = 0;
@@ -161,9 +162,9 @@ sort_slices (CprofChromeThread *thread)
       n_parents_first += holds (&slices[i - 1], &slices[i]);
       n_children_first += holds (&slices[i], &slices[i - 1]);
     }
-  if (n_children_first > 4 * n_parents_first)
+  if (n_children_first > 4 * n_parents_first && !chrome->is_own)
     for (size_t i = 0; i < thread->slices.length; i++)
-      slices[i].order = ~slices[i].order;
+      slices[i].order = CPROF_CHROME_MAX_ORDER - slices[i].order;
   CPROF_LIST_SORT (&thread->slices, slice_precedes);
 }
 
@@ -224,7 +225,8 @@ push_sections (Nester *self, const CprofChromeThread *thread)
         {
           const CprofChromeSlice *slice = &thread->slices.items[next_slice++];
 
-          next = (Section){ slice->start_ns, slice->end_ns, slice->label };
+          next = (Section){ slice->start_ns, slice->end_ns, slice->label,
+                            .is_unfinished = slice->is_unfinished };
         }
       add_section (self, next);
       importer->has_content = TRUE;
@@ -276,7 +278,7 @@ cprof_chrome_push_sections (CprofChrome *chrome)
       CprofChromeThread *thread = &chrome->threads.items[self.thread];
 
       cprof_chrome_pair (chrome, thread, by_name);
-      sort_slices (thread);
+      sort_slices (chrome, thread);
       push_sections (&self, thread);
       push_points (&self, thread);
 

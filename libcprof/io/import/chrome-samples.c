@@ -56,6 +56,9 @@ find_id (CprofChrome *self, char kind, uint32_t owner, CprofSlice id)
 
   g_string_truncate (self->text, 0);
   g_string_append_len (self->text, prefix, sizeof prefix);
+  /* A writer that keeps numbers as doubles refers to "1" as 1.0. */
+  if (cprof_slice_ends (id, ".0"))
+    id.length -= strlen (".0");
   g_string_append_len (self->text, id.start, id.length);
   return cprof_names_get (&self->samples->ids, (CprofSlice){ self->text->str, self->text->len });
 }
@@ -117,7 +120,7 @@ cprof_chrome_add_frame (CprofChrome *self, const CprofJsonValue *id, const Cprof
   CprofJsonValue category = cprof_json_member (frame, "category");
 
   define_frame (self, CPROF_NONE, id, frame,
-                intern_site (self, &name, &category, &(CprofJsonValue){ 0 }, 0));
+                intern_site (self, &name, &category, &CPROF_JSON_NOTHING, 0));
 }
 
 /* Keeps @sample, whose stack is for now a frame. */
@@ -138,7 +141,7 @@ static uint32_t
 read_stack (CprofChrome *self, const CprofChromeEvent *event)
 {
   CprofJsonIter iter = cprof_json_iter (cprof_chrome_field (event, CPROF_CHROME_STACK));
-  CprofJsonValue none = { 0 };
+  CprofJsonValue none = CPROF_JSON_NOTHING;
   CprofJsonValue key;
   CprofJsonValue name;
   uint32_t stack = CPROF_NONE;
@@ -205,7 +208,7 @@ read_nodes (CprofChrome *self, uint32_t profile, const CprofJsonValue *nodes)
           || line >= UINT32_MAX)
         line = -1;
       define_frame (self, profile, &id, &node,
-                    intern_site (self, &name, &(CprofJsonValue){ 0 }, &url, line + 1));
+                    intern_site (self, &name, &CPROF_JSON_NOTHING, &url, line + 1));
     }
 }
 

@@ -67,7 +67,8 @@ typedef struct
   int64_t start_ns;
   int64_t end_ns; /* or CPROF_CHROME_UNFINISHED */
   uint32_t label;
-  uint32_t order;
+  uint32_t order : 31;
+  uint32_t is_unfinished : 1; /* though it has an end */
 } CprofChromeSlice;
 
 typedef struct
@@ -75,8 +76,9 @@ typedef struct
   CprofChromeEdge edge;
   uint64_t id;
   uint32_t thread;
-  uint32_t scope : 31; /* ids pair only within one */
+  uint32_t scope : 30; /* ids pair only within one */
   uint32_t is_local : 1;
+  uint32_t is_unfinished : 1;
 } CprofChromeAsync;
 
 typedef struct
@@ -115,6 +117,7 @@ typedef struct
   CPROF_LIST (CprofChromeLines) lines;
   CPROF_LIST (CprofChromeThread) threads; /* by number in the catalog */
   CPROF_LIST (CprofChromeAsync) asyncs;
+  gboolean is_own; /* cprof wrote it */
   GHashTable *given_names;
   CprofChromeSamples *samples;
 

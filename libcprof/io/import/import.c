@@ -69,14 +69,19 @@ describe_by_magic (CprofSlice head)
   return NULL;
 }
 
-/* Markup has lines that could pass for stacks, so it is ruled out first. */
+/* Markup has lines that could pass for stacks, so it is ruled out first, unless its first line ends
+ * in a weight. */
 static const char *
 describe_markup (CprofSlice head)
 {
   static const char *const starts[] = { "<?xml", "<!DOCTYPE", "<!doctype", "<svg", "<html" };
+  const char *newline;
 
   head = cprof_slice_trim (head);
   head.length = MIN (head.length, 1024);
+  newline = cprof_slice_find (head, "\n");
+  if (newline != NULL && cprof_is_digit (newline[-1]))
+    return NULL;
   for (size_t i = 0; i < G_N_ELEMENTS (starts); i++)
     if (cprof_slice_starts (head, starts[i]))
       return cprof_slice_find (head, "<svg") != NULL

@@ -217,7 +217,7 @@ cprof_json_iter_next (CprofJsonIter *iter, CprofJsonValue *key, CprofJsonValue *
 {
   gboolean found;
 
-  *key = (CprofJsonValue){ 0 };
+  *key = CPROF_JSON_NOTHING;
   found = iter->closer != '\0' && cprof_json_next (&iter->json, iter->is_first, iter->closer)
           && (iter->closer == ']' || cprof_json_key (&iter->json, key))
           && cprof_json_value (&iter->json, value);
@@ -237,5 +237,5 @@ cprof_json_member (const CprofJsonValue *object, const char *name)
   while (cprof_json_iter_next (&iter, &key, &value))
     if (key.type != CPROF_JSON_ABSENT && cprof_slice_is (key.text, name))
       return value;
-  return (CprofJsonValue){ 0 };
+  return CPROF_JSON_NOTHING;
 }

@@ -37,6 +37,8 @@ typedef struct
   CprofJsonType type;
 } CprofJsonValue;
 
+#define CPROF_JSON_NOTHING ((CprofJsonValue){ { "", 0 }, CPROF_JSON_ABSENT })
+
 enum
 {
   CPROF_JSON_ENDS_WORD = 1,

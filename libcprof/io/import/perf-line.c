@@ -198,13 +198,15 @@ cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHeader *hea
   const char *end = cprof_slice_end (line);
   CprofSlice rest = line;
   CprofSlice previous = { line.start, 0 };
-  CprofSlice event = { NULL, 0 };
+  CprofSlice event = { "", 0 };
   gboolean event_follows_number = FALSE;
   const char *frame = end;
 
-  *header = (CprofPerfHeader){
-    .pid = CPROF_UNKNOWN, .tid = CPROF_UNKNOWN, .time_ns = CPROF_UNKNOWN, .period = CPROF_UNKNOWN
-  };
+  *header = (CprofPerfHeader){ .event.start = "",
+                               .pid = CPROF_UNKNOWN,
+                               .tid = CPROF_UNKNOWN,
+                               .time_ns = CPROF_UNKNOWN,
+                               .period = CPROF_UNKNOWN };
 
   for (CprofSlice word; (word = take_first (&rest)).length > 0; previous = word)
     {
@@ -305,7 +307,7 @@ cprof_perf_parse_frame (CprofSlice text, CprofPerfFrame *frame)
   CprofSlice address = take_first (&text);
   const char *module = find_module (text);
 
-  *frame = (CprofPerfFrame){ 0 };
+  *frame = (CprofPerfFrame){ .module.start = "" };
   if (module != NULL)
     {
       frame->module = drop_offset (cprof_slice (module + 2, cprof_slice_end (text) - 1));

@@ -96,7 +96,7 @@ prints_ids (const CprofTextInput *input)
   for (int i = 0; i < N_SNIFFED_LINES && cprof_text_input_peek_line (input, &position, &line); i++)
     {
       CprofPerfHeader header;
-      CprofSlice next = { NULL, 0 };
+      CprofSlice next = { "", 0 };
       const char *after = position;
 
       if (cprof_line_is_idle (line) || line.start[0] == '\t')
@@ -289,7 +289,7 @@ read_side_record (Reader *self, CprofSlice line)
 static void
 begin_sample (Reader *self, const CprofPerfHeader *header)
 {
-  CprofSlice frame = { NULL, 0 };
+  CprofSlice frame = { "", 0 };
   CprofSlice comm = header->comm;
   const char *valid_end;
 
