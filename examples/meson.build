@@ -1,5 +1,5 @@
 executable('compress', 'compress.c', dependencies: [cprof_dep, zlib_dep])
-executable('flame-graph', 'flame-graph.c', dependencies: cprof_trace_dep)
+flame_graph_example = executable('flame-graph', 'flame-graph.c', dependencies: cprof_trace_dep)
 
 # Optimised in every build, since the viewer's manual shows how its inlined code is found.
 game_exe = executable(

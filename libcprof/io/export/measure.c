@@ -64,31 +64,56 @@ cprof_measure_list (const CprofSummary *summary, const CprofExportOptions *optio
   return sources;
 }
 
-gboolean
-cprof_measure_pick (const CprofSummary *summary, const CprofExportOptions *options,
-                    uint32_t *source, GPtrArray *warnings, GError **error)
+static char *
+dup_choice_note (CprofCatalog *catalog, const GArray *sources)
 {
-  g_autoptr (GArray) sources = cprof_measure_list (summary, options);
-  GString *note;
+  GString *note = g_string_new (NULL);
 
-  if (sources->len == 0)
-    return cprof_measure_fail (summary->catalog, options, error);
-  *source = g_array_index (sources, uint32_t, 0);
-  if (sources->len == 1 || warnings == NULL)
-    return TRUE;
-
-  note = g_string_new (NULL);
   g_string_printf (note, "this format holds one kind of measurement, here %s; for another, use",
-                   cprof_measure_name (summary->catalog, *source));
+                   cprof_measure_name (catalog, g_array_index (sources, uint32_t, 0)));
   for (guint i = 1; i < sources->len; i++)
     {
       uint32_t other = g_array_index (sources, uint32_t, i);
 
       g_string_append_printf (note, "%s --%s %s", i > 1 ? " or" : "",
                               other == CPROF_SOURCE_SECTIONS ? "source" : "event",
-                              cprof_measure_name (summary->catalog, other));
+                              cprof_measure_name (catalog, other));
     }
-  g_ptr_array_add (warnings, g_string_free (note, FALSE));
+  return g_string_free (note, FALSE);
+}
+
+static gboolean
+has_unfinished (const CprofSummary *summary)
+{
+  for (guint i = 0; i < summary->sections->len; i++)
+    if (g_array_index (summary->sections, CprofSectionStats, i).n_unfinished > 0)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean
+cprof_measure_pick (const CprofSummary *summary, const CprofExportOptions *options,
+                    uint32_t *source, GPtrArray *warnings, GError **error)
+{
+  g_autoptr (GArray) sources = cprof_measure_list (summary, options);
+
+  if (sources->len == 0 && summary->sections->len > 0
+      && cprof_measure_is_wanted (summary->catalog, options, CPROF_SOURCE_SECTIONS))
+    {
+      g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_EMPTY,
+                           "the sections are async or take no time, so they make no stacks; the "
+                           "perfetto, chrome and csv formats show them");
+      return FALSE;
+    }
+  if (sources->len == 0)
+    return cprof_measure_fail (summary->catalog, options, error);
+
+  *source = g_array_index (sources, uint32_t, 0);
+  if (warnings != NULL && sources->len > 1)
+    g_ptr_array_add (warnings, dup_choice_note (summary->catalog, sources));
+  if (warnings != NULL && *source == CPROF_SOURCE_SECTIONS && has_unfinished (summary))
+    g_ptr_array_add (warnings, g_strdup ("unfinished sections count for as long as they were seen, "
+                                         "though the times of `cprof report` leave them out"));
   return TRUE;
 }
 
@@ -96,8 +121,8 @@ gboolean
 cprof_measure_fail (CprofCatalog *catalog, const CprofExportOptions *options, GError **error)
 {
   static const char *const lacks[] = {
-    [CPROF_TRACE_SOURCE_AUTO] = "no finished sections and no samples",
-    [CPROF_TRACE_SOURCE_SECTIONS] = "no finished sections",
+    [CPROF_TRACE_SOURCE_AUTO] = "no sections and no samples",
+    [CPROF_TRACE_SOURCE_SECTIONS] = "no sections",
     [CPROF_TRACE_SOURCE_SAMPLES] = "no samples",
   };
   g_autoptr (GString) text = g_string_new (options->filter != NULL ? "that part of the" : "the");

@@ -1,0 +1,105 @@
+/* The Perfetto export of large traces: its size, its speed beside uftrace, and how it grows. */
+#include "bench.h"
+
+#include <stdio.h>
+
+#define N_SECTIONS 10000000
+#define N_RUNS 3
+
+/* The least of each cost over several runs. */
+static CprofBenchCost
+run_best (int n_runs, const char *const *argv)
+{
+  CprofBenchCost best = cprof_bench_runv (argv);
+
+  for (int i = 1; i < n_runs; i++)
+    {
+      CprofBenchCost cost = cprof_bench_runv (argv);
+
+      best.wall_s = MIN (best.wall_s, cost.wall_s);
+      best.cpu_s = MIN (best.cpu_s, cost.cpu_s);
+      best.peak_bytes = MIN (best.peak_bytes, cost.peak_bytes);
+    }
+  return best;
+}
+
+/* Output is discarded while the time is taken, as uftrace's is. @option may be NULL. */
+static CprofBenchCost
+time_export (const char *option)
+{
+  return run_best (N_RUNS, (const char *[]){ cprof_bench_built ("cli/cprof"), "export", "-f",
+                                             "perfetto", "in.cprof", option, NULL });
+}
+
+static double
+export_size (const char *option)
+{
+  const char *path = cprof_bench_scratch ("out.pftrace");
+  double size;
+
+  cprof_bench_run (cprof_bench_built ("cli/cprof"), "export", "-o", path, "in.cprof", option);
+  size = (double) cprof_bench_file_size (path);
+  remove (path);
+  return size;
+}
+
+static void
+record (const char *shape, guint64 n)
+{
+  g_autofree char *count = g_strdup_printf ("%" G_GUINT64_FORMAT, n);
+
+  remove (cprof_bench_scratch ("in.cprof"));
+  cprof_bench_run (cprof_bench_built ("tests/bench/native/shapes"), shape, count, "in.cprof");
+}
+
+static CprofBenchCost
+time_uftrace (const char *shape, guint64 n)
+{
+  g_autofree char *count = g_strdup_printf ("%" G_GUINT64_FORMAT, n);
+
+  cprof_bench_run ("uftrace", "record", "--no-libcall", "--no-event", "-d", shape,
+                   cprof_bench_built ("tests/bench/native/shapes-pg"), shape, count);
+  return run_best (
+      1, (const char *[]){ "uftrace", "dump", "--chrome", "--no-pager", "-d", shape, NULL });
+}
+
+static void
+measure (const char *shape, gboolean has_uftrace)
+{
+  guint64 n = cprof_bench_scaled (N_SECTIONS);
+  CprofBenchCost tenth, whole;
+
+  printf ("%s, %" G_GUINT64_FORMAT " sections\n", shape, n);
+  record (shape, MAX (n / 10, 1));
+  tenth = time_export (NULL);
+  record (shape, n);
+  whole = time_export (NULL);
+
+  cprof_bench_at_most ("  Perfetto export, size", export_size (NULL) / n, 32, "bytes a section");
+  cprof_bench_at_most ("  with --compress", export_size ("--compress") / n, 12, "bytes a section");
+  cprof_bench_figure ("  Perfetto export, time", whole.wall_s * 1e9 / n, "ns a section");
+  cprof_bench_figure ("  with --compress", time_export ("--compress").wall_s * 1e9 / n,
+                      "ns a section");
+  if (has_uftrace)
+    {
+      CprofBenchCost peer = time_uftrace (shape, n);
+
+      cprof_bench_figure ("  uftrace dump --chrome, time", peer.wall_s * 1e9 / n, "ns a call");
+      cprof_bench_at_least ("  speed against it", peer.wall_s / whole.wall_s, 5, "times");
+      cprof_bench_at_least ("  the same by CPU time", peer.cpu_s / whole.cpu_s, 5, "times");
+    }
+  cprof_bench_figure ("  peak memory", whole.peak_bytes / 1e6, "MB");
+  cprof_bench_at_most ("  ten times the input, CPU time", whole.cpu_s / tenth.cpu_s, 12, "times");
+  cprof_bench_at_most ("  ten times the input, memory", whole.peak_bytes / tenth.peak_bytes, 12,
+                       "times");
+}
+
+int
+main (void)
+{
+  gboolean has_uftrace = cprof_bench_has ("uftrace");
+
+  measure ("nested", has_uftrace);
+  measure ("flat", has_uftrace);
+  return 0;
+}

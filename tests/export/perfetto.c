@@ -1,0 +1,283 @@
+/* Perfetto exports, decoded by protoc and held to the rules of Perfetto's importer. */
+#include "fixtures.h"
+
+/* Returns NULL after a skip. */
+static char *
+dup_listing (const CprofTrace *trace, const CprofExportOptions *options, char **warnings)
+{
+  CprofTestRun *run =
+      cprof_fixture_read_perfetto (cprof_fixture_export (trace, "perfetto", options, warnings));
+
+  return run != NULL ? cprof_fixture_dup_output (run) : NULL;
+}
+
+static guint
+count (const char *text, const char *part)
+{
+  g_auto (GStrv) lines = g_strsplit (text, "\n", -1);
+  guint n = 0;
+
+  for (char **line = lines; *line != NULL; line++)
+    n += strstr (*line, part) != NULL;
+  return n;
+}
+
+static const char everything[] =
+    "/app --fast instant 10 \"About this trace\" title=\"app --fast\" complete=true dropped=0 "
+    "section_cost_ns of 10=12.5\n"
+    "10 is \"app\"\n"
+    "10/10 instant 2200 \"vsync\"\n"
+    "10/10 is \"app\"\n"
+    "10/10 sample 2000 main@app.c:3;work@app.c:20;step@app.c:7\n"
+    "10/10 sample 3000 main@app.c:3;work@app.c:21\n"
+    "10/10 sample 4000 main@app.c:4;malloc\n"
+    "10/10 sample 8000 main@app.c:4;malloc\n"
+    "10/10 slice 1000-2001 depth 1 \"mark\" in gc at gc.c:12\n"
+    "10/10 slice 1000-5000 depth 0 \"outer\" annotation=\"one\\ntwo\" color=\"#ff8800\"\n"
+    "10/10 slice 2001-3000 depth 1 \"next\"\n"
+    "10/10 slice 2100-2100 depth 2 \"empty\"\n"
+    "10/10/Frames instant 7000 \"frame\"\n"
+    "10/10/Frames slice 6000-7000 depth 0 \"frame\"\n"
+    "10/10/Off the CPU slice 2500-2600 depth 0 \"blocked\"\n"
+    "10/10/Off the CPU slice 2700-2750 depth 0 \"preempted\"\n"
+    "10/10/Overlapping sections slice 10-30 depth 0 \"A\"\n"
+    "10/10/Overlapping sections slice 20-40 depth 0 \"B\"\n"
+    "10/10/Overlapping sections slice 30-50 depth 0 \"C\"\n"
+    "10/10/Samples: cpu-clock slice 1000-2000 depth 2 \"step\" at app.c:7\n"
+    "10/10/Samples: cpu-clock slice 1000-3000 depth 1 \"work\" at app.c:20\n"
+    "10/10/Samples: cpu-clock slice 1000-4000 depth 0 \"main\" at app.c:3\n"
+    "10/10/Samples: cpu-clock slice 3000-4000 depth 1 \"malloc\"\n"
+    "10/10/Samples: cpu-clock slice 7000-8000 depth 0 \"main\" at app.c:4\n"
+    "10/10/Samples: cpu-clock slice 7000-8000 depth 1 \"malloc\"\n"
+    "10/11 is \"worker\"\n"
+    "10/11 sample 4500 pthread_mutex_lock;sys_futex off-cpu=250\n"
+    "10/11 slice 4000-9000 depth 0 \"stuck\" unfinished=true\n"
+    "10/11/Samples: off-cpu slice 4500-4750 depth 0 \"pthread_mutex_lock\"\n"
+    "10/11/Samples: off-cpu slice 4500-4750 depth 1 \"sys_futex\"\n"
+    "10/Async sections slice 100-300 depth 0 \"request\" id=7\n"
+    "10/Async sections slice 200-400 depth 0 \"request\" id=8\n"
+    "10/Memory snapshots instant 1500 \"loaded\" counter=\"Memory\" bytes=4096\n"
+    "10/Memory snapshots instant 1600 \"all\" counter=\"Memory: heap\" bytes=2048\n"
+    "10/Memory snapshots instant 1600 \"all\" counter=\"Memory: resident\" bytes=8192\n"
+    "10/Memory(bytes) value 1500 4096\n"
+    "10/Memory: heap(bytes) value 1600 2048\n"
+    "10/Memory: resident(bytes) value 1600 8192\n"
+    "10/queue value 1700 -2.5\n"
+    "10/rss(bytes) value 1900 512\n";
+
+static void
+test_holds_every_kind (gconstpointer compress)
+{
+  g_autoptr (CprofTrace) trace = cprof_fixture_everything ();
+  g_autofree char *warnings = NULL;
+  g_autofree char *listing =
+      dup_listing (trace, &(CprofExportOptions){ .compress = compress != NULL }, &warnings);
+
+  if (listing != NULL)
+    g_assert_cmpstr (listing, ==, everything);
+  g_assert_cmpstr (warnings, ==, "plot values that are not finite were left out: 1");
+}
+
+static void
+test_streams_the_same_from_a_file (void)
+{
+  const char *path = cprof_fixture_save (cprof_fixture_everything (), "all.cprof");
+  g_autofree char *listing = NULL;
+  CprofTestRun *run;
+
+  g_free (cprof_fixture_dup_output (cprof_test_cprof ("export", "-o", "all.pftrace", path)));
+  if ((run = cprof_fixture_read_perfetto ("all.pftrace")) == NULL)
+    return;
+  listing = cprof_fixture_dup_output (run);
+  g_assert_cmpstr (strchr (listing, '\n'), ==, strchr (everything, '\n'));
+}
+
+static void
+test_options_leave_out (void)
+{
+  g_autoptr (CprofTrace) trace = cprof_fixture_everything ();
+  CprofFilter range = { .from_ns = 1500, .to_ns = 2050 };
+  g_autofree char *stacks = dup_listing (
+      trace, &(CprofExportOptions){ .event = "cpu-clock", .no_sample_spans = TRUE }, NULL);
+  g_autofree char *part = dup_listing (trace, &(CprofExportOptions){ .filter = &range }, NULL);
+
+  if (part == NULL)
+    return;
+  g_assert_cmpuint (count (stacks, " sample "), ==, 4);
+  g_assert_cmpuint (count (stacks, " slice ") + count (stacks, " value "), ==, 0);
+  cprof_assert_contains (part, "slice 1500-2001 depth 1 \"mark\" in gc at gc.c:12 cut=true\n");
+  cprof_assert_contains (part, "slice 1500-2000 depth 0 \"main\"");
+  g_assert_cmpuint (count (part, " sample "), ==, 1);
+}
+
+static void
+test_cuts_deep_sections (void)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "deep");
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *warnings = NULL;
+  g_autofree char *listing = NULL;
+
+  cprof_catalog_process (draft.catalog, 0)->section_cost_ns = 0.5;
+  for (int i = 0; i < 1200; i++)
+    {
+      cprof_draft_edge (&draft, thread, i, i < 600 ? "call" : NULL);
+      if (i == 511 || i == 512)
+        draft.sink->note (draft.sink, thread,
+                          &(CprofNote){ i == 511 ? "kept" : "lost", CPROF_NO_COLOR });
+    }
+  trace = cprof_draft_finish (&draft);
+  if ((listing = dup_listing (trace, NULL, &warnings)) == NULL)
+    return;
+  g_assert_cmpuint (count (listing, " slice "), ==, 512);
+  cprof_assert_contains (listing, "slice 0-1199 depth 0 \"call\" overhead_ns=300\n");
+  cprof_assert_contains (listing, "slice 511-688 depth 511 \"call\" annotation=\"kept\"\n");
+  cprof_assert_contains (warnings, "deeper: 88");
+}
+
+static void
+test_keeps_threads_apart (void)
+{
+  static const int64_t ids[][2] = {
+    { 5, 5 }, { 5, 5 }, { 0, 0 }, { 6, 139900000000123 }, { CPROF_UNKNOWN, CPROF_UNKNOWN },
+  };
+  CprofDraft draft = cprof_draft_new ();
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *listing = NULL;
+
+  for (int i = 0; i < (int) G_N_ELEMENTS (ids); i++)
+    {
+      uint32_t thread = cprof_draft_thread (&draft, ids[i][0], ids[i][1], "t");
+
+      cprof_draft_edge (&draft, thread, i, "work");
+      cprof_draft_edge (&draft, thread, 100 + i, NULL);
+    }
+  trace = cprof_draft_finish (&draft);
+  if ((listing = dup_listing (trace, NULL, NULL)) == NULL)
+    return;
+  g_assert_cmpuint (count (listing, " depth 0 "), ==, G_N_ELEMENTS (ids));
+  cprof_assert_contains (listing, "5/5 is \"t\"");
+  cprof_assert_contains (listing, "is \"t (pid 5)\"");
+  cprof_assert_contains (listing, "is \"t (tid 139900000000123)\"");
+}
+
+/* Spans in any order, and enough sections for several compressed blocks. */
+static void
+test_keeps_random_extents (void)
+{
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (GPtrArray) expected = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GHashTable) found = g_hash_table_new (g_str_hash, g_str_equal);
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "t");
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *listing = NULL;
+  g_auto (GStrv) lines = NULL;
+  int64_t now_ns = 0;
+
+  for (int i = 0; i < 4000; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("%0100d", i);
+      gboolean is_span = i % 4 == 0;
+      int64_t start_ns = is_span ? g_rand_int_range (random, 0, 300) : now_ns;
+      int64_t end_ns = start_ns + (g_rand_int_range (random, 0, 4) << (is_span ? 2 : i % 28));
+      CprofSpan span = { start_ns, end_ns, cprof_draft_site (&draft, name), thread,
+                         .note = { NULL, CPROF_NO_COLOR } };
+
+      if (is_span)
+        draft.sink->span (draft.sink, &span);
+      else
+        {
+          cprof_draft_edge (&draft, thread, start_ns, name);
+          cprof_draft_edge (&draft, thread, now_ns = end_ns, NULL);
+        }
+      g_ptr_array_add (expected, g_strdup_printf ("1/1%s slice %" G_GINT64_FORMAT
+                                                  "-%" G_GINT64_FORMAT " depth 0 \"%s\"",
+                                                  is_span ? "/Overlapping sections" : "", start_ns,
+                                                  end_ns, name));
+    }
+  trace = cprof_draft_finish (&draft);
+  if ((listing = dup_listing (trace, &(CprofExportOptions){ .compress = TRUE }, NULL)) == NULL)
+    return;
+  lines = g_strsplit (listing, "\n", -1);
+  for (char **line = lines; *line != NULL; line++)
+    g_hash_table_add (found, *line);
+  for (guint i = 0; i < expected->len; i++)
+    g_assert_cmpstr (g_hash_table_lookup (found, expected->pdata[i]), ==, expected->pdata[i]);
+}
+
+static void
+test_never_adds_up_unlike_samples (void)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "t");
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *warnings = NULL;
+  g_autofree char *listing = NULL;
+
+  cprof_draft_sample (&draft, thread, "cpu-clock", 1000, 1, "a");
+  cprof_draft_sample (&draft, thread, "cpu-clock", 2000, 991, "b");
+  cprof_draft_sample (&draft, thread, "page-faults", 3000, 64, "c");
+  trace = cprof_draft_finish (&draft);
+  if ((listing = dup_listing (trace, NULL, &warnings)) == NULL)
+    return;
+  cprof_assert_contains (listing, "sample 2000 b\n");
+  cprof_assert_contains (listing, "sample 3000 c page-faults=64\n");
+  cprof_assert_contains (warnings, "cpu-clock samples differ in weight");
+}
+
+static void
+test_keeps_hostile_names (void)
+{
+  g_autoptr (CprofTrace) trace = cprof_fixture_hostile ();
+  g_autofree char *listing = dup_listing (trace, NULL, NULL);
+
+  if (listing != NULL)
+    cprof_assert_contains (listing,
+                           "slice 10-20 depth 0 "
+                           "\"a;b <i>&\\\"q\\\" </script> ]]>\\n\\u001b[31m'{{title}}%s\"");
+}
+
+#define START "packet { sequence_id: 1 sequence_flags: 1 track_descriptor { uuid: 1 } }"
+#define NEXT "packet { sequence_id: 1 sequence_flags: 2 "
+
+static void
+test_checker_refuses (void)
+{
+  static const char *const cases[][2] = {
+    { "packet { sequence_id: 1 sequence_flags: 2 }", "flag 1" },
+    { START NEXT "track_event { type: 3 track_uuid: 1 } }", "has a time" },
+    { START NEXT "timestamp: 1 track_event { type: 3 track_uuid: 1 name_iid: 1 } }", "defined" },
+    { START NEXT "timestamp: 1 track_event { type: 1 track_uuid: 1 } }", "has an end" },
+    { START NEXT "track_descriptor { uuid: 2 parent_uuid: 3 } }", "parent" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (CprofTestRun) run =
+          cprof_fixture_read_perfetto (cprof_test_write ("bad.txt", cases[i][0], -1));
+
+      if (run == NULL)
+        return;
+      g_assert_cmpint (run->status, ==, 1);
+      cprof_assert_contains (run->err, cases[i][1]);
+    }
+}
+
+void
+cprof_add_perfetto_tests (void)
+{
+  g_test_add_data_func ("/export/perfetto/holds-every-kind", NULL, test_holds_every_kind);
+  g_test_add_data_func ("/export/perfetto/holds-every-kind-compressed", "", test_holds_every_kind);
+  g_test_add_func ("/export/perfetto/streams-the-same-from-a-file",
+                   test_streams_the_same_from_a_file);
+  g_test_add_func ("/export/perfetto/options-leave-out", test_options_leave_out);
+  g_test_add_func ("/export/perfetto/cuts-deep-sections", test_cuts_deep_sections);
+  g_test_add_func ("/export/perfetto/keeps-threads-apart", test_keeps_threads_apart);
+  g_test_add_func ("/export/perfetto/keeps-random-extents", test_keeps_random_extents);
+  g_test_add_func ("/export/perfetto/never-adds-up-unlike-samples",
+                   test_never_adds_up_unlike_samples);
+  g_test_add_func ("/export/perfetto/keeps-hostile-names", test_keeps_hostile_names);
+  g_test_add_func ("/export/perfetto/checker-refuses-broken-traces", test_checker_refuses);
+}
