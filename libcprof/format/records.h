@@ -76,7 +76,7 @@ enum
   CPROF_SAMPLE_UNTIMED = 1 << 0, /* time_ns means nothing */
   CPROF_SAMPLE_REAL = 1 << 1,    /* the weight is in @real */
 
-  CPROF_WAIT_PREEMPTED = 1 << 0,
+  CPROF_WAS_PREEMPTED = 1 << 0,
 
   /* Processes and threads: a sampler saw it from outside, so it may define itself as well. */
   CPROF_TASK_OBSERVED = 1 << 0,

@@ -168,7 +168,7 @@ end_wait (CprofCollector *collector, CprofTask *task, uint64_t end_ns)
                                         .time_ns = start_ns,
                                         .length_ns = end_ns - start_ns,
                                         .thread = task->id,
-                                        .flags = task->was_preempted ? CPROF_WAIT_PREEMPTED : 0 });
+                                        .flags = task->was_preempted ? CPROF_WAS_PREEMPTED : 0 });
       if (task->wait_stack != 0)
         write_sample (collector, &collector->tallies[CPROF_CHANNEL_WAIT_STACKS], task, start_ns,
                       task->wait_stack, end_ns - start_ns);

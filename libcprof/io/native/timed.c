@@ -75,7 +75,7 @@ push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
     .start_ns = MAX (record->time_ns, timeline->wait_ns),
     .end_ns = end_ns,
     .thread = thread->number,
-    .preempted = (record->flags & CPROF_WAIT_PREEMPTED) != 0,
+    .preempted = (record->flags & CPROF_WAS_PREEMPTED) != 0,
   };
 
   /* No writer puts waits among edges, where they would come too late. */

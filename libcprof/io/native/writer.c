@@ -347,7 +347,7 @@ take_wait (CprofSink *sink, const CprofWait *wait)
     .time_ns = wait->start_ns,
     .length_ns = wait->end_ns - wait->start_ns,
     .thread = wait->thread + 1,
-    .flags = wait->preempted ? CPROF_WAIT_PREEMPTED : 0,
+    .flags = wait->preempted ? CPROF_WAS_PREEMPTED : 0,
   };
 
   add_timed ((CprofNativeWriter *) sink, &record);
