@@ -27,7 +27,8 @@ static bool
 start (void)
 {
   /* This call loads the collector; making a domain does not. */
-  (void) __itt_api_version ();
+  if (__itt_api_version_ptr != NULL)
+    __itt_api_version_ptr ();
   default_domain = __itt_domain_create (DEFAULT_DOMAIN);
   if (default_domain == NULL || __itt_task_begin_ptr == NULL)
     {

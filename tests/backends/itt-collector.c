@@ -54,11 +54,11 @@ __itt_counter_create_typed (const char *name, const char *domain, __itt_metadata
 }
 
 void
-__itt_counter_set_value (__itt_counter counter, void *value)
+__itt_counter_set_value (__itt_counter id, void *value_ptr)
 {
-  SAY ("counter %s %g\n", counter->name,
-       counter->type == __itt_metadata_double ? *(double *) value
-                                              : (double) *(unsigned long long *) value);
+  SAY ("counter %s %g\n", id->name,
+       id->type == __itt_metadata_double ? *(double *) value_ptr
+                                         : (double) *(unsigned long long *) value_ptr);
 }
 
 void
