@@ -131,6 +131,7 @@ test_says_what_it_is (void)
     { BYTES ("\177ELF\2\1\1\0"), CPROF_TRACE_ERROR_FOREIGN, "`cprof record" },
     { BYTES ("\n\3\2\1\0\1\2"), CPROF_TRACE_ERROR_FOREIGN, "protobuf" },
     { BYTES ("\1\2\3\4\5"), CPROF_TRACE_ERROR_FOREIGN, "binary data" },
+    { BYTES ("MemTotal:       16384000 kB\n"), CPROF_TRACE_ERROR_FOREIGN, "this is text" },
     { BYTES ("Note: this is\nchapter 1\nof a book.\n"), CPROF_TRACE_ERROR_FOREIGN, "this is text" },
     { BYTES ("\x1f\x8b\x08"), CPROF_TRACE_ERROR_INVALID, "gzip data stops short" },
   };

@@ -25,6 +25,8 @@ static const Case cases[] = {
   { "no-ids",
     "io worker 3  5.000001: cycles: \n" MAIN "\napp  5.000002: cycles: \n" MAIN,
     "main 1 @0\nmain 1 @1000\n", "?/? io worker 3\n?/? app\n" },
+  { "names-only", "io worker 3 \n" MAIN "\napp \n" MAIN, "main 1\nmain 1\n",
+    "?/? io worker 3\n?/? app\n" },
   { "no-times",
     "io worker 3  8945 cycles: \n" MAIN "\nio worker 3  8945        250 cycles: \n" MAIN,
     "main 1\nmain 250\n", "?/8945 io worker 3\n" },

@@ -61,6 +61,17 @@ is_certain (const CprofPerfHeader *header)
                  || (header->tid != CPROF_UNKNOWN && header->rest.length == 0)));
 }
 
+/* A table such as "Total:     16384 kB" has padded numbers too. */
+static gboolean
+has_telling_frame (const CprofPerfHeader *header)
+{
+  CprofSlice frame = cprof_perf_find_frame (header->rest);
+
+  if (header->event.length > 0 && header->comm.length == 0)
+    return frame.length >= 12 && cprof_slice_find ((CprofSlice){ frame.start, 12 }, " ") == NULL;
+  return frame.length > 4;
+}
+
 gboolean
 cprof_perf_script_sniff (const CprofTextInput *input)
 {
@@ -79,8 +90,7 @@ cprof_perf_script_sniff (const CprofTextInput *input)
         if (cprof_slice_find (line, ";") != NULL && cprof_is_digit (line.start[line.length - 1])
             && !is_indented_frame (line))
           continue;
-        n_telling += is_certain (&header) || cprof_perf_find_frame (header.rest).length > 4
-                     || is_indented_frame (line)
+        n_telling += is_certain (&header) || has_telling_frame (&header) || is_indented_frame (line)
                      || (cprof_perf_is_frame (line) && cprof_slice_ends (line, ")"));
       }
   return n_telling > 0 && n_telling * 4 >= n_lines;
@@ -91,6 +101,7 @@ static gboolean
 prints_ids (const CprofTextInput *input)
 {
   const char *position = input->next;
+  gboolean is_anchored = FALSE; /* headers have a time or an event, so a line without is damage */
   CprofSlice line;
 
   for (int i = 0; i < N_SNIFFED_LINES && cprof_text_input_peek_line (input, &position, &line); i++)
@@ -101,13 +112,13 @@ prints_ids (const CprofTextInput *input)
 
       if (cprof_line_is_idle (line) || line.start[0] == '\t')
         continue;
-      cprof_perf_parse_header (line, TRUE, &header);
+      is_anchored |= cprof_perf_parse_header (line, TRUE, &header);
       cprof_text_input_peek_line (input, &after, &next);
       if (header.tid != CPROF_UNKNOWN && header.pid != CPROF_UNKNOWN)
         return TRUE;
       if (header.tid == CPROF_UNKNOWN && header.comm.length > 0 && !cprof_perf_is_frame (line)
           && (header.time_ns != CPROF_UNKNOWN || cprof_perf_find_frame (header.rest).length > 4
-              || (line.start[0] != ' ' && is_indented_frame (next) && i == 0)
+              || (line.start[0] != ' ' && is_indented_frame (next) && !is_anchored)
               || (header.event.length > 0 && is_indented_frame (next))))
         return FALSE;
     }
