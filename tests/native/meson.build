@@ -1,0 +1,28 @@
+actor_exe = executable(
+  'actor',
+  'actor.c',
+  c_args: '-g',
+  dependencies: cprof_dep,
+)
+
+test(
+  'native',
+  executable(
+    'test-native',
+    '../import/checker.c',
+    'craft.c',
+    'dump.c',
+    'main.c',
+    'test-compatibility.c',
+    'test-damage.c',
+    'test-large.c',
+    'test-live.c',
+    'test-reader.c',
+    'test-writer.c',
+    c_args: '-DIS_SANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
+    dependencies: test_support_dep,
+  ),
+  depends: [actor_exe, cprof_exe],
+  suite: 'native',
+  kwargs: test_defaults,
+)
