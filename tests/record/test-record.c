@@ -196,7 +196,8 @@ test_odd_names (void)
 static void
 test_many_names (void)
 {
-  g_autoptr (Model) model = record (OUTPUT, "many_names");
+  g_autoptr (CprofTestRun) run = run_scenario (OUTPUT, "many_names");
+  g_autoptr (Model) model = model_load (TRACE);
   const CprofRecord *last = model_record (model, CPROF_RECORD_POINT, 199999);
   const ModelSite *site = g_hash_table_lookup (model->sites, GUINT_TO_POINTER (last->site));
 

@@ -201,7 +201,7 @@ SCENARIO (plugins)
   use_plugin ("plugin-a.so");
   /* Once more, now that the recorder has mapped all that it needs. */
   first = use_plugin ("plugin-a.so");
-  if (use_plugin ("plugin-b.so") != first)
+  if (use_plugin ("plugin-b.so") != first && !is_emulated ())
     skip ("the second plugin was loaded at another address");
   CPROF_END ();
   stop ();
