@@ -2,6 +2,9 @@
 public_include = include_directories('include')
 private_include = include_directories('.', 'include')
 
+# As a subproject, the libraries end up inside the user's program and need no installing.
+installs_libraries = not meson.is_subproject()
+
 subdir('format')
 subdir('record')
 subdir('perf')
@@ -14,7 +17,7 @@ libcprof = static_library(
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep, backends_deps],
   pic: true,
-  install: true,
+  install: installs_libraries,
 )
 # Exporting the library makes a plugin that has its own copy use the program's: one trace.
 cprof_link_args = cc.get_supported_link_arguments('-Wl,--export-dynamic-symbol=cprof_*')
@@ -49,7 +52,7 @@ if with_tools
     include_directories: private_include,
     dependencies: symbols_deps,
     pic: true,
-    install: true,
+    install: installs_libraries,
   )
   cprof_sampling_dep = declare_dependency(
     link_with: libcprof_sampling,
@@ -65,7 +68,7 @@ if with_tools
     include_directories: private_include,
     dependencies: trace_deps,
     pic: true,
-    install: true,
+    install: installs_libraries,
   )
   cprof_trace_dep = declare_dependency(
     link_with: libcprof_trace,
@@ -73,6 +76,10 @@ if with_tools
     dependencies: trace_deps,
   )
   meson.override_dependency('cprof-trace', cprof_trace_dep)
+endif
+
+if installs_libraries
+  subdir('install')
 endif
 
 # For the project's own programs, which may include "layer/header.h".

@@ -108,6 +108,22 @@ cprof_test_runv (const char *const *argv)
   return run;
 }
 
+const char *
+cprof_test_shell (const char *format, ...)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+  g_autofree char *command = NULL;
+  va_list args;
+
+  va_start (args, format);
+  command = g_strdup_vprintf (format, args);
+  va_end (args);
+  run = cprof_test_run ("sh", "-ec", command);
+  if (run->status != 0)
+    g_error ("`%s` gave status %d: %s%s", command, run->status, run->out, run->err);
+  return g_intern_string (run->out);
+}
+
 JsonObject *
 cprof_test_parse_json (const char *text)
 {

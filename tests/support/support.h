@@ -33,6 +33,10 @@ CprofTestRun *cprof_test_runv (const char *const *argv);
 #define cprof_test_run(...) cprof_test_runv ((const char *const[]){ __VA_ARGS__, NULL })
 #define cprof_test_cprof(...) cprof_test_run (cprof_test_built ("cli/cprof"), __VA_ARGS__)
 
+/* Runs a shell command in the scratch folder, and fails the test if it fails. Returns its output,
+ * which lives until the program ends. */
+const char *cprof_test_shell (const char *format, ...) G_GNUC_PRINTF (1, 2);
+
 /* Parses a JSON object, or fails the test. */
 JsonObject *cprof_test_parse_json (const char *text);
 /* Returns what `cprof report --json` prints for @path, or fails the test. */

@@ -1,25 +1,12 @@
 /* Runs the tests of the symbols layer. */
 #include "tests.h"
 
-const char *
-cprof_test_shell (const char *format, ...)
+void
+cprof_test_copy_programs (void)
 {
-  g_autoptr (CprofTestRun) run = NULL;
-  g_autofree char *command = NULL;
-  va_list args;
-
   /* A copy, since GLib follows links when it empties the scratch folder. */
   if (!g_file_test (cprof_test_scratch ("src"), G_FILE_TEST_EXISTS))
-    cprof_test_run_free (
-        cprof_test_run ("cp", "-r", cprof_test_source ("tests/symbols/programs"), "src"));
-
-  va_start (args, format);
-  command = g_strdup_vprintf (format, args);
-  va_end (args);
-  run = cprof_test_run ("sh", "-ec", command);
-  if (run->status != 0)
-    g_error ("`%s` gave status %d: %s", command, run->status, run->err);
-  return g_intern_string (run->out);
+    cprof_test_shell ("cp -r '%s' src", cprof_test_source ("tests/symbols/programs"));
 }
 
 CprofModule *

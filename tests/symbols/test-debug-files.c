@@ -17,7 +17,7 @@ static const uint8_t build_id[] = { 0x01, 0x23, 0x45, 0x67, 0x89, 0xab, 0xcd, 0x
 static const char *
 build_split (const char *flags)
 {
-  return cprof_test_shell ("cc -O2 -g %s src/inlined.c -o program;"
+  return cprof_test_build ("cc -O2 -g %s src/inlined.c -o program;"
                            "objcopy --only-keep-debug program program.debug; strip program;"
                            "objcopy --add-gnu-debuglink=program.debug program; ./program",
                            flags);
@@ -52,13 +52,13 @@ test_debuglink (gconstpointer flags)
   const char *output = build_split (flags);
 
   assert_named (output);
-  cprof_test_shell ("mkdir .debug; mv program.debug .debug");
+  cprof_test_build ("mkdir .debug; mv program.debug .debug");
   assert_named (output);
 
   /* Another build's file comes first in the search, and then is the only one. */
-  cprof_test_shell ("cc -O2 -g -Dmiddle=wrong src/inlined.c -o program.debug");
+  cprof_test_build ("cc -O2 -g -Dmiddle=wrong src/inlined.c -o program.debug");
   assert_named (output);
-  cprof_test_shell ("rm -r .debug");
+  cprof_test_build ("rm -r .debug");
   assert_unnamed (output);
 }
 
@@ -74,13 +74,13 @@ test_build_id (gconstpointer linker)
   if (!cprof_test_needs (program))
     return;
   output = build_split (flags);
-  cprof_test_shell ("install -D program.debug " ID_PATH "; rm program.debug");
+  cprof_test_build ("install -D program.debug " ID_PATH "; rm program.debug");
   assert_unnamed (output);
   g_setenv ("CPROF_DEBUG_PATH", folders, TRUE);
   assert_named (output);
 
   /* The debug file alone is enough once the program has been rebuilt. */
-  cprof_test_shell ("cc -g -Dmiddle=wrong src/inlined.c -o program");
+  cprof_test_build ("cc -g -Dmiddle=wrong src/inlined.c -o program");
   module = open_by_id ();
   g_assert_nonnull (module);
   cprof_test_assert_inlined (module, output);
@@ -95,11 +95,11 @@ test_shared_entries (void)
 
   if (!cprof_test_needs ("dwz"))
     return;
-  output = cprof_test_shell ("gcc -O2 -g src/inlined.c -o program; cp program twin;"
+  output = cprof_test_build ("gcc -O2 -g src/inlined.c -o program; cp program twin;"
                              "dwz -m common program twin; ./program");
   assert_named (output);
 
-  cprof_test_shell ("gcc -O2 -g -Dleaf=fake src/inlined.c -o a; cp a b; dwz -m common a b");
+  cprof_test_build ("gcc -O2 -g -Dleaf=fake src/inlined.c -o a; cp a b; dwz -m common a b");
   module = cprof_test_open_module ("program");
   g_assert_cmpstr (cprof_test_chain (module, cprof_test_probe_address (module, output, "leaf")), ==,
                    "exported");
@@ -118,26 +118,26 @@ static void
 test_wrong_files (void)
 {
   assert_refused (ENOENT);
-  cprof_test_shell ("mkfifo program");
+  cprof_test_build ("mkfifo program");
   assert_refused (ENOEXEC);
-  cprof_test_shell ("rm program; cp src/probe.h program");
+  cprof_test_build ("rm program; cp src/probe.h program");
   assert_refused (ENOEXEC);
-  cprof_test_shell ("cc -Wl,--build-id=0x0123456789abcdee src/inlined.c -o program");
+  cprof_test_build ("cc -Wl,--build-id=0x0123456789abcdee src/inlined.c -o program");
   assert_refused (ESTALE);
-  cprof_test_shell ("cc -Wl,--build-id=none src/inlined.c -o program");
+  cprof_test_build ("cc -Wl,--build-id=none src/inlined.c -o program");
   assert_refused (ESTALE);
 }
 
 static void
 test_overwritten (void)
 {
-  const char *output = cprof_test_shell ("cc -O2 -g src/inlined.c -o program; cp program large;"
+  const char *output = cprof_test_build ("cc -O2 -g src/inlined.c -o program; cp program large;"
                                          "truncate -s 40M large; ./program");
   g_autoptr (CprofModule) small = cprof_test_open_module ("program");
   g_autoptr (CprofModule) large = cprof_test_open_module ("large");
 
   cprof_test_assert_inlined (large, output);
-  cprof_test_shell (": >program; : >large");
+  cprof_test_build (": >program; : >large");
   cprof_test_assert_inlined (small, output);
   cprof_assert_contains (cprof_test_chain (large, cprof_test_probe_address (large, output, "leaf")),
                          "large+0x");
@@ -146,7 +146,7 @@ test_overwritten (void)
 static void
 test_damaged (void)
 {
-  const char *output = cprof_test_shell ("cc -O2 -g src/inlined.c -o program; ./program");
+  const char *output = cprof_test_build ("cc -O2 -g src/inlined.c -o program; ./program");
   g_autoptr (CprofModule) whole = cprof_test_open_module ("program");
   uint64_t address = cprof_test_probe_address (whole, output, "leaf");
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -213,7 +213,7 @@ test_debuginfod (void)
       return;
     }
   output = build_split (WITH_ID);
-  cprof_test_shell ("mv program.debug served");
+  cprof_test_build ("mv program.debug served");
   assert_unnamed (output);
 
   listener = socket (AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);

@@ -37,7 +37,7 @@ test_inline_chain (gconstpointer data)
 
   if (!cprof_test_needs (build->needs))
     return;
-  output = cprof_test_shell ("mkdir out; cd out; %s -O2 ../src/inlined.c -o program; ./program",
+  output = cprof_test_build ("mkdir out; cd out; %s -O2 ../src/inlined.c -o program; ./program",
                              build->compiler);
   module = cprof_test_open_module ("out/program");
   cprof_test_assert_inlined (module, output);
@@ -58,7 +58,7 @@ test_cplusplus (gconstpointer compiler)
 
   if (!cprof_test_needs (compiler))
     return;
-  output = cprof_test_shell ("%s -O2 -g src/mangled.cc -o program; strip -g program -o bare;"
+  output = cprof_test_build ("%s -O2 -g src/mangled.cc -o program; strip -g program -o bare;"
                              "./program",
                              (const char *) compiler);
   module = cprof_test_open_module ("program");
@@ -76,13 +76,13 @@ test_cplusplus (gconstpointer compiler)
 static void
 test_stripped (void)
 {
-  const char *output = cprof_test_shell ("cc -O2 -fPIE -pie -rdynamic src/inlined.c -o whole;"
+  const char *output = cprof_test_build ("cc -O2 -fPIE -pie -rdynamic src/inlined.c -o whole;"
                                          "strip -o program whole; ./program");
   g_autoptr (CprofModule) module = cprof_test_open_module ("program");
   uint64_t address = cprof_test_probe_address (module, output, "hidden");
   g_autofree char *name = g_strconcat (
       "program+0x",
-      cprof_test_shell ("nm whole | sed -nE 's/^0*(.*) t hidden.*/\\1/p' | tr -d '\\n'"), NULL);
+      cprof_test_build ("nm whole | sed -nE 's/^0*(.*) t hidden.*/\\1/p' | tr -d '\\n'"), NULL);
   const CprofSymbolFrame *frames;
 
   g_assert_false (cprof_module_has_lines (module));
@@ -113,7 +113,7 @@ test_stubs (gconstpointer data)
   if (!cprof_test_needs (build->needs))
     return;
   lines = g_strsplit (
-      cprof_test_shell ("%s -d program | sed -n 's/ <\\(.*@plt\\)>:$/ \\1/p'", build->compiler),
+      cprof_test_build ("%s -d program | sed -n 's/ <\\(.*@plt\\)>:$/ \\1/p'", build->compiler),
       "\n", -1);
   module = cprof_test_open_module ("program");
   g_assert_cmpuint (g_strv_length (lines), >, 4);
@@ -153,7 +153,7 @@ test_against_llvm (void)
                             code.p_vaddr + code.p_memsz * i / 3000);
   cprof_test_write ("addresses", addresses->str, -1);
   answers = g_strsplit (
-      cprof_test_shell ("llvm-symbolizer --no-demangle -f=none -s -a -e '%s' <addresses", self),
+      cprof_test_build ("llvm-symbolizer --no-demangle -f=none -s -a -e '%s' <addresses", self),
       "\n\n", -1);
 
   for (char **answer = answers; **answer != '\0'; answer++)
@@ -213,7 +213,7 @@ static void
 test_resolve_file (void)
 {
   const char *output =
-      cprof_test_shell ("mkdir a b; cp src/inlined.c src/probe.h a; echo 'int other (void) { "
+      cprof_test_build ("mkdir a b; cp src/inlined.c src/probe.h a; echo 'int other (void) { "
                         "return 1; }' >b/inlined.c;"
                         "cp b/inlined.c b/only.c; (cd a; cc -g -c inlined.c);"
                         "(cd b; cc -g -c inlined.c; cc -g -Dother=third -c ../b/only.c);"

@@ -10,9 +10,9 @@ void cprof_test_add_debug_files (void);
 void cprof_test_add_names (void);
 void cprof_test_add_tables (void);
 
-/* Runs a shell command in the scratch folder, where src/ holds the test programs, and fails the
- * test if it fails. Returns its output, which lives until the program ends. */
-const char *cprof_test_shell (const char *format, ...) G_GNUC_PRINTF (1, 2);
+/* As cprof_test_shell(), with the test programs in src/. */
+#define cprof_test_build(...) (cprof_test_copy_programs (), cprof_test_shell (__VA_ARGS__))
+void cprof_test_copy_programs (void);
 
 /* Opens a file in the scratch folder, or fails the test. */
 CprofModule *cprof_test_open_module (const char *name);

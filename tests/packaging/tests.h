@@ -1,0 +1,11 @@
+/* What the packaging tests share. Their shell commands see the source tree as $SOURCE, and this
+ * build's compiler as $CC and $CFLAGS. */
+#pragma once
+
+#include "support/support.h"
+
+void cprof_test_add_builds (void);
+void cprof_test_add_docs (void);
+
+/* Installs this build's libraries, once, where pkg-config and CMake find them. */
+void cprof_test_install (void);
