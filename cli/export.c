@@ -211,14 +211,16 @@ cprof_cmd_export (int argc, char **argv)
       && (palette = cprof_export_palette_load (words.colors, words.color_by, &error)) == NULL)
     return cprof_cli_fail (error);
 
+  if (words.output == NULL)
+    words.output = g_strdup ("-");
   /* A meter would garble a result that goes to the terminal too. */
-  meter = cprof_meter_new (words.output == NULL && isatty (STDOUT_FILENO) ? NULL : "Exporting",
+  meter = cprof_meter_new (g_str_equal (words.output, "-") && isatty (STDOUT_FILENO) ? NULL
+                                                                                     : "Exporting",
                            cprof_path_label (argv[1]));
   options.palette = palette;
   options.filter = cprof_input_filter (&input);
   options.progress = cprof_meter_progress (meter);
-  ok = cprof_export_file (argv[1], format, &options, words.output != NULL ? words.output : "-",
-                          &warnings, &error);
+  ok = cprof_export_file (argv[1], format, &options, words.output, &warnings, &error);
   cprof_meter_free (meter);
   if (!ok)
     return cprof_cli_fail (error);

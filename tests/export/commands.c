@@ -120,6 +120,21 @@ test_copes_with_a_very_deep_stack (void)
 }
 
 static void
+test_pages_name_only_web_addresses (void)
+{
+  const char *cprof = cprof_test_built ("cli/cprof");
+  const char *path = cprof_test_write ("in.folded", "a;b 1\n", -1);
+  g_autofree char *page = cprof_fixture_dup_output (
+      cprof_test_run ("CPROF_PERFETTO_URL=", cprof, "export", "-f", "html", path));
+  g_autoptr (CprofTestRun) run =
+      cprof_test_run ("CPROF_PERFETTO_URL=javascript:1", cprof, "export", "-f", "html", path);
+
+  cprof_assert_contains (page, "data-perfetto-url=\"https://ui.perfetto.dev\"");
+  g_assert_cmpint (run->status, ==, 1);
+  cprof_assert_contains (run->err, "CPROF_PERFETTO_URL must start with http");
+}
+
+static void
 write_program (const char *name, const char *content, gssize length)
 {
   g_assert_no_errno (chmod (cprof_test_write (name, content, length), 0755));
@@ -245,6 +260,8 @@ cprof_add_command_tests (void)
   g_test_add_func ("/export/command/uses-the-saved-colors", test_uses_the_saved_colors);
   g_test_add_func ("/export/command/copes-with-a-very-deep-stack",
                    test_copes_with_a_very_deep_stack);
+  g_test_add_func ("/export/command/pages-name-only-web-addresses",
+                   test_pages_name_only_web_addresses);
   g_test_add_func ("/export/view/finds-the-viewer", test_view_finds_the_viewer);
   g_test_add_func ("/export/view/serves-once", test_view_serves_once);
 }

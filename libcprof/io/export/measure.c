@@ -44,12 +44,18 @@ offer (GArray *sources, const CprofSummary *summary, const CprofExportOptions *o
     g_array_append_val (sources, source);
 }
 
+static gboolean
+is_waiting (CprofCatalog *catalog, uint32_t source)
+{
+  return g_str_equal (cprof_measure_name (catalog, source), CPROF_EVENT_OFF_CPU);
+}
+
 static void
 offer_events (GArray *sources, const CprofSummary *summary, const CprofExportOptions *options,
               gboolean waits)
 {
   for (uint32_t event = 0; event < summary->events->len; event++)
-    if (g_str_equal (cprof_measure_name (summary->catalog, event), CPROF_EVENT_OFF_CPU) == waits)
+    if (is_waiting (summary->catalog, event) == waits)
       offer (sources, summary, options, event);
 }
 
@@ -109,7 +115,9 @@ cprof_measure_pick (const CprofSummary *summary, const CprofExportOptions *optio
     return cprof_measure_fail (summary->catalog, options, error);
 
   *source = g_array_index (sources, uint32_t, 0);
-  if (warnings != NULL && sources->len > 1)
+  /* Most recordings have waits, and nobody expects those unasked. */
+  if (warnings != NULL && sources->len > 1
+      && !is_waiting (summary->catalog, g_array_index (sources, uint32_t, 1)))
     g_ptr_array_add (warnings, dup_choice_note (summary->catalog, sources));
   if (warnings != NULL && *source == CPROF_SOURCE_SECTIONS && has_unfinished (summary))
     g_ptr_array_add (warnings, g_strdup ("unfinished sections count for as long as they were seen, "

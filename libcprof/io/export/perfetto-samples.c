@@ -119,7 +119,8 @@ cprof_perfetto_samples_add (CprofPerfettoSamples *self, const CprofSample *sampl
       cprof_proto_uint (out, TASK_TID, tid);
       cprof_proto_close (out, task);
       cprof_proto_uint (out, STACK_SAMPLE_CALLSTACK_IID, callstack);
-      cprof_proto_uint (out, STACK_SAMPLE_WEIGHT, (uint64_t) round (fmin (sample->weight, 0x1p62)));
+      cprof_proto_uint (out, STACK_SAMPLE_WEIGHT,
+                        (uint64_t) round (fmin (fmax (sample->weight, 0), 0x1p62)));
     }
   cprof_proto_close (out, message);
   cprof_packets_close (self->packets, packet);

@@ -173,7 +173,8 @@ cprof_sample_spans_add (CprofSampleSpans *self, const CprofSample *sample)
     {
       self->has_untimed = TRUE;
       placed.start_ns = time_ns = llround (lane->untimed_ns);
-      lane->untimed_ns = fmin (lane->untimed_ns + sample->weight * lane->ns_per_unit, MAX_TIME_NS);
+      lane->untimed_ns =
+          fmin (lane->untimed_ns + fmax (sample->weight, 0) * lane->ns_per_unit, MAX_TIME_NS);
       placed.end_ns = llround (lane->untimed_ns);
     }
   else
