@@ -307,11 +307,48 @@ format_growth (int64_t bytes)
   return size != NULL ? g_strconcat (bytes > 0 ? "+" : "", size, NULL) : NULL;
 }
 
+static uint64_t
+change_of (const CprofSnapshotStats *stats)
+{
+  if (stats->growth_bytes == CPROF_UNKNOWN)
+    return stats->point.bytes;
+  return ABS (stats->growth_bytes);
+}
+
+static int
+compare_changes (gconstpointer a, gconstpointer b, gpointer data)
+{
+  return (change_of (a) < change_of (b)) - (change_of (a) > change_of (b));
+}
+
+static int
+compare_snapshot_times (gconstpointer a, gconstpointer b)
+{
+  const CprofSnapshotStats *first = a, *second = b;
+
+  return (first->point.time_ns > second->point.time_ns)
+         - (first->point.time_ns < second->point.time_ns);
+}
+
+/* Where there are too many, the first few would say the least. */
+static GArray *
+pick_snapshots (const Printer *self)
+{
+  GArray *all = self->summary->snapshots, *picked;
+
+  if (all->len <= self->options->limit)
+    return g_array_ref (all);
+  picked = g_array_set_size (sorted_copy (all, compare_changes, NULL), self->options->limit);
+  g_array_sort (picked, compare_snapshot_times);
+  return picked;
+}
+
 static void
 print_snapshots (const Printer *self)
 {
   static const char *const headings[] = { "Time", "Size", "Growth", "<Of", "<Process", "<Label" };
-  const GArray *rows = self->summary->snapshots;
+  guint n_rows = self->summary->snapshots->len;
+  g_autoptr (GArray) rows = pick_snapshots (self);
   g_autoptr (CprofTable) table = NEW_TABLE (headings);
 
   for (guint i = 0; i < n_shown (self, rows); i++)
@@ -330,7 +367,8 @@ print_snapshots (const Printer *self)
           format_process (self, cprof_catalog_thread (self->catalog, point->thread)->process));
       cprof_table_add_cell (table, cprof_catalog_site (self->catalog, point->site)->name);
     }
-  print_table (self, "Memory snapshots", table, rows->len);
+  print_table (self, n_rows > rows->len ? "Memory snapshots that changed most" : "Memory snapshots",
+               table, n_rows);
 }
 
 static char *

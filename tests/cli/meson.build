@@ -1,0 +1,11 @@
+test(
+  'cli',
+  executable(
+    'test-cli',
+    'test-cli.c',
+    dependencies: [test_support_dep, cc.find_library('util', required: false)],
+  ),
+  depends: cprof_exe,
+  suite: 'cli',
+  kwargs: test_defaults,
+)
