@@ -15,3 +15,31 @@ shapes_pg_exe = executable(
   dependencies: [private_dep, cprof_dep],
   build_by_default: false,
 )
+
+report_bench = executable(
+  'bench-report',
+  'report.c',
+  dependencies: [bench_dep, cprof_trace_dep],
+  build_by_default: false,
+)
+foreach name, part : {'report': 'sections', 'report-samples': 'samples', 'merge': 'merge'}
+  benchmark(
+    name,
+    report_bench,
+    args: part,
+    depends: [cprof_exe, shapes_exe, shapes_pg_exe],
+    kwargs: bench_defaults,
+  )
+endforeach
+
+benchmark(
+  'follow',
+  executable(
+    'bench-follow',
+    'follow.c',
+    dependencies: [bench_dep, cprof_dep, cprof_trace_dep],
+    build_by_default: false,
+  ),
+  depends: [cprof_exe, shapes_exe],
+  kwargs: bench_defaults,
+)
