@@ -14,7 +14,7 @@ ninja -C "$build" --quiet tests/import/fuzz-readers
 for corpus in tests/import/corpus/*; do
   grown=$build/corpus/$(basename "$corpus")
   mkdir -p "$grown"
-  if ! G_SLICE=always-malloc "$build/tests/import/fuzz-readers" -seed=1 -timeout=20 \
+  if ! G_SLICE=always-malloc "$build/tests/import/fuzz-readers" -seed=1 -entropic=0 -timeout=20 \
     -max_total_time="${CPROF_FUZZ_SECONDS:-6}" -artifact_prefix="$grown-" "$grown" "$corpus" \
     >"$grown.log" 2>&1; then
     grep -v '^#[0-9]' "$grown.log" | tail -n 60

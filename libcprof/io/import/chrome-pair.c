@@ -43,7 +43,7 @@ close_section (Pairer *self, uint32_t index)
   size_t place = name == CPROF_CHROME_ANY_NAME ? self->open.length : self->innermost[name];
   Open *open;
 
-  if (place == 0)
+  if (place == 0 || place > self->open.length)
     return FALSE;
   open = &self->open.items[place - 1];
   self->edges[open->edge].order = index;

@@ -88,8 +88,8 @@ take_key (const char *p, CprofChromeField *field)
 
   /* Guessing saves a scan: the processor foresees which one it is. */
 #define GUESS(word, guess)                                                                         \
-  if (memcmp (p, "\"" word "\":", sizeof word + 2) == 0)                                           \
-  return *field = CPROF_CHROME_##guess, p + sizeof word + 2
+  if (memcmp (p, "\"" word "\":", sizeof (word) + 2) == 0)                                         \
+  return *field = CPROF_CHROME_##guess, p + sizeof (word) + 2
   GUESS ("name", NAME);
   GUESS ("ph", PH);
   GUESS ("ts", TS);

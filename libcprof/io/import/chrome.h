@@ -200,8 +200,8 @@ void cprof_chrome_push_samples (CprofChrome *self);
 /* chrome-pair.c */
 gboolean cprof_chrome_edge_precedes (const void *a, const void *b);
 /* @by_name is a zero for each name, and is left so. */
-void cprof_chrome_pair (CprofChrome *self, CprofChromeThread *thread, uint32_t *by_name);
+void cprof_chrome_pair (CprofChrome *chrome, CprofChromeThread *thread, uint32_t *by_name);
 
 /* chrome-nest.c and chrome-async.c */
-void cprof_chrome_push_sections (CprofChrome *self);
-void cprof_chrome_push_asyncs (CprofChrome *self);
+void cprof_chrome_push_sections (CprofChrome *chrome);
+void cprof_chrome_push_asyncs (CprofChrome *chrome);

@@ -13,7 +13,7 @@
 
 /* Adds an item to the end of a list, and gives a pointer to it. */
 #define CPROF_LIST_ADD(list)                                                                       \
-  ((list)->length == (list)->capacity                                                              \
+  ((list)->items == NULL || (list)->length == (list)->capacity                                     \
        ? (void) ((list)->items =                                                                   \
                      cprof_list_grow ((list)->items, &(list)->capacity, sizeof *(list)->items))    \
        : (void) 0,                                                                                 \

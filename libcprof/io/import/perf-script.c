@@ -151,7 +151,8 @@ intern_frame (Reader *self, const Frame *frame, uint32_t caller)
   if (name != NULL && cprof_name_is_mangled (name))
     site.name = cprof_name_readable (&self->demangled, cprof_catalog_intern (catalog, name, -1));
   if (parsed.module.length > 0)
-    site.module = module = g_strndup (parsed.module.start, parsed.module.length);
+    module = g_strndup (parsed.module.start, parsed.module.length);
+  site.module = module;
   if (frame->file != NULL)
     site.file = frame->file->text;
   if (parsed.is_kernel)
