@@ -218,8 +218,12 @@ assess_samples (CprofReadContext *self)
       const CprofTally *tally = cprof_id_table_put (&self->tallies, i);
 
       assess_event (self, cprof_catalog_event (self->catalog, i), tally);
-      n_samples += tally->n_samples;
-      n_unnamed += tally->n_unnamed;
+      /* Events are never summed: the one that lacks the most names speaks for the trace. */
+      if (tally->n_unnamed > n_unnamed)
+        {
+          n_samples = tally->n_samples;
+          n_unnamed = tally->n_unnamed;
+        }
     }
 
   if (n_unnamed == 0 || n_unnamed < MIN_ODD_SHARE * n_samples)
