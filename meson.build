@@ -49,6 +49,7 @@ subdir('libcprof')
 
 if with_tools
   subdir('cli')
+  install_subdir('docs/man', install_dir: get_option('mandir') / 'man1', strip_directory: true)
 endif
 
 if with_viewer

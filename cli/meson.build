@@ -33,3 +33,11 @@ cprof_exe = executable(
   dependencies: [private_dep, cprof_trace_dep, cprof_sampling_dep],
   install: true,
 )
+
+foreach program : with_viewer ? ['cprof', 'cprof-viewer'] : ['cprof']
+  install_data(
+    'completion/cprof.bash',
+    rename: program,
+    install_dir: get_option('datadir') / 'bash-completion' / 'completions',
+  )
+endforeach
