@@ -146,6 +146,8 @@ start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, 
 
   environment =
       g_environ_setenv (environment, CPROF_JOIN_VARIABLE, cprof_writer_join_value (writer), TRUE);
+  environment = g_environ_setenv (environment, CPROF_SAMPLED_VARIABLE,
+                                  cprof_writer_join_value (writer), TRUE);
   if (cprof_session_mailbox (session) != NULL)
     environment = cprof_record_add_preload (environment, session);
   if (!open_input (job, &input, error))

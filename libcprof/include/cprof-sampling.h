@@ -16,7 +16,7 @@ extern "C"
   {
     const char *event;     /* a name such as "page-faults"; "cpu-clock" by default */
     uint64_t frequency_hz; /* 1000 by default */
-    uint64_t stack_bytes;  /* the most that a sample reads of the stack; 32 KiB by default */
+    uint64_t stack_bytes;  /* the most that a sample reads of the stack; 32 to 63 KiB by default */
     uint64_t flags;
     uint64_t reserved[12];
   } CprofSamplingOptions;
@@ -27,9 +27,10 @@ extern "C"
   };
 
   /* Samples every thread of this process, old and new, into the open trace, from two threads of
-   * its own. @options may be NULL. Returns 0, -ENOENT if no trace is open, -EALREADY if sampling is
-   * on, -EINVAL for bad options, -ENOTSUP for an event that this machine lacks, or the negative
-   * errno with which the kernel refused. */
+   * its own. Under `cprof record`, which does that already, it only returns 0. @options may be
+   * NULL. Returns 0, -ENOENT if no trace is open, -EALREADY if sampling is on, -EINVAL for bad
+   * options, -ENOTSUP for an event that this machine lacks, or the negative errno with which the
+   * kernel refused. */
   int cprof_sampling_start (const CprofSamplingOptions *options);
   /* Writes the last samples and their names. Call it before the trace is closed. Returns 0, or
    * -EINVAL if sampling is not on. */

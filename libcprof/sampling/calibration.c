@@ -4,7 +4,7 @@
 #include <math.h>
 
 #define MAX_DELAY_NS UINT64_C (3600000000000)
-#define SETTLED_CHANGE 0.2
+#define SETTLED_PERCENT 20
 #define BACK_OFF 2
 
 #define DEFAULT(field, value) ((field) = (field) != 0 ? (field) : (value))
@@ -103,7 +103,8 @@ cprof_calibration_step (const CprofCalibration *calibration, uint64_t kernel_flo
   if (last->period_ns <= floor_ns && step.period_ns <= floor_ns)
     step.stop = kernel_floor_ns > options->min_delay_ns ? CPROF_CALIBRATION_KERNEL_FLOOR
                                                         : CPROF_CALIBRATION_FLOOR;
-  else if (fabs ((double) step.period_ns / last->period_ns - 1) < SETTLED_CHANGE)
+  else if (100 * fabs ((double) step.period_ns - last->period_ns)
+           < SETTLED_PERCENT * last->period_ns)
     step.stop = CPROF_CALIBRATION_CONVERGED;
   else if (calibration->n_rounds >= (int) options->max_rounds)
     step.stop = CPROF_CALIBRATION_MAX_ROUNDS;

@@ -33,7 +33,7 @@ cprof_collector_new (CprofWriter *writer, CprofNamer *namer)
       return NULL;
     }
   collector->arch = cprof_arch_native ();
-  collector->tasks = (CprofTasks){ writer, images };
+  collector->census = (CprofCensus){ writer, images };
   collector->stacks = (CprofStacks){ writer, namer };
   return collector;
 }
@@ -44,8 +44,8 @@ cprof_collector_free (CprofCollector *collector)
   if (collector == NULL)
     return;
   cprof_stacks_clear (&collector->stacks);
-  cprof_tasks_clear (&collector->tasks);
-  cprof_image_set_free (collector->tasks.images);
+  cprof_census_clear (&collector->census);
+  cprof_image_set_free (collector->census.images);
   free (collector);
 }
 
@@ -81,7 +81,7 @@ parse_sample (const CprofArch *arch, const CprofPerfSample *record, Sample *samp
 }
 
 static void
-unwind_user_stack (CprofCollector *collector, CprofTaskProcess *process, const Sample *sample)
+unwind_user_stack (CprofCollector *collector, CprofSeenProcess *process, const Sample *sample)
 {
   const CprofArch *arch = collector->arch;
   CprofUnwound *unwound = &collector->unwound;
@@ -110,28 +110,28 @@ unwind_user_stack (CprofCollector *collector, CprofTaskProcess *process, const S
   if (unwound->end != CPROF_UNWOUND_UNMAPPED || (now_ns = cprof_now_ns ()) < process->next_scan_ns)
     return;
 
-  cprof_tasks_scan (&collector->tasks, process);
+  cprof_census_scan (&collector->census, process);
   cprof_unwind (arch, &process->space, &sample->registers, &sample->stack, unwound);
   if (unwound->end == CPROF_UNWOUND_UNMAPPED)
     process->next_scan_ns = now_ns + (cprof_now_ns () - now_ns) * SCAN_SHARE;
 }
 
 static void
-write_sample (CprofCollector *collector, CprofTally *tally, const CprofTask *task, uint64_t time_ns,
-              uint32_t stack, uint64_t weight)
+write_sample (CprofCollector *collector, CprofTally *tally, const CprofSeenThread *task,
+              uint64_t time_ns, uint32_t stack, uint64_t weight)
 {
   tally->n_samples++;
   tally->weight += weight;
-  cprof_writer_add (collector->tasks.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
-                                                             .time_ns = time_ns,
-                                                             .stack = stack,
-                                                             .thread = task->id,
-                                                             .weight = weight,
-                                                             .event = tally->event });
+  cprof_writer_add (collector->census.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
+                                                              .time_ns = time_ns,
+                                                              .stack = stack,
+                                                              .thread = task->id,
+                                                              .weight = weight,
+                                                              .event = tally->event });
 }
 
 static void
-on_sample (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfSample *record = data;
   CprofTally *tally = &collector->tallies[channel];
@@ -157,13 +157,13 @@ on_sample (CprofCollector *collector, unsigned channel, CprofTask *task, const v
 }
 
 static void
-end_wait (CprofCollector *collector, CprofTask *task, uint64_t end_ns)
+end_wait (CprofCollector *collector, CprofSeenThread *task, uint64_t end_ns)
 {
   uint64_t start_ns = task->off_since_ns;
 
   if (start_ns != 0 && end_ns > start_ns)
     {
-      cprof_writer_add (collector->tasks.writer,
+      cprof_writer_add (collector->census.writer,
                         &(CprofRecord){ .kind = CPROF_RECORD_WAIT,
                                         .time_ns = start_ns,
                                         .length_ns = end_ns - start_ns,
@@ -178,7 +178,7 @@ end_wait (CprofCollector *collector, CprofTask *task, uint64_t end_ns)
 }
 
 static void
-on_switch (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_switch (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const struct perf_event_header *header = data;
 
@@ -201,7 +201,7 @@ text_of (const struct perf_event_header *header, size_t offset)
 }
 
 static void
-on_mapping (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_mapping (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfMapping *record = data;
   CprofImageName name = { text_of (&record->header, sizeof *record) };
@@ -214,32 +214,32 @@ on_mapping (CprofCollector *collector, unsigned channel, CprofTask *task, const 
       name.build_id_size = record->build_id_size;
     }
   if (name.path != NULL)
-    cprof_tasks_map (&collector->tasks, task->process, record->start, record->size, record->offset,
-                     name);
+    cprof_census_map (&collector->census, task->process, record->start, record->size,
+                      record->offset, name);
 }
 
 /* One thread may name another. */
 static void
-on_comm (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_comm (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfComm *record = data;
   const char *name = text_of (&record->header, sizeof *record);
 
   task = record->header.misc & PERF_RECORD_MISC_COMM_EXEC
-             ? cprof_tasks_exec (&collector->tasks, record->pid, task->last_ns)
-             : cprof_tasks_get (&collector->tasks, record->pid, record->tid, task->last_ns);
+             ? cprof_census_exec (&collector->census, record->pid, task->last_ns)
+             : cprof_census_get (&collector->census, record->pid, record->tid, task->last_ns);
   if (task != NULL && name != NULL)
-    cprof_tasks_rename (&collector->tasks, task, name);
+    cprof_census_rename (&collector->census, task, name);
 }
 
 static void
-on_fork (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_fork (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfTask *record = data;
 
   if (collector->only_pid != 0 && (pid_t) record->pid != collector->only_pid)
     return;
-  task = cprof_tasks_fork (&collector->tasks, record);
+  task = cprof_census_fork (&collector->census, record);
   if (task != NULL && collector->has_waits)
     {
       task->off_since_ns = task->last_ns = record->time_ns;
@@ -248,30 +248,30 @@ on_fork (CprofCollector *collector, unsigned channel, CprofTask *task, const voi
 }
 
 static void
-on_task_exit (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfTask *record = data;
 
-  task = cprof_map_find (&collector->tasks.threads, record->tid)->pointer;
+  task = cprof_map_find (&collector->census.threads, record->tid)->pointer;
   if (task != NULL)
-    cprof_tasks_exit (&collector->tasks, task);
+    cprof_census_exit (&collector->census, task);
 }
 
 static void
-on_lost (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_lost (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   collector->tallies[channel].n_lost += ((const CprofPerfLost *) data)->n_lost;
 
   /* Any wait may have ended in the gap. */
   if (channel == CPROF_CHANNEL_TASKS)
     {
-      CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+      CPROF_MAP_FOREACH (&collector->census.threads, task)
         task->off_since_ns = task->wait_stack = 0;
     }
 }
 
 static void
-on_throttle (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data)
+on_throttle (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   collector->tallies[channel].n_throttled++;
 }
@@ -280,7 +280,8 @@ on_throttle (CprofCollector *collector, unsigned channel, CprofTask *task, const
 
 static const struct
 {
-  void (*handle) (CprofCollector *collector, unsigned channel, CprofTask *task, const void *data);
+  void (*handle) (CprofCollector *collector, unsigned channel, CprofSeenThread *task,
+                  const void *data);
   size_t min_size;
   bool needs_task; /* the thread that caused the record */
 } handlers[] = {
@@ -298,7 +299,7 @@ void
 cprof_collector_add (CprofCollector *collector, unsigned channel,
                      const struct perf_event_header *header)
 {
-  CprofTask *task = NULL;
+  CprofSeenThread *task = NULL;
   CprofPerfOrigin origin;
 
   if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].handle == NULL
@@ -312,7 +313,7 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
       if ((pid_t) origin.pid <= 0 || (pid_t) origin.tid <= 0
           || (collector->only_pid != 0 && (pid_t) origin.pid != collector->only_pid))
         return;
-      task = cprof_tasks_get (&collector->tasks, origin.pid, origin.tid, origin.time_ns);
+      task = cprof_census_get (&collector->census, origin.pid, origin.tid, origin.time_ns);
       if (task == NULL)
         return;
 
@@ -330,28 +331,28 @@ void
 cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t start_ns)
 {
   char path[64], text[128], *name, *name_end;
-  CprofTask *task;
+  CprofSeenThread *task;
 
   /* "4242 (name) S ..." */
   snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
   if (cprof_live_read_text (path, text, sizeof text) == 0 || (name = strchr (text, '(')) == NULL
       || (name_end = strrchr (name, ')')) == NULL || name_end[1] == '\0' || name_end[2] == 'Z'
-      || (task = cprof_tasks_get (&collector->tasks, pid, tid, start_ns)) == NULL)
+      || (task = cprof_census_get (&collector->census, pid, tid, start_ns)) == NULL)
     return;
 
   *name_end = '\0';
-  cprof_tasks_rename (&collector->tasks, task, name + 1);
+  cprof_census_rename (&collector->census, task, name + 1);
   if (collector->has_waits && name_end[2] != 'R')
     task->off_since_ns = task->last_ns = start_ns;
   if (task->process->space.n_mappings == 0)
-    cprof_tasks_scan (&collector->tasks, task->process);
+    cprof_census_scan (&collector->census, task->process);
 }
 
 void
 cprof_collector_end (CprofCollector *collector, uint64_t end_ns)
 {
-  CprofTask *task;
+  CprofSeenThread *task;
 
-  CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+  CPROF_MAP_FOREACH (&collector->census.threads, task)
     end_wait (collector, task, end_ns);
 }

@@ -25,7 +25,7 @@ typedef struct
 typedef struct
 {
   const CprofArch *arch;
-  CprofTasks tasks;
+  CprofCensus census;
   CprofStacks stacks;
   CprofTally tallies[CPROF_N_CHANNELS];
   bool has_waits;

@@ -18,6 +18,10 @@
 /* Start-up code without call-frame rules, such as the dynamic loader's, is no longer than this. */
 #define ENTRY_CODE_SIZE 96
 
+/* Linkers and the C library's start files often leave these without call-frame rules. */
+static const char *const stub_sections[] = { ".plt", ".init", ".fini" };
+#define N_STUB_SECTIONS (sizeof stub_sections / sizeof *stub_sections)
+
 typedef struct
 {
   uint64_t address;
@@ -36,8 +40,7 @@ struct CprofImageFile
   Segment code[MAX_SEGMENTS];
   size_t n_code;
   uint64_t entry;
-  uint64_t plt_start;
-  uint64_t plt_end;
+  Segment stubs[N_STUB_SECTIONS];
   bool has_debug_frame;
 
   /* These are given up when too many files are open, and got again at need. */
@@ -203,11 +206,9 @@ read_sections (CprofImageFile *file)
         continue;
       if (strcmp (name, ".debug_frame") == 0 || strcmp (name, ".zdebug_frame") == 0)
         file->has_debug_frame = true;
-      if (strcmp (name, ".plt") == 0)
-        {
-          file->plt_start = header.sh_addr;
-          file->plt_end = header.sh_addr + header.sh_size;
-        }
+      for (size_t i = 0; i < N_STUB_SECTIONS; i++)
+        if (strcmp (name, stub_sections[i]) == 0)
+          file->stubs[i] = (Segment){ header.sh_addr, header.sh_offset, header.sh_size };
     }
 }
 
@@ -394,6 +395,9 @@ read_rule (CprofImageFile *file, uint64_t address)
   rule = read_cfi (file, address);
   if (rule != NULL)
     return rule;
+  /* A thread in the kernel stands just past the trampoline's system call. */
+  if (is_sigreturn (file, address - file->set->arch->sigreturn_size))
+    return cprof_rule_new_sigreturn (file->set->arch);
   return cprof_rule_new_empty (file->entry != 0 && address - file->entry < ENTRY_CODE_SIZE
                                    ? CPROF_RULE_OUTERMOST
                                    : CPROF_RULE_NONE);
@@ -420,7 +424,10 @@ cprof_image_follows_call (CprofImage *image, uint64_t address)
 }
 
 bool
-cprof_image_in_plt (const CprofImage *image, uint64_t address)
+cprof_image_in_stub (const CprofImage *image, uint64_t address)
 {
-  return address >= image->file->plt_start && address < image->file->plt_end;
+  for (size_t i = 0; i < N_STUB_SECTIONS; i++)
+    if (address - image->file->stubs[i].address < image->file->stubs[i].size)
+      return true;
+  return false;
 }

@@ -62,5 +62,5 @@ cprof_image_rule (CprofImage *image, uint64_t address)
 
 /* Whether the instruction before @address is a call. */
 bool cprof_image_follows_call (CprofImage *image, uint64_t address);
-/* Whether @address is in a procedure linkage table. */
-bool cprof_image_in_plt (const CprofImage *image, uint64_t address);
+/* Whether @address is in the procedure linkage table, _init or _fini. */
+bool cprof_image_in_stub (const CprofImage *image, uint64_t address);

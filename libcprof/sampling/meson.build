@@ -1,6 +1,7 @@
 sampling_sources = preload_maps_source + files(
   'arch.c',
   'calibration.c',
+  'census.c',
   'collector.c',
   'expression.c',
   'image.c',
@@ -14,7 +15,6 @@ sampling_sources = preload_maps_source + files(
   'session.c',
   'space.c',
   'stacks.c',
-  'tasks.c',
   'thread.c',
   'timer-source.c',
   'unwind.c',

@@ -23,6 +23,11 @@
 #define BURSTY_RING_BYTES (8 << 20)   /* for events that do not come at a steady rate */
 #define TASK_RING_BYTES (256 << 10)
 
+/* A sample takes up all its room for the stack in the ring, however little is copied. So the
+ * largest is used only where the ring holds this long of them. */
+#define MODEST_STACK_BYTES (32 << 10)
+#define LARGE_STACK_SPAN_NS (50 * CPROF_NS_PER_MS)
+
 #define MAX_ATTACH_TRIES 5
 
 typedef struct
@@ -154,6 +159,8 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
       plan_samples (attr, options, options->events[i]);
       if (may_see_kernel && strchr (options->events[i], ':') == NULL)
         attr->exclude_kernel = 0;
+      /* Recent kernels refuse an ordinary user even a chain that would always be empty. */
+      attr->exclude_callchain_kernel = attr->exclude_kernel;
 
       kind = cprof_event_kind (attr);
       ring_bytes[i] = ring_bytes_for (RING_SPAN_NS / options->period_ns * options->stack_bytes);
@@ -324,32 +331,41 @@ attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
 }
 
 int
-cprof_perf_source_open (const CprofSourceOptions *options, pid_t other_tid,
-                        CprofCollector *collector, CprofSource **source, CprofPerfOutcome *outcome)
+cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofCollector *collector,
+                        CprofSource **source, CprofPerfOutcome *outcome)
 {
   PerfSource *self = calloc (1, sizeof *self);
   size_t ring_bytes[CPROF_N_CHANNELS] = { 0 };
+  CprofSourceOptions options = *given;
   int result;
 
   *outcome = (CprofPerfOutcome){ 0 };
   if (self == NULL)
     return -ENOMEM;
   self->source = (CprofSource){ wait_for, drain, count, stop, free_source };
-  plan (self, options, ring_bytes);
+  if (options.stack_bytes == 0)
+    options.stack_bytes = MODEST_STACK_BYTES;
+  plan (self, &options, ring_bytes);
   outcome->refused = self->attrs[0];
   outcome->wanted_ring_bytes = ring_bytes[0];
   collector->has_waits = self->source.has_waits;
 
-  /* A ring must hold a few samples, each of which takes all the room for its stack. */
-  result = cprof_ring_set_new (ring_bytes, 4 * (size_t) options->stack_bytes, &self->rings);
+  /* A ring must hold a few samples. */
+  result = cprof_ring_set_new (ring_bytes, 4 * (size_t) options.stack_bytes, &self->rings);
   outcome->ring_bytes = ring_bytes[0];
   outcome->has_no_rings = result == -ENOBUFS;
+  if (given->stack_bytes == 0
+      && ring_bytes[0] / CPROF_MAX_STACK_BYTES * options.period_ns >= LARGE_STACK_SPAN_NS)
+    for (size_t i = 0; i < options.n_events; i++)
+      if (!self->attrs[i].freq)
+        self->attrs[i].sample_stack_user = CPROF_MAX_STACK_BYTES;
+  outcome->ring_span_ns = ring_bytes[0] / self->attrs[0].sample_stack_user * options.period_ns;
 
   /* The events for a command stay off in this thread. The command inherits copies that its exec
    * turns on. */
   if (result == 0)
-    result = options->pid == 0 ? open_thread (self, 0, outcome)
-                               : attach (self, options->pid, other_tid, collector, outcome);
+    result = options.pid == 0 ? open_thread (self, 0, outcome)
+                              : attach (self, options.pid, other_tid, collector, outcome);
   if (result == 0)
     *source = &self->source;
   else

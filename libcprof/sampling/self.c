@@ -13,6 +13,7 @@ typedef struct
 {
   pid_t pid; /* of the process that is sampling, or 0; a forked child has no collector */
   pthread_t thread;
+  bool has_thread;
   CprofSessionOptions options;
   char event[64];
   CprofWriter *writer;
@@ -53,6 +54,41 @@ release (void)
   sampling.pid = 0;
 }
 
+/* ENOENT is the kernel's word for an event that it lacks, but here it means that no trace is open.
+ */
+static int
+check (const CprofSessionOptions *options)
+{
+  char message[CPROF_MESSAGE_SIZE];
+  int result = cprof_session_check (options, message);
+
+  return result == -ENOENT ? -ENOTSUP : result;
+}
+
+static bool
+is_sampled_from_outside (CprofWriter *writer)
+{
+  const char *value = secure_getenv (CPROF_SAMPLED_VARIABLE);
+
+  return value != NULL && strcmp (value, cprof_writer_join_value (writer)) == 0;
+}
+
+static int
+start_collector (void)
+{
+  int result = check (&sampling.options);
+
+  if (result == 0)
+    result = cprof_thread_start (&sampling.thread, "cprof-sampler", collect, NULL);
+  if (result != 0)
+    return result;
+  cprof_semaphore_wait (&sampling.opened);
+  sampling.has_thread = sampling.result == 0;
+  if (!sampling.has_thread)
+    pthread_join (sampling.thread, NULL);
+  return sampling.result;
+}
+
 static int
 start_locked (const CprofSessionOptions *options)
 {
@@ -64,15 +100,9 @@ start_locked (const CprofSessionOptions *options)
   snprintf (sampling.event, sizeof sampling.event, "%s", options->source.events[0]);
   sampling.options.source.events[0] = sampling.event;
 
-  if (result == 0)
-    result = cprof_thread_start (&sampling.thread, "cprof-sampler", collect, NULL);
-  if (result == 0)
-    {
-      cprof_semaphore_wait (&sampling.opened);
-      result = sampling.result;
-      if (result != 0)
-        pthread_join (sampling.thread, NULL);
-    }
+  /* A second sampler would count everything twice. */
+  if (result == 0 && !is_sampled_from_outside (sampling.writer))
+    result = start_collector ();
   if (result != 0)
     release ();
   return result;
@@ -87,7 +117,8 @@ stop (CprofTally *tally)
   if (sampling.pid == getpid ())
     {
       eventfd_write (sampling.stop_fd, 1);
-      pthread_join (sampling.thread, NULL);
+      if (sampling.has_thread)
+        pthread_join (sampling.thread, NULL);
       *tally = sampling.tally;
       release ();
       result = 0;
@@ -116,24 +147,11 @@ watch_process (void)
   pthread_atfork (NULL, NULL, reset_in_child);
 }
 
-/* ENOENT is the kernel's word for an event that it lacks, but here it means that no trace is open.
- */
-static int
-check (const CprofSessionOptions *options)
-{
-  char message[CPROF_MESSAGE_SIZE];
-  int result = cprof_session_check (options, message);
-
-  return result == -ENOENT ? -ENOTSUP : result;
-}
-
 static int
 start (const CprofSessionOptions *options)
 {
-  int result = check (options);
+  int result;
 
-  if (result != 0)
-    return result;
   pthread_once (&once, watch_process);
   pthread_mutex_lock (&lock);
   result = sampling.pid == getpid () ? -EALREADY : start_locked (options);

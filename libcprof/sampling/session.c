@@ -41,8 +41,6 @@ with_defaults (const CprofSessionOptions *given)
     source->events[source->n_events++] = "cpu-clock";
   if (source->period_ns == 0)
     source->period_ns = CPROF_DEFAULT_PERIOD_NS;
-  if (source->stack_bytes == 0)
-    source->stack_bytes = CPROF_DEFAULT_STACK_BYTES;
   source->stack_bytes = (source->stack_bytes + 7) & ~7U;
   return options;
 }
@@ -172,8 +170,7 @@ open_perf (CprofSession *session, char *message)
   if (options.period_ns != session->options.source.period_ns)
     cprof_session_warn (session, "rate", "lowered the rate to %" PRIu64 " Hz, the kernel's limit",
                         to_hz (options.period_ns));
-  if (outcome.ring_bytes < outcome.wanted_ring_bytes
-      && outcome.ring_bytes / options.stack_bytes * options.period_ns < AMPLE_RING_NS)
+  if (outcome.ring_bytes < outcome.wanted_ring_bytes && outcome.ring_span_ns < AMPLE_RING_NS)
     cprof_session_warn (session, NULL,
                         "lowered the ring from %zu to %zu KiB for each CPU, as locked memory is "
                         "limited; if samples are lost, raise `ulimit -l`",
@@ -309,13 +306,13 @@ cprof_session_mailbox (const CprofSession *session)
 bool
 cprof_session_has_process (const CprofSession *session, pid_t pid)
 {
-  return cprof_map_find (&session->collector->tasks.processes, pid)->pointer != NULL;
+  return cprof_map_find (&session->collector->census.processes, pid)->pointer != NULL;
 }
 
 bool
 cprof_session_run (CprofSession *session, int fd)
 {
-  CprofTasks *tasks = &session->collector->tasks;
+  CprofCensus *census = &session->collector->census;
   uint64_t now_ns;
   bool is_readable;
 
@@ -329,8 +326,8 @@ cprof_session_run (CprofSession *session, int fd)
   now_ns = cprof_now_ns ();
   if (now_ns >= session->next_poll_ns)
     {
-      cprof_tasks_poll (tasks, now_ns);
-      session->next_poll_ns = now_ns + (TURN_MS - 2 + tasks->processes.n_used) * CPROF_NS_PER_MS;
+      cprof_census_poll (census, now_ns);
+      session->next_poll_ns = now_ns + (TURN_MS - 2 + census->processes.n_used) * CPROF_NS_PER_MS;
     }
   /* For live readers and killed recordings. Each update stays in the file, so they thin out. */
   if (now_ns >= session->next_counts_ns)

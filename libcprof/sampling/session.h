@@ -5,6 +5,8 @@
 #include "sampling/source.h"
 
 #define CPROF_MESSAGE_SIZE 640
+/* Holds the join value of a trace into which this process is sampled from outside. */
+#define CPROF_SAMPLED_VARIABLE "CPROF_SAMPLED"
 
 typedef struct CprofSession CprofSession;
 

@@ -4,7 +4,6 @@
 #include "sampling/collector.h"
 
 #define CPROF_DEFAULT_PERIOD_NS 1000000
-#define CPROF_DEFAULT_STACK_BYTES 32768
 /* A record's size has 16 bits. */
 #define CPROF_MAX_STACK_BYTES (63 * 1024)
 
@@ -14,8 +13,8 @@ typedef struct
   pid_t pid; /* a running process, or 0 for the next command that the calling thread starts */
   const char *events[CPROF_MAX_EVENTS];
   size_t n_events;
-  uint64_t period_ns; /* an event that is not a clock is sampled about this often too */
-  uint32_t stack_bytes;
+  uint64_t period_ns;   /* an event that is not a clock is sampled about this often too */
+  uint32_t stack_bytes; /* or 0 for as much as there is room for */
   bool no_waits;
 } CprofSourceOptions;
 
@@ -48,14 +47,15 @@ typedef struct
 {
   size_t ring_bytes; /* of the first event on each CPU */
   size_t wanted_ring_bytes;
+  uint64_t ring_span_ns; /* how long it takes to fill */
   /* After a failure: the event that was refused, unless it was the rings that did not fit. */
   struct perf_event_attr refused;
   bool has_no_rings;
 } CprofPerfOutcome;
 
-/* Opens the events of @options on its process, but for the calling thread and @other_tid, and tells
+/* Opens the events @given on its process, but for the calling thread and @other_tid, and tells
  * @collector of the threads. Returns 0 or a negative errno. */
-int cprof_perf_source_open (const CprofSourceOptions *options, pid_t other_tid,
+int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
                             CprofCollector *collector, CprofSource **source,
                             CprofPerfOutcome *outcome);
 

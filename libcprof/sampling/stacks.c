@@ -71,7 +71,7 @@ define_image_frame (CprofStacks *stacks, CprofImage *image, uint64_t address)
 }
 
 static uint32_t
-intern_user_frame (CprofStacks *stacks, CprofTaskProcess *process, const CprofUnwoundFrame *unwound)
+intern_user_frame (CprofStacks *stacks, CprofSeenProcess *process, const CprofUnwoundFrame *unwound)
 {
   CprofMap *known = unwound->image != NULL ? &unwound->image->frames : &process->frames;
   uint32_t frame = cprof_map_find (known, unwound->address)->number;
@@ -131,7 +131,7 @@ push (CprofStacks *stacks, uint32_t *stack, uint32_t frame)
 }
 
 uint32_t
-cprof_stacks_intern (CprofStacks *stacks, CprofTaskProcess *process, const CprofUnwound *user,
+cprof_stacks_intern (CprofStacks *stacks, CprofSeenProcess *process, const CprofUnwound *user,
                      const uint64_t *kernel, size_t n_kernel)
 {
   uint32_t stack = 0;

@@ -1,8 +1,8 @@
 /* Gives each distinct frame and stack a number in the trace, and asks for the frames' names. */
 #pragma once
 
+#include "sampling/census.h"
 #include "sampling/namer.h"
-#include "sampling/tasks.h"
 #include "sampling/unwind.h"
 
 /* Set writer and namer, and leave the rest zero. */
@@ -23,5 +23,5 @@ void cprof_stacks_clear (CprofStacks *stacks);
 
 /* Returns the id of the stack in which @user, of @process, called the @kernel addresses, which
  * come innermost first. It is 0 if the trace is full. */
-uint32_t cprof_stacks_intern (CprofStacks *stacks, CprofTaskProcess *process,
+uint32_t cprof_stacks_intern (CprofStacks *stacks, CprofSeenProcess *process,
                               const CprofUnwound *user, const uint64_t *kernel, size_t n_kernel);

@@ -151,7 +151,7 @@ cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source
   self->fd = -1;
   self->mailbox = MAP_FAILED;
   self->n_slots = n_slots < CPROF_MAILBOX_MAX_SLOTS ? n_slots : CPROF_MAILBOX_MAX_SLOTS;
-  self->stack_bytes = options->stack_bytes;
+  self->stack_bytes = options->stack_bytes != 0 ? options->stack_bytes : CPROF_MAX_STACK_BYTES;
   self->size = sizeof *self->mailbox + self->n_slots * cprof_mailbox_slot_size (self->stack_bytes);
   result = make_mailbox (self);
   if (result != 0)

@@ -1,8 +1,8 @@
 /* Walks a stack by call-frame rules, and by frame pointers through code that has none. */
 #include "sampling/unwind.h"
 
-/* The most words that a PLT pushes above the return address on its way to the resolver. */
-#define PLT_WORDS 2
+/* The most words that a stub pushes, as the PLT does on its way to the resolver. */
+#define STUB_WORDS 2
 
 typedef struct
 {
@@ -106,10 +106,14 @@ static CprofUnwoundEnd walk_on (Walk *walk, bool may_guess);
 static bool
 finish_by_guess (const Walk *walk, const CprofUnwoundFrame *frame)
 {
-  bool in_plt = frame->image != NULL && cprof_image_in_plt (frame->image, frame->address);
+  bool in_stub = frame->image != NULL && cprof_image_in_stub (frame->image, frame->address);
   size_t n_frames = walk->unwound->n_frames;
 
-  for (unsigned n_words = 0; n_words <= (in_plt ? PLT_WORDS : 0); n_words++)
+  /* Code that has made a call has a frame, and has overwritten the link register. */
+  if (!walk->was_interrupted && (!in_stub || walk->arch->link >= 0))
+    return false;
+
+  for (unsigned n_words = 0; n_words <= (in_stub ? STUB_WORDS : 0); n_words++)
     {
       Walk attempt = *walk;
 
@@ -155,8 +159,7 @@ walk_on (Walk *walk, bool may_guess)
       /* A handler returns to the trampoline's first instruction, which no call precedes. */
       if (kind == CPROF_RULE_SIGNAL)
         frame->address = pc - mapping->bias;
-      if (kind == CPROF_RULE_NONE && may_guess && walk->was_interrupted
-          && finish_by_guess (walk, frame))
+      if (kind == CPROF_RULE_NONE && may_guess && finish_by_guess (walk, frame))
         return CPROF_UNWOUND_WHOLE;
       if (!(kind == CPROF_RULE_NONE ? follow_frame_pointer (walk) : follow_rule (walk, rule)))
         break;

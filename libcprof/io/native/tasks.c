@@ -189,7 +189,7 @@ find_observed (CprofTasks *self, const CprofTask *own, const GPtrArray *namesake
       if (other->since_ns > own->since_ns)
         after = after == NULL || other->since_ns < after->since_ns ? other : after;
       else if (other->is_observed)
-        before = before == NULL || other->since_ns >= before->since_ns ? other : before;
+        before = before == NULL || other->since_ns > before->since_ns ? other : before;
     }
   if (before != NULL)
     return before;
@@ -220,6 +220,9 @@ find_number (CprofTasks *self, const CprofTask *task, const GPtrArray *namesakes
           || (task->is_thread && other->process->number != task->process->number))
         continue;
       if (other == observed || is_same_across_exec (task, other))
+        return other->number;
+      /* Sampling was stopped and started again. */
+      if (task->is_observed && other->is_observed && task->since_ns == other->since_ns)
         return other->number;
       if (observed != NULL && !other->is_observed
           && find_observed (self, other, namesakes) == observed)

@@ -1,4 +1,5 @@
-/* The processes and threads that are being sampled, and their definitions in the trace. */
+/* The census: the processes and threads that are being sampled, and their definitions in the trace.
+ */
 #pragma once
 
 #include "preload/records.h"
@@ -7,15 +8,14 @@
 
 #define CPROF_MAX_EVENTS 4
 
-typedef struct CprofTaskProcess CprofTaskProcess;
-typedef struct CprofTask CprofTask;
+typedef struct CprofSeenProcess CprofSeenProcess;
+typedef struct CprofSeenThread CprofSeenThread;
 
-/* A thread. */
-struct CprofTask
+struct CprofSeenThread
 {
-  CprofTaskProcess *process;
-  CprofTask *previous;
-  CprofTask *next;
+  CprofSeenProcess *process;
+  CprofSeenThread *previous;
+  CprofSeenThread *next;
   pid_t tid;
   uint32_t id;
   uint64_t since_ns;
@@ -27,9 +27,9 @@ struct CprofTask
   bool was_preempted;
 };
 
-struct CprofTaskProcess
+struct CprofSeenProcess
 {
-  CprofTask *threads;
+  CprofSeenThread *threads;
   pid_t pid;
   uint32_t id;
   uint32_t main_thread; /* the id of its first thread */
@@ -51,24 +51,24 @@ typedef struct
   CprofMap processes; /* by pid */
   CprofMap used_ids;  /* every tid so far */
   uint32_t resident_site;
-} CprofTasks;
+} CprofCensus;
 
-void cprof_tasks_clear (CprofTasks *tasks);
+void cprof_census_clear (CprofCensus *census);
 
 /* These three return the thread, added if need be, or NULL if there is no memory. */
-CprofTask *cprof_tasks_get (CprofTasks *tasks, pid_t pid, pid_t tid, uint64_t time_ns);
-CprofTask *cprof_tasks_fork (CprofTasks *tasks, const CprofPerfTask *record);
-CprofTask *cprof_tasks_exec (CprofTasks *tasks, pid_t pid, uint64_t time_ns);
+CprofSeenThread *cprof_census_get (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns);
+CprofSeenThread *cprof_census_fork (CprofCensus *census, const CprofPerfTask *record);
+CprofSeenThread *cprof_census_exec (CprofCensus *census, pid_t pid, uint64_t time_ns);
 /* Frees @task, and its process with the last thread. */
-void cprof_tasks_exit (CprofTasks *tasks, CprofTask *task);
-void cprof_tasks_rename (CprofTasks *tasks, CprofTask *task, const char *name);
+void cprof_census_exit (CprofCensus *census, CprofSeenThread *task);
+void cprof_census_rename (CprofCensus *census, CprofSeenThread *task, const char *name);
 
 /* Adds a mapping as the kernel describes it. */
-void cprof_tasks_map (CprofTasks *tasks, CprofTaskProcess *process, uint64_t start, uint64_t size,
-                      uint64_t offset, CprofImageName name);
+void cprof_census_map (CprofCensus *census, CprofSeenProcess *process, uint64_t start,
+                       uint64_t size, uint64_t offset, CprofImageName name);
 /* Fills the gaps in @process's address space from /proc. */
-void cprof_tasks_scan (CprofTasks *tasks, CprofTaskProcess *process);
+void cprof_census_scan (CprofCensus *census, CprofSeenProcess *process);
 
 /* Plots the resident size of each process whose size has changed, and forgets those that were gone
  * at the previous call too. Read the waiting records between two calls. */
-void cprof_tasks_poll (CprofTasks *tasks, uint64_t now_ns);
+void cprof_census_poll (CprofCensus *census, uint64_t now_ns);
