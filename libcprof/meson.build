@@ -13,7 +13,8 @@ subdir('backends')
 libcprof = static_library(
   'cprof',
   format_sources + record_sources + perf_sources + backends_sources,
-  c_args: backend_args,
+  # A parent project's flag must not make the recorder record itself.
+  c_args: [backend_args, cc.get_supported_arguments('-fno-instrument-functions')],
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep, backends_deps],
   pic: true,

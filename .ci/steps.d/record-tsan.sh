@@ -8,7 +8,17 @@ if [ ! -e "$build/build.ninja" ]; then
 fi
 ninja -C "$build" record-scenarios --quiet
 
-# By default it sleeps for a second at exit, and older ones cannot cope with wide address
+# The sanitizer would sleep for a second at each exit, and an older one cannot cope with wide address
 # randomisation.
-TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0" CPROF_TEST_SCENARIOS=$PWD/$build/tests/record \
-  setarch --addr-no-randomize "$CPROF_CI_BUILD/tests/record/test-record" | grep -v '^# '
+export TSAN_OPTIONS="halt_on_error=1 atexit_sleep_ms=0"
+check() {
+  CPROF_TEST_SCENARIOS=$PWD/$1 setarch --addr-no-randomize \
+    "$CPROF_CI_BUILD/tests/record/test-record" "${@:2}" | grep -v '^# '
+}
+check "$build/tests/record"
+
+# Users link the installed library, in which the sanitizer sees calls to libc but no atomics.
+mkdir -p "$build/plain"
+cc -fsanitize=thread -pthread -o "$build/plain/scenario" "$build"/tests/record/scenario.p/*.o \
+  "$build"/tests/record/libinstrumented.a "$CPROF_CI_BUILD/libcprof/libcprof.a"
+check "$build/plain" -p /record/threads -p /record/keep-latest

@@ -9,6 +9,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* The fences here order the kernel's copies, which ThreadSanitizer does not watch anyway. */
+#if defined __SANITIZE_THREAD__ && !defined __clang__ && __GNUC__ >= 11
+#pragma GCC diagnostic ignored "-Wtsan"
+#endif
+
 #define MAX_HEADER_READS 100
 #define STAT_FIELDS_FROM_STATE_TO_BIRTH 19
 

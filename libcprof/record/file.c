@@ -238,7 +238,7 @@ cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
   if (chunk->header->used <= chunk->size - sizeof *chunk->header)
     {
       cprof_chunk_seal (chunk->header, end_ns);
-      if (chunk->header->kind == CPROF_CHUNK_EVENTS && !chunk->has_records)
+      if (chunk->has_only_edges)
         __atomic_store_n (&chunk->header->sealed, 1 | CPROF_SEAL_ONLY_EDGES, __ATOMIC_RELEASE);
     }
   cprof_chunk_forget (chunk);

@@ -49,8 +49,8 @@ typedef struct
   CprofChunkHeader *header; /* NULL if there is no chunk */
   uint64_t offset;
   uint32_t size;
-  uint32_t slot;    /* from 1, in the ring */
-  bool has_records; /* other than plain begins and ends */
+  uint32_t slot;       /* from 1, in the ring */
+  bool has_only_edges; /* set by its writer just before the end */
 } CprofChunk;
 
 /* Not a CprofDropCause: the owner has stopped the recording, so nothing is missing from it. */

@@ -41,6 +41,25 @@ void cprof_host_setenv (const char *name, const char *value);
 /* Returns the size in a variable, or 0 if it is unset. Warns if it is malformed. */
 uint64_t cprof_host_getenv_size (const char *name);
 
+/* A program under ThreadSanitizer may link a plain build of the library. The sanitizer then sees
+ * its calls to libc, but not the atomics that order them, unless these two tell it. */
+void __tsan_acquire (void *address) __attribute__ ((weak, visibility ("default")));
+void __tsan_release (void *address) __attribute__ ((weak, visibility ("default")));
+
+static inline void
+cprof_host_releasing (void *object)
+{
+  if (__tsan_release != NULL)
+    __tsan_release (object);
+}
+
+static inline void
+cprof_host_acquired (void *object)
+{
+  if (__tsan_acquire != NULL)
+    __tsan_acquire (object);
+}
+
 /* Prints "cprof: " and a line on standard error. */
 void cprof_host_warn (const char *format, ...) __attribute__ ((format (printf, 1, 2)));
 

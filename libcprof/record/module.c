@@ -123,3 +123,25 @@ cprof_find_loaded_module (const void *address, CprofLoadedModule *module)
   module->bias = search.info.dlpi_addr;
   return true;
 }
+
+uint64_t
+cprof_module_fingerprint (const void *address)
+{
+  /* The linker's bounds for this copy's own module, which cannot be replaced while it runs. */
+  extern const char __ehdr_start[] __attribute__ ((visibility ("hidden"), weak));
+  extern const char __etext[] __attribute__ ((visibility ("hidden"), weak));
+  Search search = { .address = (uintptr_t) address };
+  uint64_t fingerprint;
+  CprofBytes identity;
+
+  if ((search.address >= (uintptr_t) __ehdr_start && search.address < (uintptr_t) __etext)
+      || !search_modules (&search))
+    return 0;
+
+  identity = find_build_id (&search.info);
+  if (identity.length < sizeof fingerprint)
+    return cprof_format_checksum (search.info.dlpi_name,
+                                  cprof_bytes (search.info.dlpi_name).length);
+  memcpy (&fingerprint, identity.data, sizeof fingerprint);
+  return fingerprint;
+}

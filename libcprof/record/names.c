@@ -189,7 +189,8 @@ cprof_names_intern (const char *name, CprofCallSite_ *spare)
 CprofCallSite_ *
 cprof_names_function (const void *function, CprofCallSite_ *spare)
 {
-  CprofBytes key = { (const char *) &function, sizeof function };
+  uint64_t identity[] = { (uintptr_t) function, cprof_module_fingerprint (function) };
+  CprofBytes key = { (const char *) identity, sizeof identity };
   CprofCallSite_ *site = cprof_table_find (&sites_by_function, key);
   int saved_errno;
   Dl_info info;

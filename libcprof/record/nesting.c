@@ -38,7 +38,7 @@ pop (CprofThreadState *thread, int64_t time_ns, uint32_t flags)
   if (!(open->key & CPROF_KEY_UNRECORDED)
       && cprof_stream_reserve (thread, CPROF_EDGE_MAX_SIZE) == 0)
     {
-      thread->chunk.has_records |= flags != 0;
+      thread->has_records |= flags != 0;
       cprof_stream_commit (thread,
                            cprof_encode_end (thread->cursor, &thread->state, time_ns, flags));
     }

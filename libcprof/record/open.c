@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -237,6 +238,21 @@ quote (char *out, size_t size, const char *path)
   stpcpy (out, is_plain ? "" : "'");
 }
 
+/* Returns -EINTR if a signal that asks the program to end was handled. Others wait for the nap. */
+static int
+nap (void)
+{
+  static const int requests[] = { SIGINT, SIGTERM, SIGHUP, SIGQUIT };
+  sigset_t blocked, during;
+
+  pthread_sigmask (SIG_BLOCK, NULL, &blocked);
+  sigfillset (&during);
+  for (size_t i = 0; i < sizeof requests / sizeof *requests; i++)
+    if (!sigismember (&blocked, requests[i]))
+      sigdelset (&during, requests[i]);
+  return ppoll (NULL, 0, &(struct timespec){ 0, FOLLOWER_POLL_NS }, &during) == 0 ? 0 : -EINTR;
+}
+
 int
 cprof_file_wait_for_follower (CprofFile *file)
 {
@@ -244,7 +260,7 @@ cprof_file_wait_for_follower (CprofFile *file)
   char quoted[450];
   int fd, result = 0;
 
-  if (!file->is_owner || wait == NULL || strcmp (wait, "0") == 0)
+  if (wait == NULL || strcmp (wait, "0") == 0 || !file->is_owner)
     return 0;
 
   /* A descriptor of its own, since another thread may stop the recording meanwhile. */
@@ -255,8 +271,9 @@ cprof_file_wait_for_follower (CprofFile *file)
   cprof_host_warn ("waiting for a reader: run `cprof view %s` or `cprof stream %s`", quoted,
                    quoted);
 
-  while (result == 0 && !cprof_live_has_role (fd, CPROF_ROLE_FOLLOWER))
-    result = -clock_nanosleep (CLOCK_MONOTONIC, 0, &(struct timespec){ 0, FOLLOWER_POLL_NS }, NULL);
+  while (result == 0 && !cprof_live_has_role (fd, CPROF_ROLE_FOLLOWER)
+         && cprof_live_is_written (fd))
+    result = nap ();
   close (fd);
   return result;
 }

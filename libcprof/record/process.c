@@ -56,10 +56,12 @@ create (void)
   if (process == NULL)
     return NULL;
   madvise (process, sizeof *process, MADV_WIPEONFORK);
+  cprof_host_releasing (process);
   if (!__atomic_compare_exchange_n (&cprof_recorder.process, &first, process, false,
                                     __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
     {
       munmap (process, sizeof *process);
+      cprof_host_acquired (first);
       return first;
     }
   pthread_atfork (NULL, NULL, wipe_in_child);
@@ -72,6 +74,8 @@ cprof_process_get (void)
   CprofProcessState *process = __atomic_load_n (&cprof_recorder.process, __ATOMIC_ACQUIRE);
   CprofShield shield;
 
+  if (process != NULL)
+    cprof_host_acquired (process);
   if (process != NULL && __atomic_load_n (&process->generation, __ATOMIC_ACQUIRE) != 0)
     return process;
 

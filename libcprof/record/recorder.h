@@ -86,6 +86,7 @@ struct CprofThreadState
   CprofChunk chunk;        /* changes only behind the gate */
   int64_t last_reading_ns; /* of cprof_now_ns_(), which a new tie must not go back on */
   uint8_t *cursor;         /* as cprof_stream_reserve() found it */
+  bool has_records;        /* in its chunk, other than plain begins and ends */
   uint64_t generation;
   uint32_t trace; /* the one that its chunk and its open sections belong to */
   uint32_t n_forks;
@@ -229,7 +230,7 @@ cprof_stream_commit (CprofThreadState *thread, const uint8_t *end)
 static inline void
 cprof_stream_add (CprofThreadState *thread, const CprofRecord *record)
 {
-  thread->chunk.has_records = true;
+  thread->has_records = true;
   cprof_stream_commit (thread, cprof_encode_record (thread->cursor, &thread->state, record));
 }
 
@@ -258,6 +259,9 @@ typedef struct
 
 /* Finds the module that holds @address. Call it with the list lock held, which guards the path. */
 bool cprof_find_loaded_module (const void *address, CprofLoadedModule *module);
+
+/* Tells the module that holds @address from one that was loaded there before. Takes no lock. */
+uint64_t cprof_module_fingerprint (const void *address);
 
 /* subsystems.c */
 

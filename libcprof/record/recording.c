@@ -256,7 +256,7 @@ wait_for_follower (void)
 {
   int saved_errno = errno;
 
-  /* A handler that ran has most likely asked the program to end, which it cannot do while held. */
+  /* A program that has been asked to end must be let go, to do so. */
   cprof_file_wait_for_follower (&cprof_recorder.file);
   errno = saved_errno;
 }

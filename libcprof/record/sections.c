@@ -4,6 +4,8 @@
 #include "record/recorder.h"
 
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
+/* Inlined by link-time optimisation, one would take its caller's frame for its own. */
+#define ENTRY_POINT __attribute__ ((noinline))
 #define UNLIKELY(condition) __builtin_expect (condition, 0)
 
 /* The CPU runs some forty instructions for free while it reads its counter, and each one past that
@@ -58,7 +60,6 @@ write_edge (CprofThreadState *thread, bool is_begin, uint64_t site, int64_t *now
 
   if (UNLIKELY (!cprof_clock_holds (&thread->clock, *now_ns)))
     return false;
-  __asm__("" : "+r"(used));
   size = is_begin ? cprof_pack_begin (cprof_chunk_payload (header) + used, step_ns, site)
                   : cprof_pack_end (cprof_chunk_payload (header) + used, step_ns);
   return size != 0 && publish (thread, header, used + size, *now_ns);
@@ -146,7 +147,7 @@ begin_slowly (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
   return is_open;
 }
 
-int
+ENTRY_POINT int
 cprof_scope_begin_ (CprofCallSite_ *site, int *scope)
 {
   int64_t now_ns;
@@ -156,7 +157,7 @@ cprof_scope_begin_ (CprofCallSite_ *site, int *scope)
   return begin_slowly (site, (uintptr_t) scope, CPROF_CALLER_SP ());
 }
 
-void
+ENTRY_POINT void
 cprof_scope_end_ (int *scope)
 {
   int64_t now_ns;
@@ -165,7 +166,7 @@ cprof_scope_end_ (int *scope)
     cprof_nesting_end ((uintptr_t) scope, CPROF_CALLER_SP (), 0);
 }
 
-void
+ENTRY_POINT void
 cprof_begin_ (CprofCallSite_ *site)
 {
   int64_t now_ns;
@@ -174,7 +175,7 @@ cprof_begin_ (CprofCallSite_ *site)
     begin_slowly (site, CPROF_KEY_BEGIN, CPROF_CALLER_SP ());
 }
 
-void
+ENTRY_POINT void
 cprof_end_ (void)
 {
   int64_t now_ns;
@@ -183,7 +184,7 @@ cprof_end_ (void)
     cprof_nesting_end (CPROF_KEY_BEGIN, CPROF_CALLER_SP (), 0);
 }
 
-void
+ENTRY_POINT void
 cprof_function_begin_ (void *function)
 {
   CprofCallSite_ spare, *site;
@@ -197,7 +198,7 @@ cprof_function_begin_ (void *function)
     cprof_nesting_begin (site, CPROF_KEY_OWNER (function), CPROF_CALLER_SP (), function, &is_open);
 }
 
-void
+ENTRY_POINT void
 cprof_function_end_ (void *function)
 {
   int64_t now_ns;
@@ -223,7 +224,7 @@ read_clock_slowly (uintptr_t caller_sp)
   return now_ns;
 }
 
-int64_t
+ENTRY_POINT int64_t
 cprof_now_ns_ (void)
 {
   CprofThreadState *thread = cprof_this_thread;
@@ -238,7 +239,7 @@ cprof_now_ns_ (void)
   return is_right ? now_ns : read_clock_slowly (CPROF_CALLER_SP ());
 }
 
-int64_t
+ENTRY_POINT int64_t
 cprof_nested_begin_ (CprofCallSite_ *site, const void *owner)
 {
   int64_t now_ns;
@@ -252,7 +253,7 @@ cprof_nested_begin_ (CprofCallSite_ *site, const void *owner)
   return now_ns != 0 ? now_ns : cprof_now_ns_ ();
 }
 
-int64_t
+ENTRY_POINT int64_t
 cprof_nested_end_ (const void *owner, int is_finished)
 {
   int64_t now_ns;

@@ -79,7 +79,17 @@ cprof_stream_suspend (CprofThreadState *thread)
   thread->header = &no_chunk;
 }
 
-/* Called behind the gate. */
+/* These two are called behind the gate. */
+
+static void
+end_chunk (CprofThreadState *thread, int64_t end_ns)
+{
+  cprof_stream_suspend (thread);
+  thread->chunk.has_only_edges = !thread->has_records;
+  thread->has_records = false;
+  cprof_file_end_chunk (&cprof_recorder.file, &thread->chunk, end_ns);
+}
+
 static unsigned
 begin_chunk (CprofThreadState *thread, size_t size)
 {
@@ -95,8 +105,7 @@ begin_chunk (CprofThreadState *thread, size_t size)
   };
   unsigned cause;
 
-  cprof_stream_suspend (thread);
-  cprof_file_end_chunk (file, &thread->chunk, thread->state.time_ns);
+  end_chunk (thread, thread->state.time_ns);
 
   if (thread->id == 0)
     {
@@ -169,7 +178,7 @@ cprof_stream_finish (CprofThreadState *thread)
   cprof_stream_check_name (thread, false);
   pthread_rwlock_rdlock (gate);
   if (thread->trace != 0 && thread->trace == cprof_open_trace ())
-    cprof_file_end_chunk (&cprof_recorder.file, &thread->chunk, cprof_thread_now_ns (thread));
+    end_chunk (thread, cprof_thread_now_ns (thread));
   cprof_chunk_forget (&thread->chunk);
   pthread_rwlock_unlock (gate);
 }

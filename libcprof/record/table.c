@@ -115,6 +115,7 @@ cprof_table_find (const CprofTable *table, CprofBytes key)
 
       if (entry == NULL)
         return NULL;
+      cprof_host_acquired (entry);
       if (entry->hash == hash && entry->key.length == key.length
           && memcmp (entry->key.data, key.data, key.length) == 0)
         return entry->value;
@@ -141,6 +142,7 @@ cprof_table_add (CprofTable *table, CprofBytes key, const void *value, size_t va
   entry->key = (CprofBytes){ key_copy, key.length };
   memcpy (entry->value, value, value_size);
   __atomic_store_n (&table->n_entries, table->n_entries + 1, __ATOMIC_RELAXED);
+  cprof_host_releasing (entry);
   place (table->index, entry);
   return entry->value;
 }

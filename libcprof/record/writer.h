@@ -34,7 +34,7 @@ const char *cprof_writer_join_value (CprofWriter *writer);
 /* The mapped header, for its counts of what was dropped. */
 const CprofFileHeader *cprof_writer_header (CprofWriter *writer);
 /* If CPROF_WAIT is set, says so and waits until a reader follows the trace. A process that joins
- * never waits. Returns 0, or -EINTR if a signal handler ran. */
+ * never waits. Returns 0, or -EINTR if a handler of SIGINT, SIGTERM, SIGHUP or SIGQUIT ran. */
 int cprof_writer_wait_for_follower (CprofWriter *writer);
 
 /* Adds any record but an edge or a note; format/records.h lists the fields of each kind. A

@@ -26,7 +26,11 @@ foreach name : ['a', 'b']
     'plugin-' + name,
     'scenarios/plugin.c',
     name_prefix: '',
-    c_args: '-DPLUGIN_NAME="plugin @0@"'.format(name),
+    c_args: [
+      '-DPLUGIN_NAME="plugin @0@"'.format(name),
+      '-DPLUGIN_FUNCTION=function_' + name,
+      '-finstrument-functions',
+    ],
     dependencies: cprof_dep,
   )
 endforeach

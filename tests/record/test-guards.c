@@ -85,6 +85,15 @@ test_threads (void)
 }
 
 static void
+test_shared_names (void)
+{
+  g_autoptr (Model) model = record (OUTPUT, "shared_names");
+
+  g_assert_cmpuint (g_hash_table_size (model->sites), ==, 2000);
+  g_assert_nonnull (model_record (model, CPROF_RECORD_POINT, 4 * 2000 - 1));
+}
+
+static void
 test_short_threads (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "short_threads");
@@ -255,6 +264,7 @@ add_guard_tests (void)
   g_test_add_func ("/record/fork/child-has-its-own-ids", test_fork_ids);
   g_test_add_func ("/record/fork/while-locks-are-held", test_fork_among_threads);
   g_test_add_func ("/record/threads/lose-nothing", test_threads);
+  g_test_add_func ("/record/threads/write-each-name-once", test_shared_names);
   g_test_add_func ("/record/threads/ten-thousand-stay-small", test_short_threads);
   g_test_add_func ("/record/threads/record-through-100-restarts", test_restarts);
   g_test_add_func ("/record/threads/record-through-exit", test_exit_among_threads);

@@ -66,7 +66,7 @@ static const ShapeCase shape_cases[] = {
   { "threads/key-destructor-records", { OUTPUT, "key_destructor" }, "tick{} destructor{}" },
 
   { "plugins/share-the-trace-and-an-address", { "plugins" },
-    "host{plugin a{mark(plugin a)} plugin a{mark(plugin a)} plugin b{mark(plugin b)}}" },
+    "host{plugin a{?{mark(plugin a)}} plugin a{?{mark(plugin a)}} plugin b{?{mark(plugin b)}}}" },
 
   { "signals/handler-nests", { OUTPUT, "quiet_signal" }, "interrupted{handler{}}" },
   { "longjmp/enclosing-end-closes", { OUTPUT, "jump_in_section" },
@@ -179,6 +179,19 @@ test_functions (void)
 }
 
 static void
+test_plugin_functions (void)
+{
+  g_autoptr (Model) model = record ("plugins");
+  g_autoptr (JsonObject) report = NULL;
+
+  if (model == NULL)
+    return;
+  report = cprof_test_report (cprof_test_scratch (TRACE));
+  g_assert_nonnull (cprof_test_find (report, "sections", "name", "function_a"));
+  g_assert_nonnull (cprof_test_find (report, "sections", "name", "function_b"));
+}
+
+static void
 test_odd_names (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "odd_names");
@@ -230,6 +243,7 @@ main (int argc, char **argv)
   g_test_add_func ("/record/sections/agree-with-the-clock", test_times);
   g_test_add_func ("/record/sections/are-packed", test_size);
   g_test_add_func ("/record/sections/for-every-function", test_functions);
+  g_test_add_func ("/record/plugins/functions-keep-their-own-names", test_plugin_functions);
   g_test_add_func ("/record/points/measure-the-process", test_process_snapshot);
   g_test_add_func ("/record/threads/have-names", test_thread_names);
   g_test_add_func ("/record/names/null-empty-long-and-binary", test_odd_names);

@@ -3,9 +3,15 @@
 
 void plugin_run (void);
 
-void
+static void
+PLUGIN_FUNCTION (void)
+{
+  cprof_mark (PLUGIN_NAME);
+}
+
+__attribute__ ((no_instrument_function)) void
 plugin_run (void)
 {
   CPROF_SECTION (PLUGIN_NAME);
-  cprof_mark (PLUGIN_NAME);
+  PLUGIN_FUNCTION ();
 }

@@ -204,3 +204,28 @@ SCENARIO (flat_memory)
   tick (5000000);
   CHECK (resident_kib () - before_kib < 1024);
 }
+
+static void *
+share_names (void *data)
+{
+  for (int i = 0; i < 2000; i++)
+    {
+      char name[32];
+
+      snprintf (name, sizeof name, "shared name %d", i);
+      cprof_mark (name);
+      if (i % 16 == 0)
+        sched_yield ();
+    }
+  return NULL;
+}
+
+SCENARIO (shared_names)
+{
+  pthread_t threads[N_WORKERS];
+
+  for (int i = 0; i < N_WORKERS; i++)
+    threads[i] = spawn (share_names, NULL);
+  for (int i = 0; i < N_WORKERS; i++)
+    join (threads[i]);
+}
