@@ -1,7 +1,5 @@
 # The viewer in three layers: model (no GTK), paint (cairo, no GTK) and widgets. Each folder lists
 # its sources. Includes are written as "model/file.h".
-gnome = import('gnome')
-
 viewer_base_dep = declare_dependency(
   include_directories: include_directories('.'),
   compile_args: ['-DGETTEXT_PACKAGE="cprof"', '-DG_LOG_DOMAIN="cprof-viewer"'],
@@ -22,6 +20,9 @@ toolkit_dep = declare_dependency(
     '-DADW_VERSION_MAX_ALLOWED=ADW_VERSION_1_2',
   ],
 )
+
+# The application needs the page, and is left out where that is absent.
+has_page = import('fs').exists('widgets/page.c')
 
 subdir('model')
 subdir('paint')
@@ -57,5 +58,9 @@ viewer_dep = declare_dependency(
   ),
   dependencies: [viewer_paint_dep, toolkit_dep],
 )
+
+if not has_page
+  subdir_done()
+endif
 
 viewer_exe = executable('cprof-viewer', 'main.c', dependencies: viewer_dep, install: true)

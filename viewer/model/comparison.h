@@ -1,0 +1,34 @@
+/* Compares a trace with earlier runs, on a worker. Its signal `changed` has no arguments. */
+#pragma once
+
+#include "trace/diff.h"
+
+#include <gio/gio.h>
+
+#define CPROF_TYPE_COMPARISON (cprof_comparison_get_type ())
+G_DECLARE_FINAL_TYPE (CprofComparison, cprof_comparison, CPROF, COMPARISON, GObject)
+
+typedef struct
+{
+  guint table; /* of the diff */
+  gboolean same_work;
+} CprofComparisonOptions;
+
+/* Starts to read the runs at @before_paths. @after has paths. Dropping it stops the work. */
+CprofComparison *cprof_comparison_new (CprofSummary *after, const char *const *before_paths);
+
+const CprofComparisonOptions *cprof_comparison_get_options (CprofComparison *self);
+/* Only once there is a diff. */
+void cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOptions *options);
+
+/* The diff and the tree of the chosen table are NULL until first made, and after a failure. */
+CprofDiff *cprof_comparison_get_diff (CprofComparison *self);
+const CprofDiffTable *cprof_comparison_get_table (CprofComparison *self);
+CprofDiffTree *cprof_comparison_get_tree (CprofComparison *self);
+const GError *cprof_comparison_get_error (CprofComparison *self);
+
+/* Returns the earlier run that @catalog belongs to and sets @path, or returns NULL. */
+CprofSummary *cprof_comparison_find_before (CprofComparison *self, CprofCatalog *catalog,
+                                            const char **path);
+/* The number in @catalog of the chosen table's event, or CPROF_NONE for sections. */
+uint32_t cprof_comparison_get_event (CprofComparison *self, CprofCatalog *catalog);

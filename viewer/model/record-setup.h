@@ -1,0 +1,51 @@
+/* What the user asked to record, and the `cprof record` command line for it. */
+#pragma once
+
+#include <gio/gio.h>
+
+/* No string is NULL. */
+typedef struct
+{
+  const char *command;     /* words quoted as for a shell, which does not run */
+  const char *folder;      /* empty for the current one */
+  const char *environment; /* NAME=VALUE words */
+  const char *input;       /* the file for standard input; empty for none */
+  const char *event;
+  unsigned frequency_hz;
+
+  gboolean calibrate;
+  const char *initial_delay; /* these two as typed, such as "10 ms" */
+  const char *min_delay;
+  unsigned buffer_slots;
+  unsigned max_rounds;
+  double max_inflation;
+  double max_step;
+} CprofRecordSetup;
+
+/* An error's code names the field that is wrong. */
+#define CPROF_SETUP_ERROR (cprof_setup_error_quark ())
+GQuark cprof_setup_error_quark (void);
+
+typedef enum
+{
+  CPROF_SETUP_COMMAND,
+  CPROF_SETUP_FOLDER,
+  CPROF_SETUP_ENVIRONMENT,
+  CPROF_SETUP_INPUT,
+  CPROF_SETUP_EVENT,
+  CPROF_SETUP_INITIAL_DELAY,
+  CPROF_SETUP_MIN_DELAY,
+  CPROF_SETUP_N_FIELDS,
+} CprofSetupField;
+
+typedef struct
+{
+  char **options; /* of `cprof record` */
+  char **command;
+  char **assignments; /* NAME=VALUE */
+  char *folder;       /* absolute */
+} CprofRecordPlan;
+
+CprofRecordPlan *cprof_record_plan_new (const CprofRecordSetup *setup, GError **error);
+void cprof_record_plan_free (CprofRecordPlan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofRecordPlan, cprof_record_plan_free)

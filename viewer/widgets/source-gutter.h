@@ -1,0 +1,18 @@
+/* The gutter that shows each source line's share of the samples. */
+#pragma once
+
+#include "model/source-file.h"
+
+#include <gtksourceview/gtksource.h>
+
+#define CPROF_TYPE_SOURCE_GUTTER (cprof_source_gutter_get_type ())
+G_DECLARE_FINAL_TYPE (CprofSourceGutter, cprof_source_gutter, CPROF, SOURCE_GUTTER,
+                      GtkSourceGutterRenderer)
+
+/* @shares holds CprofLineShare. With none, or NULL, the gutter hides. */
+void cprof_source_gutter_set_shares (CprofSourceGutter *self, GArray *shares);
+
+/* "31.2%", or "<0.1%". */
+char *cprof_source_gutter_format (double share);
+/* A sentence with both of a line's shares. */
+char *cprof_source_gutter_describe (const CprofLineShare *share);
