@@ -1,0 +1,55 @@
+sample_trace_dep = declare_dependency(
+  link_with: static_library('sample-trace', 'sample-trace.c', dependencies: test_support_dep),
+  dependencies: test_support_dep,
+)
+
+# The application's logic and its desktop files, with no display.
+test(
+  'viewer-app',
+  executable(
+    'test-app',
+    'app-desktop.c',
+    'app-main.c',
+    'app-record.c',
+    'app-source.c',
+    dependencies: [sample_trace_dep, viewer_model_dep],
+  ),
+  depends: [cprof_exe, desktop_file, metainfo_file],
+  suite: 'viewer',
+  kwargs: test_defaults,
+)
+
+if not has_page
+  subdir_done()
+endif
+
+# The real window, on an X server of its own.
+x11_deps = [toolkit_dep, dependency('gtk4-x11'), dependency('x11')]
+drag_source_exe = executable(
+  'drag-source',
+  'drag-source.c',
+  dependencies: x11_deps,
+  override_options: ['b_sanitize=none'],
+)
+harness_sources = files('harness-input.c', 'harness.c')
+harness_deps = [sample_trace_dep, viewer_dep] + x11_deps
+
+test(
+  'viewer-window',
+  executable(
+    'test-window',
+    harness_sources,
+    'window-compare.c',
+    'window-desktop.c',
+    'window-main.c',
+    'window-open.c',
+    'window-process.c',
+    'window-record.c',
+    'window-save.c',
+    'window-source.c',
+    dependencies: harness_deps,
+  ),
+  depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, viewer_exe],
+  suite: 'viewer',
+  kwargs: test_defaults,
+)

@@ -1,0 +1,143 @@
+/* Export, Save As, Save View as PNG and Open in Perfetto. */
+#include "io/export/export.h"
+#include "widgets/export-choices.h"
+#include "window-tests.h"
+
+static void
+save_as (const char *name)
+{
+  g_autofree char *toast = g_strdup_printf ("Saved “%s”", name);
+
+  cprof_ui_choose_file (cprof_test_scratch (name));
+  cprof_ui_wait (cprof_ui_sees (toast));
+}
+
+static void
+test_menu_has_every_format (void)
+{
+  g_autofree char *folded = NULL;
+
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_ui_click ("text:Export");
+  for (const CprofExportFormat *format = cprof_export_formats; format->name != NULL; format++)
+    cprof_ui_wait (cprof_ui_sees (cprof_export_choices_label (format)));
+
+  cprof_ui_click ("text:Folded Stacks…");
+  save_as ("<out>.folded");
+  g_assert_true (g_file_get_contents ("<out>.folded", &folded, NULL, NULL));
+  cprof_assert_contains (folded, "load;parse 6000000\n");
+}
+
+static void
+test_export_heeds_range (void)
+{
+  g_autoptr (JsonObject) report = NULL;
+
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_document_set_range (cprof_ui_document (), 12000000, 17000000);
+  gtk_widget_activate_action (GTK_WIDGET (cprof_ui_window ()), "win.export", "s", "chrome");
+  save_as ("part.json");
+  report = cprof_test_report ("part.json");
+  g_assert_null (cprof_test_find (report, "sections", "name", "parse"));
+  g_assert_cmpint (json_object_get_int_member (
+                       cprof_test_find (report, "sections", "name", "render"), "total_ns"),
+                   ==, 5000000);
+}
+
+static void
+test_save_as (void)
+{
+  static const char events[] = "[{\"ph\":\"X\",\"name\":\"step\",\"ts\":1,\"dur\":2.5,\"tid\":1}]";
+  g_autoptr (JsonObject) report = NULL;
+
+  cprof_ui_open (cprof_test_write ("events.json", events, -1));
+  cprof_ui_key ("ctrl+shift+s");
+  save_as ("copy.cprof");
+  g_assert_true (cprof_file_has ("copy.cprof", "\211CPROF"));
+  report = cprof_test_report ("copy.cprof");
+  g_assert_cmpint (
+      json_object_get_int_member (cprof_test_find (report, "sections", "name", "step"), "total_ns"),
+      ==, 2500);
+}
+
+static void
+test_failure_is_told (void)
+{
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_ui_key ("ctrl+e");
+  cprof_ui_choose_file ("/proc/run.pftrace");
+  cprof_ui_wait (cprof_ui_sees ("Could Not Write the File") && cprof_ui_sees ("/proc/run.pftrace"));
+}
+
+static void
+test_png (void)
+{
+  g_autoptr (GdkTexture) picture = NULL;
+
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_ui_key ("ctrl+shift+p");
+  save_as ("view.png");
+  picture = gdk_texture_new_from_filename ("view.png", NULL);
+  g_assert_cmpint (gdk_texture_get_width (picture), >, 1000);
+}
+
+/* Makes a spy the browser of the test's private home. */
+static void
+install_browser (void)
+{
+  g_autofree char *command = g_strconcat (cprof_write_spy ("browser"), " %u", NULL);
+  g_autoptr (GAppInfo) browser =
+      g_app_info_create_from_commandline (command, "Browser", G_APP_INFO_CREATE_NONE, NULL);
+
+  g_assert_true (g_app_info_set_as_default_for_type (browser, "x-scheme-handler/http", NULL));
+}
+
+static void
+ignore_print (const char *text)
+{
+}
+
+static void
+test_perfetto (void)
+{
+  g_autoptr (GSocketClient) client = g_socket_client_new ();
+  g_autoptr (GOutputStream) page = g_memory_output_stream_new_resizable ();
+  g_autoptr (GSocketConnection) connection = NULL;
+  g_autofree char *url = NULL;
+  g_autoptr (GUri) uri = NULL;
+  GPrintFunc print;
+
+  install_browser ();
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  print = g_set_print_handler (ignore_print);
+  cprof_ui_key ("ctrl+shift+e");
+  cprof_ui_wait (g_file_get_contents ("browser.arguments", &url, NULL, NULL));
+  g_set_print_handler (print);
+  g_assert_true (g_str_has_prefix (g_strchomp (url), "http://127.0.0.1:"));
+  g_assert_true (cprof_ui_sees ("Waiting for the browser"));
+
+  uri = g_uri_parse (url, G_URI_FLAGS_NONE, NULL);
+  g_socket_client_set_enable_proxy (client, FALSE);
+  connection = g_socket_client_connect_to_uri (client, url, 0, NULL, NULL);
+  g_output_stream_printf (g_io_stream_get_output_stream (G_IO_STREAM (connection)), NULL, NULL,
+                          NULL, "GET %s HTTP/1.1\r\nHost: 127.0.0.1:%d\r\n\r\n",
+                          g_uri_get_path (uri), g_uri_get_port (uri));
+  g_output_stream_splice (page, g_io_stream_get_input_stream (G_IO_STREAM (connection)),
+                          G_OUTPUT_STREAM_SPLICE_NONE, NULL, NULL);
+  g_clear_object (&connection);
+  g_output_stream_write (page, "", 1, NULL, NULL);
+  cprof_assert_contains (g_memory_output_stream_get_data (G_MEMORY_OUTPUT_STREAM (page)),
+                         "./app --fast");
+  cprof_ui_wait (cprof_ui_sees ("The trace is in the browser"));
+}
+
+void
+cprof_add_save_tests (void)
+{
+  cprof_ui_add ("/save/the-export-menu-has-every-format", test_menu_has_every_format);
+  cprof_ui_add ("/save/an-export-heeds-the-range", test_export_heeds_range);
+  cprof_ui_add ("/save/an-import-becomes-a-cprof-file", test_save_as);
+  cprof_ui_add ("/save/a-failure-is-told", test_failure_is_told);
+  cprof_ui_add ("/save/the-view-as-png", test_png);
+  cprof_ui_add ("/save/perfetto-gets-a-page-on-loopback", test_perfetto);
+}
