@@ -27,17 +27,27 @@ cprof_histogram_bucket (int64_t value)
 
 void cprof_histogram_add_slowly (CprofHistogram *self, int64_t value);
 
+/* Counts @value, which is not negative, and returns its cell. The caller must add 1 to that before
+ * any other function sees @self. Returns NULL, and does nothing, if there is no such cell yet. */
+static inline uint64_t *
+cprof_histogram_claim (CprofHistogram *self, int64_t value)
+{
+  unsigned cell = cprof_histogram_bucket (value) - self->first_bucket;
+
+  if (G_UNLIKELY (cell >= self->n_buckets))
+    return NULL;
+  self->n_values++;
+  return &self->cells[cell];
+}
+
 /* @value is not negative. */
 static inline void
 cprof_histogram_add (CprofHistogram *self, int64_t value)
 {
-  unsigned cell = cprof_histogram_bucket (value) - self->first_bucket;
+  uint64_t *cell = cprof_histogram_claim (self, value);
 
-  if (G_LIKELY (cell < self->n_buckets))
-    {
-      self->cells[cell]++;
-      self->n_values++;
-    }
+  if (G_LIKELY (cell != NULL))
+    ++*cell;
   else
     cprof_histogram_add_slowly (self, value);
 }

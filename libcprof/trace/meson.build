@@ -22,6 +22,7 @@ trace_sources = files(
   'replay.c',
   'sample-extent.c',
   'sample-track.c',
+  'section-stats.c',
   'section-tally.c',
   'series.c',
   'sink.c',

@@ -1,97 +1,9 @@
 /* Adds up sections by site and by path, in memory that follows the names and not the calls. */
-#include "trace/section-tally.h"
-
-#include "trace/pair-map.h"
+#include "trace/section-tally-private.h"
 
 /* Names that nest at random make a path for each call, so a flame graph needs a bound. */
 #define MAX_PATHS (1 << 21)
-
-/* Time off the CPU. Sums are unsigned, so that absurd times in a file wrap and do no more. */
-typedef struct
-{
-  uint64_t all_ns;
-  uint64_t preempted_ns;
-} Waited;
-
-/* What recursion must count once. */
-typedef struct
-{
-  uint64_t ns;
-  double overhead_ns;
-  Waited waited;
-} Total;
-
-typedef struct
-{
-  uint32_t innermost; /* 1 + the depth of the current thread's innermost open one, or 0 */
-  /* The last path that ended in this site, plus 1, and its parent. */
-  uint32_t cached_path;
-  uint32_t cached_parent;
-  uint32_t slowest_thread;
-  uint64_t self_ns;
-  uint64_t sum_ns;
-  uint64_t inverse_min_ns; /* inverted, so that zero means none */
-  uint64_t end_max_ns;     /* plus 1, likewise */
-  CprofHistogram lengths;
-  Total total;
-  uint64_t self_wait_ns;
-  int64_t slowest_start_ns;
-  uint64_t n_cut;
-  uint64_t n_unfinished;
-  uint64_t n_spans;
-} Site;
-
-typedef struct
-{
-  int64_t start_ns;
-  uint64_t children_ns;
-  uint64_t serial; /* of sections begun on the thread */
-  uint32_t site;
-  uint32_t path;
-  uint32_t outer; /* the site's `innermost` before this began */
-  gboolean has_recursed;
-  Total recursed; /* of finished sections of this site inside it, should it never finish */
-  Waited waited_before;
-  uint64_t children_wait_ns;
-} Open;
-
-typedef struct
-{
-  Open *open;
-  uint32_t n_open;
-  uint32_t capacity;
-  uint64_t n_begun;
-  /* The waits that the edges have not passed start at first_wait. */
-  GArray *waits;
-  guint first_wait;
-  Waited passed;
-} Thread;
-
-struct CprofSectionTally
-{
-  CprofCatalog *catalog;
-  GArray *sites;
-  GArray *threads;
-  uint32_t current_thread;
-  GArray *paths; /* NULL unless kept */
-  CprofPairMap path_numbers;
-};
-
-static Site *
-find_site (CprofSectionTally *self, uint32_t site)
-{
-  if (G_UNLIKELY (site >= self->sites->len))
-    g_array_set_size (self->sites, site + 1);
-  return &g_array_index (self->sites, Site, site);
-}
-
-static Thread *
-find_thread (CprofSectionTally *self, uint32_t thread)
-{
-  if (thread >= self->threads->len)
-    g_array_set_size (self->threads, thread + 1);
-  return &g_array_index (self->threads, Thread, thread);
-}
+#define MAX_OWED 512
 
 static uint32_t
 look_up_path (CprofSectionTally *self, uint32_t parent, uint32_t site)
@@ -163,18 +75,28 @@ waited_before (Thread *thread, int64_t time_ns)
   return thread->passed;
 }
 
-static inline void
-add_total (Total *sum, const Total *part)
+/* Histogram cells that are owed a count. With many names most are not in the cache, and fetching
+ * them together costs far less than waiting for each in turn. */
+typedef struct
 {
-  sum->ns += part->ns;
-  sum->overhead_ns += part->overhead_ns;
-  sum->waited.all_ns += part->waited.all_ns;
-  sum->waited.preempted_ns += part->waited.preempted_ns;
-}
+  uint64_t **cells;
+  size_t n_cells;
+} Owed;
 
 static inline void
-count_call (Site *stats, uint32_t thread, int64_t start_ns, uint64_t length_ns, uint32_t ending)
+pay (Owed *owed)
 {
+  for (size_t i = 0; i < owed->n_cells; i++)
+    ++*owed->cells[i];
+  owed->n_cells = 0;
+}
+
+__attribute__ ((always_inline)) static inline void
+count_call (Site *stats, Owed *owed, uint32_t thread, int64_t start_ns, uint64_t length_ns,
+            uint32_t ending)
+{
+  uint64_t *cell;
+
   if (G_UNLIKELY (ending == CPROF_EDGE_END_CUT))
     {
       stats->n_cut++;
@@ -188,7 +110,16 @@ count_call (Site *stats, uint32_t thread, int64_t start_ns, uint64_t length_ns, 
       stats->slowest_thread = thread;
       stats->slowest_start_ns = start_ns;
     }
-  cprof_histogram_add (&stats->lengths, (int64_t) length_ns);
+
+  cell = cprof_histogram_claim (&stats->lengths, (int64_t) length_ns);
+  if (G_LIKELY (cell != NULL))
+    {
+      __builtin_prefetch (cell, 1);
+      owed->cells[owed->n_cells++] = cell;
+      return;
+    }
+  pay (owed);
+  cprof_histogram_add_slowly (&stats->lengths, (int64_t) length_ns);
 }
 
 /* What stays the same through one batch of edges. */
@@ -226,8 +157,26 @@ begin (CprofSectionTally *self, Thread *thread, const Batch *batch, const CprofE
         find_path (self, stats, open > thread->open ? open[-1].path : CPROF_NONE, edge->site);
 }
 
+/* Adds to a site's total, unless an open section of that site will count the same time. */
 __attribute__ ((always_inline)) static inline void
-end (CprofSectionTally *self, Thread *thread, const Batch *batch, const CprofEdge *edge)
+add_once (Thread *thread, Site *stats, const Total *total)
+{
+  Open *outer;
+
+  if (stats->innermost == 0)
+    {
+      add_total (&stats->total, total);
+      return;
+    }
+  outer = &thread->open[stats->innermost - 1];
+  if (!outer->has_recursed)
+    outer->recursed = (Total){ 0 };
+  outer->has_recursed = TRUE;
+  add_total (&outer->recursed, total);
+}
+
+__attribute__ ((always_inline)) static inline void
+end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, const CprofEdge *edge)
 {
   Open *open = &thread->open[--thread->n_open];
   Site *stats = &g_array_index (self->sites, Site, open->site);
@@ -260,24 +209,38 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, const CprofEdg
     }
   else
     {
-      count_call (stats, batch->thread, open->start_ns, total.ns, edge->kind);
+      count_call (stats, owed, batch->thread, open->start_ns, total.ns, edge->kind);
       stats->self_ns += self_ns;
       if (batch->has_waits)
         stats->self_wait_ns += total.waited.all_ns - open->children_wait_ns;
     }
 
   stats->innermost = open->outer;
-  if (open->outer == 0)
-    add_total (&stats->total, &total);
-  else
-    {
-      Open *outer = &thread->open[open->outer - 1];
+  add_once (thread, stats, &total);
+}
 
-      if (!outer->has_recursed)
-        outer->recursed = (Total){ 0 };
-      outer->has_recursed = TRUE;
-      add_total (&outer->recursed, &total);
-    }
+/* Takes a begin and the plain end that follows it, with no need to remember either. */
+__attribute__ ((always_inline)) static inline void
+leaf (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
+      const CprofEdge *edge)
+{
+  Site *stats = find_site (self, edge->site);
+  Open *parent = thread->n_open > 0 ? &thread->open[thread->n_open - 1] : NULL;
+  Total total = {
+    .ns = (uint64_t) (edge[1].time_ns - edge->time_ns),
+    .overhead_ns = cprof_overhead_ns (batch->section_cost_ns, 1, 0),
+  };
+
+  thread->n_begun++;
+  if (parent != NULL)
+    parent->children_ns += total.ns;
+  if (batch->keeps_paths)
+    add_to_path (self,
+                 find_path (self, stats, parent != NULL ? parent->path : CPROF_NONE, edge->site),
+                 total.ns);
+  count_call (stats, owed, batch->thread, edge->time_ns, total.ns, CPROF_EDGE_END);
+  stats->self_ns += total.ns;
+  add_once (thread, stats, &total);
 }
 
 /* Points each site's `innermost` at the open sections of @number. */
@@ -306,6 +269,27 @@ section_cost_ns (CprofSectionTally *self, uint32_t thread)
   return cprof_catalog_process (self->catalog, process)->section_cost_ns;
 }
 
+__attribute__ ((always_inline)) static inline void
+take_edges (CprofSectionTally *self, Thread *thread, Batch batch, const CprofEdge *edges,
+            size_t n_edges)
+{
+  uint64_t *cells[MAX_OWED];
+  Owed owed = { cells, 0 };
+
+  for (size_t n; n_edges > 0; edges += n, n_edges -= n)
+    {
+      n = MIN (n_edges, MAX_OWED);
+      for (const CprofEdge *edge = edges; edge < edges + n; edge++)
+        if (edge->kind != CPROF_EDGE_BEGIN)
+          end (self, thread, &batch, &owed, edge);
+        else if (!batch.has_waits && edge + 1 < edges + n && edge[1].kind == CPROF_EDGE_END)
+          leaf (self, thread, &batch, &owed, edge++);
+        else
+          begin (self, thread, &batch, edge);
+      pay (&owed);
+    }
+}
+
 void
 cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const CprofEdge *edges,
                            size_t n_edges)
@@ -315,11 +299,15 @@ cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const Cprof
   Batch batch = { thread, section_cost_ns (self, thread), state.waits != NULL,
                   self->paths != NULL };
 
-  for (const CprofEdge *edge = edges; edge < edges + n_edges; edge++)
-    if (edge->kind == CPROF_EDGE_BEGIN)
-      begin (self, &state, &batch, edge);
-    else
-      end (self, &state, &batch, edge);
+  /* The common cases get loops of their own, without the tests. */
+  if (batch.has_waits)
+    take_edges (self, &state, batch, edges, n_edges);
+  else if (batch.keeps_paths)
+    take_edges (self, &state, (Batch){ thread, batch.section_cost_ns, FALSE, TRUE }, edges,
+                n_edges);
+  else
+    take_edges (self, &state, (Batch){ thread, batch.section_cost_ns, FALSE, FALSE }, edges,
+                n_edges);
 
   if (state.waits != NULL && state.first_wait > state.waits->len / 2)
     {
@@ -334,6 +322,8 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
 {
   Site *stats = find_site (self, span->site);
   uint64_t length_ns = (uint64_t) (span->end_ns - span->start_ns);
+  uint64_t *cell;
+  Owed owed = { &cell, 0 };
 
   if (self->paths != NULL && !span->is_async && !span->is_recursive)
     add_to_path (self, find_path (self, stats, CPROF_NONE, span->site), length_ns);
@@ -343,7 +333,8 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
       return;
     }
   stats->n_spans++;
-  count_call (stats, span->thread, span->start_ns, length_ns, span->ending);
+  count_call (stats, &owed, span->thread, span->start_ns, length_ns, span->ending);
+  pay (&owed);
   if (!span->is_recursive)
     {
       stats->total.ns += length_ns;
@@ -356,131 +347,11 @@ cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
 {
   Thread *thread = find_thread (self, wait->thread);
 
+  if (cprof_catalog_info (self->catalog)->lacks_edges)
+    return;
   if (thread->waits == NULL)
     thread->waits = g_array_new (FALSE, FALSE, sizeof *wait);
   g_array_append_vals (thread->waits, wait, 1);
-}
-
-static int64_t
-to_time (uint64_t ns)
-{
-  return (int64_t) MIN (ns, INT64_MAX);
-}
-
-static CprofSectionStats
-describe (const Site *site, uint32_t number, const Total *total, gboolean has_waits)
-{
-  CprofSectionStats stats = {
-    .site = number,
-    .n_calls = site->lengths.n_values + site->n_cut,
-    .n_cut = site->n_cut,
-    .n_unfinished = site->n_unfinished,
-    .slowest_thread = CPROF_NONE,
-  };
-
-  stats.total_ns = stats.self_ns = stats.avg_ns = stats.min_ns = stats.max_ns = CPROF_UNKNOWN;
-  stats.p50_ns = stats.p99_ns = stats.slowest_start_ns = stats.overhead_ns = CPROF_UNKNOWN;
-  stats.wait_ns = stats.self_wait_ns = stats.preempted_ns = CPROF_UNKNOWN;
-  if (stats.n_calls > 0)
-    {
-      stats.total_ns = to_time (total->ns);
-      stats.self_ns = to_time (site->self_ns);
-    }
-  if (stats.n_calls > 0 && site->n_spans == 0 && total->overhead_ns > 0)
-    stats.overhead_ns = MIN ((int64_t) MIN (total->overhead_ns + 0.5, 0x1p62), stats.total_ns);
-  if (stats.n_calls > 0 && site->n_spans == 0 && has_waits)
-    {
-      /* A wait that a live reader brings late may be counted in a section that follows it. */
-      stats.wait_ns = MIN (to_time (total->waited.all_ns), stats.total_ns);
-      stats.self_wait_ns = MIN (to_time (site->self_wait_ns), stats.self_ns);
-      stats.preempted_ns = MIN (to_time (total->waited.preempted_ns), stats.wait_ns);
-    }
-  if (site->lengths.n_values > 0)
-    {
-      int64_t p50_ns = cprof_histogram_percentile (&site->lengths, 50);
-      int64_t p99_ns = cprof_histogram_percentile (&site->lengths, 99);
-
-      stats.avg_ns = to_time (site->sum_ns / site->lengths.n_values);
-      stats.min_ns = to_time (~site->inverse_min_ns);
-      stats.max_ns = to_time (site->end_max_ns - 1);
-      stats.p50_ns = CLAMP (p50_ns, stats.min_ns, stats.max_ns);
-      stats.p99_ns = CLAMP (p99_ns, stats.min_ns, stats.max_ns);
-      stats.slowest_thread = site->slowest_thread;
-      stats.slowest_start_ns = site->slowest_start_ns;
-      cprof_histogram_merge (&stats.lengths, &site->lengths);
-    }
-  return stats;
-}
-
-static int
-compare_sections (gconstpointer a, gconstpointer b, gpointer catalog)
-{
-  const CprofSectionStats *x = a, *y = b;
-
-  return CPROF_COMPARE (y->total_ns, x->total_ns)
-             ?: strcmp (cprof_catalog_site (catalog, x->site)->name,
-                        cprof_catalog_site (catalog, y->site)->name);
-}
-
-static void
-clear_section (gpointer data)
-{
-  cprof_histogram_clear (&((CprofSectionStats *) data)->lengths);
-}
-
-/* What is still open in a live trace: it is unfinished, and its finished recursive calls count. */
-typedef struct
-{
-  uint64_t n_open;
-  Total recursed;
-} StillOpen;
-
-static GHashTable *
-collect_open (CprofSectionTally *self)
-{
-  GHashTable *by_site = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-
-  for (guint i = 0; i < self->threads->len; i++)
-    for (uint32_t depth = 0; depth < find_thread (self, i)->n_open; depth++)
-      {
-        const Open *open = &find_thread (self, i)->open[depth];
-        StillOpen *sum = g_hash_table_lookup (by_site, GUINT_TO_POINTER (open->site));
-
-        if (sum == NULL)
-          g_hash_table_insert (by_site, GUINT_TO_POINTER (open->site), sum = g_new0 (StillOpen, 1));
-        sum->n_open++;
-        if (open->has_recursed)
-          add_total (&sum->recursed, &open->recursed);
-      }
-  return by_site;
-}
-
-void
-cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
-{
-  g_autoptr (GHashTable) still_open = collect_open (self);
-
-  summary->sections = g_array_new (FALSE, FALSE, sizeof (CprofSectionStats));
-  g_array_set_clear_func (summary->sections, clear_section);
-  for (guint i = 0; i < self->sites->len; i++)
-    {
-      const StillOpen *open = g_hash_table_lookup (still_open, GUINT_TO_POINTER (i));
-      Total total = find_site (self, i)->total;
-      CprofSectionStats stats;
-
-      if (open != NULL)
-        add_total (&total, &open->recursed);
-      stats =
-          describe (find_site (self, i), i, &total, cprof_catalog_info (self->catalog)->has_waits);
-      stats.n_unfinished += open != NULL ? open->n_open : 0;
-      if (stats.n_calls + stats.n_unfinished > 0)
-        g_array_append_val (summary->sections, stats);
-    }
-  g_array_sort_with_data (summary->sections, compare_sections, self->catalog);
-
-  summary->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
-  if (self->paths != NULL)
-    g_array_append_vals (summary->paths, self->paths->data, self->paths->len);
 }
 
 static void

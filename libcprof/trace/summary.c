@@ -35,6 +35,16 @@ typedef struct
   GArray *stacks; /* of StackTally; NULL before the first sample */
 } Event;
 
+/* A sample whose tally is on its way into the cache. */
+typedef struct
+{
+  GArray *stacks;
+  uint32_t stack;
+  double weight;
+} OwedSample;
+
+#define MAX_OWED_SAMPLES 32
+
 struct CprofSummarizer
 {
   CprofSink sink;
@@ -47,6 +57,8 @@ struct CprofSummarizer
   GArray *snapshots;
   GArray *series;
   CprofPairMap series_numbers[CPROF_POINT_FRAME + 1]; /* by kind, then (process, site) */
+  OwedSample owed[MAX_OWED_SAMPLES];
+  guint n_owed;
 };
 
 static Thread *
@@ -157,11 +169,23 @@ take_point (CprofSink *sink, const CprofPoint *point)
 }
 
 static void
+tally_owed_samples (CprofSummarizer *self)
+{
+  for (const OwedSample *owed = self->owed; owed < self->owed + self->n_owed; owed++)
+    {
+      StackTally *tally = &g_array_index (owed->stacks, StackTally, owed->stack);
+
+      tally->weight += owed->weight;
+      tally->n_samples++;
+    }
+  self->n_owed = 0;
+}
+
+static void
 take_sample (CprofSink *sink, const CprofSample *sample)
 {
   CprofSummarizer *self = (CprofSummarizer *) sink;
   int64_t start_ns = sample->time_ns, end_ns = sample->time_ns;
-  StackTally *tally;
   Event *event;
 
   if (sample->event >= self->events->len)
@@ -174,9 +198,10 @@ take_sample (CprofSink *sink, const CprofSample *sample)
     }
   if (sample->stack >= event->stacks->len)
     g_array_set_size (event->stacks, sample->stack + 1);
-  tally = &g_array_index (event->stacks, StackTally, sample->stack);
-  tally->weight += sample->weight;
-  tally->n_samples++;
+  if (self->n_owed == MAX_OWED_SAMPLES)
+    tally_owed_samples (self);
+  __builtin_prefetch (&g_array_index (event->stacks, StackTally, sample->stack), 1);
+  self->owed[self->n_owed++] = (OwedSample){ event->stacks, sample->stack, sample->weight };
 
   if (event->extent == CPROF_EXTENT_WAIT && sample->time_ns != CPROF_UNKNOWN)
     cprof_sample_extent (event->extent, sample, CPROF_UNKNOWN, &start_ns, &end_ns);
@@ -358,6 +383,7 @@ cprof_summarizer_snapshot (CprofSummarizer *self)
 {
   CprofSummary *summary = g_atomic_rc_box_new0 (CprofSummary);
 
+  tally_owed_samples (self);
   summary->catalog = cprof_catalog_ref (self->catalog);
   summary->start_ns = self->end_ns == CPROF_UNKNOWN ? CPROF_UNKNOWN : self->start_ns;
   summary->end_ns = self->end_ns;

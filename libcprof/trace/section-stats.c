@@ -1,0 +1,124 @@
+/* Turns a section tally's sums into the rows of a summary. */
+#include "trace/section-tally-private.h"
+
+static int64_t
+to_time (uint64_t ns)
+{
+  return (int64_t) MIN (ns, INT64_MAX);
+}
+
+static CprofSectionStats
+describe (const Site *site, uint32_t number, const Total *total, gboolean has_waits)
+{
+  CprofSectionStats stats = {
+    .site = number,
+    .n_calls = site->lengths.n_values + site->n_cut,
+    .n_cut = site->n_cut,
+    .n_unfinished = site->n_unfinished,
+    .slowest_thread = CPROF_NONE,
+  };
+
+  stats.total_ns = stats.self_ns = stats.avg_ns = stats.min_ns = stats.max_ns = CPROF_UNKNOWN;
+  stats.p50_ns = stats.p99_ns = stats.slowest_start_ns = stats.overhead_ns = CPROF_UNKNOWN;
+  stats.wait_ns = stats.self_wait_ns = stats.preempted_ns = CPROF_UNKNOWN;
+  if (stats.n_calls > 0)
+    {
+      stats.total_ns = to_time (total->ns);
+      stats.self_ns = to_time (site->self_ns);
+    }
+  if (stats.n_calls > 0 && site->n_spans == 0 && total->overhead_ns > 0)
+    stats.overhead_ns = MIN ((int64_t) MIN (total->overhead_ns + 0.5, 0x1p62), stats.total_ns);
+  if (stats.n_calls > 0 && site->n_spans == 0 && has_waits)
+    {
+      /* A wait that a live reader brings late may be counted in a section that follows it. */
+      stats.wait_ns = MIN (to_time (total->waited.all_ns), stats.total_ns);
+      stats.self_wait_ns = MIN (to_time (site->self_wait_ns), stats.self_ns);
+      stats.preempted_ns = MIN (to_time (total->waited.preempted_ns), stats.wait_ns);
+    }
+  if (site->lengths.n_values > 0)
+    {
+      int64_t p50_ns = cprof_histogram_percentile (&site->lengths, 50);
+      int64_t p99_ns = cprof_histogram_percentile (&site->lengths, 99);
+
+      stats.avg_ns = to_time (site->sum_ns / site->lengths.n_values);
+      stats.min_ns = to_time (~site->inverse_min_ns);
+      stats.max_ns = to_time (site->end_max_ns - 1);
+      stats.p50_ns = CLAMP (p50_ns, stats.min_ns, stats.max_ns);
+      stats.p99_ns = CLAMP (p99_ns, stats.min_ns, stats.max_ns);
+      stats.slowest_thread = site->slowest_thread;
+      stats.slowest_start_ns = site->slowest_start_ns;
+      cprof_histogram_merge (&stats.lengths, &site->lengths);
+    }
+  return stats;
+}
+
+static int
+compare_sections (gconstpointer a, gconstpointer b, gpointer catalog)
+{
+  const CprofSectionStats *x = a, *y = b;
+
+  return CPROF_COMPARE (y->total_ns, x->total_ns)
+             ?: strcmp (cprof_catalog_site (catalog, x->site)->name,
+                        cprof_catalog_site (catalog, y->site)->name);
+}
+
+static void
+clear_section (gpointer data)
+{
+  cprof_histogram_clear (&((CprofSectionStats *) data)->lengths);
+}
+
+/* What is still open in a live trace: it is unfinished, and its finished recursive calls count. */
+typedef struct
+{
+  uint64_t n_open;
+  Total recursed;
+} StillOpen;
+
+static GHashTable *
+collect_open (CprofSectionTally *self)
+{
+  GHashTable *by_site = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+
+  for (guint i = 0; i < self->threads->len; i++)
+    for (uint32_t depth = 0; depth < find_thread (self, i)->n_open; depth++)
+      {
+        const Open *open = &find_thread (self, i)->open[depth];
+        StillOpen *sum = g_hash_table_lookup (by_site, GUINT_TO_POINTER (open->site));
+
+        if (sum == NULL)
+          g_hash_table_insert (by_site, GUINT_TO_POINTER (open->site), sum = g_new0 (StillOpen, 1));
+        sum->n_open++;
+        if (open->has_recursed)
+          add_total (&sum->recursed, &open->recursed);
+      }
+  return by_site;
+}
+
+void
+cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
+{
+  g_autoptr (GHashTable) still_open = collect_open (self);
+
+  summary->sections = g_array_new (FALSE, FALSE, sizeof (CprofSectionStats));
+  g_array_set_clear_func (summary->sections, clear_section);
+  for (guint i = 0; i < self->sites->len; i++)
+    {
+      const StillOpen *open = g_hash_table_lookup (still_open, GUINT_TO_POINTER (i));
+      Total total = find_site (self, i)->total;
+      CprofSectionStats stats;
+
+      if (open != NULL)
+        add_total (&total, &open->recursed);
+      stats =
+          describe (find_site (self, i), i, &total, cprof_catalog_info (self->catalog)->has_waits);
+      stats.n_unfinished += open != NULL ? open->n_open : 0;
+      if (stats.n_calls + stats.n_unfinished > 0)
+        g_array_append_val (summary->sections, stats);
+    }
+  g_array_sort_with_data (summary->sections, compare_sections, self->catalog);
+
+  summary->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
+  if (self->paths != NULL)
+    g_array_append_vals (summary->paths, self->paths->data, self->paths->len);
+}

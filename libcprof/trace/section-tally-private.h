@@ -1,0 +1,101 @@
+/* The sums behind a section tally, for the files that add to them and that read them. */
+#pragma once
+
+#include "trace/pair-map.h"
+#include "trace/section-tally.h"
+
+/* Time off the CPU. Sums are unsigned, so that absurd times in a file wrap and do no more. */
+typedef struct
+{
+  uint64_t all_ns;
+  uint64_t preempted_ns;
+} Waited;
+
+/* What recursion must count once. */
+typedef struct
+{
+  uint64_t ns;
+  double overhead_ns;
+  Waited waited;
+} Total;
+
+typedef struct
+{
+  uint32_t innermost; /* 1 + the depth of the current thread's innermost open one, or 0 */
+  /* The last path that ended in this site, plus 1, and its parent. */
+  uint32_t cached_path;
+  uint32_t cached_parent;
+  uint32_t slowest_thread;
+  uint64_t self_ns;
+  uint64_t sum_ns;
+  uint64_t inverse_min_ns; /* inverted, so that zero means none */
+  uint64_t end_max_ns;     /* plus 1, likewise */
+  CprofHistogram lengths;
+  Total total;
+  uint64_t self_wait_ns;
+  int64_t slowest_start_ns;
+  uint64_t n_cut;
+  uint64_t n_unfinished;
+  uint64_t n_spans;
+} Site;
+
+typedef struct
+{
+  int64_t start_ns;
+  uint64_t children_ns;
+  uint64_t serial; /* of sections begun on the thread */
+  uint32_t site;
+  uint32_t path;
+  uint32_t outer; /* the site's `innermost` before this began */
+  gboolean has_recursed;
+  Total recursed; /* of finished sections of this site inside it, should it never finish */
+  Waited waited_before;
+  uint64_t children_wait_ns;
+} Open;
+
+typedef struct
+{
+  Open *open;
+  uint32_t n_open;
+  uint32_t capacity;
+  uint64_t n_begun;
+  /* The waits that the edges have not passed start at first_wait. */
+  GArray *waits;
+  guint first_wait;
+  Waited passed;
+} Thread;
+
+struct CprofSectionTally
+{
+  CprofCatalog *catalog;
+  GArray *sites;
+  GArray *threads;
+  uint32_t current_thread;
+  GArray *paths; /* NULL unless kept */
+  CprofPairMap path_numbers;
+};
+
+static inline Site *
+find_site (CprofSectionTally *self, uint32_t site)
+{
+  if (G_UNLIKELY (site >= self->sites->len))
+    g_array_set_size (self->sites, site + 1);
+  return &g_array_index (self->sites, Site, site);
+}
+
+static inline Thread *
+find_thread (CprofSectionTally *self, uint32_t thread)
+{
+  if (thread >= self->threads->len)
+    g_array_set_size (self->threads, thread + 1);
+  return &g_array_index (self->threads, Thread, thread);
+}
+
+static inline void
+add_total (Total *sum, const Total *part)
+{
+  sum->ns += part->ns;
+  sum->overhead_ns += part->overhead_ns;
+  sum->waited.all_ns += part->waited.all_ns;
+  sum->waited.preempted_ns += part->waited.preempted_ns;
+}
