@@ -158,7 +158,7 @@ assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally 
 {
   g_autofree char *lost = g_strconcat (CPROF_TOPIC_SAMPLES "lost:", event->name, NULL);
   g_autofree char *cut = g_strconcat (CPROF_TOPIC_SAMPLES "cut:", event->name, NULL);
-  g_autofree char *unseen = g_strconcat (CPROF_TOPIC_SAMPLES "unsampled:", event->name, NULL);
+  g_autofree char *unseen = g_strconcat ("unsampled:", event->name, NULL);
   double sampled_ns = g_str_equal (event->unit, CPROF_UNIT_NS) ? tally->weight : 0;
   double unsampled_ns = event->unsampled_ns;
   g_autofree char *unsampled = cprof_text_duration (MAX (unsampled_ns, 0));
@@ -177,7 +177,10 @@ assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally 
   else
     warn (self, cut, NULL);
 
-  if (unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
+  /* The unsampled time is that of the whole run, and a ring or a copy may hold only a part of it. A
+   * copy stores its original's warning. */
+  if (self->chunks->header.claimed != 0 && self->chunks->header.n_reused == 0
+      && unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
     warn (self, unseen,
           "%s of CPU time (%d%%) has no %s samples: it went to the kernel, or to threads that "
           "lived less than one period. `cprof doctor` says how to sample the kernel; a higher rate "

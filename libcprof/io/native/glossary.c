@@ -459,6 +459,15 @@ cprof_glossary_stack (CprofGlossary *names, uint32_t id)
   return enter_stack (self, id);
 }
 
+void
+cprof_glossary_expect_stack (CprofGlossary *names, uint32_t id)
+{
+  const CprofIdTable *stacks = &((Glossary *) names)->stacks;
+
+  if (id < stacks->n_dense)
+    __builtin_prefetch (&((const Stack *) stacks->dense)[id].named);
+}
+
 uint32_t
 cprof_glossary_event (CprofGlossary *names, uint32_t id)
 {

@@ -30,3 +30,6 @@ void cprof_glossary_define (CprofGlossary *self, const CprofRecord *record);
 uint32_t cprof_glossary_site (CprofGlossary *self, uint32_t id, const char *cwd);
 CprofNamedStack cprof_glossary_stack (CprofGlossary *self, uint32_t id);
 uint32_t cprof_glossary_event (CprofGlossary *self, uint32_t id);
+
+/* Starts to bring the stack @id into the cache. */
+void cprof_glossary_expect_stack (CprofGlossary *self, uint32_t id);

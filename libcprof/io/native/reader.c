@@ -314,6 +314,7 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   cprof_tasks_settle (context->tasks);
   context->state |= chunks->header.state;
   info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
+  info->lacks_edges = !context->is_followed && chunks->events->len == 0;
 
   outlooks = look_ahead (self, chunks->events);
   if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)

@@ -3,6 +3,7 @@
 
 /* Any number of these add up to a finite total. */
 #define MAX_WEIGHT 1e280
+#define BATCH_SIZE 32
 
 static int64_t
 keep_order (int64_t *last_ns, int64_t time_ns)
@@ -212,23 +213,38 @@ cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *
   return true;
 }
 
+/* Decodes a few records ahead, so that their stacks are fetched together. */
+static CprofDecoded
+take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
+{
+  CprofDecoded decoded;
+  size_t n = 0;
+
+  while (n < BATCH_SIZE
+         && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
+    cprof_glossary_expect_stack (self->names, records[n++].stack);
+  for (size_t i = 0; i < n; i++)
+    if (!cprof_read_timed (self, &records[i], NULL))
+      return CPROF_DECODED_BAD;
+  return decoded;
+}
+
 void
 cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 {
   const uint8_t *bytes = cprof_chunks_read (self->chunks, chunk);
-  CprofRecord record = { 0 };
+  CprofRecord records[BATCH_SIZE] = { 0 };
   CprofDecoder decoder;
   CprofDecoded decoded;
 
   if (bytes == NULL)
     return;
   decoder = cprof_chunk_decoder (chunk, bytes, self->zero_ns);
-  while ((decoded = cprof_decode_slowly (&decoder, &record)) != CPROF_DECODED_ALL)
-    if (decoded != CPROF_DECODED_RECORD || !cprof_read_timed (self, &record, NULL))
-      {
-        cprof_chunks_spoil (self->chunks, chunk);
-        break;
-      }
+  do
+    decoded = take_batch (self, &decoder, records);
+  while (decoded == CPROF_DECODED_RECORD);
+  if (decoded != CPROF_DECODED_ALL)
+    cprof_chunks_spoil (self->chunks, chunk);
   chunk->state = decoder.state;
 }
 
