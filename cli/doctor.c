@@ -3,6 +3,7 @@
 #include "commands.h"
 #include "perf/event.h"
 #include "perf/ring.h"
+#include "record.h"
 #include "symbols/module.h"
 #include "symbols/table.h"
 #include "trace/text.h"
@@ -67,9 +68,13 @@ static Finding
 check_timers (void)
 {
   struct sigevent event = { .sigev_notify = SIGEV_NONE };
+  g_autofree char *library = cprof_record_find_preload ();
   struct timespec tick;
   timer_t timer;
 
+  if (library == NULL)
+    return finding (FALSE, "install cprof again", "%s is missing from %s", CPROF_PRELOAD_NAME,
+                    CPROF_PRELOAD_DIR);
   if (timer_create (CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
     return finding (FALSE, "", "timer_create failed (%s)", g_strerror (errno));
   timer_delete (timer);

@@ -4,8 +4,8 @@
 
 #include <fcntl.h>
 
-static char *
-find_library (void)
+char *
+cprof_record_find_preload (void)
 {
   /* The build folder, an installation that may have been moved, and where it was meant to go. */
   static const char *const folders[] = { "../libcprof/preload", CPROF_PRELOAD_FROM_BINDIR,
@@ -50,7 +50,7 @@ append_to_list (char **environment, const char *variable, const char *item)
 char **
 cprof_record_add_preload (char **environment, CprofSession *session)
 {
-  g_autofree char *path = find_library ();
+  g_autofree char *path = cprof_record_find_preload ();
   g_autofree char *name = path != NULL ? name_for_loader (path) : NULL;
 
   if (name == NULL)

@@ -47,6 +47,9 @@ void cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError
 
 /* record-preload.c */
 
+/* Returns the path of the library of CPU timers, or NULL if it is missing. */
+char *cprof_record_find_preload (void);
+
 /* Returns @environment changed so that the command loads the CPU timers. */
 char **cprof_record_add_preload (char **environment, CprofSession *session);
 

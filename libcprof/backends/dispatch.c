@@ -44,10 +44,11 @@ add_site (CprofBytes key, uint32_t line)
 {
   Shared fresh = { .site.line = line };
   Shared *shared = cprof_table_add (&shared_sites, key, &fresh, sizeof fresh, &fresh.site.name);
-  const char *text = fresh.site.name;
+  const char *text;
 
   if (shared == NULL)
     return NULL;
+  text = shared->site.name;
   shared->site.subsystem = after (&text);
   shared->site.file = after (&text);
   for (size_t i = 0; i < count_targets (); i++)

@@ -192,7 +192,7 @@ test_reset (void)
   g_assert_cmpuint (kept->n_snapshots, ==, 20);
   for (int i = 0; i < 20; i++)
     {
-      g_assert_cmpint (kept->snapshots[i].label[0], ==, 'z' - i);
+      g_assert_cmpint ((guchar) kept->snapshots[i].label[0], ==, 'z' - i);
       g_assert_cmpuint (kept->snapshots[i].bytes, ==, UINT64_MAX - i);
     }
 }

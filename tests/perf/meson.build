@@ -12,7 +12,7 @@ test(
     'test-sampler.c',
     dependencies: [test_support_dep, cprof_dep],
   ),
-  depends: [cprof_exe, perf_workload],
+  depends: [cprof_exe, preload_library, perf_workload],
   suite: 'perf',
   kwargs: test_defaults,
 )
