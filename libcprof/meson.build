@@ -10,11 +10,16 @@ subdir('record')
 subdir('perf')
 subdir('backends')
 
+# A flag meant for the program must not make the recorder record itself. Only GCC can undo it.
+uninstrumented_args = []
+if meson.is_subproject() or '-finstrument-functions' in get_option('c_args')
+  uninstrumented_args = cc.get_supported_arguments('-fno-instrument-functions')
+endif
+
 libcprof = static_library(
   'cprof',
   format_sources + record_sources + perf_sources + backends_sources,
-  # A parent project's flag must not make the recorder record itself.
-  c_args: [backend_args, cc.get_supported_arguments('-fno-instrument-functions')],
+  c_args: [backend_args, uninstrumented_args],
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep, backends_deps],
   pic: true,

@@ -100,16 +100,18 @@ cprof_ring_take (CprofFile *file, int fd, CprofChunk *chunk)
 {
   unsigned cause = CPROF_DROP_RING_BUSY;
   size_t size = file->ring_chunk_size;
+  uint64_t length = file->ring_length;
 
-  for (uint64_t i = 0; i < 2 * file->ring_length; i++)
+  /* The first lap spares chunks that were sealed lately. */
+  for (uint64_t i = 0; length != 0 && i < 2 * length; i++)
     {
       uint64_t turn = __atomic_fetch_add (&file->header->ring_turn, 1, __ATOMIC_RELAXED);
-      CprofRingSlot *slot = slot_at (file, turn % file->ring_length);
+      CprofRingSlot *slot = slot_at (file, turn % length);
 
-      if (!try_to_hold (file, slot, turn, i < file->ring_length))
+      if (!try_to_hold (file, slot, turn, i < length))
         continue;
 
-      chunk->slot = turn % file->ring_length + 1;
+      chunk->slot = turn % length + 1;
       chunk->size = size;
       chunk->offset = __atomic_load_n (&slot->offset, __ATOMIC_RELAXED);
       if (chunk->offset != 0)

@@ -24,7 +24,7 @@ copy_chunk (Copy *copy, uint64_t offset, const CprofChunkHeader *chunk)
   size_t size = cprof_chunk_size_for (chunk->used);
   CprofCopyStatus status;
 
-  if (size > copy->buffer_size)
+  if (copy->buffer == NULL || size > copy->buffer_size)
     {
       free (copy->buffer);
       copy->buffer = malloc (copy->buffer_size = size);

@@ -213,8 +213,10 @@ static void
 test_stray_ends (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "stray_ends");
+  g_autoptr (CprofTestRun) run = cprof_test_cprof ("report", "--json", TRACE);
 
   g_assert_cmpuint (model->header.n_unmatched_ends, ==, 2);
+  cprof_assert_contains (run->out, "CPROF_END() was ignored 2 times");
 }
 
 static void

@@ -83,6 +83,19 @@ test_crowded (void)
   g_assert_cmpuint (model->header.n_dropped[CPROF_DROP_RING_BUSY], ==, 4);
 }
 
+/* A chunk this small lists only the innermost open sections. */
+static void
+test_deep (void)
+{
+  g_autoptr (CprofTestRun) run = run_scenario (OUTPUT, KEEP, "deep", "10000");
+  g_autoptr (JsonObject) report = cprof_test_report (cprof_test_scratch (TRACE));
+  JsonObject *after = cprof_test_find (report, "sections", "name", "after");
+
+  g_assert_cmpint (json_object_get_int_member (report, "dropped"), ==, 0);
+  g_assert_cmpint (json_object_get_int_member (after, "calls"), ==, 1);
+  g_assert_nonnull (cprof_test_find (report, "sections", "name", "tick"));
+}
+
 /* Returns whether the chunk could be copied. Its plots must then count up by one. */
 static gboolean
 copy_and_check (int fd, uint64_t offset)
@@ -144,6 +157,7 @@ add_ring_tests (void)
 {
   g_test_add_func ("/record/keep-latest/wraps-100-times", test_wrap);
   g_test_add_func ("/record/keep-latest/survives-a-kill", test_wrap_and_kill);
+  g_test_add_func ("/record/keep-latest/nests-10000-deep", test_deep);
   g_test_add_func ("/record/keep-latest/saves-a-copy", test_save);
   g_test_add_func ("/record/keep-latest/takes-back-from-the-dead", test_dying_children);
   g_test_add_func ("/record/keep-latest/counts-what-finds-no-chunk", test_crowded);

@@ -133,6 +133,12 @@ assess_drops (CprofReadContext *self)
   if (total > 0)
     warn (self, CPROF_TOPIC_DROPPED, "The recorder dropped %" PRIu64 " event%s%s.", total,
           plural (total), causes->str);
+  if (header->n_unmatched_ends > 0)
+    warn (self, "unmatched-ends",
+          "CPROF_END() was ignored %" PRIu64
+          " time%s, since no CPROF_BEGIN() was open in this trace. "
+          "Unless the trace began inside those sections, look for an end too many.",
+          header->n_unmatched_ends, plural (header->n_unmatched_ends));
 
   if (header->ring_chunk_size != 0
       && (self->n_gaps > 0 || (header->n_reused > 0 && !self->is_followed)))

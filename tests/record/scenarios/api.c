@@ -82,7 +82,7 @@ SCENARIO (memory)
   size_t size = 32 << 20;
   char *volatile block;
 
-  if (HAS_ASAN || HAS_TSAN)
+  if (HAS_SANITIZER)
     skip ("the sanitizer replaces malloc");
   cprof_snapshot_process ("before");
   block = malloc (size);
@@ -239,8 +239,8 @@ SCENARIO (odd_names)
 
   CPROF_BEGIN ("long");
   cprof_mark (huge);
-  for (size_t i = 0; i < size; i += 2)
-    memcpy (huge + i, "\xc3\xa9", 2);
+  for (size_t i = 0; i < size; i++)
+    huge[i] = "\xc3\xa9"[i % 2];
   cprof_annotate ("x%s", huge);
   CPROF_END ();
   free (huge);
@@ -259,7 +259,7 @@ SCENARIO (many_names)
       if (i == 100000)
         before_kib = resident_kib ();
     }
-  CHECK (HAS_ASAN || HAS_TSAN || resident_kib () - before_kib < 2048);
+  CHECK (HAS_SANITIZER || resident_kib () - before_kib < 2048);
 }
 
 void instrumented (int depth);

@@ -46,7 +46,7 @@ SCENARIO (quiet_signal)
 {
   CPROF_SECTION ("interrupted");
 
-  signal (SIGUSR1, record_in_handler);
+  CHECK (sigaction (SIGUSR1, &(struct sigaction){ .sa_handler = record_in_handler }, NULL) == 0);
   raise (SIGUSR1);
 }
 
@@ -78,7 +78,6 @@ SCENARIO (signal_jumps)
 static void
 exit_from_handler (int number)
 {
-  /* NOLINTNEXTLINE(bugprone-signal-handler): programs do, and the trace must survive it. */
   exit (0);
 }
 
@@ -148,7 +147,7 @@ SCENARIO (coroutine)
 {
   static char stack[256 * 1024];
 
-  if (HAS_ASAN || HAS_TSAN)
+  if (HAS_SANITIZER)
     skip ("sanitizers do not follow swapcontext");
   getcontext (&coroutine_context);
   coroutine_context.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
@@ -186,12 +185,14 @@ SCENARIO (deep)
   CPROF_END ();
 }
 
-#if !HAS_ASAN && !HAS_TSAN
+#if !HAS_SANITIZER
 static int64_t setback_s;
 
 /* Takes the place of libc's, for the recorder too. */
+int stepping_clock (clockid_t id, struct timespec *now) __asm__("clock_gettime");
+
 int
-clock_gettime (clockid_t id, struct timespec *now)
+stepping_clock (clockid_t id, struct timespec *now)
 {
   static int (*real) (clockid_t, struct timespec *);
   int result;
@@ -206,7 +207,7 @@ clock_gettime (clockid_t id, struct timespec *now)
 
 SCENARIO (clock_steps_back)
 {
-#if HAS_ASAN || HAS_TSAN
+#if HAS_SANITIZER
   skip ("sanitizers replace clock_gettime");
 #else
   CPROF_SECTION ("outer");

@@ -29,7 +29,7 @@ SCENARIO (fork) { fork_inside (fork); }
 SCENARIO (raw_fork)
 {
 #if __GLIBC_PREREQ(2, 34)
-  if (is_emulated () || HAS_TSAN || HAS_ASAN)
+  if (is_emulated () || HAS_SANITIZER)
     skip ("_Fork needs MADV_WIPEONFORK, and bypasses sanitizers");
   fork_inside (_Fork);
 #else

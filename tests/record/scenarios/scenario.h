@@ -39,6 +39,11 @@
 #else
 #define HAS_TSAN false
 #endif
+#if HAS_ASAN || HAS_TSAN
+#define HAS_SANITIZER true
+#else
+#define HAS_SANITIZER false
+#endif
 
 void add_scenario (const char *name, void (*run) (const char *argument));
 void fail (const char *condition, const char *file, int line) __attribute__ ((noreturn));

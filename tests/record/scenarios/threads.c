@@ -51,7 +51,7 @@ SCENARIO (short_threads)
 /* Processes in two pid namespaces of their own have the same pid, and so the same tid. */
 SCENARIO (reused_ids)
 {
-  if (is_emulated () || HAS_TSAN || HAS_ASAN)
+  if (is_emulated () || HAS_SANITIZER)
     skip ("namespaces need a process with one thread");
 
   for (int i = 0; i < 2; i++)
@@ -148,7 +148,7 @@ SCENARIO (restarts)
         n_mappings = count_mappings ();
     }
   CHECK (count_descriptors () == n_descriptors);
-  CHECK (HAS_ASAN || HAS_TSAN || count_mappings () <= n_mappings + 3 * N_WORKERS);
+  CHECK (HAS_SANITIZER || count_mappings () <= n_mappings + 3 * N_WORKERS);
 
   __atomic_store_n (&is_done, true, __ATOMIC_RELAXED);
   for (int i = 0; i < N_WORKERS; i++)
@@ -197,7 +197,7 @@ SCENARIO (flat_memory)
 {
   long before_kib;
 
-  if (is_emulated () || HAS_TSAN || HAS_ASAN)
+  if (is_emulated () || HAS_SANITIZER)
     skip ("the resident size is not the program's own");
   tick (500000);
   before_kib = resident_kib ();
