@@ -19,6 +19,7 @@ cli_sources = files(
   'record.c',
   'report-json.c',
   'report-text.c',
+  'report-waits.c',
   'report.c',
   'stat.c',
   'stream.c',

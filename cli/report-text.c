@@ -178,7 +178,7 @@ compare_sections (gconstpointer a, gconstpointer b, gpointer sort)
   int64_t first = section_key (a, GPOINTER_TO_INT (sort));
   int64_t second = section_key (b, GPOINTER_TO_INT (sort));
 
-  return (first < second) - (first > second);
+  return CPROF_COMPARE (second, first);
 }
 
 static void
@@ -239,7 +239,7 @@ compare_totals (gconstpointer a, gconstpointer b, gpointer data)
 {
   const CprofFunctionStats *first = a, *second = b;
 
-  return (first->total < second->total) - (first->total > second->total);
+  return CPROF_COMPARE (second->total, first->total);
 }
 
 static void
@@ -248,7 +248,7 @@ print_event_heading (const CprofEvent *event, const CprofEventStats *stats)
   gboolean is_waiting = g_str_equal (event->name, CPROF_EVENT_OFF_CPU);
   g_autofree char *weight = cprof_text_weight (stats->weight, event->unit);
   g_autofree char *title = g_strdup_printf (
-      "%s (%s)", is_waiting ? "Functions that wait" : "Hottest functions", event->name);
+      "%s (%s)", is_waiting ? "Where threads wait" : "Hottest functions", event->name);
   g_autoptr (GString) line = g_string_new (NULL);
 
   append_count (line, stats->n_samples, "sample", "samples");
@@ -299,6 +299,34 @@ print_event (const Printer *self, const CprofEventStats *stats)
   print_table (self, NULL, table, rows->len);
 }
 
+static void
+print_waits (const Printer *self, const CprofEventStats *stats)
+{
+  static const char *const headings[] = { "Time", "", "<In", "<Called from", "<Source" };
+  static const CprofSite nowhere = { .name = "-" };
+  const CprofEvent *event = cprof_catalog_event (self->catalog, stats->event);
+  g_autoptr (GArray) rows = cprof_report_wait_places (self->catalog, stats);
+  g_autoptr (CprofTable) table = NEW_TABLE (headings);
+
+  for (guint i = 0; i < n_shown (self, rows); i++)
+    {
+      const CprofWaitPlace *place = &g_array_index (rows, CprofWaitPlace, i);
+      const CprofSite *call =
+          place->call != CPROF_NONE ? cprof_catalog_site (self->catalog, place->call) : &nowhere;
+      const CprofSite *caller = place->caller != CPROF_NONE
+                                    ? cprof_catalog_site (self->catalog, place->caller)
+                                    : &nowhere;
+
+      cprof_table_take (table, format_share (place->weight, stats->weight));
+      cprof_table_take (table, cprof_text_weight (place->weight, event->unit));
+      cprof_table_add_cell (table, call->name);
+      cprof_table_add_cell (table, caller->name);
+      cprof_table_take (table, format_place (caller));
+    }
+  print_event_heading (event, stats);
+  print_table (self, NULL, table, rows->len);
+}
+
 static char *
 format_growth (int64_t bytes)
 {
@@ -318,7 +346,7 @@ change_of (const CprofSnapshotStats *stats)
 static int
 compare_changes (gconstpointer a, gconstpointer b, gpointer data)
 {
-  return (change_of (a) < change_of (b)) - (change_of (a) > change_of (b));
+  return CPROF_COMPARE (change_of (b), change_of (a));
 }
 
 static int
@@ -326,8 +354,7 @@ compare_snapshot_times (gconstpointer a, gconstpointer b)
 {
   const CprofSnapshotStats *first = a, *second = b;
 
-  return (first->point.time_ns > second->point.time_ns)
-         - (first->point.time_ns < second->point.time_ns);
+  return CPROF_COMPARE (first->point.time_ns, second->point.time_ns);
 }
 
 /* Where there are too many, the first few would say the least. */
@@ -481,7 +508,15 @@ cprof_report_print_text (const CprofSummary *summary, const CprofReportOptions *
   print_heading (&self);
   print_sections (&self);
   for (guint i = 0; i < summary->events->len; i++)
-    print_event (&self, &g_array_index (summary->events, CprofEventStats, i));
+    {
+      const CprofEventStats *stats = &g_array_index (summary->events, CprofEventStats, i);
+
+      if (!g_str_equal (cprof_catalog_event (self.catalog, stats->event)->name,
+                        CPROF_EVENT_OFF_CPU))
+        print_event (&self, stats);
+      else if (stats->n_samples > 0)
+        print_waits (&self, stats);
+    }
   print_snapshots (&self);
   print_series (&self, "Frames", CPROF_POINT_FRAME);
   print_series (&self, "Plots", CPROF_POINT_PLOT);

@@ -23,6 +23,17 @@ typedef struct
 void cprof_report_print_text (const CprofSummary *summary, const CprofReportOptions *options);
 void cprof_report_print_json (const CprofSummary *summary);
 
+/* Either site may be CPROF_NONE. */
+typedef struct
+{
+  uint32_t call;   /* the function of the C or C++ library that waits */
+  uint32_t caller; /* the line outside it and the kernel */
+  double weight;
+} CprofWaitPlace;
+
+/* Returns the CprofWaitPlaces of an event's stacks, heaviest first. */
+GArray *cprof_report_wait_places (CprofCatalog *catalog, const CprofEventStats *stats);
+
 /* Returns the calibration rounds that @catalog has, as JsonObjects, in order. */
 GPtrArray *cprof_report_rounds (CprofCatalog *catalog);
 

@@ -95,6 +95,7 @@ test_text (void)
   cprof_assert_contains (run->out, "Hottest functions (cpu-clock)\n  3 samples that weigh 2.90 µs, "
                                    "1 with a cut stack, 2 lost");
   cprof_assert_contains (run->out, "  34.5%  1.00 µs  65.5%  1.90 µs  step (inlined)  game.c:4 ");
+  cprof_assert_contains (run->out, "Source\n  100.0%  700 ns  -   step         game.c:4\n");
   cprof_assert_contains (run->out, "1.00 TiB");
   cprof_assert_contains (run->out, "gc/mark");
   cprof_assert_contains (run->err, "format-1.cprof: A stored warning.\n");
