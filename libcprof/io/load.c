@@ -10,6 +10,9 @@
 #define PICTURE_US 250000
 /* Showing takes at most one part in this many of a long load. */
 #define WORK_PER_PICTURE 10
+/* Likewise for summaries while following: their cost goes with the names and stacks, not the news.
+ */
+#define WORK_PER_SUMMARY 5
 #define MEMORY_CHECK_US 100000
 #define MEMORY_CHECK_BYTES (8 << 20)
 /* What is left for drawing, queries and everyone else: this, and a tenth of what was loaded. */
@@ -22,7 +25,9 @@ typedef struct
   CprofStore *store;
   CprofSummarizer *summarizer; /* NULL if nobody wants updates */
   gboolean has_caught_up;
+  gboolean owes_summary;
   gint64 next_picture_us;
+  gint64 next_summary_us;
   gint64 next_memory_check_us;
   uint64_t checked_bytes;
 } Loader;
@@ -66,6 +71,9 @@ show (Loader *self, gboolean with_summary)
   self->options->update (trace, summary, self->options->data);
   now_us = g_get_monotonic_time ();
   self->next_picture_us = now_us + MAX (PICTURE_US, WORK_PER_PICTURE * (now_us - start_us));
+  if (with_summary)
+    self->next_summary_us = now_us + WORK_PER_SUMMARY * (now_us - start_us);
+  self->owes_summary = !with_summary;
 }
 
 static gboolean
@@ -76,10 +84,17 @@ on_progress (double fraction, gpointer data, GError **error)
   if (!cprof_progress_update (self->options->progress, self->has_caught_up ? -1 : fraction, error)
       || !check_memory (self, fraction, error))
     return FALSE;
+  if (self->summarizer == NULL)
+    return TRUE;
+
   /* A negative fraction is a wait for more. */
-  if (self->summarizer != NULL && fraction < 0 && self->has_caught_up)
-    self->next_picture_us = g_get_monotonic_time () + PICTURE_US;
-  else if (self->summarizer != NULL && g_get_monotonic_time () >= self->next_picture_us)
+  if (fraction < 0 && self->has_caught_up)
+    {
+      if (self->owes_summary && g_get_monotonic_time () >= self->next_summary_us)
+        show (self, TRUE);
+      self->next_picture_us = g_get_monotonic_time () + PICTURE_US;
+    }
+  else if (g_get_monotonic_time () >= self->next_picture_us)
     show (self, FALSE);
   return TRUE;
 }
@@ -91,7 +106,7 @@ on_caught_up (gpointer data, GError **error)
 
   self->has_caught_up = TRUE;
   if (self->summarizer != NULL)
-    show (self, TRUE);
+    show (self, g_get_monotonic_time () >= self->next_summary_us);
   return TRUE;
 }
 

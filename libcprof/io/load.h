@@ -13,8 +13,9 @@ typedef struct
   const CprofProgress *progress; /* or NULL */
   /* If set, it is called on the loading thread: soon after the start, now and then during a long
    * load with a NULL @summary, and with a summary of everything, paths included, whenever all that
-   * there is has been read and something, the state included, has changed. Its last call is with
-   * the trace that is returned. It takes references to what it keeps. */
+   * there is has been read and something, the state included, has changed. Where summaries are slow
+   * to make, news comes without one, and it follows later. Its last call is with the trace that is
+   * returned. It takes references to what it keeps. */
   void (*update) (CprofTrace *trace, CprofSummary *summary, gpointer data);
   gpointer data;
 } CprofLoadOptions;

@@ -2,6 +2,7 @@
 #include "io/native/chunks.h"
 
 #include "format/live.h"
+#include "trace/catalog.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -369,7 +370,7 @@ compare_serials (gconstpointer a, gconstpointer b)
   uint64_t first = (*(CprofFoundChunk *const *) a)->header.serial;
   uint64_t second = (*(CprofFoundChunk *const *) b)->header.serial;
 
-  return (first > second) - (first < second);
+  return CPROF_COMPARE (first, second);
 }
 
 static void

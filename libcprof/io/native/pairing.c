@@ -280,7 +280,7 @@ compare_orders (gconstpointer a, gconstpointer b)
 {
   uint64_t first = (*(Open *const *) a)->order, second = (*(Open *const *) b)->order;
 
-  return (first > second) - (first < second);
+  return CPROF_COMPARE (first, second);
 }
 
 void

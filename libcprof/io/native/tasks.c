@@ -284,7 +284,7 @@ compare_tasks (gconstpointer a, gconstpointer b)
 
   if (first->is_thread != second->is_thread)
     return first->is_thread - second->is_thread;
-  return (first->id > second->id) - (first->id < second->id);
+  return CPROF_COMPARE (first->id, second->id);
 }
 
 void

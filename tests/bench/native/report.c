@@ -106,8 +106,7 @@ hoard_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
 static int
 compare_lengths (gconstpointer a, gconstpointer b)
 {
-  return (*(const int64_t *) a > *(const int64_t *) b)
-         - (*(const int64_t *) a < *(const int64_t *) b);
+  return CPROF_COMPARE (*(const int64_t *) a, *(const int64_t *) b);
 }
 
 static double
