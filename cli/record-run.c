@@ -7,6 +7,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 
 /* How long an interrupted command may take to end by itself. */
@@ -43,6 +44,13 @@ cprof_record_prepare (CprofRecordJob *job, GError **error)
   static const int watched[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM };
   struct sigaction hang_up;
   sigset_t signals;
+  int fd;
+
+  /* If a standard descriptor is closed, messages would go to whatever is opened next. */
+  while ((fd = open ("/dev/null", O_RDWR | O_CLOEXEC)) >= 0 && fd <= STDERR_FILENO)
+    continue;
+  if (fd >= 0)
+    close (fd);
 
   /* Attaching takes a descriptor for each thread, CPU and channel. */
   getrlimit (RLIMIT_NOFILE, &job->inherited_files);
@@ -137,6 +145,17 @@ open_input (const CprofRecordJob *job, int *fd, GError **error)
 }
 
 static gboolean
+changes_identity (const char *program)
+{
+  g_autofree char *path = g_find_program_in_path (program);
+  struct stat status;
+
+  return path != NULL && stat (path, &status) == 0
+         && (((status.st_mode & S_ISUID) && status.st_uid != getuid ())
+             || ((status.st_mode & S_ISGID) && status.st_gid != getgid ()));
+}
+
+static gboolean
 start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, GPid *child,
                GError **error)
 {
@@ -150,6 +169,11 @@ start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, 
                                   cprof_writer_join_value (writer), TRUE);
   if (cprof_session_mailbox (session) != NULL)
     environment = cprof_record_add_preload (environment, session);
+  else if (changes_identity (job->command[0]))
+    cprof_session_warn (
+        session, "setuid",
+        "%s is setuid or setgid, so the kernel will not let it be sampled; run cprof as its owner",
+        job->command[0]);
   if (!open_input (job, &input, error))
     return FALSE;
 

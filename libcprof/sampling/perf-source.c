@@ -198,6 +198,10 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
                                     .task = 1,
                                     .context_switch = !options->no_waits };
   set_common (attr, options);
+  /* At a switch between relatives the kernel swaps their events, so a thread that starts many short
+   * ones would keep losing its progress towards a sample to them. Since Linux 6.12 this flag, on
+   * any of a thread's events, prevents that. */
+  attr->sample_type |= PERF_SAMPLE_READ;
   ring_bytes[CPROF_CHANNEL_TASKS] = TASK_RING_BYTES;
 }
 
@@ -205,7 +209,9 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
 static bool
 suit_older_kernel (struct perf_event_attr *attr)
 {
-  if (attr->read_format != 0)
+  if (attr->sample_type & PERF_SAMPLE_READ)
+    attr->sample_type &= ~(uint64_t) PERF_SAMPLE_READ;
+  else if (attr->read_format != 0)
     attr->read_format = 0;
   else if (attr->inherit_thread)
     attr->inherit_thread = 0;

@@ -3,6 +3,7 @@
 #include "tests.h"
 
 #include <sys/stat.h>
+#include <sys/utsname.h>
 
 static void
 test_statuses (void)
@@ -130,6 +131,21 @@ test_kernel_time_is_unsampled (void)
 }
 
 static void
+test_short_threads_take_no_samples_away (void)
+{
+  g_autoptr (Profile) profile = NULL;
+  struct utsname system;
+
+  if (uname (&system) != 0 || strverscmp (system.release, "6.12") < 0)
+    return g_test_skip ("this needs Linux 6.12");
+  if (!cprof_test_needs_perf ())
+    return;
+  profile = cprof_test_profile (CPROF, "record", "-e", "cpu-clock:u", WORKLOAD, "churn");
+  g_assert_cmpfloat (cprof_test_weigh (profile, "cpu-clock:u", "*;run_churn;*") / MS, >, 40);
+  g_assert_cmpuint (cprof_catalog_n_threads (profile->catalog), ==, 401);
+}
+
+static void
 test_kernel_frames (void)
 {
   g_autoptr (Profile) profile = NULL;
@@ -231,6 +247,21 @@ test_rate_is_lowered (void)
 }
 
 static void
+test_setuid_is_explained (void)
+{
+  g_autoptr (CprofTestRun) copy = cprof_test_run ("cp", WORKLOAD, "program");
+  const char *program = cprof_test_scratch ("program");
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (chown (program, getuid () + 65534, -1) != 0 || chmod (program, 04755) != 0)
+    return g_test_skip ("only root can make another user's program");
+  if (!cprof_test_needs_perf ())
+    return;
+  run = cprof_test_cprof ("record", program, "spin", "1");
+  cprof_assert_contains (run->err, "is setuid");
+}
+
+static void
 test_size_limits (void)
 {
   static const char script[] = "for i in $(seq 300); do (exit); done";
@@ -258,10 +289,13 @@ cprof_test_add_record (void)
   g_test_add_func ("/sampling/record/explains-missing-hardware",
                    test_missing_hardware_is_explained);
   g_test_add_func ("/sampling/record/shows-unsampled-time", test_kernel_time_is_unsampled);
+  g_test_add_func ("/sampling/record/short-threads-take-no-samples-away",
+                   test_short_threads_take_no_samples_away);
   g_test_add_func ("/sampling/record/has-kernel-frames", test_kernel_frames);
   g_test_add_func ("/sampling/record/splits-running-from-waiting", test_waits);
   g_test_add_func ("/sampling/record/gives-waits-stacks", test_wait_stacks);
   g_test_add_func ("/sampling/record/counts-lost-samples", test_lost_samples_are_counted);
   g_test_add_func ("/sampling/record/lowers-the-rate", test_rate_is_lowered);
+  g_test_add_func ("/sampling/record/explains-setuid", test_setuid_is_explained);
   g_test_add_func ("/sampling/record/keeps-to-size-limits", test_size_limits);
 }

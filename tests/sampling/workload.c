@@ -98,6 +98,33 @@ run_family (char **words)
   return 0;
 }
 
+static void *
+do_nothing (void *data)
+{
+  return NULL;
+}
+
+/* Works for a quarter of a millisecond before each of 400 short threads, all on one CPU. */
+static int
+run_churn (char **words)
+{
+  pthread_t thread;
+  cpu_set_t cpus;
+
+  CPU_ZERO (&cpus);
+  CPU_SET (sched_getcpu (), &cpus);
+  sched_setaffinity (0, sizeof cpus, &cpus);
+  for (int i = 0; i < 400; i++)
+    {
+      for (long end_us = cpu_time_us () + 250; cpu_time_us () < end_us;)
+        for (volatile int j = 0; j < 5000; j++)
+          continue;
+      pthread_create (&thread, NULL, do_nothing, NULL);
+      pthread_join (thread, NULL);
+    }
+  return 0;
+}
+
 NOT_INLINED static void
 touch_pages (size_t n_pages)
 {
@@ -235,6 +262,7 @@ main (int argc, char **argv)
     { "shares", run_shares },
     { "spin", run_spin },
     { "family", run_family },
+    { "churn", run_churn },
     { "touch", run_touch },
     { "syscalls", run_syscalls },
     { "forever", run_forever },
