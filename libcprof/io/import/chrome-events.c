@@ -58,8 +58,8 @@ read_ids (CprofChrome *self, const CprofChromeEvent *event, CprofImportId *pid, 
   *tid = cprof_json_is_given (given) ? read_id (self, given) : *pid;
 }
 
-uint32_t
-cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event)
+G_GNUC_NO_INLINE static uint32_t
+look_up_thread (CprofChrome *self, const CprofChromeEvent *event)
 {
   CprofImportId pid;
   CprofImportId tid;
@@ -70,6 +70,31 @@ cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event)
   while (self->threads.length <= number)
     *CPROF_LIST_ADD (&self->threads) = (CprofChromeThread){ 0 };
   return number;
+}
+
+/* Returns a bare number of up to 8 characters as one word, or else 0. The window is padded. */
+static inline uint64_t
+pack_id (const CprofJsonValue *id)
+{
+  uint64_t word;
+
+  if (id->type != CPROF_JSON_WORD || id->text.length > sizeof word)
+    return 0;
+  memcpy (&word, id->text.start, sizeof word);
+  return GUINT64_FROM_LE (word) << 8 * (sizeof word - id->text.length);
+}
+
+uint32_t
+cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event)
+{
+  uint64_t pid = pack_id (cprof_chrome_field (event, CPROF_CHROME_PID));
+  uint64_t tid = pack_id (cprof_chrome_field (event, CPROF_CHROME_TID));
+  CprofChromeRecent *recent =
+      &self->recent[((pid >> 29) + (tid >> 32)) * 0x9e3779b97f4a7c15u >> 56];
+
+  if (pid == 0 || tid == 0 || recent->pid != pid || recent->tid != tid)
+    *recent = (CprofChromeRecent){ pid, tid, look_up_thread (self, event) };
+  return recent->number;
 }
 
 static inline CprofChromeThread *

@@ -25,6 +25,15 @@ cprof_chrome_name (CprofChrome *self, const CprofJsonValue *value)
   return cprof_names_get (&self->importer->names, cprof_json_text (value, self->scratch));
 }
 
+static inline const CprofName *
+find_category (CprofChrome *self, const CprofJsonValue *value)
+{
+  if (value->type != CPROF_JSON_STRING || self->last_category == NULL
+      || !cprof_name_has_text (self->last_category, value->text))
+    self->last_category = cprof_chrome_name (self, value);
+  return self->last_category;
+}
+
 uint32_t
 cprof_chrome_site (CprofChrome *self, CprofName *name, const CprofName *subsystem,
                    const CprofName *file, uint32_t line)
@@ -168,7 +177,7 @@ cprof_chrome_label (CprofChrome *self, const CprofChromeEvent *event, gboolean i
     number = name != NULL ? name->number : CPROF_CHROME_ANY_NAME;
   else
     number = cprof_chrome_site (
-        self, name, cprof_chrome_name (self, cprof_chrome_field (event, CPROF_CHROME_CAT)),
+        self, name, find_category (self, cprof_chrome_field (event, CPROF_CHROME_CAT)),
         has_location ? cprof_chrome_name (self, &args.file) : NULL, has_location ? args.line : 0);
   if (!has_args || self->importer->sink->note == NULL)
     return number;

@@ -104,6 +104,14 @@ typedef struct
   uint32_t line;
 } CprofChromeSite;
 
+/* A thread, by the text of its two ids. */
+typedef struct
+{
+  uint64_t pid;
+  uint64_t tid;
+  uint32_t number;
+} CprofChromeRecent;
+
 typedef struct CprofChromeSamples CprofChromeSamples;
 
 typedef struct
@@ -116,12 +124,14 @@ typedef struct
   uint64_t n_records;
   CPROF_LIST (CprofChromeLines) lines;
   CPROF_LIST (CprofChromeThread) threads; /* by number in the catalog */
+  CprofChromeRecent recent[256];
   CPROF_LIST (CprofChromeAsync) asyncs;
   gboolean is_own; /* cprof wrote it */
   GHashTable *given_names;
   CprofChromeSamples *samples;
 
   CPROF_LIST (CprofChromeSite) sites; /* by number in the catalog */
+  const CprofName *last_category;
   GString *notes;
   uint64_t n_without_args;
   uint64_t first_without_args;

@@ -98,14 +98,14 @@ grow (CprofNames *names)
 G_GNUC_NO_INLINE static CprofName *
 add (CprofNames *names, struct CprofNameSlot *slot, CprofSlice raw)
 {
-  CprofName *name = g_malloc (sizeof (CprofName) + raw.length + 1);
+  CprofName *name = g_malloc0 (sizeof (CprofName) + MAX (raw.length + 1, 8));
 
   name->text = name->raw;
   name->number = names->n_names++;
   name->site = CPROF_NONE;
   name->length = raw.length;
   memcpy (name->raw, raw.start, raw.length);
-  name->raw[raw.length] = '\0';
+
   slot->name = name;
 
   if (!g_utf8_validate_len (name->raw, name->length, NULL))

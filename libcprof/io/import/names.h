@@ -28,3 +28,19 @@ void cprof_names_clear (CprofNames *names);
 char *cprof_names_decode (CprofSlice raw);
 
 uint64_t cprof_names_hash (CprofSlice text);
+
+/* Whether @name stands for @raw, of which 8 bytes may be read whatever its length. */
+static inline gboolean
+cprof_name_has_text (const CprofName *name, CprofSlice raw)
+{
+  uint64_t a;
+  uint64_t b;
+
+  if (name->length != raw.length || raw.length == 0)
+    return FALSE;
+  if (raw.length > sizeof a)
+    return memcmp (name->raw, raw.start, raw.length) == 0;
+  memcpy (&a, name->raw, sizeof a);
+  memcpy (&b, raw.start, sizeof b);
+  return GUINT64_FROM_LE (a ^ b) << 8 * (sizeof a - raw.length) == 0;
+}

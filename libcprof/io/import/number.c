@@ -70,6 +70,22 @@ parse_general (CprofSlice text, int shift, int64_t *value)
   return sum < CPROF_IMPORT_MAX_NS;
 }
 
+/* Joins digits in pairs, then fours, then all, within one word. */
+static inline gboolean
+parse_eight_digits (const char *p, uint64_t *value)
+{
+  uint64_t word;
+
+  memcpy (&word, p, sizeof word);
+  word = GUINT64_FROM_LE (word) ^ 0x3030303030303030u;
+  if (((word + 0x0606060606060606u) | word) & 0xf0f0f0f0f0f0f0f0u)
+    return FALSE;
+  word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ffu;
+  word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffffu;
+  *value = (word * 10000 + (word >> 32)) & 0xffffffffu;
+  return TRUE;
+}
+
 gboolean
 cprof_parse_scaled (CprofSlice text, int shift, int64_t *value)
 {
@@ -82,6 +98,8 @@ cprof_parse_scaled (CprofSlice text, int shift, int64_t *value)
     return FALSE;
 
   /* Nearly every number is plain digits that need no rounding and cannot overflow. */
+  if (text.length >= 8 && parse_eight_digits (p, &sum))
+    p += 8;
   for (; p < end && cprof_is_digit (*p); p++)
     sum = sum * 10 + (*p - '0');
   if (p == text.start || p - text.start + shift > 19)

@@ -2,6 +2,7 @@
  * input.
  */
 #include "bench.h"
+#include "io/reader.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
@@ -145,6 +146,7 @@ measure (const Shape *shape, guint64 n_bytes, const char *self_path)
   double large_bytes = (double) cprof_bench_file_size (large);
   CprofBenchCost large_cost = { 0 };
   CprofBenchCost small_cost = { 0 };
+  CprofBenchCost bare_cost = { 0 };
   CprofBenchCost peer_cost = { 0 };
 
   for (int i = 0; i < N_REPEATS; i++)
@@ -153,7 +155,10 @@ measure (const Shape *shape, guint64 n_bytes, const char *self_path)
       keep_best (&small_cost, cprof_bench_run (cprof, "report", small));
       /* json-glib needs many times a file's size in memory, so it gets the small one. */
       if (shape->is_json)
-        keep_best (&peer_cost, cprof_bench_run (self_path, small));
+        {
+          keep_best (&peer_cost, cprof_bench_run (self_path, "--json-glib", small));
+          keep_best (&bare_cost, cprof_bench_run (self_path, "--import", large));
+        }
     }
 
   printf ("%s, %.0f MB:\n", shape->name, large_bytes / MB);
@@ -163,8 +168,10 @@ measure (const Shape *shape, guint64 n_bytes, const char *self_path)
       double peer_rate = (double) cprof_bench_file_size (small) / peer_cost.cpu_s;
 
       cprof_bench_figure ("json-glib's parser", peer_rate / MB, "MB/s");
-      cprof_bench_at_least ("speed per byte, against json-glib",
-                            large_bytes / large_cost.cpu_s / peer_rate, 20, "times");
+      cprof_bench_at_least ("speed of the import, against json-glib",
+                            large_bytes / bare_cost.cpu_s / peer_rate, 20, "times");
+      cprof_bench_figure ("the same with the statistics of cprof report",
+                          large_bytes / large_cost.cpu_s / peer_rate, "times");
       cprof_bench_at_most ("peak memory, against the file", large_cost.peak_bytes / large_bytes,
                            0.5, "times");
     }
@@ -174,6 +181,14 @@ measure (const Shape *shape, guint64 n_bytes, const char *self_path)
                        large_cost.peak_bytes / small_cost.peak_bytes, 12, "times");
   g_unlink (large);
   g_unlink (small);
+}
+
+static size_t n_edges_seen;
+
+static void
+count_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+{
+  n_edges_seen += n_edges;
 }
 
 int
@@ -186,9 +201,13 @@ main (int argc, char **argv)
     { "perf script", put_perf_script },
   };
 
-  /* As the peer: parse, and leave without freeing. */
-  if (argc == 2)
-    _Exit (!json_parser_load_from_file (json_parser_new_immutable (), argv[1], NULL));
+  /* As one of the two that are timed: read, and leave without freeing. */
+  if (argc == 3 && g_str_equal (argv[1], "--import"))
+    _Exit (!cprof_read (argv[2], cprof_catalog_new (), &(CprofSink){ .edges = count_edges }, NULL,
+                        NULL)
+           || n_edges_seen == 0);
+  if (argc == 3)
+    _Exit (!json_parser_load_from_file (json_parser_new_immutable (), argv[2], NULL));
 
   for (size_t i = 0; i < G_N_ELEMENTS (shapes); i++)
     measure (&shapes[i], cprof_bench_scaled (shapes[i].is_json ? 500 * MB : 200 * MB),

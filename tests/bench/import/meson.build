@@ -1,6 +1,6 @@
 benchmark(
   'import',
-  executable('bench-import', 'bench-import.c', dependencies: [bench_dep, json_dep]),
+  executable('bench-import', 'bench-import.c', dependencies: [bench_dep, cprof_trace_dep]),
   depends: cprof_exe,
   kwargs: bench_defaults,
 )
