@@ -4,6 +4,23 @@
 #include <string.h>
 #include <sys/wait.h>
 
+/* The sanitizers call these two. GLib leaks each test's private folder names on purpose, and has no
+ * frame pointers, so only the slower unwinder can tell those leaks from ours. */
+const char *__asan_default_options (void);
+const char *__lsan_default_suppressions (void);
+
+const char *
+__asan_default_options (void)
+{
+  return "fast_unwind_on_malloc=0:malloc_context_size=8:print_suppressions=0";
+}
+
+const char *
+__lsan_default_suppressions (void)
+{
+  return "leak:g_set_user_dirs\n";
+}
+
 void
 cprof_test_init (int *argc, char ***argv)
 {
