@@ -4,25 +4,42 @@
 #include "record/handle.h"
 
 #include <errno.h>
-#include <sched.h>
+#include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
-/* A tally stays half written for ever in the child of a fork that caught it so. */
-#define MAX_READ_TRIES 10000
+#define N_TRIES_BEFORE_SLEEP 100
 
+/* Lets a writer that was preempted run, whatever its priority. The lock is held, so this must not
+ * be where the thread is cancelled. */
 static void
-read_tally (const CprofTally *tally, CprofTally *copy)
+pause_briefly (void)
 {
-  for (int i = 0; i < MAX_READ_TRIES; i++)
+  int state;
+
+  pthread_setcancelstate (PTHREAD_CANCEL_DISABLE, &state);
+  usleep (50);
+  pthread_setcancelstate (state, NULL);
+}
+
+/* Waits for a tally that is being changed, unless a fork has left it so for ever. */
+static void
+read_tally (const CprofHandleThread *thread, uint32_t place, CprofTally *copy)
+{
+  const CprofTally *tally = cprof_tallies_at (&thread->tallies, place);
+
+  for (unsigned n_tries = 1;; n_tries++)
     {
       copy->sequence = __atomic_load_n (&tally->sequence, __ATOMIC_ACQUIRE);
       copy->total_ns = __atomic_load_n (&tally->total_ns, __ATOMIC_ACQUIRE);
       copy->min_ns = __atomic_load_n (&tally->min_ns, __ATOMIC_ACQUIRE);
       copy->max_ns = __atomic_load_n (&tally->max_ns, __ATOMIC_ACQUIRE);
-      if (copy->sequence % 2 != 0)
-        sched_yield ();
-      else if (copy->sequence == __atomic_load_n (&tally->sequence, __ATOMIC_RELAXED))
-        break;
+      if (thread->n_forks != cprof_handle_n_forks
+          || (copy->sequence % 2 == 0
+              && copy->sequence == __atomic_load_n (&tally->sequence, __ATOMIC_RELAXED)))
+        return;
+      if (n_tries % N_TRIES_BEFORE_SLEEP == 0)
+        pause_briefly ();
     }
 }
 
@@ -40,7 +57,7 @@ add_up (const CprofProfiler *profiler, const CprofHandleName *name)
 
       if (place == 0 || thread->epoch != profiler->epoch)
         continue;
-      read_tally (cprof_tallies_at (&thread->tallies, place), &tally);
+      read_tally (thread, place, &tally);
       if (tally.sequence < 2)
         continue;
       if (stats.calls == 0 || tally.min_ns < stats.min_ns)

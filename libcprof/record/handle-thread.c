@@ -5,6 +5,7 @@
 #include <stdlib.h>
 
 __thread CprofHandleThread *cprof_handle_threads;
+unsigned cprof_handle_n_forks;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_once_t once = PTHREAD_ONCE_INIT;
@@ -74,11 +75,21 @@ on_thread_exit (void *unused)
 }
 
 static void
+on_fork_in_child (void)
+{
+  cprof_handle_n_forks++;
+  for (CprofHandleThread *thread = cprof_handle_threads; thread != NULL;
+       thread = thread->next_of_owner)
+    thread->n_forks = cprof_handle_n_forks;
+  cprof_handle_unlock ();
+}
+
+static void
 set_up (void)
 {
   has_exit_key = pthread_key_create (&exit_key, on_thread_exit) == 0;
   /* A child must not inherit the lock from a thread that it does not have. */
-  pthread_atfork (cprof_handle_lock, cprof_handle_unlock, cprof_handle_unlock);
+  pthread_atfork (cprof_handle_lock, cprof_handle_unlock, on_fork_in_child);
 }
 
 /* In a plugin that is unloaded, the key would call code that is gone. */
@@ -129,7 +140,10 @@ adopt (CprofProfiler *profiler)
       profiler->threads = thread;
     }
   if (thread != NULL)
-    thread->has_owner = true;
+    {
+      thread->has_owner = true;
+      thread->n_forks = cprof_handle_n_forks;
+    }
   cprof_handle_unlock ();
 
   if (__atomic_load_n (&has_exit_key, __ATOMIC_RELAXED))

@@ -51,6 +51,7 @@ struct CprofHandleThread
   CprofTallies tallies;
   CprofHandleThread *next_of_profiler;
   bool has_owner;
+  unsigned n_forks; /* less than cprof_handle_n_forks if its owner stayed in the parent */
 };
 
 struct CprofProfiler
@@ -66,6 +67,9 @@ struct CprofProfiler
   size_t n_snapshots;
   size_t snapshots_capacity;
 };
+
+/* How many forks led to this process. */
+extern unsigned cprof_handle_n_forks;
 
 void cprof_handle_lock (void);
 void cprof_handle_unlock (void);

@@ -70,7 +70,7 @@ use_in_child (void)
     {
       CHECK (cprof_push_section (profiler, "child") == 0);
       CHECK (cprof_pop_section (profiler, NULL) >= 0);
-      _exit (cprof_section_count (profiler) == 0);
+      _exit (cprof_report (profiler)->n_sections == 0);
     }
   CHECK (waitpid (child, &status, 0) == child && status == 0);
 }
