@@ -239,6 +239,17 @@ strength (CprofDiffVerdict verdict)
   return verdict == CPROF_DIFF_SAME ? 0 : verdict <= CPROF_DIFF_FASTER ? 2 : 1;
 }
 
+/* Takes the surer verdict. With none, the noise is the finer of the two. */
+static Finding
+choose (Finding first, Finding second)
+{
+  if (strength (second.verdict) > strength (first.verdict))
+    return second;
+  if (first.verdict == CPROF_DIFF_SAME)
+    first.noise = fmin (first.noise, second.noise);
+  return first;
+}
+
 static gboolean
 is_constant (const double *values, size_t n_values)
 {
@@ -288,7 +299,8 @@ judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
   if (is_fixed && change (grid, total, TRUE) * change (grid, total, FALSE) < 0)
     finding.verdict = CPROF_DIFF_SAME;
 
-  if (!is_section || fabs (change (grid, calls, TRUE)) <= MAX_CALLS_CHANGE)
+  /* A median compares only where a call stands for the same work on both sides. */
+  if (!is_section || fabs (change (grid, calls, TRUE)) <= (is_fixed ? 0 : MAX_CALLS_CHANGE))
     {
       Finding second = test_metric (self, cprof_diff_grid_values (grid, index, other), !is_section,
                                     is_section ? TICK_NS : 0, alpha);
@@ -296,16 +308,11 @@ judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
 
       if (second.verdict == finding.verdict)
         min_share = MIN_SHARE_BY_BOTH;
-      if (strength (third.verdict) > strength (second.verdict))
-        second = third;
+      second = choose (second, third);
 
-      /* A fixed section's one long call is no better a witness than its total. */
-      if (strength (second.verdict) > strength (finding.verdict)
-          && !(is_fixed && change (grid, calls, TRUE) != 0))
-        {
-          finding = second;
-          row->basis = other;
-        }
+      if (strength (second.verdict) > strength (finding.verdict))
+        row->basis = other;
+      finding = choose (finding, second);
     }
   if (strength (finding.verdict) == 1 && !is_focus
       && MAX (fabs (row->delta), fabs (growth (grid, total, is_scaled))) < min_share * self->whole)

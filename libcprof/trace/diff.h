@@ -51,7 +51,8 @@ typedef struct
   CprofDiffPresence presence;
   CprofDiffVerdict verdict;
   CprofDiffMetric basis; /* the metric that the verdict rests on */
-  double noise;          /* the least change in it that would count; NaN if unknown */
+  double noise; /* the least change that would count, in it or with no verdict in any; NaN if
+                   unknown */
 } CprofDiffRow;
 
 typedef struct

@@ -102,8 +102,9 @@ main (int argc, char **argv)
   static const char *const stages[] = { "sort", "format", "hash" };
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   Tally tallies[] = { { 1 }, { 3 }, { 5 }, { MAX_RUNS } };
-  guint64 n_comparisons = cprof_bench_scaled (100);
   gboolean with_samples = argc > 1 && g_str_equal (argv[1], "--samples");
+  /* Naming the samples takes ten times as long as the run. */
+  guint64 n_comparisons = cprof_bench_scaled (with_samples ? 20 : 100);
 
   for (guint64 i = 0; i < n_comparisons; i++)
     {
@@ -129,6 +130,7 @@ main (int argc, char **argv)
         cprof_summary_unref (runs[run % N_KINDS][run / N_KINDS]);
     }
 
+  cprof_bench_figure ("comparisons of each kind", (double) n_comparisons, "");
   for (size_t k = 0; k < G_N_ELEMENTS (tallies); k++)
     print_tally (&tallies[k], 100.0 / (double) n_comparisons);
   return 0;
