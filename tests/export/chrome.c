@@ -72,7 +72,7 @@ static void
 test_holds_every_kind (void)
 {
   static const char *const parts[] = {
-    "\"name\":\"outer\",\"ts\":1.000,\"dur\":4.000,"
+    "\"name\":\"outer\",\"ts\":1.000,\"dur\":4.000,",
     "\"args\":{\"annotation\":\"one\\ntwo\",\"color\":\"#ff8800\"}",
     "\"name\":\"step\",\"ts\":1.000,\"dur\":1.000,\"args\":{\"file\":\"app.c\",\"line\":7}",
     "\"name\":\"Memory\",\"ts\":1.500,\"args\":{\"bytes\":4096}",

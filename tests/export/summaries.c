@@ -74,7 +74,7 @@ test_csv_holds_every_table (void)
   static const char *const rows[] = {
     "table=sections name=mark subsystem=gc calls=1 unfinished=0 total_ns=1001 self_ns=1001 ",
     "table=sections name=stuck calls=0 unfinished=1",
-    "table=functions name=work file=app.c line=21 event=cpu-clock unit=nanoseconds self=1000 "
+    "table=functions name=work file=app.c line=21 event=cpu-clock unit=nanoseconds self=1000 ",
     "self_percent=25 total=2000 total_percent=50 module=/bin/app\n",
     "table=memory name=loaded kind=snapshot time_ns=1500 bytes=4096 pid=10 tid=10\n",
     "table=series name=queue kind=plot pid=10 count=1 min=-2.5 mean=-2.5 max=-2.5 last=-2.5\n",

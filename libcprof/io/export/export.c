@@ -118,7 +118,7 @@ feed (CprofExportJob *job, const char *input, const CprofTrace *trace, CprofSink
 {
   const CprofProgress progress = { report_progress, job };
 
-  if (trace != NULL)
+  if (input == NULL)
     return cprof_trace_replay (trace, job->options->filter, sink, &progress, error);
   return cprof_read_filtered (input, job->options->filter, job->catalog, sink, &progress, error);
 }
@@ -162,17 +162,17 @@ cprof_export_run (const CprofWriterClass *writer, const char *input, const Cprof
   static const CprofExportOptions defaults = { 0 };
   g_autoptr (CprofCatalog) catalog =
       trace != NULL ? cprof_catalog_ref (cprof_trace_catalog (trace)) : cprof_catalog_new ();
-  g_autofree char *name = NULL;
+  g_autofree char *name =
+      input != NULL && !g_str_equal (input, "-") ? g_path_get_basename (input) : NULL;
   g_autoptr (GPtrArray) own = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   CprofExportJob job = {
     .catalog = catalog,
     .options = options != NULL ? options : &defaults,
+    .input_name = name,
     .output = output,
     .warnings = own,
   };
 
-  if (trace == NULL && !g_str_equal (input, "-"))
-    job.input_name = name = g_path_get_basename (input);
   if (!write_all (writer, &job, input, trace, error) || !cprof_output_commit (output, error))
     return FALSE;
 
