@@ -37,6 +37,15 @@ cprof_test_needs_ordinary_perf (void)
   return FALSE;
 }
 
+const char *
+cprof_test_copy_workload (void)
+{
+  g_autoptr (CprofTestRun) copy = cprof_test_run ("cp", WORKLOAD, "program");
+
+  g_assert_cmpint (copy->status, ==, 0);
+  return cprof_test_scratch ("program");
+}
+
 static void
 on_sample (CprofSink *sink, const CprofSample *sample)
 {

@@ -66,6 +66,7 @@ test_library_is_found_under_any_prefix (void)
   g_autoptr (Profile) profile =
       cprof_test_profile ("my: prefix/x/bin/cprof", "record", "--timers", WORKLOAD, "spin", "60");
 
+  g_assert_cmpint (install->status, ==, 0);
   cprof_assert_cpu_ms (profile, "*;run_spin;*", 60);
 }
 

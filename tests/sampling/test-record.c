@@ -67,6 +67,9 @@ test_keeps_earlier_traces (void)
   g_assert_cmpstr (cprof_catalog_find_property (old->catalog, "record.argv"), ==,
                    "sh -c true 'it'\\''s'");
   g_assert_cmpint (cprof_catalog_info (old->catalog)->state, ==, CPROF_STATE_COMPLETE);
+  g_assert_cmpint (cprof_catalog_info (old->catalog)->origin_monotonic_ns, ==,
+                   cprof_catalog_info (first->catalog)->origin_monotonic_ns);
+  g_assert_cmpint (absent->status, ==, 127);
   g_assert_cmpint (nested->status, ==, 125);
   cprof_assert_contains (nested->err, "still writing");
 }
@@ -249,8 +252,7 @@ test_rate_is_lowered (void)
 static void
 test_setuid_is_explained (void)
 {
-  g_autoptr (CprofTestRun) copy = cprof_test_run ("cp", WORKLOAD, "program");
-  const char *program = cprof_test_scratch ("program");
+  const char *program = cprof_test_copy_workload ();
   g_autoptr (CprofTestRun) run = NULL;
 
   if (chown (program, getuid () + 65534, -1) != 0 || chmod (program, 04755) != 0)

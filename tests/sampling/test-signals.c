@@ -67,14 +67,14 @@ has_text (const char *path, const char *text)
 static void
 test_kill_leaves_names (void)
 {
-  g_autoptr (CprofTestRun) copy = cprof_test_run ("cp", WORKLOAD, "program");
-  Background record = cprof_test_start (CPROF, "record", "./program", "forever");
+  const char *program = cprof_test_copy_workload ();
+  Background record = cprof_test_start (CPROF, "record", program, "forever");
   g_autoptr (Profile) profile = NULL;
 
   read_pid (&record);
   while (!has_text (TRACE, "sixty"))
     g_usleep (10000);
-  unlink (cprof_test_scratch ("program"));
+  unlink (program);
   cprof_test_await_samples ("*;run_forever;sixty;*");
   kill (-record.pid, SIGKILL);
   cprof_test_finish (&record);

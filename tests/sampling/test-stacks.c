@@ -121,12 +121,12 @@ test_deep (const char *method)
 static void
 test_deleted (const char *method)
 {
-  g_autoptr (CprofTestRun) copy = cprof_test_run ("cp", WORKLOAD, "program");
+  const char *program = cprof_test_copy_workload ();
   g_autoptr (Profile) profile = NULL;
   gboolean has_line = FALSE;
 
-  cprof_test_profile_free (RECORD (method, "./program", "shares", "1"));
-  g_assert_cmpint (g_unlink (cprof_test_scratch ("program")), ==, 0);
+  cprof_test_profile_free (RECORD (method, program, "shares", "1"));
+  g_assert_cmpint (g_unlink (program), ==, 0);
   profile = cprof_test_load (TRACE);
   cprof_assert_cpu_ms (profile, "*;run_shares;sixty;spin;*", 60);
 

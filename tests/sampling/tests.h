@@ -21,6 +21,9 @@ gboolean cprof_test_needs_perf (void);
 gboolean cprof_test_needs_ordinary_perf (void);
 gboolean cprof_test_needs_kernel (void);
 
+/* Returns the path of a copy in the scratch folder. */
+const char *cprof_test_copy_workload (void);
+
 typedef struct
 {
   CprofSample sample;
