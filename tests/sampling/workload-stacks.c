@@ -93,9 +93,10 @@ cprof_workload_jit (char **words)
 NOT_INLINED static int
 recurse (int depth)
 {
-  volatile char filler[500];
+  char filler[500] = "";
 
-  filler[0] = 0;
+  /* Or the compiler would keep only the byte that is read. */
+  __asm__ volatile("" : : "r"(filler) : "memory");
   if (depth == 0)
     spin (60);
   else
