@@ -321,7 +321,7 @@ cprof_catalog_find_property (CprofCatalog *catalog, const char *key)
 void
 cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format, ...)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
   GArray *warnings = catalog->warnings;
   guint i = 0;
 
@@ -347,7 +347,7 @@ cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format
 char **
 cprof_catalog_dup_warnings (CprofCatalog *catalog)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
   char **texts = g_new0 (char *, catalog->warnings->len + 1);
 
   for (guint i = 0; i < catalog->warnings->len; i++)
@@ -358,7 +358,7 @@ cprof_catalog_dup_warnings (CprofCatalog *catalog)
 char **
 cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog)
 {
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
   g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
 
   for (guint i = 0; i < catalog->warnings->len; i++)
