@@ -30,6 +30,7 @@ typedef struct
   gint64 next_summary_us;
   gint64 next_memory_check_us;
   uint64_t checked_bytes;
+  uint64_t most_headroom;
 } Loader;
 
 static gboolean
@@ -45,8 +46,12 @@ check_memory (Loader *self, double fraction, GError **error)
   self->checked_bytes = size;
   self->next_memory_check_us = g_get_monotonic_time () + MEMORY_CHECK_US;
   headroom = cprof_memory_headroom ("/");
+  self->most_headroom = MAX (self->most_headroom, headroom);
+  /* An importer may hold the events itself until it has them all. */
+  if (!self->source->is_native)
+    size = MAX (size, self->most_headroom - headroom);
   /* A small trace is not to blame for a machine that is full. */
-  if (headroom >= RESERVE_BYTES + size / 10 || (self->source->is_native && size < headroom / 4))
+  if (headroom >= RESERVE_BYTES + size / 10 || size < headroom / 4)
     return TRUE;
 
   taken = cprof_text_bytes (size);

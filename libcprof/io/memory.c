@@ -43,8 +43,9 @@ static uint64_t
 read_number (const char *folder, const char *name, const char *key, uint64_t fallback)
 {
   g_autofree char *text = read_text (folder, name);
+  char *rest = text, *end;
 
-  for (char *line = text, *end; line != NULL; line = strchr (line, '\n'), line += line != NULL)
+  for (const char *line; (line = strsep (&rest, "\n")) != NULL;)
     if (g_str_has_prefix (line, key))
       {
         uint64_t value = g_ascii_strtoull (line + strlen (key), &end, 10);

@@ -126,6 +126,23 @@ test_damaged_chunk (void)
 }
 
 static void
+test_unpublished_chunk (void)
+{
+  g_autoptr (Craft) craft = cprof_craft_new ();
+  g_autoptr (Dump) dump = NULL;
+  size_t offset;
+
+  craft->leaves_unsealed = TRUE;
+  cprof_craft_basics (craft);
+  offset = EVENTS (craft, .thread = 2);
+  EVENTS (craft, .thread = 1);
+  cprof_craft_edges (craft, "a+1 -2");
+  memset (cprof_craft_finish (craft)->data + offset, 0, offsetof (CprofChunkHeader, kind));
+  dump = cprof_test_expect (craft, "100/100: a+1 -2\n");
+  g_assert_cmpstr (dump->warnings, ==, "");
+}
+
+static void
 test_lost_names (void)
 {
   g_autoptr (Craft) craft = cprof_craft_new ();
@@ -237,6 +254,7 @@ cprof_test_add_damage (void)
   g_test_add_func ("/native/cut/keeps-what-came-before", test_cut_keeps_what_came_before);
   g_test_add_func ("/native/damage/of-any-byte-is-told-or-harmless", test_any_byte_damaged);
   g_test_add_func ("/native/damage/costs-only-its-chunk", test_damaged_chunk);
+  g_test_add_func ("/native/damage/a-chunk-that-was-being-begun-is-none", test_unpublished_chunk);
   g_test_add_func ("/native/damage/lost-names-stay-apart", test_lost_names);
   g_test_add_func ("/native/damage/senseless-records-break-no-promise", test_senseless_records);
 }

@@ -44,11 +44,12 @@ test_deep (void)
 static void
 test_many_names (void)
 {
+  const uint32_t n_names = IS_SANITIZED ? 100000 : 1000000;
   g_autoptr (Craft) craft = cprof_craft_new ();
   g_autoptr (CprofTestRun) run = NULL;
 
   cprof_craft_basics (craft);
-  for (uint32_t id = 1; id <= 1000000; id++)
+  for (uint32_t id = 1; id <= n_names; id++)
     {
       char name[16];
 
@@ -56,14 +57,15 @@ test_many_names (void)
       ADD (craft, SITE, .id = id, .name = TEXT (name));
     }
   EVENTS (craft, .thread = 1);
-  for (uint32_t id = 1; id <= 1000000; id++)
+  for (uint32_t id = 1; id <= n_names; id++)
     {
       ADD (craft, BEGIN, .time_ns = craft->state.time_ns, .site = id);
-      ADD (craft, END, .time_ns = craft->state.time_ns + (id == 765432 ? 900 : 5));
+      ADD (craft, END, .time_ns = craft->state.time_ns + (id == 76543 ? 900 : 5));
     }
 
   run = cprof_test_cprof ("report", "--limit=1", cprof_craft_write (craft, "names.cprof"));
-  cprof_assert_contains (run->out, "900 ns  n765432\n  … and 999,999 more");
+  cprof_assert_contains (run->out, "900 ns  n76543\n");
+  cprof_assert_contains (run->out, IS_SANITIZED ? "and 99,999 more" : "and 999,999 more");
 }
 
 static void

@@ -170,12 +170,22 @@ add_hole (Scanner *self, uint64_t start, uint64_t end)
     g_array_append_vals (self->holes, &(Range){ start, end }, 1);
 }
 
+/* Whether its writer was killed as it began or reused the chunk. */
+static bool
+is_unpublished (const Scanner *self, const CprofChunkHeader *header)
+{
+  if (header->magic != 0 || header->size == 0 || header->size % CPROF_CHUNK_ALIGN != 0)
+    return false;
+  return header->size == self->found.header.ring_chunk_size
+         || (self->found.header.writer_protocol != 0 && header->sealed == 0
+             && header->used == header->open_size);
+}
+
 /* Judges a page with no chunk's header, in a file at rest. Returns the next place to look. */
 static uint64_t
 step_over (Scanner *self, uint64_t offset)
 {
   static const uint8_t zeros[CPROF_CHUNK_ALIGN];
-  uint32_t ring_size = self->found.header.ring_chunk_size;
   union
   {
     CprofChunkHeader header;
@@ -195,9 +205,8 @@ step_over (Scanner *self, uint64_t offset)
 
   if (size > 0 && size < sizeof page.header)
     self->found.is_cut = true;
-  else if (page.header.magic == 0 && ring_size != 0 && ring_size % CPROF_CHUNK_ALIGN == 0
-           && page.header.size == ring_size)
-    return offset + ring_size; /* its writer was killed while reusing it */
+  else if (is_unpublished (self, &page.header))
+    return offset + page.header.size;
   else
     {
       if (offset != self->damage_end)
