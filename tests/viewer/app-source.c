@@ -116,6 +116,8 @@ test_finds_relative_paths (void)
   cprof_catalog_intern_site (by_frame,
                              &(CprofSite){ .name = "f", .file = path, .flags = CPROF_SITE_FRAME });
   assert_finds (by_frame, "../src/a.c", NULL, NULL, path);
+  cprof_catalog_intern_site (by_frame, &(CprofSite){ .name = "g", .file = "/lib/src/a.c" });
+  assert_finds (by_frame, "../src/a.c", NULL, NULL, NULL);
 
   cprof_catalog_info (by_program)->title = "build/tools/app --fast";
   cprof_catalog_add_property (by_program, "record.cwd", cprof_test_scratch ("tree"));

@@ -6,3 +6,4 @@
 void cprof_add_source_model_tests (void);
 void cprof_add_record_model_tests (void);
 void cprof_add_desktop_tests (void);
+void cprof_add_translation_tests (void);

@@ -276,8 +276,7 @@ focus_front_window (void)
     return;
   cprof_ui_settle ();
   XSetInputFocus (get_display (), get_xid (window), RevertToNone, CurrentTime);
-  XFlush (get_display ());
-  cprof_ui_wait (gtk_window_is_active (GTK_WINDOW (window)));
+  cprof_ui_settle ();
 }
 
 void

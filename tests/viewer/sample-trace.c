@@ -139,3 +139,16 @@ cprof_sample_trace_write (const char *name, const CprofSampleTrace *options)
   g_assert_no_error (error);
   return cprof_test_scratch (name);
 }
+
+gboolean
+cprof_sample_locale (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (!cprof_test_needs ("localedef"))
+    return FALSE;
+  run = cprof_test_run ("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE");
+  if (run->status != 0)
+    g_test_skip ("the sources of the German locale are not installed");
+  return run->status == 0;
+}

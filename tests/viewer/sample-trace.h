@@ -25,3 +25,7 @@ const char *cprof_sample_source (const char *name);
 CprofTrace *cprof_sample_trace_new (const CprofSampleTrace *options);
 /* Saves it as @name in the scratch folder, and returns its path. */
 const char *cprof_sample_trace_write (const char *name, const CprofSampleTrace *options);
+
+/* Builds the locale de_DE, whose decimal mark is a comma, in the scratch folder, for LOCPATH. Skips
+ * the test and returns FALSE where that cannot be done. */
+gboolean cprof_sample_locale (void);

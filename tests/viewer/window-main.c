@@ -13,8 +13,10 @@ gboolean
 cprof_file_has (const char *path, const char *part)
 {
   g_autofree char *text = NULL;
+  gsize length;
 
-  return g_file_get_contents (path, &text, NULL, NULL) && strstr (text, part) != NULL;
+  return g_file_get_contents (path, &text, &length, NULL)
+         && memmem (text, length, part, strlen (part)) != NULL;
 }
 
 const char *

@@ -1,8 +1,6 @@
 /* The cprof-viewer program itself: its command line, its locale and its exit. */
 #include "window-tests.h"
 
-#include <glib/gstdio.h>
-
 #define VIEWER cprof_test_built ("viewer/cprof-viewer")
 
 static gboolean
@@ -31,27 +29,16 @@ test_pipe_filter_and_locale (void)
 {
   g_autoptr (GSubprocessLauncher) launcher =
       g_subprocess_launcher_new (G_SUBPROCESS_FLAGS_STDERR_PIPE);
-  g_autoptr (CprofTestRun) locale = NULL;
-  g_autoptr (CprofTestRun) export = NULL;
   g_autoptr (GSubprocess) viewer = NULL;
   g_autofree char *errors = NULL;
-  g_autofree char *expected = NULL;
-  g_autofree char *written = NULL;
 
-  if (!cprof_test_needs ("localedef"))
+  if (!cprof_sample_locale ())
     return;
-  locale = cprof_test_run ("localedef", "-i", "de_DE", "-f", "ISO-8859-1", "./de_DE");
-  if (locale->status != 0)
-    {
-      g_test_skip ("the sources of the German locale are not installed");
-      return;
-    }
-
   g_subprocess_launcher_setenv (launcher, "LOCPATH", cprof_test_scratch ("."), TRUE);
   g_subprocess_launcher_setenv (launcher, "LC_ALL", "de_DE", TRUE);
   g_subprocess_launcher_set_stdin_file_path (launcher,
                                              cprof_sample_trace_write ("run.cprof", NULL));
-  viewer = g_subprocess_launcher_spawn (launcher, NULL, VIEWER, "--to", "12.5ms", "--thread",
+  viewer = g_subprocess_launcher_spawn (launcher, NULL, VIEWER, "--to", "9.5ms", "--thread",
                                         "main*", "-", NULL);
   g_subprocess_communicate_utf8_async (viewer, NULL, NULL, on_exit_of_viewer, &errors);
 
@@ -64,6 +51,9 @@ test_pipe_filter_and_locale (void)
   cprof_ui_wait (errors != NULL);
   g_assert_cmpstr (errors, ==, "");
   g_assert_true (g_subprocess_get_successful (viewer));
+  g_assert_true (cprof_file_has ("trace.pftrace", "parse"));
+  g_assert_false (cprof_file_has ("trace.pftrace", "render"));
+  g_assert_false (cprof_file_has ("trace.pftrace", "compress"));
 }
 
 static void

@@ -1,7 +1,9 @@
 /* Export, Save As, Save View as PNG and Open in Perfetto. */
-#include "io/export/export.h"
+#include "model/delivery.h"
 #include "widgets/export-choices.h"
 #include "window-tests.h"
+
+#include <locale.h>
 
 static void
 save_as (const char *name)
@@ -25,7 +27,14 @@ test_menu_has_every_format (void)
   cprof_ui_click ("text:Folded Stacks…");
   save_as ("<out>.folded");
   g_assert_true (g_file_get_contents ("<out>.folded", &folded, NULL, NULL));
-  cprof_assert_contains (folded, "load;parse 6000000\n");
+  g_assert_cmpstr (folded, ==, "main;hot 20000000\n");
+
+  /* The chooser's list starts with what the flame graph shows. */
+  gtk_widget_activate_action (GTK_WIDGET (cprof_ui_window ()), "win.export", "s", "folded");
+  cprof_ui_click ("text:CPU samples");
+  cprof_ui_click ("text:Sections");
+  save_as ("sections.folded");
+  g_assert_true (cprof_file_has ("sections.folded", "load;parse 6000000\n"));
 }
 
 static void
@@ -42,6 +51,55 @@ test_export_heeds_range (void)
   g_assert_cmpint (json_object_get_int_member (
                        cprof_test_find (report, "sections", "name", "render"), "total_ns"),
                    ==, 5000000);
+}
+
+static void
+note_finished (gboolean *has_finished)
+{
+  *has_finished = TRUE;
+}
+
+static GBytes *
+export_as (const CprofExportFormat *format)
+{
+  const char *path = cprof_test_scratch ("exported");
+  g_autoptr (CprofDelivery) delivery =
+      cprof_delivery_export (cprof_ui_document (), FALSE, format, NULL, path);
+  g_autoptr (GFile) file = g_file_new_for_path (path);
+  gboolean has_finished = FALSE;
+
+  g_signal_connect_swapped (delivery, "finished", G_CALLBACK (note_finished), &has_finished);
+  cprof_ui_wait (has_finished);
+  g_assert_no_error (cprof_delivery_get_error (delivery));
+  return g_file_load_bytes (file, NULL, NULL, NULL);
+}
+
+static void
+test_decimal_comma (void)
+{
+  g_autoptr (GPtrArray) expected = g_ptr_array_new_with_free_func ((GDestroyNotify) g_bytes_unref);
+
+  if (!cprof_sample_locale ())
+    return;
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  for (const CprofExportFormat *format = cprof_export_formats; format->name != NULL; format++)
+    g_ptr_array_add (expected, export_as (format));
+
+  g_setenv ("LOCPATH", cprof_test_scratch ("."), TRUE);
+  g_assert_nonnull (setlocale (LC_NUMERIC, "de_DE"));
+  g_unsetenv ("LOCPATH");
+  g_assert_cmpfloat (strtod ("1.5", NULL), ==, 1);
+  for (guint i = 0; i < expected->len; i++)
+    {
+      g_autoptr (GBytes) written = export_as (&cprof_export_formats[i]);
+
+      if (!g_bytes_equal (written, expected->pdata[i]))
+        g_test_fail_printf ("%s differs", cprof_export_formats[i].name);
+    }
+  gtk_widget_activate_action (GTK_WIDGET (cprof_ui_window ()), "win.export", "s", "chrome");
+  save_as ("run.json");
+  g_assert_true (cprof_file_has ("run.json", "1.5"));
+  setlocale (LC_NUMERIC, "C");
 }
 
 static void
@@ -136,6 +194,7 @@ cprof_add_save_tests (void)
 {
   cprof_ui_add ("/save/the-export-menu-has-every-format", test_menu_has_every_format);
   cprof_ui_add ("/save/an-export-heeds-the-range", test_export_heeds_range);
+  cprof_ui_add ("/save/a-decimal-comma-changes-no-file", test_decimal_comma);
   cprof_ui_add ("/save/an-import-becomes-a-cprof-file", test_save_as);
   cprof_ui_add ("/save/a-failure-is-told", test_failure_is_told);
   cprof_ui_add ("/save/the-view-as-png", test_png);

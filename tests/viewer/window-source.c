@@ -24,7 +24,7 @@ test_click_reaches_line (void)
 
   /* Of a function, the hottest line. */
   cprof_ui_click ("bar:hot");
-  cprof_ui_wait (cprof_shown_line () == 121 && cprof_ui_sees ("75.0% of the samples"));
+  cprof_ui_wait (cprof_shown_line () == 121 && cprof_ui_sees ("CPU samples: 75.0%"));
   g_assert_false (cprof_ui_sees ("changed after the recording"));
 }
 
@@ -98,7 +98,7 @@ test_locate_remembers (void)
   cprof_ui_open (
       cprof_sample_trace_write ("b.cprof", &(CprofSampleTrace){ .source = "/ci/job/lib/other.c" }));
   cprof_ui_click ("bar:hot");
-  cprof_ui_wait (cprof_shown_line () == 121 && cprof_ui_sees ("75.0% of the samples"));
+  cprof_ui_wait (cprof_shown_line () == 121 && cprof_ui_sees ("CPU samples: 75.0%"));
   g_assert_cmpstr (shown_path (), ==, other);
 }
 

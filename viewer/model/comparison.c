@@ -176,14 +176,14 @@ cprof_comparison_find_before (CprofComparison *self, CprofCatalog *catalog, cons
 }
 
 uint32_t
-cprof_comparison_get_event (CprofComparison *self, CprofCatalog *catalog)
+cprof_comparison_source (const CprofDiffTable *table, CprofCatalog *catalog)
 {
-  const char *name = cprof_comparison_get_table (self)->event;
+  const char *name = table->event;
 
   for (uint32_t event = 0; name != NULL && event < cprof_catalog_n_events (catalog); event++)
     if (g_str_equal (cprof_catalog_event (catalog, event)->name, name))
       return event;
-  return CPROF_NONE;
+  return CPROF_SOURCE_SECTIONS;
 }
 
 static void

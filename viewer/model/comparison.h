@@ -30,5 +30,5 @@ const GError *cprof_comparison_get_error (CprofComparison *self);
 /* Returns the earlier run that @catalog belongs to and sets @path, or returns NULL. */
 CprofSummary *cprof_comparison_find_before (CprofComparison *self, CprofCatalog *catalog,
                                             const char **path);
-/* The number in @catalog of the chosen table's event, or CPROF_NONE for sections. */
-uint32_t cprof_comparison_get_event (CprofComparison *self, CprofCatalog *catalog);
+/* The number in @catalog of the event of @table, or CPROF_SOURCE_SECTIONS. */
+uint32_t cprof_comparison_source (const CprofDiffTable *table, CprofCatalog *catalog);

@@ -157,29 +157,36 @@ try_under (Search *search, const char *folder, int n_parents, const char *relati
     }
 }
 
-/* __FILE__ is relative to a build folder that the trace does not name. Debug information has the
- * whole path, so a frame's file that ends alike is the best guess, then the program's folder. */
+/* __FILE__ is relative to a build folder that the trace does not name. Debug information has whole
+ * paths, so the one frame's file that ends alike is the best guess, then the program's folder.
+ * Among several that end alike, a guess could show another library's main.c, so the user is asked.
+ */
 static void
 try_near_frames (Search *search, const char *relative)
 {
   CprofCatalog *catalog = search->locator->catalog;
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  g_autoptr (GPtrArray) alike = g_ptr_array_new ();
   g_autoptr (GPtrArray) programs = g_ptr_array_new ();
   g_autofree char *tail = g_canonicalize_filename (relative, "/");
   uint32_t n_sites = cprof_catalog_n_sites (catalog);
 
-  for (uint32_t i = 0; i < n_sites && search->found == NULL; i++)
+  for (uint32_t i = 0; i < n_sites; i++)
     {
       const CprofSite *site = cprof_catalog_site (catalog, i);
 
-      if (site->file != NULL && site->file[0] == '/' && g_str_has_suffix (site->file, tail)
+      if (site->file == NULL)
+        continue;
+      if (site->file[0] == '/' && g_str_has_suffix (site->file, tail)
           && g_hash_table_add (seen, (gpointer) site->file))
-        try_with_rules (search, site->file);
-      if (site->module != NULL && site->module[0] == '/' && site->file != NULL
+        g_ptr_array_add (alike, (gpointer) site->file);
+      if (site->module != NULL && site->module[0] == '/'
           && strstr (base_name (site->module), ".so") == NULL
           && g_hash_table_add (seen, (gpointer) site->module))
         g_ptr_array_add (programs, (gpointer) site->module);
     }
+  if (alike->len == 1)
+    try_with_rules (search, alike->pdata[0]);
   for (guint i = 0; i < programs->len && search->found == NULL; i++)
     {
       g_autofree char *folder = g_path_get_dirname (programs->pdata[i]);

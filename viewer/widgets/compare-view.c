@@ -73,15 +73,14 @@ draw_scale (GtkDrawingArea *area, cairo_t *cr, int width_px, int height_px, gpoi
 static void
 offer_tables (CprofCompareView *self, const CprofDiff *diff)
 {
+  CprofCatalog *catalog = cprof_document_get_catalog (self->document);
   g_autoptr (GtkStringList) names = gtk_string_list_new (NULL);
 
   for (guint i = 0; i < diff->tables->len; i++)
-    {
-      const char *event = g_array_index (diff->tables, CprofDiffTable, i).event;
-
-      gtk_string_list_take (names, event != NULL ? g_strdup_printf (_("Samples of %s"), event)
-                                                 : g_strdup (_("Sections")));
-    }
+    gtk_string_list_take (
+        names, cprof_word_source (catalog,
+                                  cprof_comparison_source (
+                                      &g_array_index (diff->tables, CprofDiffTable, i), catalog)));
   gtk_drop_down_set_model (self->data_choice, G_LIST_MODEL (names));
   gtk_widget_set_visible (self->controls, TRUE);
 }
@@ -138,7 +137,7 @@ on_options_changed (CprofCompareView *self)
 static void
 show_site (CprofCompareView *self, CprofCatalog *catalog, uint32_t site)
 {
-  uint32_t event = cprof_comparison_get_event (self->comparison, catalog);
+  uint32_t event = cprof_comparison_source (cprof_comparison_get_table (self->comparison), catalog);
   const char *path;
   CprofSummary *before = cprof_comparison_find_before (self->comparison, catalog, &path);
 

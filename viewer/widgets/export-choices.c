@@ -1,18 +1,28 @@
 /* The options of an export, as extra choices in its file chooser. */
 #include "widgets/export-choices.h"
 
+#include "model/wording.h"
+
 #include <glib/gi18n.h>
 
-static const struct
+typedef struct
 {
-  const char *format;
+  const char *name;
   const char *label;
-} labels[] = {
-  { "perfetto", N_("Perfetto Trace…") },     { "chrome", N_("Chrome Trace Events…") },
-  { "folded", N_("Folded Stacks…") },        { "svg", N_("SVG Flame Graph…") },
-  { "vega-lite", N_("Vega-Lite Chart…") },   { "html", N_("Web Page…") },
-  { "pprof", N_("pprof Profile…") },         { "csv", N_("CSV Tables…") },
-};
+  gboolean holds_everything; /* sections and samples together */
+} FormatFacts;
+
+static const FormatFacts
+    formats[] = {
+      { "perfetto", N_("Perfetto Trace…"), TRUE },
+        { "chrome", N_("Chrome Trace Events…"), TRUE },
+          { "folded", N_("Folded Stacks…"), FALSE },
+            { "svg", N_("SVG Flame Graph…"), FALSE },
+              { "vega-lite", N_("Vega-Lite Chart…"), FALSE },
+                { "html", N_("Web Page…"), TRUE },
+                  { "pprof", N_("pprof Profile…"), FALSE },
+                    { "csv", N_("CSV Tables…"), TRUE },
+                  };
 
 static const struct
 {
@@ -29,13 +39,19 @@ static const struct
         N_("No start-up frames"), offsetof (CprofExportOptions, drop_common_frames) },
     };
 
+static const FormatFacts *
+find_facts (const CprofExportFormat *format)
+{
+  for (size_t i = 0; i < G_N_ELEMENTS (formats); i++)
+    if (g_str_equal (formats[i].name, format->name))
+      return &formats[i];
+  return NULL;
+}
+
 const char *
 cprof_export_choices_label (const CprofExportFormat *format)
 {
-  for (size_t i = 0; i < G_N_ELEMENTS (labels); i++)
-    if (g_str_equal (labels[i].format, format->name))
-      return _(labels[i].label);
-  return format->description;
+  return find_facts (format) != NULL ? _(find_facts (format)->label) : format->description;
 }
 
 /* GTK warns when it is asked for a choice that was not added. */
@@ -76,43 +92,49 @@ cprof_export_choices_is_filtered (GtkFileChooser *chooser)
   return g_strcmp0 (get_choice (chooser, "scope"), "true") == 0;
 }
 
-/* A source's value is "sections" or the number of an event. */
+/* A source's value is "all", "sections" or the number of an event. The preferred one goes first,
+ * since GTK 4.8 cannot preselect another. */
 static void
-add_source (GtkFileChooser *chooser, CprofPage *page)
+add_source (GtkFileChooser *chooser, const CprofExportFormat *format, CprofPage *page)
 {
   CprofSummary *summary = cprof_document_get_whole_summary (cprof_page_get_document (page));
+  gboolean holds_everything = find_facts (format) == NULL || find_facts (format)->holds_everything;
   uint32_t shown = cprof_page_get_flame_options (page)->source;
   g_autoptr (GPtrArray) values = g_ptr_array_new_null_terminated (4, g_free, TRUE);
   g_autoptr (GPtrArray) names = g_ptr_array_new_null_terminated (4, g_free, TRUE);
-  guint preferred = 0;
 
   if (summary == NULL)
     return;
   if (summary->sections->len > 0)
     {
       g_ptr_array_add (values, g_strdup ("sections"));
-      g_ptr_array_add (names, g_strdup (_("Sections")));
+      g_ptr_array_add (names, cprof_word_source (summary->catalog, CPROF_SOURCE_SECTIONS));
     }
   for (uint32_t event = 0; event < summary->events->len; event++)
     if (g_array_index (summary->events, CprofEventStats, event).n_samples > 0)
       {
-        preferred = event == shown ? values->len : preferred;
-        g_ptr_array_add (values, g_strdup_printf ("%u", event));
-        g_ptr_array_add (names,
-                         g_strdup_printf (_("Samples of %s"),
-                                             cprof_catalog_event (summary->catalog, event)->name));
+        int place = event == shown && !holds_everything ? 0 : -1;
+
+        g_ptr_array_insert (values, place, g_strdup_printf ("%u", event));
+        g_ptr_array_insert (names, place, cprof_word_source (summary->catalog, event));
       }
-  if (values->len > 1)
-    add_choice (chooser, "source",
-                _("Data"), (const char **) values->pdata, (const char **) names->pdata,
-                   values->pdata[preferred]);
+  if (values->len < 2)
+    return;
+  if (holds_everything)
+    {
+      g_ptr_array_insert (values, 0, g_strdup ("all"));
+      g_ptr_array_insert (names, 0, g_strdup (_("Everything")));
+    }
+  add_choice (chooser, "source",
+              _("Data"), (const char **) values->pdata, (const char **) names->pdata,
+                 values->pdata[0]);
 }
 
 void
 cprof_export_choices_add (GtkFileChooser *chooser, const CprofExportFormat *format, CprofPage *page)
 {
   if (format->traits & CPROF_EXPORT_HAS_SOURCE)
-    add_source (chooser, page);
+    add_source (chooser, format, page);
   for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
     if (format->traits & switches[i].trait)
       add_choice (chooser, switches[i].id, _(switches[i].label), NULL, NULL, "false");
@@ -129,7 +151,7 @@ cprof_export_choices_read (GtkFileChooser *chooser, const CprofExportFormat *for
 
   if (g_strcmp0 (source, "sections") == 0)
     options.source = CPROF_TRACE_SOURCE_SECTIONS;
-  else if (source != NULL)
+  else if (source != NULL && !g_str_equal (source, "all"))
     {
       options.source = CPROF_TRACE_SOURCE_SAMPLES;
       options.event = cprof_catalog_event (catalog, g_ascii_strtoull (source, NULL, 10))->name;

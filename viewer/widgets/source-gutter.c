@@ -1,6 +1,8 @@
 /* The gutter that shows each source line's share of the samples. */
 #include "widgets/source-gutter.h"
 
+#include "model/wording.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -15,24 +17,14 @@ struct _CprofSourceGutter
 G_DEFINE_FINAL_TYPE (CprofSourceGutter, cprof_source_gutter, GTK_SOURCE_TYPE_GUTTER_RENDERER)
 
 char *
-cprof_source_gutter_format (double share)
-{
-  char number[G_ASCII_DTOSTR_BUF_SIZE];
-
-  if (share > 0 && share < 0.0005)
-    return g_strdup ("<0.1%");
-  return g_strconcat (g_ascii_formatd (number, sizeof number, "%.1f", share * 100), "%", NULL);
-}
-
-char *
 cprof_source_gutter_describe (const CprofLineShare *share)
 {
-  g_autofree char *self = cprof_source_gutter_format (share->self);
-  g_autofree char *total = cprof_source_gutter_format (share->total);
+  g_autofree char *self = cprof_word_share (share->self, 1);
+  g_autofree char *total = cprof_word_share (share->total, 1);
 
   if (g_str_equal (self, total))
-    return g_strdup_printf (_("%s of the samples"), total);
-  return g_strdup_printf (_("%s of the samples, %s without its calls"), total, self);
+    return g_steal_pointer (&total);
+  return g_strdup_printf (_("%s with its calls, %s without"), total, self);
 }
 
 static const CprofLineShare *
@@ -52,31 +44,31 @@ cprof_source_gutter_snapshot_line (GtkSourceGutterRenderer *renderer, GtkSnapsho
   int width_px = gtk_widget_get_width (widget);
   g_autoptr (PangoLayout) layout = NULL;
   g_autofree char *text = NULL;
-  int y_px, height_px, text_width_px, text_height_px;
+  int text_width_px, height_px;
+  float x_px, y_px;
   GdkRGBA color;
 
   if (share == NULL)
     return;
-  gtk_source_gutter_lines_get_line_yrange (
-      lines, row, GTK_SOURCE_GUTTER_RENDERER_ALIGNMENT_MODE_CELL, &y_px, &height_px);
-  gtk_snapshot_append_color (
-      snapshot, &total_color,
-      &GRAPHENE_RECT_INIT (0, y_px + 1, ceil (share->total * width_px), height_px - 2));
-  if (share->self > 0)
-    gtk_snapshot_append_color (
-        snapshot, &self_color,
-        &GRAPHENE_RECT_INIT (0, y_px + 1, ceil (share->self * width_px), height_px - 2));
-
-  text = cprof_source_gutter_format (share->total);
+  text = cprof_word_share (share->total, 1);
   layout = gtk_widget_create_pango_layout (widget, text);
-  pango_layout_get_pixel_size (layout, &text_width_px, &text_height_px);
+  pango_layout_get_pixel_size (layout, &text_width_px, &height_px);
+  gtk_source_gutter_renderer_align_cell (renderer, row, text_width_px, height_px, &x_px, &y_px);
   gtk_style_context_get_color (
       gtk_widget_get_style_context (GTK_WIDGET (gtk_source_gutter_renderer_get_view (renderer))),
       &color);
+
   gtk_snapshot_save (snapshot);
+  gtk_snapshot_translate (snapshot, &GRAPHENE_POINT_INIT (0, roundf (y_px)));
+  gtk_snapshot_append_color (
+      snapshot, &total_color,
+      &GRAPHENE_RECT_INIT (0, 1, ceil (share->total * width_px), height_px - 2));
+  if (share->self > 0)
+    gtk_snapshot_append_color (
+        snapshot, &self_color,
+        &GRAPHENE_RECT_INIT (0, 1, ceil (share->self * width_px), height_px - 2));
   gtk_snapshot_translate (snapshot,
-                          &GRAPHENE_POINT_INIT (width_px - PADDING_PX - text_width_px,
-                                                y_px + (height_px - text_height_px) / 2.f));
+                          &GRAPHENE_POINT_INIT (width_px - PADDING_PX - text_width_px, 0));
   gtk_snapshot_append_layout (snapshot, layout, &color);
   gtk_snapshot_restore (snapshot);
 }

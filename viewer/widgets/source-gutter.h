@@ -12,7 +12,5 @@ G_DECLARE_FINAL_TYPE (CprofSourceGutter, cprof_source_gutter, CPROF, SOURCE_GUTT
 /* @shares holds CprofLineShare. With none, or NULL, the gutter hides. */
 void cprof_source_gutter_set_shares (CprofSourceGutter *self, GArray *shares);
 
-/* "31.2%", or "<0.1%". */
-char *cprof_source_gutter_format (double share);
-/* A sentence with both of a line's shares. */
+/* Both of a line's shares, where they differ. */
 char *cprof_source_gutter_describe (const CprofLineShare *share);

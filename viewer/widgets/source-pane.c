@@ -4,6 +4,7 @@
 #include "model/editor.h"
 #include "model/install.h"
 #include "model/recent.h"
+#include "model/wording.h"
 #include "trace/text.h"
 #include "widgets/application.h"
 #include "widgets/dialogs.h"
@@ -133,9 +134,10 @@ update_shares (CprofSourcePane *self)
     }
   if (share != NULL)
     {
+      g_autofree char *source = cprof_word_source (summary->catalog, event);
+
       sentence = cprof_source_gutter_describe (share);
-      text = g_strdup_printf ("%s (%s)", sentence,
-                              cprof_catalog_event (summary->catalog, event)->name);
+      text = g_strdup_printf ("%s: %s", source, sentence);
     }
   cprof_source_text_set_shares (self->text, shares);
   gtk_label_set_text (self->share_label, text != NULL ? text : "");
