@@ -59,6 +59,8 @@ void cprof_document_toggle_thread (CprofDocument *self, uint32_t thread);
 gboolean cprof_document_is_thread_chosen (CprofDocument *self, uint32_t thread);
 uint32_t cprof_document_n_chosen_threads (CprofDocument *self);
 
+/* Whether there is a range or a choice of threads. */
+gboolean cprof_document_is_filtered (CprofDocument *self);
 /* A copy of the range and the threads that any thread may use, as for an export. */
 CprofFilter *cprof_document_dup_filter (CprofDocument *self);
 void cprof_document_filter_free (CprofFilter *filter);
@@ -87,15 +89,25 @@ typedef struct
   CprofPoint point;
 } CprofSelection;
 
+CprofSelection cprof_selection_of_site (uint32_t site, uint32_t event);
+CprofSelection cprof_selection_of_bar (const CprofTrace *trace, const CprofBar *bar);
+CprofSelection cprof_selection_of_point (const CprofPoint *point);
+
 /* Never NULL. */
 const CprofSelection *cprof_document_get_selection (CprofDocument *self);
+void cprof_document_select (CprofDocument *self, CprofSelection selection);
 /* A @site of CPROF_NONE selects nothing. */
 void cprof_document_select_site (CprofDocument *self, uint32_t site, uint32_t event);
 void cprof_document_select_bar (CprofDocument *self, const CprofBar *bar);
 void cprof_document_select_point (CprofDocument *self, const CprofPoint *point);
 void cprof_document_reveal (CprofDocument *self);
-/* The event to weigh source lines by: the selection's, else the first that has samples and is not
- * waiting, else any with samples, else CPROF_NONE. */
+/* Selects and reveals the summary's slowest section of @site, once a worker finds it. */
+void cprof_document_select_slowest (CprofDocument *self, uint32_t site);
+
+/* The first event that has samples and is not waiting, else any with samples, else CPROF_NONE.
+ * @summary may be NULL. */
+uint32_t cprof_summary_main_event (const CprofSummary *summary);
+/* The event to weigh source lines by: the selection's, else the trace's main one. */
 uint32_t cprof_document_get_event (CprofDocument *self);
 
 /* @pattern is as in trace/match.h. The match is NULL with no pattern, and is made on a worker. */

@@ -5,17 +5,12 @@
  * too, then opens a menu that has win.open-in-editor. */
 #pragma once
 
-#include "trace/call-tree.h"
-#include "trace/palette.h"
-
-#include <gtk/gtk.h>
+#include "paint/flame.h"
+#include "widgets/chart.h"
 
 #define CPROF_TYPE_FLAME_GRAPH (cprof_flame_graph_get_type ())
-G_DECLARE_FINAL_TYPE (CprofFlameGraph, cprof_flame_graph, CPROF, FLAME_GRAPH, GtkWidget)
+G_DECLARE_FINAL_TYPE (CprofFlameGraph, cprof_flame_graph, CPROF, FLAME_GRAPH, CprofChart)
 
-/* Returns 0xRRGGBB for a @dark or a light page. */
-typedef uint32_t (*CprofNodeColorFunc) (const CprofCallTree *tree, uint32_t node, gboolean dark,
-                                        gpointer data);
 /* Returns plain text to g_free(), whose first line is its heading. */
 typedef char *(*CprofNodeTooltipFunc) (const CprofCallTree *tree, uint32_t node, gpointer data);
 
@@ -26,6 +21,8 @@ void cprof_flame_graph_set_tree (CprofFlameGraph *self, CprofCallTree *tree);
 CprofCallTree *cprof_flame_graph_get_tree (CprofFlameGraph *self);
 /* An icicle hangs from the top; a flame, the default, stands on the bottom. */
 void cprof_flame_graph_set_icicle (CprofFlameGraph *self, gboolean icicle);
+/* Whether labels give lines, for a tree that is not merged by function. */
+void cprof_flame_graph_set_shows_lines (CprofFlameGraph *self, gboolean shows_lines);
 void cprof_flame_graph_set_palette (CprofFlameGraph *self, CprofPalette *palette);
 /* Dims all but @match; NULL dims nothing. */
 void cprof_flame_graph_set_match (CprofFlameGraph *self, CprofMatch *match);
@@ -35,9 +32,13 @@ void cprof_flame_graph_set_marked_site (CprofFlameGraph *self, uint32_t site);
 void cprof_flame_graph_set_funcs (CprofFlameGraph *self, CprofNodeColorFunc color,
                                   CprofNodeTooltipFunc tooltip, gpointer data);
 
-/* The node that fills the width; 0 shows everything. */
+/* The node that fills the width; 0 shows everything. A change emits zoom-changed. */
 void cprof_flame_graph_zoom_to (CprofFlameGraph *self, uint32_t node);
 uint32_t cprof_flame_graph_get_zoom (CprofFlameGraph *self);
+/* Picks the next bar that matches, from the heaviest down, and brings it into sight. */
+void cprof_flame_graph_step_match (CprofFlameGraph *self, gboolean backwards);
+/* Zooms to the picked bar or the heaviest child, or else out by one bar. */
+void cprof_flame_graph_zoom_step (CprofFlameGraph *self, gboolean inwards);
 /* Finds the widest visible bar called @name, in the widget's coordinates. */
 gboolean cprof_flame_graph_locate (CprofFlameGraph *self, const char *name,
                                    graphene_rect_t *bounds);

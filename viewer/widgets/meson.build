@@ -1,5 +1,24 @@
 # What shows one trace.
 widget_sources = files(
+  'chart-overlay.c',
+  'chart.c',
+  'details-pane.c',
+  'flame-graph.c',
+  'flame-view.c',
+  'legend.c',
+  'meter.c',
+  'page-actions.c',
+  'page-bars.c',
+  'page-probe.c',
+  'page.c',
+  'parts.c',
+  'row-list.c',
+  'search-bar.c',
+  'table-cells.c',
+  'table-view.c',
+  'thread-menu.c',
+  'timeline-input.c',
+  'timeline.c',
 )
 
 if not has_page

@@ -6,7 +6,7 @@
  *   page.zoom-in, page.zoom-out, page.zoom-fit   Ctrl+plus, Ctrl+minus, Ctrl+0
  *   page.clear-filter    all of the time, and every thread
  *   page.color-by (s)    a name from cprof_color_mode_names; sets the document's palette
- *   page.show-details    F9, toggles the details and the source
+ *   page.show-details    F9              page.show-source   Ctrl+F9
  * The page binds those keys itself, and Ctrl+1 to Ctrl+7 for its views. In the charts: W and S or
  * plus and minus zoom, A and D pan, arrows move (the selection, if there is one), Enter zooms to
  * the selection, M makes it the time range, Home fits, End follows a live trace, Escape clears,
@@ -30,7 +30,7 @@ G_DECLARE_FINAL_TYPE (CprofPage, cprof_page, CPROF, PAGE, GtkWidget)
 GtkWidget *cprof_page_new (CprofDocument *document);
 CprofDocument *cprof_page_get_document (CprofPage *self);
 
-/* Puts @pane beside the details, under the views. */
+/* Puts @pane under the views. It opens with the first selection that has a file. */
 void cprof_page_set_source_pane (CprofPage *self, GtkWidget *pane);
 /* Adds a view after the page's own, replacing one with that @name. A NULL @view only removes. */
 void cprof_page_set_view (CprofPage *self, const char *name, const char *title, GtkWidget *view);

@@ -1,0 +1,235 @@
+/* The document's time range and choice of threads, and the summary of them. */
+#include "model/document-private.h"
+
+/* A live thread's events can reach the reader this much later than another's. */
+#define LATENESS_NS 2000000000
+
+typedef struct
+{
+  CprofTrace *trace;
+  CprofFilter *filter; /* NULL for the whole trace */
+  CprofSummary *summary;
+} Request;
+
+gboolean
+cprof_document_is_filtered (CprofDocument *self)
+{
+  return self->has_range || g_hash_table_size (self->threads) > 0;
+}
+
+static void
+set_summary (CprofDocument *self, CprofSummary *summary)
+{
+  g_autoptr (CprofSummary) old = self->summary;
+
+  self->summary = summary != NULL ? cprof_summary_ref (summary) : NULL;
+  g_signal_emit_by_name (self, "summary-changed");
+}
+
+static void
+summarize (gpointer data, const CprofProgress *progress)
+{
+  Request *request = data;
+  g_autoptr (GError) error = NULL;
+
+  request->summary =
+      cprof_summarize (request->trace, request->filter, CPROF_SUMMARY_PATHS, progress, &error);
+}
+
+static void
+on_summarized (gpointer data, gpointer owner)
+{
+  Request *request = data;
+  CprofDocument *self = owner;
+
+  if (request->filter == NULL && self->whole_summary == NULL && request->summary != NULL)
+    self->whole_summary = cprof_summary_ref (request->summary);
+  set_summary (self, request->summary);
+}
+
+static void
+free_request (gpointer data)
+{
+  Request *request = data;
+
+  g_clear_pointer (&request->summary, cprof_summary_unref);
+  g_clear_pointer (&request->filter, cprof_document_filter_free);
+  cprof_trace_unref (request->trace);
+  g_free (request);
+}
+
+static void
+request_summary (CprofDocument *self, void (*submit) (CprofJob *job, gpointer request))
+{
+  gboolean is_filtered = cprof_document_is_filtered (self);
+  Request *request;
+
+  if (self->trace == NULL)
+    return;
+  /* The loader sums up the whole trace as it reads. */
+  if (!is_filtered && (self->whole_summary != NULL || self->loader != NULL))
+    {
+      gboolean was_busy = cprof_job_is_busy (&self->summary_job);
+
+      cprof_job_cancel (&self->summary_job);
+      if (was_busy || self->summary != self->whole_summary)
+        set_summary (self, self->whole_summary);
+      return;
+    }
+  request = g_new0 (Request, 1);
+  request->trace = cprof_trace_ref (self->trace);
+  request->filter = is_filtered ? cprof_document_dup_filter (self) : NULL;
+  submit (&self->summary_job, request);
+}
+
+void
+cprof_document_refresh_summary (CprofDocument *self, int64_t old_end_ns)
+{
+  if (self->state != CPROF_DOCUMENT_FOLLOWING || !self->has_range
+      || self->to_ns > old_end_ns - LATENESS_NS)
+    request_summary (self, cprof_job_queue);
+}
+
+static void
+filter_changed (CprofDocument *self)
+{
+  request_summary (self, cprof_job_start);
+  g_signal_emit_by_name (self, "filter-changed");
+  if (cprof_job_is_busy (&self->summary_job))
+    g_signal_emit_by_name (self, "summary-changed");
+}
+
+void
+cprof_document_init_filter (CprofDocument *self)
+{
+  static const CprofJobClass job = { summarize, on_summarized, free_request };
+
+  self->threads = g_hash_table_new (NULL, NULL);
+  cprof_job_init (&self->summary_job, &job, self);
+}
+
+void
+cprof_document_set_range (CprofDocument *self, int64_t from_ns, int64_t to_ns)
+{
+  from_ns = MAX (from_ns, 0);
+  to_ns = MAX (to_ns, from_ns + 1);
+  if (self->has_range && from_ns == self->from_ns && to_ns == self->to_ns)
+    return;
+  self->has_range = TRUE;
+  self->from_ns = from_ns;
+  self->to_ns = to_ns;
+  filter_changed (self);
+}
+
+void
+cprof_document_clear_range (CprofDocument *self)
+{
+  if (!self->has_range)
+    return;
+  self->has_range = FALSE;
+  filter_changed (self);
+}
+
+gboolean
+cprof_document_get_range (CprofDocument *self, int64_t *from_ns, int64_t *to_ns)
+{
+  if (from_ns != NULL)
+    *from_ns = self->has_range ? self->from_ns : 0;
+  if (to_ns != NULL)
+    *to_ns = self->has_range ? self->to_ns : INT64_MAX;
+  return self->has_range;
+}
+
+static void
+take_threads (CprofDocument *self, GHashTable *threads)
+{
+  gboolean stays_empty = g_hash_table_size (threads) + g_hash_table_size (self->threads) == 0;
+
+  g_hash_table_unref (self->threads);
+  self->threads = threads;
+  if (!stays_empty)
+    filter_changed (self);
+}
+
+void
+cprof_document_choose_threads (CprofDocument *self, const uint32_t *threads, size_t n_threads)
+{
+  GHashTable *chosen = g_hash_table_new (NULL, NULL);
+
+  for (size_t i = 0; i < n_threads; i++)
+    g_hash_table_add (chosen, GUINT_TO_POINTER (threads[i]));
+  take_threads (self, chosen);
+}
+
+void
+cprof_document_toggle_thread (CprofDocument *self, uint32_t thread)
+{
+  GHashTable *chosen = g_hash_table_new (NULL, NULL);
+  GHashTableIter iter;
+  gpointer key;
+
+  g_hash_table_iter_init (&iter, self->threads);
+  while (g_hash_table_iter_next (&iter, &key, NULL))
+    g_hash_table_add (chosen, key);
+  if (!g_hash_table_remove (chosen, GUINT_TO_POINTER (thread)))
+    g_hash_table_add (chosen, GUINT_TO_POINTER (thread));
+  take_threads (self, chosen);
+}
+
+static gboolean
+keeps_thread (CprofCatalog *catalog, uint32_t thread, gpointer threads)
+{
+  return g_hash_table_contains (threads, GUINT_TO_POINTER (thread));
+}
+
+gboolean
+cprof_document_is_thread_chosen (CprofDocument *self, uint32_t thread)
+{
+  return keeps_thread (NULL, thread, self->threads);
+}
+
+uint32_t
+cprof_document_n_chosen_threads (CprofDocument *self)
+{
+  return g_hash_table_size (self->threads);
+}
+
+CprofFilter *
+cprof_document_dup_filter (CprofDocument *self)
+{
+  CprofFilter *filter = g_new0 (CprofFilter, 1);
+
+  cprof_document_get_range (self, &filter->from_ns, &filter->to_ns);
+  if (g_hash_table_size (self->threads) > 0)
+    {
+      filter->keeps_thread = keeps_thread;
+      filter->data = g_hash_table_ref (self->threads);
+    }
+  return filter;
+}
+
+void
+cprof_document_filter_free (CprofFilter *filter)
+{
+  if (filter != NULL && filter->data != NULL)
+    g_hash_table_unref (filter->data);
+  g_free (filter);
+}
+
+CprofSummary *
+cprof_document_get_summary (CprofDocument *self)
+{
+  return self->summary;
+}
+
+gboolean
+cprof_document_is_summarizing (CprofDocument *self)
+{
+  return cprof_job_is_busy (&self->summary_job);
+}
+
+CprofSummary *
+cprof_document_get_whole_summary (CprofDocument *self)
+{
+  return self->whole_summary;
+}
