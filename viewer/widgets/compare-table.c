@@ -101,7 +101,12 @@ compare_items (gconstpointer a, gconstpointer b, gpointer data)
   double x, y;
 
   if (column->kind == COLUMN_NAME)
-    return gtk_ordering_from_cmpfunc (g_ascii_strcasecmp (first->row->name, second->row->name));
+    {
+      int order = g_strcmp0 (first->row->subsystem, second->row->subsystem);
+
+      return gtk_ordering_from_cmpfunc (
+          order != 0 ? order : g_ascii_strcasecmp (first->row->name, second->row->name));
+    }
   /* The first click brings the largest up, and the unknown go last. */
   x = fmax (get_value (first, column), -INFINITY);
   y = fmax (get_value (second, column), -INFINITY);
@@ -118,12 +123,22 @@ format_measure (const CprofCompareItem *item, CprofDiffMetric metric, double val
 }
 
 static char *
+format_name (const CprofDiffRow *row)
+{
+  g_autofree char *name = row->subsystem != NULL
+                              ? g_strconcat (row->subsystem, "/", row->name, NULL)
+                              : g_strdup (row->name);
+
+  return cprof_word_text (name);
+}
+
+static char *
 format_cell (const CprofCompareItem *item, const Column *column)
 {
   const CprofDiffRow *row = item->row;
 
   if (column->kind == COLUMN_NAME)
-    return cprof_word_text (row->name);
+    return format_name (row);
   if (column->kind == COLUMN_CHANGE)
     return cprof_diff_format_change (get_value (item, column));
   if (column->kind != COLUMN_VERDICT)
@@ -139,16 +154,13 @@ format_tooltip (const CprofCompareItem *item, const Column *column)
   const CprofDiffRow *row = item->row;
   g_autofree char *before = format_measure (item, column->metric, row->before[column->metric]);
   g_autofree char *after = format_measure (item, column->metric, row->after[column->metric]);
-  g_autofree char *name = row->subsystem != NULL
-                              ? g_strconcat (row->subsystem, "/", row->name, NULL)
-                              : g_strdup (row->name);
 
   if (column->kind == COLUMN_VERDICT && row->verdict >= CPROF_DIFF_MAYBE_SLOWER)
     return g_strdup (
         _("One run cannot show how much runs vary. Compare with several to be sure."));
   if (column->kind == COLUMN_CHANGE)
     return g_strdup_printf ("%s → %s", before, after);
-  return column->kind == COLUMN_NAME ? cprof_word_text (name) : NULL;
+  return column->kind == COLUMN_NAME ? format_name (row) : NULL;
 }
 
 static void
@@ -160,7 +172,9 @@ set_up_cell (GtkListItemFactory *factory, GtkListItem *cell, const Column *colum
   if (column->kind == COLUMN_NAME)
     g_object_set (label, "ellipsize", PANGO_ELLIPSIZE_END, "width-chars", 14, "max-width-chars", 14,
                   NULL);
-  gtk_widget_add_css_class (label, column->kind == COLUMN_VERDICT ? "verdict" : "numeric");
+  else
+    gtk_label_set_width_chars (GTK_LABEL (label), 8);
+  gtk_widget_add_css_class (label, column->kind == COLUMN_VERDICT ? "diff-verdict" : "numeric");
   gtk_list_item_set_child (cell, label);
 }
 
@@ -176,7 +190,8 @@ bind_cell (GtkListItemFactory *factory, GtkListItem *cell, const Column *column)
   gtk_widget_set_tooltip_text (label, tooltip);
   if (column->kind == COLUMN_VERDICT)
     gtk_widget_set_css_classes (
-        label, (const char *[]){ "verdict", item->row->delta > 0 ? "slower" : "faster", NULL });
+        label,
+        (const char *[]){ "diff-verdict", item->row->delta > 0 ? "slower" : "faster", NULL });
 }
 
 void

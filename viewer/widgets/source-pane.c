@@ -315,6 +315,8 @@ cprof_source_pane_show_other (CprofSourcePane *self, CprofSummary *summary, cons
   self->other_event = event;
   self->site = site;
   refresh (self);
+  /* The page opens the pane only for the document's own selections. */
+  gtk_widget_set_visible (gtk_widget_get_parent (GTK_WIDGET (self)), TRUE);
 }
 
 static void
