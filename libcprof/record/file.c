@@ -57,6 +57,12 @@ cprof_file_fd (CprofFile *file)
   return fd;
 }
 
+static uint64_t
+round_up (uint64_t value, uint64_t multiple)
+{
+  return (value + multiple - 1) / multiple * multiple;
+}
+
 /* Takes the next stretch of the file, or as much as the limits leave. */
 static unsigned
 claim (CprofFile *file, CprofChunk *chunk, CprofChunkKind kind, size_t min_size, size_t wanted_size)
@@ -64,20 +70,27 @@ claim (CprofFile *file, CprofChunk *chunk, CprofChunkKind kind, size_t min_size,
   uint64_t max_size = file->max_size, host_limit = cprof_host_file_limit ();
   uint64_t limit = host_limit < max_size ? host_limit : max_size;
   uint64_t offset = __atomic_load_n (&file->header->claimed, __ATOMIC_RELAXED);
+  bool is_in_ring = kind == CPROF_CHUNK_EVENTS && file->ring != NULL;
 
   if (kind != CPROF_CHUNK_NAMES)
     limit -= limit / NAMES_SHARE;
   limit -= limit % CPROF_CHUNK_ALIGN;
 
+  /* The page cache gives an aligned stretch one large page, which is cheaper to fill and to map. */
   do
     {
-      if (offset > limit || limit - offset < min_size)
+      uint64_t start = is_in_ring ? round_up (offset, file->ring_chunk_size) : offset;
+      uint64_t end = start + wanted_size;
+
+      if (start > limit || limit - start < min_size)
         return host_limit < max_size ? CPROF_DROP_FILE_LIMIT : CPROF_DROP_MAX_SIZE;
-      chunk->offset = offset;
-      chunk->size = limit - offset < wanted_size ? limit - offset : wanted_size;
+      if (wanted_size == CPROF_LARGEST_CHUNK_SIZE && min_size <= wanted_size / 2)
+        end = round_up (end - wanted_size / 2, wanted_size);
+      chunk->offset = start;
+      chunk->size = (end < limit ? end : limit) - start;
     }
-  while (!__atomic_compare_exchange_n (&file->header->claimed, &offset, offset + chunk->size, true,
-                                       __ATOMIC_RELAXED, __ATOMIC_RELAXED));
+  while (!__atomic_compare_exchange_n (&file->header->claimed, &offset, chunk->offset + chunk->size,
+                                       true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
   return 0;
 }
 

@@ -16,6 +16,9 @@
 /* Its value is the file's id in hexadecimal, a colon and the absolute path. */
 #define CPROF_JOIN_PREFIX_LENGTH 17
 
+/* Chunks start small, for the sake of short threads and processes, and double up to this. */
+#define CPROF_LARGEST_CHUNK_SIZE (256 * 1024)
+
 /* A place in the keep-latest ring. */
 typedef struct
 {

@@ -19,9 +19,6 @@ typedef struct
 /* How long a writer that was refused a chunk drops events before it asks again. */
 #define CPROF_RETRY_NS 10000000
 
-/* Chunks start small, for the sake of short threads and processes, and double up to this. */
-#define CPROF_LARGEST_CHUNK_SIZE (256 * 1024)
-
 static inline size_t
 cprof_next_chunk_size (const CprofChunk *previous)
 {

@@ -71,7 +71,7 @@ write_title (void)
         .kind = CPROF_RECORD_PROPERTY, .name = cprof_bytes ("title"), .text = { line, length } });
 }
 
-/* The functions from here to the next mark are called with the gate held. */
+/* From here to start_from_environment(), the caller holds the gate. */
 
 static void
 begin_recording (bool is_new)
@@ -173,9 +173,22 @@ join_inherited (const CprofWriterOptions *options)
   return result;
 }
 
+/* For when this process opened @path, before an exec or in another copy of the library, and could
+ * not set CPROF_JOIN. */
+static bool
+join_own (const char *path)
+{
+  if (cprof_file_join_own (&cprof_recorder.file, path) != 0)
+    return false;
+  begin_joined ();
+  return true;
+}
+
 static int
 start (CprofProcessState *process, const char *path, const CprofWriterOptions *options)
 {
+  int result;
+
   if (cprof_open_trace () != 0)
     {
       if (cprof_recorder.file.is_owner)
@@ -184,7 +197,10 @@ start (CprofProcessState *process, const char *path, const CprofWriterOptions *o
         return 0;
       end_recording (process, 0);
     }
-  return join_inherited (options) == 0 ? 0 : create (path, options);
+  if (join_inherited (options) == 0)
+    return 0;
+  result = create (path, options);
+  return result == -EBUSY && join_own (path) ? 0 : result;
 }
 
 /* Replaces %p by the pid and %% by %. Returns false if the result does not fit. */
@@ -217,11 +233,8 @@ start_output (const char *pattern, bool is_late_child)
 
   if (!expand (pattern, path, sizeof path))
     return -ENAMETOOLONG;
-  if (cprof_file_join_own (&cprof_recorder.file, path) == 0)
-    {
-      begin_joined ();
-      return 0;
-    }
+  if (join_own (path))
+    return 0;
   if (is_late_child && realpath (path, absolute) != NULL
       && strcmp (absolute, inherited + CPROF_JOIN_PREFIX_LENGTH) == 0)
     return create_beside (path, NULL, "was closed by a parent process");

@@ -8,7 +8,6 @@
 /* Every live thread holds a chunk, so the ring wants many; large ones make recording cheaper. */
 #define WANTED_LENGTH 1024
 #define MIN_LENGTH 16
-#define MAX_CHUNK_SIZE (256 * 1024)
 
 /* A holder is this bit, with the pid if the other writers can look that up. */
 #define HELD (UINT64_C (1) << 32)
@@ -29,7 +28,7 @@ cprof_ring_plan (CprofFileHeader *header, uint64_t keep_latest_bytes)
   if (keep_latest_bytes > header->max_size)
     keep_latest_bytes = header->max_size;
 
-  while (size < MAX_CHUNK_SIZE && keep_latest_bytes / size / 2 >= WANTED_LENGTH)
+  while (size < CPROF_LARGEST_CHUNK_SIZE && keep_latest_bytes / size / 2 >= WANTED_LENGTH)
     size *= 2;
   header->ring_chunk_size = size;
   header->ring_length = keep_latest_bytes / size;

@@ -88,6 +88,8 @@ write_begin (CprofThreadState *thread, uint64_t pass, const CprofCallSite_ *site
 
   /* A key from another generation gives an id too large to pack. */
   id = __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_ACQUIRE) ^ pass;
+  if (UNLIKELY (id >= UINT64_C (1) << CPROF_WIDE_BEGIN.site_bits))
+    return false;
   top[1].key = key;
   top[1].site = id;
   if (UNLIKELY (!write_edge (thread, true, id, now_ns)))
@@ -109,13 +111,18 @@ try_begin (const CprofCallSite_ *site, uintptr_t key, bool is_scope, uintptr_t c
   CprofThreadState *thread = cprof_this_thread;
   uint64_t pass = take_pass (thread, caller_sp);
 
-  if (UNLIKELY (!is_current (thread, pass))
-      || UNLIKELY (!write_begin (thread, pass, site, key, is_scope, caller_sp, now_ns)))
+  if (UNLIKELY (!is_current (thread, pass)))
     {
       cprof_thread_set_pass (thread, pass);
       return false;
     }
-  cprof_thread_set_pass (thread, pass);
+  /* The pass was the thread's generation, and need not take up a register. */
+  if (UNLIKELY (!write_begin (thread, pass, site, key, is_scope, caller_sp, now_ns)))
+    {
+      cprof_thread_set_pass (thread, thread->generation);
+      return false;
+    }
+  cprof_thread_set_pass (thread, thread->generation);
   return true;
 }
 
@@ -137,14 +144,43 @@ try_end (uintptr_t key, uintptr_t caller_sp, int64_t *now_ns)
   return true;
 }
 
-/* Apart, so that the fast path needs no stack frame. */
-static __attribute__ ((noinline)) int
-begin_slowly (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
-{
-  int is_open;
+/* A section whose subsystem is off needs no clock, only its place on the stack. These are apart so
+ * that the fast path needs no stack frame. */
 
-  cprof_nesting_begin (site, key, caller_sp, NULL, &is_open);
+static __attribute__ ((noinline)) int
+begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
+{
+  CprofThreadState *thread = cprof_this_thread;
+  uint64_t pass = take_pass (thread, caller_sp);
+  int is_open = is_current (thread, pass)
+                && __atomic_load_n (&site->state[CPROF_SITE_VERDICT], __ATOMIC_RELAXED) == pass
+                && thread->top != thread->stack_end
+                && !may_follow_jump (thread->top->key, key, cprof_key_is_scope (key), caller_sp);
+
+  if (is_open)
+    {
+      thread->top[1].key = key | CPROF_KEY_UNRECORDED;
+      __atomic_signal_fence (__ATOMIC_SEQ_CST);
+      thread->top++;
+    }
+  cprof_thread_set_pass (thread, pass);
+  if (!is_open)
+    cprof_nesting_begin (site, key, caller_sp, NULL, &is_open);
   return is_open;
+}
+
+static __attribute__ ((noinline)) void
+end_otherwise (uintptr_t key, uintptr_t caller_sp)
+{
+  CprofThreadState *thread = cprof_this_thread;
+  uint64_t pass = take_pass (thread, caller_sp);
+  bool is_ended = is_current (thread, pass) && thread->top->key == (key | CPROF_KEY_UNRECORDED);
+
+  if (is_ended)
+    thread->top--;
+  cprof_thread_set_pass (thread, pass);
+  if (!is_ended)
+    cprof_nesting_end (key, caller_sp, 0);
 }
 
 ENTRY_POINT int
@@ -154,7 +190,7 @@ cprof_scope_begin_ (CprofCallSite_ *site, int *scope)
 
   if (try_begin (site, (uintptr_t) scope, true, CPROF_CALLER_SP (), &now_ns))
     return 1;
-  return begin_slowly (site, (uintptr_t) scope, CPROF_CALLER_SP ());
+  return begin_otherwise (site, (uintptr_t) scope, CPROF_CALLER_SP ());
 }
 
 ENTRY_POINT void
@@ -163,7 +199,7 @@ cprof_scope_end_ (int *scope)
   int64_t now_ns;
 
   if (!try_end ((uintptr_t) scope, CPROF_CALLER_SP (), &now_ns))
-    cprof_nesting_end ((uintptr_t) scope, CPROF_CALLER_SP (), 0);
+    end_otherwise ((uintptr_t) scope, CPROF_CALLER_SP ());
 }
 
 ENTRY_POINT void
@@ -172,7 +208,7 @@ cprof_begin_ (CprofCallSite_ *site)
   int64_t now_ns;
 
   if (!try_begin (site, CPROF_KEY_BEGIN, false, CPROF_CALLER_SP (), &now_ns))
-    begin_slowly (site, CPROF_KEY_BEGIN, CPROF_CALLER_SP ());
+    begin_otherwise (site, CPROF_KEY_BEGIN, CPROF_CALLER_SP ());
 }
 
 ENTRY_POINT void
@@ -181,7 +217,7 @@ cprof_end_ (void)
   int64_t now_ns;
 
   if (!try_end (CPROF_KEY_BEGIN, CPROF_CALLER_SP (), &now_ns))
-    cprof_nesting_end (CPROF_KEY_BEGIN, CPROF_CALLER_SP (), 0);
+    end_otherwise (CPROF_KEY_BEGIN, CPROF_CALLER_SP ());
 }
 
 ENTRY_POINT void

@@ -41,6 +41,8 @@ static const ShapeCase shape_cases[] = {
     "plain{GC:mark{}}" },
   { "subsystems/all-overrides-earlier", { OUTPUT, "CPROF_SUBSYSTEMS=+gc -all +net-io", "subsystems" },
     "plain{net-io:send{}}" },
+  { "subsystems/stay-off", { OUTPUT, "CPROF_SUBSYSTEMS=-gc,-io", "subsystems_twice" },
+    "plain{net-io:send{}} plain{net-io:send{}}" },
   { "subsystems/switch-inside-a-section", { OUTPUT, "switching" },
     "gc:mark{} gc:sweep{} gc:mark{gc:sweep{}}" },
 
@@ -59,6 +61,7 @@ static const ShapeCase shape_cases[] = {
     "left open{tick{}}! | left open{tick{}}!" },
   { "exec/child-joins", { OUTPUT, "exec_child" }, "parent{} | tick{}" },
   { "exec/start-and-stop-only-attach", { "start_and_exec_child" }, "parent{} | tick{}" },
+  { "exec/owner-finds-its-path-again", { "exec_self_unannounced" }, "mark(before) | tick{}" },
   { "exec/owner-stays-owner", { OUTPUT, "exec_self" }, "before{} | tick{}" },
 
   { "threads/blocked-at-exit", { OUTPUT, "blocked_thread" }, "blocked{tick{}}!" },

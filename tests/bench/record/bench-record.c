@@ -27,6 +27,7 @@ typedef enum
   CASE_FOLLOWED,
   CASE_KEEP_LATEST,
   CASE_NESTED,
+  CASE_SWITCHED_OFF,
   CASE_NO_TRACE,
   N_CASES,
 } Case;
@@ -138,6 +139,18 @@ run_nested (void)
 }
 
 static void
+run_switched_off (void)
+{
+  start (0);
+  cprof_switch_subsystems ("-off");
+  for (guint64 n = n_sections; n > 0; n--)
+    {
+      CPROF_SECTION_IN ("off", "empty");
+    }
+  cprof_recording_stop ();
+}
+
+static void
 run_no_trace (void)
 {
   record_empty (NULL);
@@ -150,6 +163,7 @@ static void (*const cases[N_CASES]) (void) = {
   [CASE_FOLLOWED] = run_followed,
   [CASE_KEEP_LATEST] = run_keep_latest,
   [CASE_NESTED] = run_nested,
+  [CASE_SWITCHED_OFF] = run_switched_off,
   [CASE_NO_TRACE] = run_no_trace,
 };
 
@@ -248,6 +262,7 @@ main (int argc, char **argv)
   cprof_bench_at_most ("  over two clock reads", ratio (CASE_ONE_THREAD, CASE_FLOOR), 1.15, "x");
   cprof_bench_figure ("  nested, four names", ratio (CASE_NESTED, CASE_FLOOR), "x");
   cprof_bench_figure ("  keeping the latest 16 MiB", ratio (CASE_KEEP_LATEST, CASE_FLOOR), "x");
+  cprof_bench_figure ("  in a subsystem that is off", ratio (CASE_SWITCHED_OFF, CASE_FLOOR), "x");
   cprof_bench_at_most ("  with no trace open", ratio (CASE_NO_TRACE, CASE_FLOOR), 0.1, "x");
   cprof_bench_at_most ("Size of a section", (double) trace_size / n_sections, 6, "bytes");
   cprof_bench_at_most ("Cost with two threads, over one", ratio (CASE_TWO_THREADS, CASE_ONE_THREAD),

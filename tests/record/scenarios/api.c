@@ -144,6 +144,13 @@ SCENARIO (subsystems)
   CPROF_END ();
 }
 
+/* The second time round, the sites know that they are off. */
+SCENARIO (subsystems_twice)
+{
+  scenario_subsystems (NULL);
+  scenario_subsystems (NULL);
+}
+
 SCENARIO (switching)
 {
   for (int i = 0; i < 3; i++)

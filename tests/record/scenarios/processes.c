@@ -99,6 +99,16 @@ SCENARIO (exec_self)
   become ("tick");
 }
 
+SCENARIO (exec_self_unannounced)
+{
+  if (is_emulated ())
+    skip ("the emulator makes up a new start time at each exec");
+  start ();
+  cprof_mark ("before");
+  unsetenv ("CPROF_JOIN");
+  become ("start_and_tick");
+}
+
 /* The child records only once its parent has ended, or has stopped the trace. */
 static void
 outlive (bool stops)
