@@ -56,7 +56,7 @@ char **cprof_record_add_preload (char **environment, CprofSession *session);
 /* record-status.c */
 
 /* A CprofSessionOptions.on_warning for a job. It says each thing once. */
-void cprof_record_warn (const char *message, void *job);
+void cprof_record_warn (const char *message, void *data);
 void cprof_record_show_round (CprofRecordJob *job, const char *text, const char *json);
 /* Says how it ended. @calibration and @error may be NULL. */
 void cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,

@@ -120,7 +120,7 @@ append (Letter *letter, struct perf_event_header *record, size_t record_size, co
 
   out = mempcpy (out, record, record_size);
   if (text != NULL)
-    memcpy (memset (out, 0, text_size), text, length);
+    memcpy (memset (out, 0, text_size), text, length + 1);
   memcpy (out + text_size, &letter->origin, sizeof letter->origin);
   letter->slot->size += record->size;
   return true;

@@ -21,10 +21,10 @@ typedef struct
   CprofCalibrationStop stop; /* unless this is not 0 */
 } CprofCalibrationStep;
 
-/* Starts with no rounds. Returns NULL, or the name of an option
+/* Starts with no rounds and the options @given. Returns NULL, or the name of an option
  * that makes no sense followed by the reason. */
 const char *cprof_calibration_init (CprofCalibration *calibration,
-                                    const CprofCalibrationOptions *options);
+                                    const CprofCalibrationOptions *given);
 
 /* Adds a round that has its period, wall time, counts and status, and fills in the rest. */
 const CprofCalibrationRound *cprof_calibration_add (CprofCalibration *calibration,

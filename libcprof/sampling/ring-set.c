@@ -164,7 +164,8 @@ cprof_ring_set_free (CprofRingSet *set)
 {
   if (set == NULL)
     return;
-  close_rings (set);
+  if (set->rings != NULL)
+    close_rings (set);
   free (set->rings);
   free (set->busy);
   free (set->polled);

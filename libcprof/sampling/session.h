@@ -33,7 +33,7 @@ uint64_t cprof_session_floor_ns (const CprofSessionOptions *options);
 
 /* These two return 0, or a negative errno and say why in @message, of CPROF_MESSAGE_SIZE bytes.
  * Checking tells whether opening is likely to work, before a trace is made for it. */
-int cprof_session_check (const CprofSessionOptions *options, char *message);
+int cprof_session_check (const CprofSessionOptions *given, char *message);
 int cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options,
                         CprofSession **session, char *message);
 

@@ -9,7 +9,7 @@
 #define CPROF cprof_bench_built ("cli/cprof")
 /* The distribution's own, which has no frame pointers. */
 #define PYTHON "/usr/bin/python3"
-#define SCRIPT SOURCE_DIR "/tests/bench/sampling/script.py"
+#define SCRIPT (SOURCE_DIR "/tests/bench/sampling/script.py")
 #define N_OVERHEAD_RUNS 7
 
 typedef struct
