@@ -34,7 +34,7 @@ note_missing (GString *missing, const GPtrArray *names, const char *before, cons
 {
   for (guint i = 0; i < names->len; i++)
     {
-      g_autofree char *pattern = g_strconcat (before, "\\b", names->pdata[i], "\\b", NULL);
+      g_autofree char *pattern = g_strconcat (before, "(\\b|-D)", names->pdata[i], "\\b", NULL);
 
       if (!g_regex_match_simple (pattern, text, 0, 0))
         g_string_append_printf (missing, " %s", (const char *) names->pdata[i]);
@@ -69,6 +69,12 @@ test_program_is_complete (void)
   g_autofree char *program = read_code ("tests/packaging/public-names/*.c");
 
   assert_complete (program, "(\\.|->)");
+}
+
+static void
+test_docs_are_complete (void)
+{
+  assert_complete (cprof_test_shell ("cat \"$SOURCE\"/docs/*.md"), "");
 }
 
 /* An example links the least that its headers and calls need. It finds a trace in trace.cprof,
@@ -111,6 +117,7 @@ cprof_test_add_docs (void)
   g_autoptr (GDir) docs = g_dir_open (cprof_test_source ("docs"), 0, NULL);
 
   g_test_add_func ("/packaging/no-name-is-left-out/of-the-program", test_program_is_complete);
+  g_test_add_func ("/packaging/no-name-is-left-out/of-the-docs", test_docs_are_complete);
   add_examples ("README.md");
   for (const char *name; (name = g_dir_read_name (docs)) != NULL;)
     if (g_str_has_suffix (name, ".md"))
