@@ -21,9 +21,6 @@ toolkit_dep = declare_dependency(
   ],
 )
 
-# The application needs the page, and is left out where that is absent.
-has_page = import('fs').exists('widgets/page.c')
-
 subdir('model')
 subdir('paint')
 subdir('widgets')
@@ -58,9 +55,5 @@ viewer_dep = declare_dependency(
   ),
   dependencies: [viewer_paint_dep, toolkit_dep],
 )
-
-if not has_page
-  subdir_done()
-endif
 
 viewer_exe = executable('cprof-viewer', 'main.c', dependencies: viewer_dep, install: true)

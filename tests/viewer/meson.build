@@ -19,10 +19,6 @@ test(
   kwargs: test_defaults,
 )
 
-if not has_page
-  subdir_done()
-endif
-
 # The real window, on an X server of its own.
 x11_deps = [toolkit_dep, dependency('gtk4-x11'), dependency('x11')]
 drag_source_exe = executable(

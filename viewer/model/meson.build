@@ -22,6 +22,7 @@ model_sources = files(
 # The application around it.
 model_sources += files(
   'arguments.c',
+  'comparison.c',
   'delivery.c',
   'editor.c',
   'install.c',
@@ -34,6 +35,3 @@ model_sources += files(
   'source-locator.c',
   'terminal-text.c',
 )
-if has_page
-  model_sources += files('comparison.c')
-endif

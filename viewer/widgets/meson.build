@@ -21,10 +21,6 @@ widget_sources = files(
   'timeline.c',
 )
 
-if not has_page
-  subdir_done()
-endif
-
 # The application around it.
 widget_sources += files(
   'application.c',
