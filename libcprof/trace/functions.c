@@ -152,7 +152,10 @@ cprof_functions_fill (CprofCatalog *catalog, CprofEventStats *stats)
     {
       uint32_t *hot = &functions[cprof_catalog_site (catalog, site)->function].hot_site;
 
-      if (compare_by_self (&sites[site], &sites[*hot], catalog) < 0)
+      /* A tie goes by the line, so that a copy of the trace reads the same. */
+      if ((compare_by_self (&sites[site], &sites[*hot], catalog)
+               ?: compare_by_line (&sites[site], &sites[*hot], catalog))
+          < 0)
         *hot = site;
     }
   stats->functions = list_weighty (catalog, functions, n_sites, compare_by_self);
