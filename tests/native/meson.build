@@ -20,7 +20,7 @@ test(
     'test-reader.c',
     'test-writer.c',
     c_args: '-DIS_SANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
-    dependencies: test_support_dep,
+    dependencies: [test_support_dep, cprof_dep],
   ),
   depends: [actor_exe, cprof_exe],
   suite: 'native',

@@ -1,6 +1,7 @@
 /* Following a running program, directly and through `cprof stream`. */
 #include "io/load.h"
 #include "io/reader.h"
+#include "record/writer.h"
 #include "tests.h"
 
 #include <stdio.h>
@@ -332,6 +333,42 @@ test_ring_in_step (void)
   cprof_summary_unref (self.summary);
 }
 
+#define WRITE(writer, what, ...)                                                                   \
+  cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_##what, __VA_ARGS__ })
+
+static void
+name_late (CprofTrace *trace, CprofSummary *summary, gpointer data)
+{
+  CprofWriter *writer = g_steal_pointer ((CprofWriter **) data);
+
+  if (writer == NULL)
+    return;
+  WRITE (writer, SYMBOL, .frame = 1, .n_levels = 1,
+         .name_string = cprof_writer_string (writer, "schedule"));
+  cprof_writer_finish (writer);
+}
+
+static void
+test_late_symbol (void)
+{
+  CprofWriter *writer;
+  CprofLoadOptions options = { .follow = TRUE, .update = name_late, .data = &writer };
+  g_autoptr (CprofTrace) trace = NULL;
+  CprofCatalog *catalog;
+
+  g_assert_cmpint (cprof_writer_create (LIVE, NULL, &writer), ==, 0);
+  WRITE (writer, THREAD, .process = WRITE (writer, PROCESS, .pid = 1), .tid = 1);
+  WRITE (writer, EVENT, .name = TEXT ("cycles"));
+  WRITE (writer, STACK, .frame = WRITE (writer, FRAME, .flags = CPROF_FRAME_KERNEL));
+  WRITE (writer, SAMPLE, .time_ns = g_get_monotonic_time () * 1000, .stack = 1, .thread = 1,
+         .event = 1, .weight = 1);
+
+  trace = cprof_load (LIVE, &options, NULL);
+  catalog = cprof_trace_catalog (trace);
+  g_assert_cmpuint (cprof_catalog_n_sites (catalog), ==, 1);
+  g_assert_cmpstr (cprof_catalog_site (catalog, 0)->name, ==, "schedule");
+}
+
 static gboolean
 cancel_when_idle (double fraction, gpointer data, GError **error)
 {
@@ -360,6 +397,7 @@ cprof_test_add_live (void)
 
   g_test_add_data_func ("/native/live/follows-to-the-end", &scenes[0], test_follow);
   g_test_add_data_func ("/native/live/follows-to-a-kill", &scenes[1], test_follow);
+  g_test_add_func ("/native/live/a-sample-waits-for-its-symbols", test_late_symbol);
   g_test_add_func ("/native/live/can-be-cancelled", test_cancel);
   g_test_add_func ("/native/live/report-shows-what-is-there", test_report);
   g_test_add_data_func ("/native/live/a-tiny-ring-is-never-mixed-up", "CPROF_KEEP_LATEST=64K",

@@ -245,7 +245,7 @@ test_source_paths (void)
   g_autoptr (Dump) dump = NULL;
   const char *beside = cprof_test_write ("beside.c", "", 0);
 
-  cprof_assert_contains (recorded->names, cprof_test_source ("tests/native/actor.c"));
+  g_assert_true (g_regex_match_simple (" at /.*/tests/native/actor\\.c:", recorded->names, 0, 0));
 
   ADD (craft, PROCESS, .id = 1, .pid = 100, .cwd = TEXT (cprof_test_scratch ("build")));
   ADD (craft, SITE, .id = 1, .name = TEXT ("a"), .file = TEXT ("../beside.c"));

@@ -306,8 +306,12 @@ refresh_open (Scanner *self, bool only_names)
       if (only_names && chunk->header.kind != CPROF_CHUNK_NAMES)
         continue;
       chunk->is_deferred = false;
-      if (!chunk->is_spoilt && !chunk->header.sealed && !refresh (self, chunk))
-        chunk->is_spoilt = chunk->is_replaced = true;
+      /* A sealed one that was deferred may have been reused since, like those in the queue. */
+      if (chunk->is_replaced || (chunk->header.sealed && !is_in_ring (self, chunk))
+          || refresh (self, chunk))
+        continue;
+      chunk->is_replaced = true;
+      chunk->is_spoilt |= chunk->copy == NULL;
     }
 }
 

@@ -30,6 +30,10 @@ typedef struct
   int64_t zero_ns;
   int64_t latest_ns;
   bool is_followed;
+  /* A sampler names frames a little after it has used them, and the catalog cannot change a name.
+   * So a follower holds back samples from this time on until their symbols are there. */
+  int64_t patient_from_ns;
+  GArray *held_samples; /* of CprofRecord */
 
   CprofIdTable timelines; /* of CprofTimeline, by catalog thread */
   CprofIdTable strands;   /* of CprofStrand pointers, by the file's thread id */
@@ -88,6 +92,8 @@ CprofNote cprof_record_note (const CprofRecord *record, char **text);
 /* Pushes a sample, wait, point or span of a chunk of @own, which is NULL for a sample chunk.
  * Ignores other kinds. Returns false if it makes no sense. */
 bool cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *own);
+/* Pushes the held samples up to the first that must still wait. Returns whether there were any. */
+bool cprof_read_release_samples (CprofReadContext *self);
 void cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 void cprof_read_clear_timelines (CprofReadContext *self);
 

@@ -319,7 +319,15 @@ cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
   Batch batch;
 
   if (bytes != NULL && chunk->is_fresh && !check_sequence (self, strand, chunk))
-    cprof_chunks_spoil (self->chunks, chunk);
+    {
+      /* A follower that a ring overtakes may find a chunk late, after it has counted the gap. */
+      if (self->is_followed && self->chunks->header.ring_chunk_size != 0)
+        {
+          chunk->is_spoilt = true;
+          return;
+        }
+      cprof_chunks_spoil (self->chunks, chunk);
+    }
   if (bytes == NULL || chunk->is_spoilt)
     {
       strand->has_gap = true;

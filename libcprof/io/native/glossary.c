@@ -228,6 +228,8 @@ spell_address (Glossary *self, const char *module, uint64_t address)
 
   if (module == NULL)
     return "[unknown]";
+  if (address == 0 && slash == NULL)
+    return module;
   name = g_strdup_printf ("%s+0x%" PRIx64, slash != NULL ? slash + 1 : module, address);
   return cprof_catalog_intern (self->catalog, name, -1);
 }
@@ -457,6 +459,27 @@ cprof_glossary_stack (CprofGlossary *names, uint32_t id)
   if (G_LIKELY (stack != NULL && stack->generation == self->generation))
     return stack->named;
   return enter_stack (self, id);
+}
+
+bool
+cprof_glossary_awaits_symbols (CprofGlossary *names, uint32_t id, bool only_kernel)
+{
+  Glossary *self = (Glossary *) names;
+
+  for (const Stack *stack; id != 0; id = stack->parent)
+    {
+      const Frame *frame;
+
+      stack = cprof_id_table_get (&self->stacks, id);
+      if (stack == NULL || stack->generation != 0)
+        break;
+      frame = cprof_id_table_get (&self->frames, stack->frame);
+      if (frame != NULL && !frame->has_all_links && frame->n_sites == 0
+          && !(frame->flags & CPROF_FRAME_TRUNCATED)
+          && (!only_kernel || (frame->flags & CPROF_FRAME_KERNEL)))
+        return true;
+    }
+  return false;
 }
 
 void

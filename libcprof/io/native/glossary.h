@@ -31,5 +31,7 @@ uint32_t cprof_glossary_site (CprofGlossary *self, uint32_t id, const char *cwd)
 CprofNamedStack cprof_glossary_stack (CprofGlossary *self, uint32_t id);
 uint32_t cprof_glossary_event (CprofGlossary *self, uint32_t id);
 
+/* Whether the stack @id has a frame that was never used and has no symbol yet. */
+bool cprof_glossary_awaits_symbols (CprofGlossary *self, uint32_t id, bool only_kernel);
 /* Starts to bring the stack @id into the cache. */
 void cprof_glossary_expect_stack (CprofGlossary *self, uint32_t id);

@@ -9,6 +9,7 @@
 
 /* Every writer lists at least this many open sections at the start of a chunk. */
 #define ALWAYS_LISTED_DEPTH 32
+#define SYMBOL_PATIENCE_US (3 * G_USEC_PER_SEC)
 
 struct CprofNativeReader
 {
@@ -56,6 +57,7 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .timelines = CPROF_ID_TABLE (CprofTimeline),
     .strands = CPROF_ID_TABLE (CprofStrand *),
     .all_strands = g_ptr_array_new_with_free_func (cprof_read_free_strand),
+    .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
     .tallies = CPROF_ID_TABLE (CprofTally),
     .unnamed_in = g_hash_table_new (NULL, NULL),
     .stored_topics = g_hash_table_new (g_str_hash, g_str_equal),
@@ -72,6 +74,7 @@ cprof_native_reader_free (CprofNativeReader *self)
   cprof_id_table_clear (&context->strands);
   cprof_id_table_clear (&context->tallies);
   g_ptr_array_unref (context->all_strands);
+  g_array_unref (context->held_samples);
   g_hash_table_unref (context->unnamed_in);
   g_hash_table_unref (context->stored_topics);
   cprof_pairing_free (context->spans);
@@ -282,6 +285,15 @@ read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t set
   return TRUE;
 }
 
+/* Only a file that is being recorded on this machine has symbols still to come. */
+static int64_t
+find_patient_from (const CprofFileHeader *header, CprofScan scan)
+{
+  if (scan != CPROF_SCAN_GROWING || header->writer_protocol == 0 || header->origin_monotonic_ns < 0)
+    return INT64_MAX;
+  return (g_get_monotonic_time () - SYMBOL_PATIENCE_US) * 1000 - header->origin_monotonic_ns;
+}
+
 gboolean
 cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has_news,
                           const CprofProgress *progress, GError **error)
@@ -316,6 +328,8 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
   info->lacks_edges = !context->is_followed && chunks->events->len == 0;
 
+  context->patient_from_ns = find_patient_from (&chunks->header, scan);
+  *has_news |= cprof_read_release_samples (context);
   outlooks = look_ahead (self, chunks->events);
   if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)
       || !read_event_chunks (self, outlooks, settled_ns, progress, error))

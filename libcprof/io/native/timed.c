@@ -213,6 +213,28 @@ cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *
   return true;
 }
 
+static bool
+must_wait (CprofReadContext *self, const CprofRecord *sample)
+{
+  /* The kernel's symbols always come, and from nowhere else. */
+  return self->patient_from_ns != INT64_MAX
+         && cprof_glossary_awaits_symbols (self->names, sample->stack,
+                                           sample->time_ns < self->patient_from_ns);
+}
+
+bool
+cprof_read_release_samples (CprofReadContext *self)
+{
+  const CprofRecord *held = (CprofRecord *) self->held_samples->data;
+  guint n = 0;
+
+  for (; n < self->held_samples->len && !must_wait (self, &held[n]); n++)
+    cprof_read_timed (self, &held[n], NULL);
+  if (n > 0)
+    g_array_remove_range (self->held_samples, 0, n);
+  return n > 0;
+}
+
 /* Decodes a few records ahead, so that their stacks are fetched together. */
 static CprofDecoded
 take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
@@ -224,7 +246,10 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
     cprof_glossary_expect_stack (self->names, records[n++].stack);
   for (size_t i = 0; i < n; i++)
-    if (!cprof_read_timed (self, &records[i], NULL))
+    if (records[i].kind == CPROF_RECORD_SAMPLE
+        && (self->held_samples->len > 0 || must_wait (self, &records[i])))
+      g_array_append_val (self->held_samples, records[i]);
+    else if (!cprof_read_timed (self, &records[i], NULL))
       return CPROF_DECODED_BAD;
   return decoded;
 }
