@@ -6,6 +6,7 @@
 /* Past these, threads and deep tracks start folded, so that the first screen shows the whole. */
 #define MANY_THREADS 32
 #define MANY_ROWS 64
+#define MANY_ROWS_UNDER_SECTIONS 12
 /* Plots and frames are this many rows high. */
 #define GRAPH_ROWS 2
 
@@ -98,6 +99,18 @@ offer_to_heading (CprofBand *heading, const CprofTrack *track)
     heading->track = track;
 }
 
+static gboolean
+track_starts_folded (const CprofBands *self, const CprofTrack *track)
+{
+  gboolean is_under_sections =
+      track->kind == CPROF_TRACK_SAMPLES
+      && cprof_trace_thread_track (self->trace, track->thread, CPROF_TRACK_SECTIONS) != NULL;
+
+  return is_waiting_stacks (track)
+         || (cprof_catalog_n_threads (track->catalog) > 1
+             && track->n_rows > (is_under_sections ? MANY_ROWS_UNDER_SECTIONS : MANY_ROWS));
+}
+
 static void
 lay_out (CprofBands *self)
 {
@@ -137,8 +150,7 @@ lay_out (CprofBands *self)
           if (thread_is_folded || track->kind == CPROF_TRACK_WAITS)
             continue;
         }
-      add_band (self, CPROF_BAND_TRACK, track,
-                is_waiting_stacks (track) || (track->n_rows > MANY_ROWS && n_threads > 1));
+      add_band (self, CPROF_BAND_TRACK, track, track_starts_folded (self, track));
     }
 }
 

@@ -13,7 +13,7 @@
 /* Starts a group, which is dropped if it gets no rows. */
 void cprof_details_add_group (CprofDetails *self, const char *title, const char *value_title,
                               const char *beside_title);
-/* These add a row to the last group, and take every string but a constant @label. */
+/* These add a row to the last group, and take every string that is not const. */
 CprofDetailsRow *cprof_details_add_link (CprofDetails *self, char *label, char *value,
                                          CprofSelection link);
 /* It leaves out a NULL @value, and returns NULL for one. */

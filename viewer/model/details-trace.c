@@ -153,7 +153,7 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
 {
   const CprofSummary *summary = question->summary;
   const CprofFilter *filter = question->filter;
-  uint64_t n_sections = 0, n_samples = 0;
+  uint64_t n_sections = 0;
 
   self->title = g_strdup (_("Where to Look"));
   if (summary == NULL)
@@ -173,10 +173,15 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
 
   for (guint i = 0; i < summary->sections->len; i++)
     n_sections += g_array_index (summary->sections, CprofSectionStats, i).n_calls;
-  for (guint i = 0; i < summary->events->len; i++)
-    n_samples += g_array_index (summary->events, CprofEventStats, i).n_samples;
+
   cprof_details_add_group (self, _("Contents"), NULL, NULL);
   cprof_details_add_fact (self, _("Threads"), cprof_word_count (summary->threads->len));
   cprof_details_add_fact (self, _("Sections"), cprof_word_count (n_sections));
-  cprof_details_add_fact (self, _("Samples"), cprof_word_count (n_samples));
+  for (guint i = 0; i < summary->events->len; i++)
+    {
+      g_autofree char *name = cprof_word_source (summary->catalog, i);
+      uint64_t n_samples = g_array_index (summary->events, CprofEventStats, i).n_samples;
+
+      cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
+    }
 }

@@ -36,6 +36,7 @@ typedef struct
   CprofCellKind kind;
   size_t offset; /* of its number in a row */
   gboolean has_bar;
+  const char *hint; /* or NULL; not yet translated */
 } CprofTableColumn;
 
 typedef struct

@@ -191,11 +191,13 @@ paint_snapshots (CprofTimelinePainter *self, const CprofTrack *track, const Grap
       double y;
       CprofRect label = { x + 2, graph->rect.y, (double) next - i - 6, graph->rect.height / 2 };
 
-      if (!graph->columns[i].has_points)
+      /* The snapshot that still holds at the left edge has its label there. */
+      if (!graph->columns[i].has_points && (i > 0 || isnan (graph->columns[i].last)))
         continue;
       next = i;
       y = value_y (graph, graph->columns[i].last);
-      if (label.width > 0 || i + CPROF_VIEWPORT_MARGIN_PX >= graph->n_columns)
+      if (graph->columns[i].has_points
+          && (label.width > 0 || i + CPROF_VIEWPORT_MARGIN_PX >= graph->n_columns))
         cprof_canvas_fill (canvas, (CprofRect){ x - 2, y - 2, 5, 5 }, graph->rgb);
       point = cprof_track_point_before (track, graph->edges_ns[i + 1]);
       if (point == NULL || label.width < CPROF_BAR_LABEL_MIN_PX)

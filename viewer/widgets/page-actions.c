@@ -59,7 +59,7 @@ search (GSimpleAction *action, GVariant *unused, gpointer data)
 static void
 on_search_toggled (CprofPage *self)
 {
-  if (!gtk_search_bar_get_search_mode (cprof_search_bar_get_bar (self->search_bar)))
+  if (!gtk_revealer_get_reveal_child (cprof_search_bar_get_revealer (self->search_bar)))
     gtk_widget_grab_focus (GTK_WIDGET (self));
 }
 
@@ -298,8 +298,8 @@ cprof_page_add_actions (CprofPage *self)
   gtk_widget_insert_action_group (GTK_WIDGET (self), "page", G_ACTION_GROUP (self->actions));
   add_shortcuts (self);
   g_signal_connect_swapped (self->timeline, "moved", G_CALLBACK (update_follow), self);
-  g_signal_connect_swapped (cprof_search_bar_get_bar (self->search_bar),
-                            "notify::search-mode-enabled", G_CALLBACK (on_search_toggled), self);
+  g_signal_connect_swapped (cprof_search_bar_get_revealer (self->search_bar),
+                            "notify::reveal-child", G_CALLBACK (on_search_toggled), self);
   cprof_document_watch (self->document, "selection-changed summary-changed palette-changed",
                         G_CALLBACK (update_actions), self);
   update_actions (self);

@@ -43,8 +43,8 @@ cprof_page_new_toolbar (CprofPage *self)
   GtkWidget *search = new_toggle ("edit-find-symbolic", _("Search"), NULL);
 
   gtk_widget_remove_css_class (switcher, "linked");
-  g_object_bind_property (cprof_search_bar_get_bar (self->search_bar), "search-mode-enabled",
-                          search, "active", G_BINDING_BIDIRECTIONAL);
+  g_object_bind_property (cprof_search_bar_get_revealer (self->search_bar), "reveal-child", search,
+                          "active", G_BINDING_BIDIRECTIONAL);
   self->spinner = gtk_spinner_new ();
   self->range_button = g_object_new (
       GTK_TYPE_BUTTON, "name", "clear-range", "action-name", "page.clear-range", "child",

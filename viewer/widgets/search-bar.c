@@ -84,6 +84,21 @@ on_typed (CprofSearchBar *self)
 }
 
 static void
+on_toggled (CprofSearchBar *self)
+{
+  if (gtk_revealer_get_reveal_child (GTK_REVEALER (self->bar)))
+    gtk_widget_grab_focus (self->entry);
+  else
+    gtk_editable_set_text (GTK_EDITABLE (self->entry), "");
+}
+
+static void
+on_stopped (CprofSearchBar *self)
+{
+  gtk_revealer_set_reveal_child (GTK_REVEALER (self->bar), FALSE);
+}
+
+static void
 on_activated (GtkWidget *self)
 {
   gtk_widget_activate_action (self, "page.search-next", NULL);
@@ -127,8 +142,7 @@ cprof_search_bar_init (CprofSearchBar *self)
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->entry), GTK_ACCESSIBLE_PROPERTY_LABEL,
                                   _("Search by name"), -1);
   self->result = cprof_label_new ("", "numeric");
-  /* A fixed width keeps the entry still while the result changes. */
-  gtk_label_set_max_width_chars (GTK_LABEL (self->result), 1);
+
   gtk_widget_set_hexpand (self->result, TRUE);
   gtk_widget_add_css_class (linked, "linked");
   gtk_box_append (GTK_BOX (linked), self->entry);
@@ -140,8 +154,11 @@ cprof_search_bar_init (CprofSearchBar *self)
   gtk_box_append (GTK_BOX (box), linked);
   gtk_box_append (GTK_BOX (box), self->result);
 
-  self->bar = g_object_new (GTK_TYPE_SEARCH_BAR, "child", box, NULL);
-  gtk_search_bar_connect_entry (GTK_SEARCH_BAR (self->bar), GTK_EDITABLE (self->entry));
+  /* GtkSearchBar would centre its content, and leave the result no room. */
+  self->bar = g_object_new (GTK_TYPE_REVEALER, "child", box, NULL);
+  gtk_widget_add_css_class (box, "view-controls");
+  g_signal_connect_swapped (self->bar, "notify::reveal-child", G_CALLBACK (on_toggled), self);
+  g_signal_connect_swapped (self->entry, "stop-search", G_CALLBACK (on_stopped), self);
   adw_bin_set_child (ADW_BIN (self), self->bar);
   g_signal_connect_object (self->entry, "changed", G_CALLBACK (on_typed), self, G_CONNECT_SWAPPED);
   g_signal_connect_swapped (self->entry, "activate", G_CALLBACK (on_activated), self);
@@ -160,16 +177,16 @@ cprof_search_bar_new (CprofDocument *document)
   return GTK_WIDGET (self);
 }
 
-GtkSearchBar *
-cprof_search_bar_get_bar (CprofSearchBar *self)
+GtkRevealer *
+cprof_search_bar_get_revealer (CprofSearchBar *self)
 {
-  return GTK_SEARCH_BAR (self->bar);
+  return GTK_REVEALER (self->bar);
 }
 
 void
 cprof_search_bar_open (CprofSearchBar *self, const char *text)
 {
-  gtk_search_bar_set_search_mode (GTK_SEARCH_BAR (self->bar), TRUE);
+  gtk_revealer_set_reveal_child (GTK_REVEALER (self->bar), TRUE);
   if (text != NULL)
     gtk_editable_set_text (GTK_EDITABLE (self->entry), text);
   gtk_widget_grab_focus (self->entry);

@@ -9,8 +9,8 @@
 G_DECLARE_FINAL_TYPE (CprofSearchBar, cprof_search_bar, CPROF, SEARCH_BAR, AdwBin)
 
 GtkWidget *cprof_search_bar_new (CprofDocument *document);
-/* Its search-mode-enabled says whether the bar is open. Closing it ends the search. */
-GtkSearchBar *cprof_search_bar_get_bar (CprofSearchBar *self);
+/* It says whether the bar is open. Closing it ends the search. */
+GtkRevealer *cprof_search_bar_get_revealer (CprofSearchBar *self);
 /* Opens the bar and takes the focus, with @text in it unless that is NULL. */
 void cprof_search_bar_open (CprofSearchBar *self, const char *text);
 const char *cprof_search_bar_get_result (CprofSearchBar *self);

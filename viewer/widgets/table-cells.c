@@ -6,6 +6,7 @@
 
 #include <glib/gi18n.h>
 
+#define NAME_CHARS 16
 #define N_BINS 20
 #define HISTOGRAM_PX 60
 
@@ -61,7 +62,7 @@ fill_cell (GtkListItem *item)
   if (kind != CPROF_CELL_NAME)
     return;
   match = cprof_document_get_match (self->document);
-  gtk_widget_set_tooltip_text (child, text);
+  gtk_widget_set_tooltip_text (child, strlen (text) > NAME_CHARS ? text : NULL);
   cprof_widget_set_class (
       meter, "match",
       match != NULL && cprof_match_has (match, cprof_table_selection (self->table, row).site));
@@ -116,8 +117,8 @@ new_content (GtkListItem *item, CprofCellKind kind)
   else
     {
       child = cprof_label_new ("", kind != CPROF_CELL_NAME ? "dim-label" : NULL);
-      gtk_label_set_width_chars (GTK_LABEL (child), 16);
-      gtk_label_set_max_width_chars (GTK_LABEL (child), 20);
+      gtk_label_set_width_chars (GTK_LABEL (child), NAME_CHARS);
+      gtk_label_set_max_width_chars (GTK_LABEL (child), NAME_CHARS + 4);
     }
   gtk_widget_set_hexpand (child, TRUE);
   return child;
@@ -132,7 +133,8 @@ on_setup (GObject *factory, GtkListItem *item, CprofTableView *self)
   g_object_set_data (G_OBJECT (item), "view", self);
   g_object_set_data (G_OBJECT (item), "column", g_object_get_data (factory, "column"));
   if (get_kind (item) == CPROF_CELL_SPREAD)
-    g_object_set (meter, "width-request", HISTOGRAM_PX, "margin-top", 4, "margin-bottom", 4, NULL);
+    g_object_set (meter, "width-request", HISTOGRAM_PX, "margin-top", 4, "margin-bottom", 4,
+                  "margin-start", 6, "margin-end", 8, NULL);
   else
     gtk_box_append (GTK_BOX (meter), new_content (item, get_kind (item)));
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), GDK_BUTTON_SECONDARY);

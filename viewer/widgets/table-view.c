@@ -165,14 +165,28 @@ note_column (gconstpointer self, gconstpointer other, gpointer column)
 }
 
 static void
+sort_by (CprofTableView *self, unsigned index, gboolean descending)
+{
+  g_autoptr (GtkColumnViewColumn) column =
+      g_list_model_get_item (gtk_column_view_get_columns (self->view), index);
+
+  gtk_column_view_sort_by_column (self->view, column,
+                                  descending ? GTK_SORT_DESCENDING : GTK_SORT_ASCENDING);
+}
+
+static void
 on_sorter_changed (CprofTableView *self, GtkSorterChange change, GtkSorter *sorter)
 {
-  gboolean is_reversed = gtk_sorter_compare (sorter, self, sorter) == GTK_ORDERING_LARGER;
-  CprofCellKind kind = cprof_table_columns (self->order.kind)[self->order.column].kind;
+  unsigned old_column = self->order.column;
+  CprofCellKind kind;
 
+  self->order.descending = gtk_sorter_compare (sorter, self, sorter) == GTK_ORDERING_LARGER;
+  kind = cprof_table_columns (self->order.kind)[self->order.column].kind;
   /* A first click puts the greatest first, which is what a profile is read for. */
-  self->order.descending = is_reversed != (kind >= CPROF_CELL_COUNT && kind != CPROF_CELL_TIME);
-  refresh (self);
+  if (self->order.column != old_column && kind >= CPROF_CELL_COUNT && kind != CPROF_CELL_TIME)
+    sort_by (self, self->order.column, TRUE);
+  else
+    refresh (self);
 }
 
 void
@@ -196,11 +210,25 @@ on_key_pressed (CprofTableView *self, guint keyval, guint keycode, GdkModifierTy
   return TRUE;
 }
 
+/* A column has no call for its title's tooltip, or to put the title over right-aligned numbers. */
+static void
+dress_title (GtkWidget *title, const CprofTableColumn *column)
+{
+  GtkWidget *content = title != NULL ? gtk_widget_get_first_child (title) : NULL;
+
+  if (content == NULL)
+    return;
+  if (column->kind >= CPROF_CELL_COUNT && column->kind != CPROF_CELL_SPREAD)
+    gtk_widget_set_halign (content, GTK_ALIGN_END);
+  if (column->hint != NULL)
+    gtk_widget_set_tooltip_text (title, _(column->hint));
+}
+
 static void
 add_columns (CprofTableView *self)
 {
   const CprofTableColumn *columns = cprof_table_columns (self->order.kind);
-  unsigned sorted = self->order.column;
+  GtkWidget *header = gtk_widget_get_first_child (GTK_WIDGET (self->view));
 
   for (unsigned i = 0; columns[i].title != NULL; i++)
     {
@@ -214,9 +242,9 @@ add_columns (CprofTableView *self)
       if (columns[i].kind != CPROF_CELL_SPREAD)
         gtk_column_view_column_set_sorter (column, sorter);
       gtk_column_view_append_column (self->view, column);
-      if (i == sorted)
-        gtk_column_view_sort_by_column (self->view, column, GTK_SORT_ASCENDING);
+      dress_title (gtk_widget_get_last_child (header), &columns[i]);
     }
+  sort_by (self, self->order.column, self->order.descending);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (on_sorter_changed), self, G_CONNECT_SWAPPED);
 }
