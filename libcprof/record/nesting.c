@@ -88,7 +88,10 @@ record_begin (CprofThreadState *thread, CprofCallSite_ *site, const void *functi
     __atomic_store_n (&site->state[CPROF_SITE_KEY], thread->generation ^ open->site,
                       __ATOMIC_RELEASE);
 
-  /* The clock comes last, to keep all of the above out of the section. */
+  /* The reading comes last, to keep all of the above, and any tying of the clock, out of the
+   * section. */
+  if (thread->clock.rate != 0)
+    cprof_clock_now_ns (&thread->clock);
   open->key &= ~(uintptr_t) CPROF_KEY_UNRECORDED;
   open->begin_ns = cprof_thread_now_ns (thread);
   cprof_stream_commit (

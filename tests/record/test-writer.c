@@ -82,6 +82,19 @@ test_keep_latest (void)
 }
 
 static void
+test_past_4_gib (void)
+{
+  CprofWriter *writer;
+
+  g_assert_cmpint (cprof_writer_create (cprof_test_scratch (TRACE), NULL, &writer), ==, 0);
+  /* As if another writer had claimed this much and died: a hole, which takes no disk space. */
+  ((CprofFileHeader *) cprof_writer_header (writer))->claimed = (UINT64_C (4) << 30) - 4096;
+  add_samples (writer);
+  cprof_writer_finish (writer);
+  g_assert_cmpuint (count_reported_samples (), ==, N_SAMPLES);
+}
+
+static void
 test_child_joins (void)
 {
   CprofWriter *writer, *second;
@@ -148,6 +161,7 @@ add_writer_tests (void)
   g_test_add_func ("/record/writer/samples-are-compact", test_compact);
   g_test_add_func ("/record/writer/full-file-still-takes-symbols", test_full);
   g_test_add_func ("/record/writer/keeps-the-latest", test_keep_latest);
+  g_test_add_func ("/record/writer/goes-past-4-gib", test_past_4_gib);
   g_test_add_func ("/record/writer/child-joins-until-the-finish", test_child_joins);
   g_test_add_func ("/record/writer/attaches-to-the-recording", test_attach);
   g_test_add_func ("/record/writer/parses-sizes", test_sizes);
