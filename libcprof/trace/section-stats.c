@@ -28,7 +28,7 @@ describe (const Site *site, uint32_t number, const Total *total, gboolean has_wa
     }
   if (stats.n_calls > 0 && site->n_spans == 0 && total->overhead_ns > 0)
     stats.overhead_ns = MIN ((int64_t) MIN (total->overhead_ns + 0.5, 0x1p62), stats.total_ns);
-  if (stats.n_calls > 0 && site->n_spans == 0 && has_waits)
+  if (stats.n_calls > 0 && !site->has_async && has_waits)
     {
       /* A wait that a live reader brings late may be counted in a section that follows it. */
       stats.wait_ns = MIN (to_time (total->waited.all_ns), stats.total_ns);
@@ -99,7 +99,9 @@ void
 cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
 {
   g_autoptr (GHashTable) still_open = collect_open (self);
+  const CprofRunInfo *info = cprof_catalog_info (self->catalog);
 
+  cprof_section_tally_settle (self);
   summary->sections = g_array_new (FALSE, FALSE, sizeof (CprofSectionStats));
   g_array_set_clear_func (summary->sections, clear_section);
   for (guint i = 0; i < self->sites->len; i++)
@@ -110,8 +112,7 @@ cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
 
       if (open != NULL)
         add_total (&total, &open->recursed);
-      stats =
-          describe (find_site (self, i), i, &total, cprof_catalog_info (self->catalog)->has_waits);
+      stats = describe (find_site (self, i), i, &total, info->has_waits && !info->lacks_edges);
       stats.n_unfinished += open != NULL ? open->n_open : 0;
       if (stats.n_calls + stats.n_unfinished > 0)
         g_array_append_val (summary->sections, stats);

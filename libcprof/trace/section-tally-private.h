@@ -11,6 +11,21 @@ typedef struct
   uint64_t preempted_ns;
 } Waited;
 
+/* One wait of a thread, as the sums up to its end. */
+typedef struct
+{
+  int64_t end_ns;
+  Waited waited;
+} WaitEnd;
+
+/* A section that does not nest, and whose waits are not counted yet. */
+typedef struct
+{
+  int64_t start_ns;
+  int64_t end_ns;
+  uint32_t site;
+} Unsettled;
+
 /* What recursion must count once. */
 typedef struct
 {
@@ -37,6 +52,7 @@ typedef struct
   uint64_t n_cut;
   uint64_t n_unfinished;
   uint64_t n_spans;
+  gboolean has_async;
 } Site;
 
 typedef struct
@@ -59,10 +75,9 @@ typedef struct
   uint32_t n_open;
   uint32_t capacity;
   uint64_t n_begun;
-  /* The waits that the edges have not passed start at first_wait. */
-  GArray *waits;
-  guint first_wait;
-  Waited passed;
+  GArray *waits;     /* of WaitEnd, after one of zeros; or NULL */
+  guint next_wait;   /* the first that the edges have not passed */
+  GArray *unsettled; /* of Unsettled, as they came; or NULL */
 } Thread;
 
 struct CprofSectionTally
@@ -90,6 +105,9 @@ find_thread (CprofSectionTally *self, uint32_t thread)
     g_array_set_size (self->threads, thread + 1);
   return &g_array_index (self->threads, Thread, thread);
 }
+
+/* Counts the waits known so far in every section that was held back for later ones. */
+void cprof_section_tally_settle (CprofSectionTally *self);
 
 static inline void
 add_total (Total *sum, const Total *part)

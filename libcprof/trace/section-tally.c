@@ -4,6 +4,7 @@
 /* Names that nest at random make a path for each call, so a flame graph needs a bound. */
 #define MAX_PATHS (1 << 21)
 #define MAX_OWED 512
+#define MAX_UNSETTLED 16384
 
 static uint32_t
 look_up_path (CprofSectionTally *self, uint32_t parent, uint32_t site)
@@ -45,34 +46,48 @@ add_to_path (CprofSectionTally *self, uint32_t path, uint64_t self_ns)
   *sum_ns = (int64_t) ((uint64_t) *sum_ns + self_ns);
 }
 
-static void
-add_wait (Waited *waited, const CprofWait *wait, int64_t until_ns)
+/* The thread's time off the CPU before @time_ns, where @next is the first wait to end after it. */
+static inline Waited
+waited_until (const GArray *waits, guint next, int64_t time_ns)
 {
-  uint64_t length_ns = (uint64_t) (until_ns - wait->start_ns);
+  const WaitEnd *last = &g_array_index (waits, WaitEnd, next - 1), *wait = last + 1;
+  Waited waited = last->waited;
+  uint64_t part_ns;
 
-  waited->all_ns += length_ns;
-  waited->preempted_ns += wait->preempted ? length_ns : 0;
+  if (next == waits->len)
+    return waited;
+  part_ns = wait->waited.all_ns - waited.all_ns;
+  part_ns -= MIN (part_ns, (uint64_t) (wait->end_ns - time_ns));
+  waited.all_ns += part_ns;
+  waited.preempted_ns += wait->waited.preempted_ns != waited.preempted_ns ? part_ns : 0;
+  return waited;
 }
 
-/* The thread's time off the CPU before @time_ns, which never goes back. */
+/* For edges, whose @time_ns never goes back. */
 static Waited
 waited_before (Thread *thread, int64_t time_ns)
 {
-  Waited waited;
+  while (thread->next_wait < thread->waits->len
+         && g_array_index (thread->waits, WaitEnd, thread->next_wait).end_ns <= time_ns)
+    thread->next_wait++;
+  return waited_until (thread->waits, thread->next_wait, time_ns);
+}
 
-  for (; thread->first_wait < thread->waits->len; thread->first_wait++)
+static Waited
+search_waited_before (const GArray *waits, int64_t time_ns)
+{
+  guint low = 1, high = waits->len;
+
+  while (low < high)
     {
-      const CprofWait *wait = &g_array_index (thread->waits, CprofWait, thread->first_wait);
+      guint middle = low + (high - low) / 2;
 
-      if (wait->end_ns > time_ns)
-        {
-          waited = thread->passed;
-          add_wait (&waited, wait, MAX (time_ns, wait->start_ns));
-          return waited;
-        }
-      add_wait (&thread->passed, wait, wait->end_ns);
+      if (g_array_index (waits, WaitEnd, middle).end_ns <= time_ns)
+        low = middle + 1;
+      else
+        high = middle;
     }
-  return thread->passed;
+  return waited_until (waits, low, time_ns);
 }
 
 /* Histogram cells that are owed a count. With many names most are not in the cache, and fetching
@@ -309,12 +324,51 @@ cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const Cprof
     take_edges (self, &state, (Batch){ thread, batch.section_cost_ns, FALSE, FALSE }, edges,
                 n_edges);
 
-  if (state.waits != NULL && state.first_wait > state.waits->len / 2)
-    {
-      g_array_remove_range (state.waits, 0, state.first_wait);
-      state.first_wait = 0;
-    }
   *find_thread (self, thread) = state;
+}
+
+/* Counts the waits in the oldest @n_spans that @thread holds back. */
+static void
+settle (CprofSectionTally *self, Thread *thread, guint n_spans)
+{
+  for (guint i = 0; thread->waits != NULL && i < n_spans; i++)
+    {
+      const Unsettled *span = &g_array_index (thread->unsettled, Unsettled, i);
+      Waited before = search_waited_before (thread->waits, span->start_ns);
+      Waited after = search_waited_before (thread->waits, span->end_ns);
+      Site *stats = find_site (self, span->site);
+
+      stats->total.waited.all_ns += after.all_ns - before.all_ns;
+      stats->total.waited.preempted_ns += after.preempted_ns - before.preempted_ns;
+      stats->self_wait_ns += after.all_ns - before.all_ns;
+    }
+  g_array_remove_range (thread->unsettled, 0, n_spans);
+}
+
+void
+cprof_section_tally_settle (CprofSectionTally *self)
+{
+  for (guint i = 0; i < self->threads->len; i++)
+    {
+      Thread *thread = find_thread (self, i);
+
+      if (thread->unsettled != NULL)
+        settle (self, thread, thread->unsettled->len);
+    }
+}
+
+/* In a streamed copy a span may come a little before its waits, so the newest are held back. */
+static void
+hold_for_waits (CprofSectionTally *self, const CprofSpan *span)
+{
+  Thread *thread = find_thread (self, span->thread);
+
+  if (thread->unsettled == NULL)
+    thread->unsettled = g_array_new (FALSE, FALSE, sizeof (Unsettled));
+  if (thread->unsettled->len == MAX_UNSETTLED)
+    settle (self, thread, MAX_UNSETTLED / 2);
+  g_array_append_vals (thread->unsettled, &(Unsettled){ span->start_ns, span->end_ns, span->site },
+                       1);
 }
 
 void
@@ -340,18 +394,31 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
       stats->total.ns += length_ns;
       stats->self_ns += length_ns;
     }
+  stats->has_async |= span->is_async;
+  if (!span->is_async && !span->is_recursive && cprof_catalog_info (self->catalog)->has_waits)
+    hold_for_waits (self, span);
 }
 
 void
 cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
 {
   Thread *thread = find_thread (self, wait->thread);
+  uint64_t length_ns = (uint64_t) (wait->end_ns - wait->start_ns);
+  WaitEnd sums = { 0 };
 
   if (cprof_catalog_info (self->catalog)->lacks_edges)
     return;
   if (thread->waits == NULL)
-    thread->waits = g_array_new (FALSE, FALSE, sizeof *wait);
-  g_array_append_vals (thread->waits, wait, 1);
+    {
+      thread->waits = g_array_new (FALSE, FALSE, sizeof sums);
+      g_array_append_val (thread->waits, sums);
+      thread->next_wait = 1;
+    }
+  sums = g_array_index (thread->waits, WaitEnd, thread->waits->len - 1);
+  sums.end_ns = wait->end_ns;
+  sums.waited.all_ns += length_ns;
+  sums.waited.preempted_ns += wait->preempted ? length_ns : 0;
+  g_array_append_val (thread->waits, sums);
 }
 
 static void
@@ -367,6 +434,7 @@ clear_thread (gpointer data)
 
   g_free (thread->open);
   g_clear_pointer (&thread->waits, g_array_unref);
+  g_clear_pointer (&thread->unsettled, g_array_unref);
 }
 
 CprofSectionTally *

@@ -21,8 +21,7 @@ typedef struct
   int64_t p50_ns;
   int64_t p99_ns;
   /* The parts of total_ns and self_ns spent off the CPU, and the part of the first in which the
-   * thread was ready to run. Unknown where waits were not recorded, and for sections that do not
-   * nest. */
+   * thread was ready to run. Unknown where waits were not recorded, and for async sections. */
   int64_t wait_ns;
   int64_t self_wait_ns;
   int64_t preempted_ns;

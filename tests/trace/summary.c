@@ -293,6 +293,42 @@ test_range_cuts_a_wait_sample (void)
   g_assert_cmpuint (g_array_index (summary->events, CprofEventStats, 0).n_truncated, ==, 1);
 }
 
+/* Each span is 100 ns long, and overlaps the next. Half of the waits come after their spans. */
+static void
+test_overlapping_sections_split_into_waits (void)
+{
+  enum
+  {
+    N_SPANS = 40000
+  };
+  g_autoptr (Model) model = cprof_model_new (1);
+  g_autoptr (CprofSummarizer) summarizer = NULL;
+  g_autoptr (CprofSummary) summary = NULL;
+  uint32_t site = cprof_catalog_intern_site (model->catalog, &(CprofSite){ .name = "a" });
+  uint32_t async_site = cprof_catalog_intern_site (model->catalog, &(CprofSite){ .name = "b" });
+  const CprofSectionStats *stats;
+  CprofSink *sink;
+
+  cprof_catalog_info (model->catalog)->has_waits = TRUE;
+  summarizer = cprof_summarizer_new (model->catalog, 0);
+  sink = cprof_summarizer_input (summarizer);
+  for (int64_t i = 0; i < N_SPANS; i++)
+    {
+      CPROF_PUSH (sink, wait, (&(CprofWait){ 90 * i + 5, 90 * i + 25 }));
+      CPROF_PUSH (sink, span, (&(CprofSpan){ 90 * i, 90 * i + 100, site }));
+      CPROF_PUSH (sink, wait, (&(CprofWait){ 90 * i + 50, 90 * i + 53, .preempted = TRUE }));
+    }
+  CPROF_PUSH (sink, span, (&(CprofSpan){ 10, 20, site, .is_recursive = TRUE }));
+  CPROF_PUSH (sink, span, (&(CprofSpan){ 0, 50, async_site, .is_async = TRUE }));
+
+  summary = cprof_summarizer_snapshot (summarizer);
+  stats = &g_array_index (summary->sections, CprofSectionStats, 0);
+  g_assert_cmpint (stats[0].wait_ns, ==, N_SPANS * (20 + 3) + (N_SPANS - 1) * 5);
+  g_assert_cmpint (stats[0].self_wait_ns, ==, stats[0].wait_ns);
+  g_assert_cmpint (stats[0].preempted_ns, ==, N_SPANS * 3);
+  g_assert_cmpint (stats[1].wait_ns, ==, CPROF_UNKNOWN);
+}
+
 static void
 test_snapshots_grow_within_their_kind (void)
 {
@@ -324,6 +360,8 @@ cprof_test_add_summary (void)
   g_test_add_func ("/trace/summary/functions-count-once-a-stack",
                    test_functions_count_once_a_stack);
   g_test_add_func ("/trace/summary/range-cuts-a-wait-sample", test_range_cuts_a_wait_sample);
+  g_test_add_func ("/trace/summary/overlapping-sections-split-into-waits",
+                   test_overlapping_sections_split_into_waits);
   g_test_add_func ("/trace/summary/snapshots-grow-within-their-kind",
                    test_snapshots_grow_within_their_kind);
 }
