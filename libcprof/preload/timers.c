@@ -50,6 +50,7 @@ static pthread_once_t once = PTHREAD_ONCE_INIT;
 static pthread_key_t exit_key;
 static uint64_t period_ns; /* 0 unless sampling */
 static struct sigaction host_action;
+static pid_t host_pid;
 
 static void
 find_next (void)
@@ -148,6 +149,7 @@ after_fork (void)
 {
   int saved_errno = errno;
 
+  host_pid = getpid ();
   cprof_send_forget_mappings (true);
   cprof_send_task (PERF_RECORD_FORK, getppid ());
   arm_timer ();
@@ -167,6 +169,7 @@ set_up (void)
   if (wanted_ns != 0 && pthread_key_create (&exit_key, end_thread) == 0
       && next.sigaction (TIMER_SIGNAL, &action, &host_action) == 0)
     {
+      host_pid = getpid ();
       period_ns = wanted_ns;
       pthread_atfork (NULL, NULL, after_fork);
       cprof_send_name (&self.sender, true);
@@ -278,12 +281,19 @@ sigprocmask (int how, const sigset_t *signals, sigset_t *old)
   return NEXT (sigprocmask) (how, without_timer_signal (how, signals, &copy), old);
 }
 
+/* A child of vfork() has no timer, and must not change the action that its parent keeps here. */
+static bool
+is_borrowed (int number)
+{
+  return number == TIMER_SIGNAL && period_ns != 0 && getpid () == host_pid;
+}
+
 EXPORT int
 sigaction (int number, const struct sigaction *action, struct sigaction *old)
 {
   struct sigaction previous = host_action;
 
-  if (number != TIMER_SIGNAL || period_ns == 0)
+  if (!is_borrowed (number))
     return NEXT (sigaction) (number, action, old);
   if (action != NULL)
     host_action = *action;
@@ -297,7 +307,7 @@ signal (int number, sighandler_t handler)
 {
   sighandler_t previous = host_action.sa_handler;
 
-  if (number != TIMER_SIGNAL || period_ns == 0)
+  if (!is_borrowed (number))
     return NEXT (signal) (number, handler);
   host_action = (struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART };
   return previous;

@@ -221,6 +221,19 @@ on_urgent (int signal_number)
   n_urgent++;
 }
 
+/* As Python does before it runs a command. */
+static __attribute__ ((noinline)) void
+reset_in_vfork_child (void)
+{
+  /* NOLINTBEGIN(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+  if (vfork () == 0)
+    {
+      sigaction (SIGURG, &(struct sigaction){ .sa_handler = SIG_DFL }, NULL);
+      _exit (0);
+    }
+  /* NOLINTEND(clang-analyzer-security.insecureAPI.vfork,clang-analyzer-unix.Vfork) */
+}
+
 /* Resets every signal, handles the timers' own, and fails if it gets any that it did not raise. */
 static int
 run_urgent (char **words)
@@ -228,6 +241,7 @@ run_urgent (char **words)
   for (int i = 1; i < 32; i++)
     signal (i, SIG_DFL);
   sigaction (SIGURG, &(struct sigaction){ .sa_handler = on_urgent }, NULL);
+  reset_in_vfork_child ();
   sixty ();
   raise (SIGURG);
   return n_urgent != 1;
