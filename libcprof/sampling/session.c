@@ -1,6 +1,7 @@
 /* Chooses a source, joins it to the collector, and says what the samples leave out. */
 #include "sampling/session.h"
 
+#include "format/live.h"
 #include "perf/event.h"
 #include "sampling/thread.h"
 
@@ -372,6 +373,25 @@ warn_of_gaps (CprofSession *session, const CprofTally *total, uint64_t length_ns
                         "and setuid programs do not load; see `cprof doctor` to enable perf");
 }
 
+/* Without this, a daemon would leave an almost empty trace and no hint of why. */
+static void
+warn_of_survivors (CprofSession *session)
+{
+  uint64_t own_birth = cprof_live_process_birth (0);
+  const CprofSeenProcess *process;
+
+  /* An older process has only the same number as one in another PID namespace. */
+  CPROF_MAP_FOREACH (&session->collector->census.processes, process)
+    if (own_birth != 0 && cprof_live_process_birth (process->pid) >= own_birth)
+      {
+        cprof_session_warn (session, NULL,
+                            "process %d outlives the command, and is not recorded any further; "
+                            "keep a daemon in the foreground, or attach to it with -p",
+                            process->pid);
+        return;
+      }
+}
+
 CprofTally
 cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
 {
@@ -402,6 +422,8 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
           total.n_throttled += tally->n_throttled;
         }
       warn_of_gaps (session, &total, end_ns - session->start_ns);
+      if (cpu_ns != CPROF_FORMAT_UNKNOWN)
+        warn_of_survivors (session);
     }
   free_session (session, cancel_fd);
   return total;

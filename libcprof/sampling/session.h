@@ -50,7 +50,7 @@ bool cprof_session_has_process (const CprofSession *session, pid_t pid);
 void cprof_session_warn (CprofSession *session, const char *topic, const char *format, ...)
     __attribute__ ((format (printf, 3, 4)));
 
-/* Stops sampling, writes what is left and frees @session. @cpu_ns is the CPU time of what was
- * sampled, for timers, or CPROF_FORMAT_UNKNOWN. @cancel_fd is as for cprof_namer_finish(). Returns
+/* Stops sampling, writes what is left and frees @session. @cpu_ns is the CPU time of a command that
+ * has ended, or else CPROF_FORMAT_UNKNOWN. @cancel_fd is as for cprof_namer_finish(). Returns
  * the counts of all events together, without those of waits; its weight means nothing. */
 CprofTally cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd);

@@ -281,6 +281,20 @@ test_size_limits (void)
   cprof_assert_cpu_ms (latest, "*;run_spin;*", 60);
 }
 
+/* The subshell lives until the gate is opened, which is after the recording. */
+static void
+test_survivor_is_named (void)
+{
+  static const char script[] =
+      "mkfifo gate ready; \"$0\" record sh -c '(echo > ready; read x < gate) & echo $!; "
+      "read x < ready' > pid 2> err; echo > gate; grep \"process $(cat pid) outlives\" err";
+  g_autoptr (CprofTestRun) daemon = cprof_test_run ("sh", "-c", script, CPROF);
+  g_autoptr (CprofTestRun) plain = cprof_test_cprof ("record", "sh", "-c", "true | true");
+
+  g_assert_cmpint (daemon->status, ==, 0);
+  g_assert_null (strstr (plain->err, "outlives"));
+}
+
 void
 cprof_test_add_record (void)
 {
@@ -299,5 +313,6 @@ cprof_test_add_record (void)
   g_test_add_func ("/sampling/record/counts-lost-samples", test_lost_samples_are_counted);
   g_test_add_func ("/sampling/record/lowers-the-rate", test_rate_is_lowered);
   g_test_add_func ("/sampling/record/explains-setuid", test_setuid_is_explained);
+  g_test_add_func ("/sampling/record/names-a-child-that-lives-on", test_survivor_is_named);
   g_test_add_func ("/sampling/record/keeps-to-size-limits", test_size_limits);
 }
