@@ -287,6 +287,34 @@ test_warnings (void)
   g_assert_null (strstr (dump->warnings, "symbols"));
 }
 
+static void
+test_timer_advice (void)
+{
+  g_autoptr (Craft) craft = new_basic ();
+  g_autoptr (Dump) dump = NULL;
+
+  ADD (craft, PROPERTY, .name = TEXT ("record.method"), .text = TEXT ("timers"));
+  ADD (craft, EVENT, .id = 1, .unsampled_ns = 60000000);
+  dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
+  cprof_assert_contains (dump->warnings, "processes that are static");
+  g_assert_null (strstr (dump->warnings, "went to the kernel"));
+}
+
+static void
+test_unobserved_thread (void)
+{
+  g_autoptr (Craft) craft = new_basic ();
+  g_autoptr (Dump) dump = NULL;
+
+  craft->header.writer_protocol = CPROF_WRITER_PROTOCOL;
+  ADD (craft, STATE, .flags = CPROF_FILE_HAS_WAITS);
+  ADD (craft, PROCESS, .id = 2, .pid = 100, OBSERVED);
+  ADD (craft, THREAD, .id = 3, .process = 2, .tid = 100, OBSERVED);
+  ADD (craft, THREAD, .id = 4, .process = 2, .tid = 4242, OBSERVED);
+  dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
+  cprof_assert_contains (dump->warnings, "did not recognise 1 thread with sections");
+}
+
 static gboolean
 keeps_odd (CprofCatalog *catalog, uint32_t thread, gpointer data)
 {
@@ -380,6 +408,8 @@ cprof_test_add_reader (void)
   g_test_add_func ("/native/gaps/sections-go-on-across-one", test_gap);
   g_test_add_func ("/native/gaps/overwritten-begins-are-cut", test_overwritten);
   g_test_add_func ("/native/gaps/each-kind-has-advice", test_warnings);
+  g_test_add_func ("/native/gaps/timers-have-advice-of-their-own", test_timer_advice);
+  g_test_add_func ("/native/gaps/a-thread-that-no-sampler-saw-is-one", test_unobserved_thread);
   g_test_add_data_func ("/native/names/come-from-the-module", "", test_resolves);
   g_test_add_data_func ("/native/names/never-from-another-build", NULL, test_resolves);
   g_test_add_func ("/native/names/source-paths-become-absolute", test_source_paths);

@@ -159,6 +159,17 @@ percent (double part, double whole)
   return (int) (100 * part / whole + 0.5);
 }
 
+static const char *
+explain_unsampled (CprofReadContext *self)
+{
+  if (g_strcmp0 (cprof_catalog_find_property (self->catalog, "record.method"), "timers") == 0)
+    return "CPU timers miss threads that live less than one tick, and processes that are static, "
+           "setuid, sandboxed or started with a cleared environment. `cprof doctor` says how to "
+           "enable perf.";
+  return "it went to the kernel, or to threads that lived less than one period. `cprof doctor` "
+         "says how to sample the kernel; a higher rate (-F) catches short threads.";
+}
+
 static void
 assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally *tally)
 {
@@ -187,11 +198,8 @@ assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally 
    * copy stores its original's warning. */
   if (self->chunks->header.claimed != 0 && self->chunks->header.n_reused == 0
       && unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
-    warn (self, unseen,
-          "%s of CPU time (%d%%) has no %s samples: it went to the kernel, or to threads that "
-          "lived less than one period. `cprof doctor` says how to sample the kernel; a higher rate "
-          "(-F) catches short threads.",
-          unsampled, percent (unsampled_ns, unsampled_ns + sampled_ns), event->name);
+    warn (self, unseen, "%s of CPU time (%d%%) has no %s samples: %s", unsampled,
+          percent (unsampled_ns, unsampled_ns + sampled_ns), event->name, explain_unsampled (self));
   else
     warn (self, unseen, NULL);
 }
@@ -249,6 +257,24 @@ assess_samples (CprofReadContext *self)
           percent (n_unnamed, n_samples), module);
 }
 
+/* A live sampler may not have heard of a thread yet, and a copy stores its original's warning. */
+static void
+assess_waits (CprofReadContext *self, CprofScan scan)
+{
+  uint32_t n_threads;
+
+  if (!(self->state & CPROF_FILE_HAS_WAITS) || self->chunks->header.writer_protocol == 0
+      || scan != CPROF_SCAN_AT_REST)
+    return;
+  n_threads = cprof_tasks_count_unobserved (self->tasks);
+  if (n_threads > 0)
+    warn (self, "unobserved",
+          "The sampler did not recognise %" PRIu32 " thread%s with sections, whose waiting time "
+          "therefore reads as running. That happens while sampling is off, and in another PID "
+          "namespace: run `cprof record` inside a container or sandbox, not around it.",
+          n_threads, plural (n_threads));
+}
+
 void
 cprof_read_assess (CprofReadContext *self, CprofScan scan)
 {
@@ -256,4 +282,5 @@ cprof_read_assess (CprofReadContext *self, CprofScan scan)
   assess_damage (self);
   assess_drops (self);
   assess_samples (self);
+  assess_waits (self, scan);
 }

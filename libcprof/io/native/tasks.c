@@ -335,6 +335,20 @@ cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHeader *chunk
   return thread;
 }
 
+uint32_t
+cprof_tasks_count_unobserved (CprofTasks *self)
+{
+  uint32_t n_unobserved = 0;
+
+  for (uint32_t i = 0; i < cprof_catalog_n_threads (self->catalog); i++)
+    {
+      const Witnesses *witnesses = cprof_id_table_get (&self->threads.witnesses, i);
+
+      n_unobserved += witnesses != NULL && witnesses->own != NULL && witnesses->observed == NULL;
+    }
+  return n_unobserved;
+}
+
 void
 cprof_tasks_set_apart (CprofTasks *self, CprofTask *thread)
 {

@@ -39,5 +39,7 @@ void cprof_tasks_settle (CprofTasks *self);
 /* Returns the thread @id, which is in the catalog. If its definition is lost, it is made up from
  * @chunk, or from nothing if that is NULL. */
 CprofTask *cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHeader *chunk);
+/* Counts the catalog's threads that recorded something themselves, and that no sampler saw. */
+uint32_t cprof_tasks_count_unobserved (CprofTasks *self);
 /* Gives @thread a number that it shares with no other. */
 void cprof_tasks_set_apart (CprofTasks *self, CprofTask *thread);
