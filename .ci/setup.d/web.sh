@@ -6,8 +6,7 @@ wanted=tests/export/browser/package.json
 folder=$CPROF_CI_TOOLS/web
 
 if ! command -v npm >/dev/null; then
-  echo "The browser tests and the JavaScript linter need Node 20 or later, with npm." >&2
-  exit 1
+  packages/install node
 fi
 if ! cmp -s "$wanted" "$folder/installed.json"; then
   rm -rf "$folder"
