@@ -109,7 +109,7 @@ cprof_table_print (CprofTable *self)
   for (size_t column = 0; column < self->n_columns; column++)
     widths[column] = measure_column (self, column);
 
-  for (size_t row = 0; row < self->cells->len / self->n_columns; row++)
+  for (size_t row = 0; row * self->n_columns < self->cells->len; row++)
     {
       g_string_truncate (line, 0);
       for (size_t column = 0; column < self->n_columns; column++)

@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define ZERO_NS 5000000000
-#define AT(ns) .time_ns = ZERO_NS + (ns)
+#define AT(ns) (ZERO_NS + (ns))
 #define LATER_KIND 99
 
 static void
@@ -116,21 +116,26 @@ add_sections (Craft *craft)
   ADD (craft, NOTE, .text = TEXT ("level 1"));
   ADD (craft, NOTE, .color = CPROF_COLOR_SET | 0xff8800);
   add_later_record (craft);
-  ADD (craft, POINT, AT (11), .site = 3, .type = CPROF_POINT_TYPE_SNAPSHOT, .value = 1024);
-  ADD (craft, POINT, AT (12), .site = 3, .type = CPROF_POINT_TYPE_RESIDENT, .value = 1ull << 40);
-  ADD (craft, POINT, AT (12), .site = 3, .type = CPROF_POINT_TYPE_HEAP, .value = 4096);
-  ADD (craft, POINT, AT (13), .site = 3, .type = CPROF_POINT_TYPE_PLOT, .real = -0.25);
-  ADD (craft, POINT, AT (14), .site = 3, .type = CPROF_POINT_TYPE_PLOT, .real = INFINITY);
-  ADD (craft, POINT, AT (15), .site = 3, .type = CPROF_POINT_TYPE_MARK);
-  ADD (craft, POINT, AT (16), .site = 1, .type = CPROF_POINT_TYPE_FRAME);
-  ADD (craft, POINT, AT (17), .site = 3, .type = LATER_KIND);
-  ADD (craft, SPAN_BEGIN, AT (20), .site = 3, .flags = CPROF_SPAN_ASYNC, .value = UINT64_MAX);
-  ADD (craft, SPAN_BEGIN, AT (21), .site = 2);
-  ADD (craft, SPAN_END, AT (22), .site = 2);
+  ADD (craft, POINT, .time_ns = AT (11), .site = 3, .type = CPROF_POINT_TYPE_SNAPSHOT,
+       .value = 1024);
+  ADD (craft, POINT, .time_ns = AT (12), .site = 3, .type = CPROF_POINT_TYPE_RESIDENT,
+       .value = 1ull << 40);
+  ADD (craft, POINT, .time_ns = AT (12), .site = 3, .type = CPROF_POINT_TYPE_HEAP, .value = 4096);
+  ADD (craft, POINT, .time_ns = AT (13), .site = 3, .type = CPROF_POINT_TYPE_PLOT, .real = -0.25);
+  ADD (craft, POINT, .time_ns = AT (14), .site = 3, .type = CPROF_POINT_TYPE_PLOT,
+       .real = INFINITY);
+  ADD (craft, POINT, .time_ns = AT (15), .site = 3, .type = CPROF_POINT_TYPE_MARK);
+  ADD (craft, POINT, .time_ns = AT (16), .site = 1, .type = CPROF_POINT_TYPE_FRAME);
+  ADD (craft, POINT, .time_ns = AT (17), .site = 3, .type = LATER_KIND);
+  ADD (craft, SPAN_BEGIN, .time_ns = AT (20), .site = 3, .flags = CPROF_SPAN_ASYNC,
+       .value = UINT64_MAX);
+  ADD (craft, SPAN_BEGIN, .time_ns = AT (21), .site = 2);
+  ADD (craft, SPAN_END, .time_ns = AT (22), .site = 2);
 
   EVENTS (craft, .process = 2, .thread = 3, .pid = 100, .tid = 101, .base_ns = ZERO_NS + 25,
           .end_ns = ZERO_NS + 90);
-  ADD (craft, SPAN_END, AT (30), .site = 3, .flags = CPROF_SPAN_ASYNC, .value = UINT64_MAX);
+  ADD (craft, SPAN_END, .time_ns = AT (30), .site = 3, .flags = CPROF_SPAN_ASYNC,
+       .value = UINT64_MAX);
   cprof_craft_edges (craft, "d+5000000040 ~5000000050 d+5000000060 ?5000000070 d+5000000080");
 
   EVENTS (craft, .process = 2, .thread = 2, .pid = 100, .tid = 100, .base_ns = ZERO_NS + 100,
@@ -144,18 +149,20 @@ static void
 add_samples (Craft *craft)
 {
   SAMPLES (craft);
-  ADD (craft, SAMPLE, AT (1000), .stack = 1, .thread = 1, .weight = 1000, .event = 1);
-  ADD (craft, SAMPLE, AT (2000), .stack = 4, .thread = 1, .weight = 1000, .event = 1);
-  ADD (craft, SAMPLE, AT (2900), .stack = 5, .thread = 1, .weight = 900, .event = 1);
-  ADD (craft, SAMPLE, AT (3000), .stack = 2, .thread = 1, .weight = 700, .event = 2);
-  ADD (craft, WAIT, AT (3000), .length_ns = 700, .thread = 1);
-  ADD (craft, WAIT, AT (4000), .length_ns = 50, .thread = 1, .flags = CPROF_WAS_PREEMPTED);
-  ADD (craft, POINT, AT (5), .site = 3, .type = CPROF_POINT_TYPE_PLOT_BYTES, .real = 8192,
-       .thread = 1);
+  ADD (craft, SAMPLE, .time_ns = AT (1000), .stack = 1, .thread = 1, .weight = 1000, .event = 1);
+  ADD (craft, SAMPLE, .time_ns = AT (2000), .stack = 4, .thread = 1, .weight = 1000, .event = 1);
+  ADD (craft, SAMPLE, .time_ns = AT (2900), .stack = 5, .thread = 1, .weight = 900, .event = 1);
+  ADD (craft, SAMPLE, .time_ns = AT (3000), .stack = 2, .thread = 1, .weight = 700, .event = 2);
+  ADD (craft, WAIT, .time_ns = AT (3000), .length_ns = 700, .thread = 1);
+  ADD (craft, WAIT, .time_ns = AT (4000), .length_ns = 50, .thread = 1,
+       .flags = CPROF_WAS_PREEMPTED);
+  ADD (craft, POINT, .time_ns = AT (5), .site = 3, .type = CPROF_POINT_TYPE_PLOT_BYTES,
+       .real = 8192, .thread = 1);
   ADD (craft, SAMPLE, .stack = 1, .thread = 4, .event = 3, .real = 0.5,
        .flags = CPROF_SAMPLE_UNTIMED | CPROF_SAMPLE_REAL);
-  ADD (craft, SPAN, AT (7), .length_ns = 3, .site = 3, .thread = 4, .text = TEXT ("whole"),
-       .color = CPROF_COLOR_SET, .flags = CPROF_SPAN_RECURSIVE | CPROF_ENDING_CUT);
+  ADD (craft, SPAN, .time_ns = AT (7), .length_ns = 3, .site = 3, .thread = 4,
+       .text = TEXT ("whole"), .color = CPROF_COLOR_SET,
+       .flags = CPROF_SPAN_RECURSIVE | CPROF_ENDING_CUT);
 }
 
 Craft *

@@ -56,20 +56,20 @@ typedef enum
 
 /* @fd is a regular file that stays the caller's. */
 CprofChunks *cprof_chunks_new (int fd);
-void cprof_chunks_free (CprofChunks *self);
+void cprof_chunks_free (CprofChunks *chunks);
 
 /* Finds what has been added since the last scan. Every name that the timed chunks use is in the
  * name chunks. No chunk comes before the whole of those that its writer began earlier, except in a
  * glimpse of a keep-latest file. */
-gboolean cprof_chunks_scan (CprofChunks *self, CprofScan scan, const CprofProgress *progress,
+gboolean cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *progress,
                             GError **error);
 
 /* Returns the new part of @chunk's payload, valid until the next call, or spoils the chunk and
  * returns NULL. */
-const uint8_t *cprof_chunks_read (CprofChunks *self, CprofFoundChunk *chunk);
+const uint8_t *cprof_chunks_read (CprofChunks *chunks, CprofFoundChunk *chunk);
 
 /* Starts on @bytes, as cprof_chunks_read() gave them. Times count from @zero_ns. */
 CprofDecoder cprof_chunk_decoder (const CprofFoundChunk *chunk, const uint8_t *bytes,
                                   int64_t zero_ns);
 /* Counts @chunk as damaged, from here on. */
-void cprof_chunks_spoil (CprofChunks *self, CprofFoundChunk *chunk);
+void cprof_chunks_spoil (CprofChunks *chunks, CprofFoundChunk *chunk);

@@ -24,9 +24,9 @@ typedef struct
   CprofCatalog *catalog;
   CprofSink *sink;
   CprofChunks *chunks;
-  CprofGlossary *names;
+  CprofGlossary *glossary;
   CprofTasks *tasks;
-  CprofPairing *spans;
+  CprofPairing *pairing;
   int64_t zero_ns;
   int64_t latest_ns;
   bool is_followed;

@@ -12,16 +12,16 @@ typedef struct
 typedef void (*CprofDefineFunc) (const CprofRecord *record, gpointer data);
 
 CprofDefiner *cprof_definer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data);
-void cprof_definer_free (CprofDefiner *self);
+void cprof_definer_free (CprofDefiner *definer);
 
 /* These return the file's id, defined at first use so that the ids in use are short. A process,
  * thread or event has its number plus 1. */
-uint32_t cprof_definer_site (CprofDefiner *self, uint32_t site);
-uint32_t cprof_definer_stack (CprofDefiner *self, uint32_t stack);
+uint32_t cprof_definer_site (CprofDefiner *definer, uint32_t site);
+uint32_t cprof_definer_stack (CprofDefiner *definer, uint32_t stack);
 
 /* Defines the processes, threads, events and properties that the catalog has gained. */
-void cprof_definer_add_new (CprofDefiner *self);
+void cprof_definer_add_new (CprofDefiner *definer);
 /* The same, and defines again what has changed, warnings included. Costs a step for each thread. */
-void cprof_definer_update (CprofDefiner *self);
+void cprof_definer_update (CprofDefiner *definer);
 /* The same, and says how the run ended. */
-void cprof_definer_finish (CprofDefiner *self);
+void cprof_definer_finish (CprofDefiner *definer);

@@ -76,7 +76,7 @@ begin_section (Batch *batch, int64_t time_ns, uint32_t site_id)
       strand->open = g_renew (CprofOpenSection, strand->open, strand->capacity);
     }
   add_edge (batch, time_ns,
-            cprof_glossary_site (batch->context->names, site_id, strand->thread->process->cwd),
+            cprof_glossary_site (batch->context->glossary, site_id, strand->thread->process->cwd),
             CPROF_EDGE_BEGIN);
   strand->open[strand->depth++] = (CprofOpenSection){ strand->now_ns, site_id };
 }
@@ -189,7 +189,7 @@ static void
 take_plain_edges (Batch *batch, CprofDecoder *caller_decoder)
 {
   CprofStrand *strand = batch->strand;
-  const CprofIdTable *sites = &batch->context->names->site_numbers;
+  const CprofIdTable *sites = &batch->context->glossary->site_numbers;
   const uint32_t *site_numbers = sites->dense;
   const size_t n_sites = sites->n_dense, capacity = strand->capacity, n_cut = strand->n_cut;
   CprofOpenSection *const open = strand->open;

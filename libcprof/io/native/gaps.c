@@ -104,11 +104,11 @@ assess_damage (CprofReadContext *self)
                         " place%s, first in the chunk at byte %" PRIu64
                         ". What was there is left out; if the file is a copy, copy it again.",
                         n_places, plural (n_places), chunks->damage.first_offset);
-  if (self->names->n_undefined > 0)
+  if (self->glossary->n_undefined > 0)
     cprof_catalog_warn (self->catalog, "names",
                         "The file has lost %" PRIu64 " of the names that its events use. They show "
                         "as [lost name], [unknown] or [truncated].",
-                        self->names->n_undefined);
+                        self->glossary->n_undefined);
 }
 
 static void

@@ -61,7 +61,7 @@ typedef struct
 
 typedef struct
 {
-  CprofGlossary names;
+  CprofGlossary glossary;
   CprofCatalog *catalog;
   CprofModules *modules;
   CprofIdTable sites;
@@ -81,7 +81,7 @@ cprof_glossary_new (CprofCatalog *catalog)
   Glossary *self = g_new (Glossary, 1);
 
   *self = (Glossary){
-    .names.site_numbers = CPROF_ID_TABLE (uint32_t),
+    .glossary.site_numbers = CPROF_ID_TABLE (uint32_t),
     .catalog = catalog,
     .modules = cprof_modules_new (catalog),
     .sites = CPROF_ID_TABLE (Site),
@@ -94,15 +94,16 @@ cprof_glossary_new (CprofCatalog *catalog)
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
     .generation = 1,
   };
-  return &self->names;
+  return &self->glossary;
 }
 
 void
-cprof_glossary_free (CprofGlossary *names)
+cprof_glossary_free (CprofGlossary *glossary)
 {
-  Glossary *self = (Glossary *) names;
+  Glossary *self = (Glossary *) glossary;
   CprofIdTable *tables[] = {
-    &names->site_numbers, &self->sites, &self->strings, &self->frames, &self->stacks, &self->events,
+    &glossary->site_numbers, &self->sites,  &self->strings,
+    &self->frames,           &self->stacks, &self->events,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (tables); i++)
@@ -171,9 +172,9 @@ define_event (Glossary *self, const CprofRecord *record)
 }
 
 void
-cprof_glossary_define (CprofGlossary *names, const CprofRecord *record)
+cprof_glossary_define (CprofGlossary *glossary, const CprofRecord *record)
 {
-  Glossary *self = (Glossary *) names;
+  Glossary *self = (Glossary *) glossary;
   Frame *frame;
 
   switch (record->kind)
@@ -270,10 +271,10 @@ enter_site (Glossary *self, const Site *defined, const char *cwd)
 }
 
 uint32_t
-cprof_glossary_site (CprofGlossary *names, uint32_t id, const char *cwd)
+cprof_glossary_site (CprofGlossary *glossary, uint32_t id, const char *cwd)
 {
-  Glossary *self = (Glossary *) names;
-  const uint32_t *known = cprof_id_table_get (&names->site_numbers, id);
+  Glossary *self = (Glossary *) glossary;
+  const uint32_t *known = cprof_id_table_get (&glossary->site_numbers, id);
   const Site *site = cprof_id_table_get (&self->sites, id);
   uint32_t number;
 
@@ -286,10 +287,10 @@ cprof_glossary_site (CprofGlossary *names, uint32_t id, const char *cwd)
     {
       g_autofree char *name = g_strdup_printf ("[lost name %" PRIu32 "]", id);
 
-      names->n_undefined++;
+      glossary->n_undefined++;
       number = cprof_catalog_intern_site (self->catalog, &(CprofSite){ .name = name });
     }
-  *(uint32_t *) cprof_id_table_put (&names->site_numbers, id) = number + 1;
+  *(uint32_t *) cprof_id_table_put (&glossary->site_numbers, id) = number + 1;
   return number;
 }
 
@@ -375,7 +376,7 @@ enter_frame (Glossary *self, Frame *frame)
       && !(g_array_index (self->links, Link, frame->last_link).flags & CPROF_SYMBOL_UNNAMED);
 
   frame->is_unnamed = false;
-  self->names.n_undefined += !frame->is_defined;
+  self->glossary.n_undefined += !frame->is_defined;
   if (frame->flags & CPROF_FRAME_TRUNCATED)
     {
       uint32_t stack = cprof_catalog_intern_truncated (self->catalog);
@@ -425,7 +426,7 @@ enter_stack (Glossary *self, uint32_t id)
       stack = cprof_id_table_get (&self->stacks, id);
       if (stack == NULL || !stack->is_defined)
         {
-          self->names.n_undefined++;
+          self->glossary.n_undefined++;
           named = (CprofNamedStack){ cprof_catalog_intern_truncated (self->catalog), true };
           break;
         }
@@ -451,9 +452,9 @@ enter_stack (Glossary *self, uint32_t id)
 }
 
 CprofNamedStack
-cprof_glossary_stack (CprofGlossary *names, uint32_t id)
+cprof_glossary_stack (CprofGlossary *glossary, uint32_t id)
 {
-  Glossary *self = (Glossary *) names;
+  Glossary *self = (Glossary *) glossary;
   const Stack *stack = cprof_id_table_get (&self->stacks, id);
 
   if (G_LIKELY (stack != NULL && stack->generation == self->generation))
@@ -462,9 +463,9 @@ cprof_glossary_stack (CprofGlossary *names, uint32_t id)
 }
 
 bool
-cprof_glossary_awaits_symbols (CprofGlossary *names, uint32_t id, bool only_kernel)
+cprof_glossary_awaits_symbols (CprofGlossary *glossary, uint32_t id, bool only_kernel)
 {
-  Glossary *self = (Glossary *) names;
+  Glossary *self = (Glossary *) glossary;
 
   for (const Stack *stack; id != 0; id = stack->parent)
     {
@@ -483,25 +484,25 @@ cprof_glossary_awaits_symbols (CprofGlossary *names, uint32_t id, bool only_kern
 }
 
 void
-cprof_glossary_expect_stack (CprofGlossary *names, uint32_t id)
+cprof_glossary_expect_stack (CprofGlossary *glossary, uint32_t id)
 {
-  const CprofIdTable *stacks = &((Glossary *) names)->stacks;
+  const CprofIdTable *stacks = &((Glossary *) glossary)->stacks;
 
   if (id < stacks->n_dense)
     __builtin_prefetch (&((const Stack *) stacks->dense)[id].named);
 }
 
 uint32_t
-cprof_glossary_event (CprofGlossary *names, uint32_t id)
+cprof_glossary_event (CprofGlossary *glossary, uint32_t id)
 {
-  Glossary *self = (Glossary *) names;
+  Glossary *self = (Glossary *) glossary;
   Event *event = cprof_id_table_get (&self->events, id);
 
   if (G_UNLIKELY (event == NULL || event->number == 0))
     {
       g_autofree char *name = g_strdup_printf ("[lost name %" PRIu32 "]", id);
 
-      names->n_undefined++;
+      glossary->n_undefined++;
       event = cprof_id_table_put (&self->events, id);
       event->number = 1 + cprof_catalog_intern_event (self->catalog, name, CPROF_UNIT_COUNT);
     }

@@ -19,19 +19,19 @@ typedef struct
 } CprofNamedStack;
 
 CprofGlossary *cprof_glossary_new (CprofCatalog *catalog);
-void cprof_glossary_free (CprofGlossary *self);
+void cprof_glossary_free (CprofGlossary *glossary);
 
 /* Takes the definition of a site, module, frame, symbol, string, stack or event, and ignores other
  * records. */
-void cprof_glossary_define (CprofGlossary *self, const CprofRecord *record);
+void cprof_glossary_define (CprofGlossary *glossary, const CprofRecord *record);
 
 /* These give the catalog's entry for an id, and a stand-in where the definition is lost. @cwd is
  * the folder of the process that uses the site, or NULL. */
-uint32_t cprof_glossary_site (CprofGlossary *self, uint32_t id, const char *cwd);
-CprofNamedStack cprof_glossary_stack (CprofGlossary *self, uint32_t id);
-uint32_t cprof_glossary_event (CprofGlossary *self, uint32_t id);
+uint32_t cprof_glossary_site (CprofGlossary *glossary, uint32_t id, const char *cwd);
+CprofNamedStack cprof_glossary_stack (CprofGlossary *glossary, uint32_t id);
+uint32_t cprof_glossary_event (CprofGlossary *glossary, uint32_t id);
 
 /* Whether the stack @id has a frame that was never used and has no symbol yet. */
-bool cprof_glossary_awaits_symbols (CprofGlossary *self, uint32_t id, bool only_kernel);
+bool cprof_glossary_awaits_symbols (CprofGlossary *glossary, uint32_t id, bool only_kernel);
 /* Starts to bring the stack @id into the cache. */
-void cprof_glossary_expect_stack (CprofGlossary *self, uint32_t id);
+void cprof_glossary_expect_stack (CprofGlossary *glossary, uint32_t id);

@@ -51,9 +51,9 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .catalog = catalog,
     .sink = sink,
     .chunks = cprof_chunks_new (fd),
-    .names = cprof_glossary_new (catalog),
+    .glossary = cprof_glossary_new (catalog),
     .tasks = cprof_tasks_new (catalog),
-    .spans = cprof_pairing_new (catalog, sink),
+    .pairing = cprof_pairing_new (catalog, sink),
     .timelines = CPROF_ID_TABLE (CprofTimeline),
     .strands = CPROF_ID_TABLE (CprofStrand *),
     .all_strands = g_ptr_array_new_with_free_func (cprof_read_free_strand),
@@ -77,9 +77,9 @@ cprof_native_reader_free (CprofNativeReader *self)
   g_array_unref (context->held_samples);
   g_hash_table_unref (context->unnamed_in);
   g_hash_table_unref (context->stored_topics);
-  cprof_pairing_free (context->spans);
+  cprof_pairing_free (context->pairing);
   cprof_tasks_free (context->tasks);
-  cprof_glossary_free (context->names);
+  cprof_glossary_free (context->glossary);
   cprof_chunks_free (context->chunks);
   g_free (self);
 }
@@ -158,7 +158,7 @@ take_name (CprofReadContext *context, const CprofRecord *record)
       context->state |= record->flags;
       break;
     default:
-      cprof_glossary_define (context->names, record);
+      cprof_glossary_define (context->glossary, record);
     }
 }
 
@@ -278,7 +278,7 @@ read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t set
           continue;
         }
       cprof_read_event_chunk (context, chunks->pdata[i]);
-      cprof_pairing_advance (context->spans, MIN (outlooks[i].later_base_ns, settled_ns));
+      cprof_pairing_advance (context->pairing, MIN (outlooks[i].later_base_ns, settled_ns));
       if (!step (self, chunks->pdata[i], progress, error))
         return FALSE;
     }
@@ -334,12 +334,12 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)
       || !read_event_chunks (self, outlooks, settled_ns, progress, error))
     return FALSE;
-  *has_news |= cprof_pairing_advance (context->spans, settled_ns);
+  *has_news |= cprof_pairing_advance (context->pairing, settled_ns);
 
   if (scan != CPROF_SCAN_GROWING)
     {
       cprof_read_finish_strands (context);
-      cprof_pairing_finish (context->spans);
+      cprof_pairing_finish (context->pairing);
     }
   cprof_read_assess (context, scan);
   *has_news |= info->n_dropped != n_dropped;

@@ -36,14 +36,14 @@ count_unnamed (CprofReadContext *self, uint32_t stack)
 static bool
 push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t time_ns)
 {
-  CprofNamedStack stack = cprof_glossary_stack (self->names, record->stack);
+  CprofNamedStack stack = cprof_glossary_stack (self->glossary, record->stack);
   bool is_untimed = (record->flags & CPROF_SAMPLE_UNTIMED) != 0;
   CprofSample sample = {
     .time_ns = CPROF_UNKNOWN,
     .weight = record->flags & CPROF_SAMPLE_REAL ? record->real : (double) record->weight,
     .stack = stack.number,
     .thread = thread->number,
-    .event = cprof_glossary_event (self->names, record->event),
+    .event = cprof_glossary_event (self->glossary, record->event),
   };
   CprofTally *tally = cprof_id_table_get (&self->tallies, sample.event);
 
@@ -89,7 +89,7 @@ push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
 static uint32_t
 site_of (CprofReadContext *self, const CprofRecord *record, const CprofTask *thread)
 {
-  return cprof_glossary_site (self->names, record->site, thread->process->cwd);
+  return cprof_glossary_site (self->glossary, record->site, thread->process->cwd);
 }
 
 static void
@@ -156,7 +156,7 @@ add_span_edge (CprofReadContext *self, const CprofRecord *record, CprofTask *thr
     .process_latest_ns = &thread->process->latest_ns,
   };
 
-  cprof_pairing_add (self->spans, &edge);
+  cprof_pairing_add (self->pairing, &edge);
 }
 
 CprofEdgeKind
@@ -218,7 +218,7 @@ must_wait (CprofReadContext *self, const CprofRecord *sample)
 {
   /* The kernel's symbols always come, and from nowhere else. */
   return self->patient_from_ns != INT64_MAX
-         && cprof_glossary_awaits_symbols (self->names, sample->stack,
+         && cprof_glossary_awaits_symbols (self->glossary, sample->stack,
                                            sample->time_ns < self->patient_from_ns);
 }
 
@@ -244,7 +244,7 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
 
   while (n < BATCH_SIZE
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
-    cprof_glossary_expect_stack (self->names, records[n++].stack);
+    cprof_glossary_expect_stack (self->glossary, records[n++].stack);
   for (size_t i = 0; i < n; i++)
     if (records[i].kind == CPROF_RECORD_SAMPLE
         && (self->held_samples->len > 0 || must_wait (self, &records[i])))

@@ -33,7 +33,7 @@ typedef struct
 
 typedef void (*Function) (Walk *walk, int depth);
 
-static const Function functions[N_NAMES];
+static Function functions[N_NAMES];
 
 UNTRACED static inline unsigned
 next_random (uint64_t *state, unsigned limit)
@@ -76,7 +76,7 @@ go_on (Walk *walk, int depth, unsigned name)
 #define LIST(n) step_##n,
 
 THOUSAND (DEFINE)
-static const Function functions[N_NAMES] = { THOUSAND (LIST) };
+static Function functions[N_NAMES] = { THOUSAND (LIST) };
 /* clang-format on */
 
 UNTRACED static void *
