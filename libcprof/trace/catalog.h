@@ -94,9 +94,9 @@ typedef struct
   const char *format; /* "cprof", "chrome", "folded" or "perf-script" */
   const char *title;  /* the command line, or NULL */
   CprofState state;
-  uint64_t n_dropped;   /* events that the recorder could not store */
-  gboolean has_waits;   /* time off the CPU was recorded, so no wait means running */
-  gboolean lacks_edges; /* no section that nests will come, so a sink need keep no waits for one */
+  uint64_t n_dropped;      /* events that the recorder could not store */
+  gboolean has_waits;      /* time off the CPU was recorded, so no wait means running */
+  gboolean lacks_sections; /* no section will come, so a sink need keep no waits for one */
   /* Time 0 of the trace on other clocks, or CPROF_UNKNOWN, and the boot that the first counts from,
    * or NULL. */
   int64_t origin_monotonic_ns;

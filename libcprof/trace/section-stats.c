@@ -112,7 +112,7 @@ cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
 
       if (open != NULL)
         add_total (&total, &open->recursed);
-      stats = describe (find_site (self, i), i, &total, info->has_waits && !info->lacks_edges);
+      stats = describe (find_site (self, i), i, &total, info->has_waits);
       stats.n_unfinished += open != NULL ? open->n_open : 0;
       if (stats.n_calls + stats.n_unfinished > 0)
         g_array_append_val (summary->sections, stats);

@@ -406,7 +406,7 @@ cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
   uint64_t length_ns = (uint64_t) (wait->end_ns - wait->start_ns);
   WaitEnd sums = { 0 };
 
-  if (cprof_catalog_info (self->catalog)->lacks_edges)
+  if (cprof_catalog_info (self->catalog)->lacks_sections)
     return;
   if (thread->waits == NULL)
     {

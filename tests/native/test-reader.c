@@ -306,13 +306,30 @@ test_unobserved_thread (void)
   g_autoptr (Craft) craft = new_basic ();
   g_autoptr (Dump) dump = NULL;
 
-  craft->header.writer_protocol = CPROF_WRITER_PROTOCOL;
+  ADD (craft, PROPERTY, .name = TEXT ("record.method"), .text = TEXT ("perf"));
   ADD (craft, STATE, .flags = CPROF_FILE_HAS_WAITS);
   ADD (craft, PROCESS, .id = 2, .pid = 100, OBSERVED);
   ADD (craft, THREAD, .id = 3, .process = 2, .tid = 100, OBSERVED);
   ADD (craft, THREAD, .id = 4, .process = 2, .tid = 4242, OBSERVED);
   dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
   cprof_assert_contains (dump->warnings, "did not recognise 1 thread with sections");
+}
+
+static void
+test_span_waits_in_a_copy (void)
+{
+  g_autoptr (Craft) craft = new_basic ();
+  g_autoptr (JsonObject) report = NULL;
+
+  craft->header.writer_protocol = 0;
+  ADD (craft, STATE, .flags = CPROF_FILE_HAS_WAITS);
+  SAMPLES (craft);
+  ADD (craft, SPAN, .time_ns = 10, .length_ns = 90, .site = 1, .thread = 1);
+  ADD (craft, WAIT, .time_ns = 70, .length_ns = 50, .thread = 1);
+  report = cprof_test_report (cprof_craft_write (craft, "t.cprof"));
+  g_assert_cmpint (
+      json_object_get_int_member (cprof_test_find (report, "sections", "name", "a"), "wait_ns"), ==,
+      30);
 }
 
 static gboolean
@@ -405,6 +422,7 @@ cprof_test_add_reader (void)
   g_test_add_func ("/native/threads/a-blocked-one-lasts-until-the-kill", test_blocked_thread);
   g_test_add_func ("/native/spans/async-ids-pair-in-time-order", test_async_order);
   g_test_add_func ("/native/spans/recursive-only-inside-a-finished-one", test_recursive_spans);
+  g_test_add_func ("/native/spans/have-their-waits-in-a-copy", test_span_waits_in_a_copy);
   g_test_add_func ("/native/gaps/sections-go-on-across-one", test_gap);
   g_test_add_func ("/native/gaps/overwritten-begins-are-cut", test_overwritten);
   g_test_add_func ("/native/gaps/each-kind-has-advice", test_warnings);

@@ -159,10 +159,16 @@ percent (double part, double whole)
   return (int) (100 * part / whole + 0.5);
 }
 
+static bool
+was_sampled_with (CprofReadContext *self, const char *method)
+{
+  return g_strcmp0 (cprof_catalog_find_property (self->catalog, "record.method"), method) == 0;
+}
+
 static const char *
 explain_unsampled (CprofReadContext *self)
 {
-  if (g_strcmp0 (cprof_catalog_find_property (self->catalog, "record.method"), "timers") == 0)
+  if (was_sampled_with (self, "timers"))
     return "CPU timers miss threads that live less than one tick, and processes that are static, "
            "setuid, sandboxed or started with a cleared environment. `cprof doctor` says how to "
            "enable perf.";
@@ -264,14 +270,15 @@ assess_waits (CprofReadContext *self, CprofScan scan)
   uint32_t n_threads;
 
   if (!(self->state & CPROF_FILE_HAS_WAITS) || self->chunks->header.writer_protocol == 0
-      || scan != CPROF_SCAN_AT_REST)
+      || scan != CPROF_SCAN_AT_REST || !was_sampled_with (self, "perf"))
     return;
   n_threads = cprof_tasks_count_unobserved (self->tasks);
   if (n_threads > 0)
     warn (self, "unobserved",
           "The sampler did not recognise %" PRIu32 " thread%s with sections, whose waiting time "
-          "therefore reads as running. That happens while sampling is off, and in another PID "
-          "namespace: run `cprof record` inside a container or sandbox, not around it.",
+          "therefore reads as running. cprof_sampling_start() covers neither child processes nor "
+          "threads that ended before it, and `cprof record` must run inside a container or "
+          "sandbox, not around it.",
           n_threads, plural (n_threads));
 }
 

@@ -326,7 +326,9 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   cprof_tasks_settle (context->tasks);
   context->state |= chunks->header.state;
   info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
-  info->lacks_edges = !context->is_followed && chunks->events->len == 0;
+  /* A copy has the sections that overlap among its samples. */
+  info->lacks_sections =
+      !context->is_followed && chunks->events->len == 0 && chunks->header.writer_protocol != 0;
 
   context->patient_from_ns = find_patient_from (&chunks->header, scan);
   *has_news |= cprof_read_release_samples (context);
