@@ -138,8 +138,9 @@ static void
 end_thread (void *data)
 {
   delete_timer ();
-  /* The collector has heard only of threads that were sampled. */
-  if (self.sender.name[0] != '\0')
+  /* The collector has heard only of threads that were sampled, and would take the end of the last
+   * one that it knows for the end of the process. So the first thread stays. */
+  if (self.sender.name[0] != '\0' && syscall (SYS_gettid) != getpid ())
     cprof_send_task (PERF_RECORD_EXIT, 0);
 }
 

@@ -260,22 +260,34 @@ cprof_census_scan (CprofCensus *census, CprofSeenProcess *process)
     }
 }
 
+/* Returns -1 if there is no such thread, and 0 if it has ended but is still listed. */
+static int64_t
+read_resident_bytes (pid_t pid, pid_t tid)
+{
+  char path[64], text[128], *second;
+
+  snprintf (path, sizeof path, "/proc/%d/task/%d/statm", pid, tid);
+  if (cprof_live_read_text (path, text, sizeof text) == 0 || (second = strchr (text, ' ')) == NULL)
+    return -1;
+  return strtoll (second, NULL, 10) * sysconf (_SC_PAGESIZE);
+}
+
 static void
 plot_resident_size (CprofCensus *census, CprofSeenProcess *process, uint64_t now_ns)
 {
-  char path[32], text[128], *second;
-  uint64_t bytes;
+  int64_t bytes = read_resident_bytes (process->pid, process->pid);
 
-  snprintf (path, sizeof path, "/proc/%d/statm", process->pid);
-  if (cprof_live_read_text (path, text, sizeof text) == 0 || (second = strchr (text, ' ')) == NULL)
+  if (bytes < 0)
     {
       process->is_gone = kill (process->pid, 0) != 0 && errno == ESRCH;
       return;
     }
 
-  /* A process that has ended, and has not been waited for, has a size of 0. */
-  bytes = strtoull (second, NULL, 10) * sysconf (_SC_PAGESIZE);
-  if (bytes == 0 || bytes == process->resident_bytes)
+  /* A process lives on after its first thread has ended. */
+  for (const CprofSeenThread *task = process->threads; bytes <= 0 && task != NULL;
+       task = task->next)
+    bytes = read_resident_bytes (process->pid, task->tid);
+  if (bytes <= 0 || (uint64_t) bytes == process->resident_bytes)
     return;
   process->resident_bytes = bytes;
 

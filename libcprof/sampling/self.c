@@ -108,6 +108,15 @@ start_locked (const CprofSessionOptions *options)
   return result;
 }
 
+static void
+stop_locked (void)
+{
+  eventfd_write (sampling.stop_fd, 1);
+  if (sampling.has_thread)
+    pthread_join (sampling.thread, NULL);
+  release ();
+}
+
 static int
 stop (CprofTally *tally)
 {
@@ -116,15 +125,19 @@ stop (CprofTally *tally)
   pthread_mutex_lock (&lock);
   if (sampling.pid == getpid ())
     {
-      eventfd_write (sampling.stop_fd, 1);
-      if (sampling.has_thread)
-        pthread_join (sampling.thread, NULL);
+      stop_locked ();
       *tally = sampling.tally;
-      release ();
       result = 0;
     }
   pthread_mutex_unlock (&lock);
   return result;
+}
+
+static bool
+has_lost_its_trace (void)
+{
+  return __atomic_load_n (&cprof_writer_header (sampling.writer)->state, __ATOMIC_RELAXED)
+         & CPROF_FILE_CLOSED;
 }
 
 static void
@@ -154,6 +167,8 @@ start (const CprofSessionOptions *options)
 
   pthread_once (&once, watch_process);
   pthread_mutex_lock (&lock);
+  if (sampling.pid == getpid () && has_lost_its_trace ())
+    stop_locked ();
   result = sampling.pid == getpid () ? -EALREADY : start_locked (options);
   pthread_mutex_unlock (&lock);
   return result;

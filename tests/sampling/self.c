@@ -95,6 +95,16 @@ run_careless (void)
   in_new_thread (NULL);
 }
 
+static void
+run_two_traces (void)
+{
+  EXPECT (cprof_recording_start ("other.cprof", NULL) == 0);
+  EXPECT (cprof_sampling_start (NULL) == 0);
+  EXPECT (cprof_recording_stop () == 0);
+  EXPECT (cprof_recording_start ("trace.cprof", NULL) == 0);
+  run_careless ();
+}
+
 /* Fails once *@data, the runs left, is used up. */
 NOT_INLINED static int
 calibrated (void *data)
@@ -136,6 +146,8 @@ main (int argc, char **argv)
     run_threads ();
   else if (strcmp (argv[1], "careless") == 0)
     run_careless ();
+  else if (strcmp (argv[1], "two-traces") == 0)
+    run_two_traces ();
   else
     run_calibrate ();
   return 0;

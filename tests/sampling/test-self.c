@@ -34,6 +34,17 @@ test_exit_stops_it (void)
 }
 
 static void
+test_moves_to_next_trace (void)
+{
+  g_autoptr (Profile) profile = NULL;
+
+  if (!cprof_test_needs_perf ())
+    return;
+  profile = cprof_test_profile (SELF, "two-traces");
+  cprof_assert_cpu_ms (profile, "*;in_new_thread;*", 60);
+}
+
+static void
 test_is_not_sampled_twice (void)
 {
   g_autoptr (Profile) profile = cprof_test_profile (CPROF, "record", SELF, "careless");
@@ -71,6 +82,7 @@ cprof_test_add_self (void)
 {
   g_test_add_func ("/sampling/self/samples-old-and-new-threads", test_threads);
   g_test_add_func ("/sampling/self/exit-stops-it", test_exit_stops_it);
+  g_test_add_func ("/sampling/self/starts-again-in-the-next-trace", test_moves_to_next_trace);
   g_test_add_func ("/sampling/self/is-not-sampled-twice", test_is_not_sampled_twice);
   g_test_add_func ("/sampling/self/calibrates-a-function", test_calibrate);
 }

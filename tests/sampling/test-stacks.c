@@ -165,9 +165,9 @@ test_sections (const char *method)
 }
 
 static void
-test_resident_size (const char *method)
+check_resident_size (const char *method, const char *mode)
 {
-  g_autoptr (Profile) profile = RECORD (method, WORKLOAD, "touch", "5000");
+  g_autoptr (Profile) profile = RECORD (method, WORKLOAD, mode, "5000");
   double most = 0;
 
   for (guint i = 0; i < profile->points->len; i++)
@@ -178,6 +178,19 @@ test_resident_size (const char *method)
       most = MAX (most, point->value);
     }
   g_assert_cmpfloat_with_epsilon (most / getpagesize (), 5500, 1000);
+  g_assert_cmpuint (cprof_catalog_n_processes (profile->catalog), ==, 1);
+}
+
+static void
+test_resident_size (const char *method)
+{
+  check_resident_size (method, "touch");
+}
+
+static void
+test_first_thread_ends (const char *method)
+{
+  check_resident_size (method, "headless");
 }
 
 typedef struct
@@ -213,6 +226,7 @@ cprof_test_add_stacks (void)
     { "outlives-the-program-file", test_deleted },
     { "shares-thread-and-clock-with-sections", test_sections },
     { "plots-resident-size", test_resident_size },
+    { "goes-on-after-the-first-thread", test_first_thread_ends },
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)

@@ -149,6 +149,26 @@ run_touch (char **words)
   return 0;
 }
 
+static pthread_t first_thread;
+
+static void *
+outlive_first_thread (void *words)
+{
+  pthread_join (first_thread, NULL);
+  exit (run_touch (words));
+}
+
+/* The same, in a thread that starts its work once the first has ended. */
+static int
+run_headless (char **words)
+{
+  pthread_t thread;
+
+  first_thread = pthread_self ();
+  pthread_create (&thread, NULL, outlive_first_thread, words);
+  pthread_exit (NULL);
+}
+
 static int
 run_syscalls (char **words)
 {
@@ -281,6 +301,7 @@ main (int argc, char **argv)
     { "syscalls", run_syscalls },
     { "forever", run_forever },
     { "server", run_server },
+    { "headless", run_headless },
     { "flood", run_flood },
     { "urgent", run_urgent },
     { "ordinary", run_ordinary },
