@@ -16,6 +16,8 @@
 
 #define N_WORKERS 3
 #define N_BODIES 480
+#define GRAVITY 0.9f
+#define REPULSION 1e-8f
 #define SCREEN_SIDE 256
 #define TILE_BYTES (512 << 10)
 #define MAZE_SIDE 1400
@@ -46,7 +48,7 @@ attraction (float dx, float dy)
 {
   float squared = dx * dx + dy * dy + 4;
 
-  return 1 / squared / sqrtf (squared) / (1 + 0.01f / squared);
+  return 1 / squared / sqrtf (squared) / (1 + 0.01f / sqrtf (squared)) * GRAVITY - REPULSION;
 }
 
 static __attribute__ ((noinline)) void
@@ -77,7 +79,7 @@ move_bodies (int first, int end)
 static void
 send_score (void)
 {
-  nanosleep (&(struct timespec){ .tv_nsec = 400000 }, NULL);
+  nanosleep (&(struct timespec){ .tv_nsec = 700000 }, NULL);
 }
 
 static __attribute__ ((noinline)) void
