@@ -57,7 +57,7 @@ make_private_session (void)
   static const char *const variables[][2] = {
     { "GDK_BACKEND", "x11" },
     { "GSK_RENDERER", "cairo" },
-    { "GTK_A11Y", "none" },
+    { "GTK_A11Y", "test" },
     { "GTK_IM_MODULE", "simple" },
     { "GIO_USE_VFS", "local" },
     { "GIO_USE_VOLUME_MONITOR", "unix" },

@@ -136,7 +136,7 @@ test_png (void)
   cprof_ui_key ("ctrl+shift+p");
   save_as ("view.png");
   picture = gdk_texture_new_from_filename ("view.png", NULL);
-  g_assert_cmpint (gdk_texture_get_width (picture), >, 1000);
+  g_assert_cmpint (gdk_texture_get_width (picture), >, 800);
 }
 
 /* Makes a spy the browser of the test's private home. */

@@ -101,7 +101,7 @@ static void
 append_button (CprofColorRules *self, GtkWidget *box, const char *icon_name, const char *name,
                GCallback clicked)
 {
-  GtkWidget *button = cprof_icon_button_new (icon_name, name);
+  GtkWidget *button = cprof_row_button_new (icon_name, name);
 
   g_signal_connect (button, "clicked", clicked, self);
   gtk_box_append (GTK_BOX (box), button);
@@ -176,7 +176,7 @@ static void
 cprof_color_rules_init (CprofColorRules *self)
 {
   AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (self);
-  GtkWidget *add = cprof_icon_button_new ("list-add-symbolic", _("Add Rule"));
+  GtkWidget *add = cprof_row_button_new ("list-add-symbolic", _("Add Rule"));
   GtkWidget *placeholder = g_object_new (
       GTK_TYPE_LABEL, "label", _("No rules yet"), "margin-top", 18, "margin-bottom", 18, NULL);
   size_t n_rules;

@@ -243,6 +243,21 @@ add_column (CprofCompareTable *self, size_t index)
   self->view_columns[index] = view_column;
 }
 
+/* A column has no say over its title, which should stand above its numbers. */
+static void
+align_titles (CprofCompareTable *self)
+{
+  GtkWidget *title =
+      gtk_widget_get_first_child (gtk_widget_get_first_child (GTK_WIDGET (self->view)));
+
+  for (size_t i = 0; i < G_N_ELEMENTS (columns) && title != NULL; i++)
+    {
+      if (columns[i].kind > COLUMN_VERDICT && gtk_widget_get_first_child (title) != NULL)
+        gtk_widget_set_halign (gtk_widget_get_first_child (title), GTK_ALIGN_END);
+      title = gtk_widget_get_next_sibling (title);
+    }
+}
+
 static void
 cprof_compare_table_finalize (GObject *object)
 {
@@ -268,6 +283,7 @@ cprof_compare_table_init (CprofCompareTable *self)
   self->view = GTK_COLUMN_VIEW (gtk_column_view_new (NULL));
   for (size_t i = 0; i < G_N_ELEMENTS (columns); i++)
     add_column (self, i);
+  align_titles (self);
   sorted = gtk_sort_list_model_new (G_LIST_MODEL (self->items),
                                     g_object_ref (gtk_column_view_get_sorter (self->view)));
   selection = gtk_single_selection_new (G_LIST_MODEL (sorted));

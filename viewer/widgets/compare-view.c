@@ -23,6 +23,7 @@ struct _CprofCompareView
   GtkDropDown *data_choice;
   GtkCheckButton *same_work;
   GtkLabel *method_label;
+  GtkLabel *caveat_label;
   GtkStack *stack;
   AdwStatusPage *failure;
   CprofCompareTable *table;
@@ -85,15 +86,21 @@ offer_tables (CprofCompareView *self, const CprofDiff *diff)
   gtk_widget_set_visible (self->controls, TRUE);
 }
 
+/* Where lengths were evened out, the changes do not follow from Before and After alone, so that is
+ * said in plain sight. */
 static void
 explain_method (CprofCompareView *self, const CprofDiff *diff, const CprofDiffTable *table)
 {
-  g_autoptr (GString) text = g_string_new (_("Whole traces are compared, by name."));
+  g_autofree char *method = g_strjoin ("\n\n", _("Whole traces are compared, by name."),
+                                                  table->method, diff->method, NULL);
+  g_autoptr (GString) caveats = g_string_new (table->scale != 1 ? table->method : "");
 
-  g_string_append_printf (text, "\n\n%s\n\n%s", table->method, diff->method);
   for (guint i = 0; i < diff->warnings->len; i++)
-    g_string_append_printf (text, "\n\n%s", (const char *) diff->warnings->pdata[i]);
-  gtk_label_set_text (self->method_label, text->str);
+    g_string_append_printf (caveats, "%s%s", caveats->len > 0 ? "\n" : "",
+                            (const char *) diff->warnings->pdata[i]);
+  gtk_label_set_text (self->method_label, method);
+  gtk_label_set_text (self->caveat_label, caveats->str);
+  gtk_widget_set_visible (GTK_WIDGET (self->caveat_label), caveats->len > 0);
 }
 
 static void
@@ -203,6 +210,7 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, data_choice);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, same_work);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, method_label);
+  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, caveat_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, stack);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, failure);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, table);

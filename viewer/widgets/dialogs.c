@@ -1,6 +1,8 @@
 /* Toasts, messages and file choosers, as every part of the window needs them. */
 #include "widgets/dialogs.h"
 
+#include "widgets/parts.h"
+
 #include <glib/gi18n.h>
 
 void
@@ -160,13 +162,11 @@ cprof_set_accessible_name (GtkWidget *widget, const char *name)
 }
 
 GtkWidget *
-cprof_icon_button_new (const char *icon_name, const char *name)
+cprof_row_button_new (const char *icon_name, const char *name)
 {
-  GtkWidget *button = gtk_button_new_from_icon_name (icon_name);
+  GtkWidget *button = cprof_icon_button (gtk_button_new (), icon_name, name, NULL);
 
   gtk_widget_add_css_class (button, "flat");
   gtk_widget_set_valign (button, GTK_ALIGN_CENTER);
-  gtk_widget_set_tooltip_text (button, name);
-  cprof_set_accessible_name (button, name);
   return button;
 }

@@ -26,5 +26,5 @@ void cprof_chooser_offer_traces (GtkFileChooser *chooser);
 void cprof_chooser_run (GtkFileChooser *chooser, CprofChosenFunc chosen);
 
 void cprof_set_accessible_name (GtkWidget *widget, const char *name);
-/* A flat button with an icon, whose tooltip is its accessible name too. */
-GtkWidget *cprof_icon_button_new (const char *icon_name, const char *name);
+/* A flat button with an icon for a row of a list, whose tooltip is its accessible name too. */
+GtkWidget *cprof_row_button_new (const char *icon_name, const char *name);

@@ -76,11 +76,7 @@ void
 cprof_export_choices_add_scope (GtkFileChooser *chooser, CprofDocument *document,
                                 gboolean prefers_filtered)
 {
-  int64_t from_ns;
-  int64_t to_ns;
-
-  if (cprof_document_get_range (document, &from_ns, &to_ns)
-      || cprof_document_n_chosen_threads (document) > 0)
+  if (cprof_document_is_filtered (document))
     add_choice (chooser, "scope",
                 _("Only the chosen range and threads"), NULL, NULL,
                    prefers_filtered ? "true" : "false");

@@ -27,7 +27,7 @@ struct _CprofPreferences
 
 G_DEFINE_FINAL_TYPE (CprofPreferences, cprof_preferences, ADW_TYPE_PREFERENCES_WINDOW)
 
-/* The editor's list is "Automatic", the presets, then "Other". */
+/* The editor's list is "Automatic", the presets, then one for any other command. */
 static void
 select_editor_of_command (CprofPreferences *self)
 {
@@ -64,7 +64,7 @@ set_up_editor (CprofPreferences *self)
   gtk_string_list_append (names, _("Automatic"));
   for (const CprofEditor *editor = cprof_editors; editor->name != NULL; editor++)
     gtk_string_list_append (names, editor->name);
-  gtk_string_list_append (names, _("Other"));
+  gtk_string_list_append (names, _("Your Own Command"));
   adw_combo_row_set_model (self->editor_row, G_LIST_MODEL (names));
 
   g_settings_bind (self->settings, "editor-command", self->command_row, "text",
@@ -122,7 +122,7 @@ fill_rules (CprofPreferences *self)
       g_autofree char *subtitle = g_markup_printf_escaped ("→ %s", shown);
       GtkWidget *row =
           g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, NULL);
-      GtkWidget *button = cprof_icon_button_new ("user-trash-symbolic", _("Remove Rule"));
+      GtkWidget *button = cprof_row_button_new ("user-trash-symbolic", _("Remove Rule"));
 
       g_object_set_data_full (G_OBJECT (button), "cprof-from", g_strdup (from), g_free);
       g_signal_connect (button, "clicked", G_CALLBACK (on_remove_rule), self);

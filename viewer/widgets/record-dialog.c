@@ -317,6 +317,7 @@ cprof_record_dialog_init (CprofRecordDialog *self)
 
   gtk_widget_init_template (GTK_WIDGET (self));
   adw_window_title_set_title (self->heading, gtk_window_get_title (GTK_WINDOW (self)));
+  gtk_widget_add_css_class (GTK_WIDGET (self->output), "source-text");
   gtk_text_buffer_set_enable_undo (gtk_text_view_get_buffer (self->output), FALSE);
   rows = gtk_scrollable_get_vadjustment (GTK_SCROLLABLE (self->output));
   g_signal_connect_swapped (rows, "changed", G_CALLBACK (on_output_resized), self);

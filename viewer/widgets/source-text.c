@@ -194,6 +194,7 @@ cprof_source_text_constructed (GObject *object)
   G_OBJECT_CLASS (cprof_source_text_parent_class)->constructed (object);
   g_object_set (self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                 "left-margin", 6, "top-margin", 4, "bottom-margin", 4, "accepts-tab", FALSE, NULL);
+  gtk_widget_add_css_class (GTK_WIDGET (self), "source-text");
   cprof_set_accessible_name (GTK_WIDGET (self), _("Source code"));
   gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
   gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);

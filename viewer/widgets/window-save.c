@@ -183,8 +183,13 @@ new_save_chooser (CprofWindow *self, const char *title, const char *accept_label
   g_autofree char *stem =
       g_str_equal (path, "-") ? g_strdup ("trace") : g_filename_display_basename (path);
   char *dot = strrchr (stem, '.');
+  g_autofree char *pattern = g_strconcat ("*", extension, NULL);
+  g_autoptr (GtkFileFilter) filter = gtk_file_filter_new ();
   g_autofree char *name = NULL;
 
+  gtk_file_filter_set_name (filter, pattern);
+  gtk_file_filter_add_pattern (filter, pattern);
+  gtk_file_chooser_add_filter (chooser, filter);
   if (dot != NULL && dot != stem)
     *dot = '\0';
   name = g_strconcat (stem, extension, NULL);
