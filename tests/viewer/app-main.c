@@ -8,5 +8,6 @@ main (int argc, char **argv)
   cprof_add_source_model_tests ();
   cprof_add_record_model_tests ();
   cprof_add_desktop_tests ();
+  cprof_add_translation_tests ();
   return g_test_run ();
 }

@@ -12,6 +12,7 @@ test(
     'app-main.c',
     'app-record.c',
     'app-source.c',
+    'app-translations.c',
     dependencies: [sample_trace_dep, viewer_model_dep],
   ),
   depends: [cprof_exe, desktop_file, metainfo_file],
@@ -45,7 +46,15 @@ test(
     'window-source.c',
     dependencies: harness_deps,
   ),
-  depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, viewer_exe],
+  depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, translations, viewer_exe],
   suite: 'viewer',
   kwargs: test_defaults,
+)
+
+executable(
+  'screenshots',
+  harness_sources,
+  'screenshots.c',
+  dependencies: harness_deps,
+  build_by_default: false,
 )
