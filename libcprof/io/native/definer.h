@@ -16,8 +16,8 @@ void cprof_definer_free (CprofDefiner *definer);
 
 /* These return the file's id, defined at first use so that the ids in use are short. A process,
  * thread or event has its number plus 1. */
-uint32_t cprof_definer_site (CprofDefiner *definer, uint32_t site);
-uint32_t cprof_definer_stack (CprofDefiner *definer, uint32_t stack);
+uint32_t cprof_definer_site (CprofDefiner *definer, uint32_t number);
+uint32_t cprof_definer_stack (CprofDefiner *definer, uint32_t number);
 
 /* Defines the processes, threads, events and properties that the catalog has gained. */
 void cprof_definer_add_new (CprofDefiner *definer);
