@@ -20,6 +20,30 @@ test(
   kwargs: test_defaults,
 )
 
+# The model and the painter behind the charts, with no display.
+chart_traces_dep = declare_dependency(
+  link_with: static_library(
+    'chart-traces',
+    'chart-traces.c',
+    dependencies: [test_support_dep, viewer_model_dep],
+  ),
+  dependencies: [test_support_dep, viewer_paint_dep, cprof_dep],
+)
+test(
+  'viewer-charts',
+  executable(
+    'test-charts',
+    'chart-document.c',
+    'chart-main.c',
+    'chart-paint.c',
+    'chart-scene.c',
+    'chart-text.c',
+    dependencies: chart_traces_dep,
+  ),
+  suite: 'viewer',
+  kwargs: test_defaults,
+)
+
 # The real window, on an X server of its own.
 x11_deps = [toolkit_dep, dependency('gtk4-x11'), dependency('x11')]
 drag_source_exe = executable(
@@ -29,13 +53,14 @@ drag_source_exe = executable(
   override_options: ['b_sanitize=none'],
 )
 harness_sources = files('harness-input.c', 'harness.c')
-harness_deps = [sample_trace_dep, viewer_dep] + x11_deps
+harness_deps = [sample_trace_dep, chart_traces_dep, viewer_dep] + x11_deps
 
 test(
   'viewer-window',
   executable(
     'test-window',
     harness_sources,
+    'window-charts.c',
     'window-compare.c',
     'window-desktop.c',
     'window-main.c',

@@ -214,8 +214,10 @@ step_along_samples (CprofScene *self, const CprofTrack *track, const CprofBar *b
   for (guint i = 0; i < self->runs->len; i++)
     {
       const CprofRun *run = get_run (self, dx > 0 ? i : self->runs->len - 1 - i);
+      int64_t middle_ns = run->start_ns + (run->end_ns - run->start_ns) / 2;
 
-      if (dx > 0 ? run->start_ns >= bar->end_ns : run->end_ns <= bar->start_ns)
+      /* A run's ends are only as exact as a bucket. */
+      if (dx > 0 ? middle_ns > bar->end_ns : middle_ns < bar->start_ns)
         {
           select_run (self, track, run->row, run->index);
           return;
@@ -243,11 +245,12 @@ step_along (CprofScene *self, const CprofTrack *track, const CprofSelection *sel
     select_run (self, track, bar->row, bar->index + dx);
 }
 
-/* Selects the longest bar of @row beside @rect, else the nearest in sight. */
+/* Selects the bar of @row that shares most of @rect's width, else the nearest in sight. */
 static gboolean
 select_in_row (CprofScene *self, const CprofTrack *track, uint32_t row, const CprofRect *rect)
 {
   double middle_px = rect->x + rect->width / 2;
+  double most_px = 0;
   const CprofRun *best = NULL;
 
   if (track->n_rows == 0)
@@ -262,11 +265,14 @@ select_in_row (CprofScene *self, const CprofTrack *track, uint32_t row, const Cp
   for (guint i = 0; i < self->runs->len; i++)
     {
       const CprofRun *run = get_run (self, i);
+      double shared_px = fmin (clamped_x (self, run->end_ns), rect->x + rect->width)
+                         - fmax (clamped_x (self, run->start_ns), rect->x);
 
-      if (clamped_x (self, run->end_ns) > rect->x
-          && clamped_x (self, run->start_ns) < rect->x + rect->width
-          && (best == NULL || run->longest_ns > best->longest_ns))
-        best = run;
+      if (shared_px > most_px)
+        {
+          most_px = shared_px;
+          best = run;
+        }
     }
   if (best == NULL)
     best = pick_run (self, track, middle_px, INFINITY);

@@ -292,7 +292,7 @@ is_row_of (const CprofTable *self, guint row, const CprofSelection *selection)
 }
 
 guint
-cprof_table_find (const CprofTable *self, const CprofSelection *selection)
+cprof_table_row_of (const CprofTable *self, const CprofSelection *selection)
 {
   for (guint row = 0; selection->site != CPROF_NONE && row < cprof_table_n_rows (self); row++)
     if (is_row_of (self, row, selection))

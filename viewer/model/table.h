@@ -69,6 +69,6 @@ CprofSelection cprof_table_selection (const CprofTable *self, guint row);
 
 /* These return G_MAXUINT where there is no such row. The second wraps round, and @row may be
  * G_MAXUINT. */
-guint cprof_table_find (const CprofTable *self, const CprofSelection *selection);
+guint cprof_table_row_of (const CprofTable *self, const CprofSelection *selection);
 guint cprof_table_next_match (const CprofTable *self, const CprofMatch *match, guint row,
                               gboolean backwards);

@@ -19,7 +19,7 @@ static guint
 select_document_row (CprofTableView *self)
 {
   guint row = self->table != NULL
-                  ? cprof_table_find (self->table, cprof_document_get_selection (self->document))
+                  ? cprof_table_row_of (self->table, cprof_document_get_selection (self->document))
                   : GTK_INVALID_LIST_POSITION;
 
   self->is_syncing = TRUE;

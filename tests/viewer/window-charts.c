@@ -1,0 +1,248 @@
+/* The timeline, the flame graph, the tables and the search, under a real pointer and keyboard. */
+#include "chart-traces.h"
+#include "window-tests.h"
+
+#include "cprof.h"
+
+/* The page's state at a path such as "timeline.from_ns". */
+static JsonNode *
+dup_state (const char *path)
+{
+  g_autoptr (JsonObject) state = cprof_page_describe (cprof_ui_page ());
+  g_auto (GStrv) keys = g_strsplit (path, ".", 2);
+  JsonNode *node = json_object_get_member (state, keys[0]);
+
+  if (keys[1] != NULL && JSON_NODE_HOLDS_OBJECT (node))
+    node = json_object_get_member (json_node_get_object (node), keys[1]);
+  return json_node_copy (node);
+}
+
+static double
+number (const char *path)
+{
+  g_autoptr (JsonNode) node = dup_state (path);
+
+  return JSON_NODE_HOLDS_NULL (node) ? -1 : json_node_get_double (node);
+}
+
+static gboolean
+says (const char *path, const char *part)
+{
+  g_autoptr (JsonNode) node = dup_state (path);
+
+  return !JSON_NODE_HOLDS_NULL (node) && json_node_get_string (node) != NULL
+         && strstr (json_node_get_string (node), part) != NULL;
+}
+
+static double
+span_ms (void)
+{
+  return (number ("timeline.to_ns") - number ("timeline.from_ns")) / CPROF_MS;
+}
+
+static int64_t
+selected_ms (void)
+{
+  return cprof_document_get_selection (cprof_ui_document ())->bar.start_ns / CPROF_MS;
+}
+
+static void
+test_zoom_and_pan (void)
+{
+  double from_ns;
+
+  cprof_ui_open (cprof_story_write ());
+  g_assert_cmpfloat (span_ms (), ==, 5040);
+  cprof_ui_point ("ruler:4000000000");
+  cprof_ui_xdotool ("keydown", "ctrl", "click", "--repeat", "4", "--delay", "10", "4", "keyup",
+                    "ctrl");
+  cprof_ui_wait (span_ms () < 2000);
+  /* The time under the pointer is still four fifths of the way across. */
+  g_assert_cmpfloat_with_epsilon ((4000 - number ("timeline.from_ns") / CPROF_MS) / span_ms (),
+                                  0.79, 0.03);
+
+  cprof_ui_double_click ("bar:crunch");
+  cprof_ui_wait (span_ms () < 1200 && number ("timeline.from_ns") < 2000 * CPROF_MS);
+  from_ns = number ("timeline.from_ns");
+  cprof_ui_drag ("bar:malloc", "bar:hot");
+  cprof_ui_wait (number ("timeline.from_ns") > from_ns + 450 * CPROF_MS);
+  from_ns = number ("timeline.from_ns");
+  cprof_ui_key ("a");
+  cprof_ui_wait (number ("timeline.from_ns") < from_ns);
+  cprof_ui_key ("w");
+  cprof_ui_wait (span_ms () < 800);
+  cprof_ui_click ("overview:4500000000");
+  cprof_ui_wait (number ("timeline.from_ns") > 4000 * CPROF_MS);
+  cprof_ui_key ("Home");
+  cprof_ui_wait (span_ms () == 5040);
+}
+
+static void
+test_range_and_threads (void)
+{
+  double n_bands;
+
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_drag ("ruler:1500000000", "ruler:2500000000");
+  cprof_ui_wait (number ("range.to_ns") > 0);
+  g_assert_cmpfloat_with_epsilon (number ("range.from_ns") / CPROF_MS, 1500, 15);
+  g_assert_cmpfloat_with_epsilon (number ("range.to_ns") / CPROF_MS, 2500, 15);
+  cprof_ui_click ("thread:worker");
+  cprof_ui_click ("text:Flame Graph");
+  cprof_ui_wait (number ("flame-graph.total") > 0 && number ("flame-graph.total") < 520 * CPROF_MS);
+  cprof_ui_key ("ctrl+3");
+  cprof_ui_wait (number ("sections.n_rows") == 1 && says ("sections.names", "crunch"));
+
+  cprof_ui_click ("widget:clear-range");
+  cprof_ui_wait (number ("sections.n_rows") == 2);
+  cprof_ui_click ("widget:thread-menu");
+  cprof_ui_click ("text:main (7)");
+  cprof_ui_wait (number ("sections.n_rows") == 5);
+  cprof_ui_key ("Escape");
+
+  cprof_ui_click ("text:Timeline");
+  n_bands = number ("timeline.n_bands");
+  cprof_ui_click ("fold:main");
+  cprof_ui_wait (number ("timeline.n_bands") == n_bands - 3);
+}
+
+static void
+test_tables (void)
+{
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_key ("ctrl+3");
+  cprof_ui_wait (says ("sections.names", "draw, physics, request"));
+  cprof_ui_click ("text:Waiting");
+  cprof_ui_wait (says ("sections.names", "take lock, draw"));
+  cprof_ui_click ("text:Section");
+  cprof_ui_wait (says ("sections.names", "crunch, draw, physics"));
+  cprof_ui_click ("text:Section");
+  cprof_ui_wait (says ("sections.names", "physics, draw, crunch"));
+
+  cprof_ui_click ("text:44.0 ms");
+  cprof_ui_wait (says ("view", "timeline") && selected_ms () == 3320 && span_ms () < 100);
+
+  cprof_ui_key ("ctrl+4");
+  cprof_ui_click ("text:malloc");
+  cprof_ui_wait (says ("details", "Callers\nrun: 250 ms"));
+  cprof_ui_key ("Up");
+  cprof_ui_wait (says ("selection", "hot"));
+}
+
+static void
+test_flame_graph (void)
+{
+  graphene_rect_t bounds;
+
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_click ("text:Flame Graph");
+  cprof_ui_click ("bar:malloc");
+  cprof_ui_wait (says ("flame-graph.zoom", "malloc") && says ("selection", "malloc"));
+  cprof_ui_key ("Left");
+  cprof_ui_wait (says ("selection", "hot") && !says ("flame-graph.zoom", "malloc"));
+
+  cprof_ui_click ("widget:hide-entry");
+  cprof_ui_type ("hot");
+  cprof_ui_wait (!cprof_page_locate (cprof_ui_page (), "bar:hot", &bounds));
+  g_assert_cmpfloat (number ("flame-graph.total"), ==, 1000 * CPROF_MS);
+  cprof_ui_click ("text:Bottom-Up");
+  cprof_ui_wait (cprof_page_get_flame_options (cprof_ui_page ())->bottom_up);
+
+  cprof_ui_click ("widget:source-chooser");
+  cprof_ui_key ("Down");
+  cprof_ui_key ("Return");
+  cprof_ui_click ("bar:physics");
+  cprof_ui_wait (says ("details", "Calls: 500") && says ("legend", "physics"));
+}
+
+static void
+test_search (void)
+{
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_key ("ctrl+f");
+  cprof_ui_type ("lock|malloc");
+  cprof_ui_wait (says ("search", "CPU samples: 250 ms (25.0%)"));
+  cprof_ui_key ("Return");
+  cprof_ui_wait (selected_ms () == 100);
+  cprof_ui_key ("ctrl+g");
+  cprof_ui_wait (selected_ms () == 2750);
+  cprof_ui_key ("shift+Return");
+  cprof_ui_wait (selected_ms () == 100);
+  cprof_ui_key ("Escape");
+  cprof_ui_wait (cprof_document_get_match (cprof_ui_document ()) == NULL);
+
+  /* The keys are the timeline's again. */
+  cprof_ui_key ("Right");
+  cprof_ui_wait (says ("selection", "crunch") && cprof_ui_sees ("<b>big</b>"));
+  cprof_ui_key ("m");
+  cprof_ui_wait (number ("range.from_ns") == 2000 * CPROF_MS);
+}
+
+static void
+test_four_finds (void)
+{
+  static const char *const finds[][2] = {
+    { "text:hot", "game.c:42 · Inlined" },
+    { "text:Frame 333", "“physics” took 40.0 ms more" },
+    { "text:take lock", "Blocked: 800 ms (80.0%)" },
+    { "text:after level", "Growth: +48.0 MiB" },
+  };
+
+  cprof_ui_open (cprof_story_write ());
+  for (size_t i = 0; i < G_N_ELEMENTS (finds); i++)
+    {
+      cprof_ui_click (finds[i][0]);
+      cprof_ui_wait (says ("details", finds[i][1]));
+      cprof_ui_click ("widget:clear-selection");
+      cprof_ui_wait (says ("details", "Where to Look"));
+    }
+}
+
+/* Records one more mark, and returns the end of the trace once the window has it. */
+static double
+grow (void)
+{
+  int64_t old_ns = cprof_trace_end_ns (cprof_document_get_trace (cprof_ui_document ()));
+
+  cprof_mark ("tick");
+  cprof_ui_wait (cprof_trace_end_ns (cprof_document_get_trace (cprof_ui_document ())) > old_ns);
+  return cprof_trace_end_ns (cprof_document_get_trace (cprof_ui_document ()));
+}
+
+static void
+test_live (void)
+{
+  double end_ns;
+
+  g_assert_cmpint (cprof_recording_start (cprof_test_scratch ("live.cprof"), NULL), ==, 0);
+  cprof_mark ("start");
+  cprof_ui_open (cprof_test_scratch ("live.cprof"));
+  grow ();
+  cprof_ui_click ("widget:page.zoom-in");
+  end_ns = grow ();
+  g_assert_cmpfloat (number ("timeline.to_ns"), ==, end_ns);
+
+  cprof_ui_key ("a");
+  cprof_ui_wait (number ("timeline.to_ns") < end_ns);
+  grow ();
+  g_assert_cmpfloat (number ("timeline.to_ns"), <, end_ns);
+
+  cprof_ui_click ("widget:follow");
+  cprof_ui_wait (number ("timeline.to_ns") > end_ns);
+  end_ns = grow ();
+  g_assert_cmpfloat (number ("timeline.to_ns"), ==, end_ns);
+  cprof_recording_stop ();
+  cprof_ui_wait (cprof_ui_find ("widget:follow") == NULL);
+}
+
+void
+cprof_add_chart_tests (void)
+{
+  cprof_ui_add ("/charts/zoom-and-pan", test_zoom_and_pan);
+  cprof_ui_add ("/charts/a-range-and-threads-filter-every-view", test_range_and_threads);
+  cprof_ui_add ("/charts/tables-sort-and-lead-to-the-slowest", test_tables);
+  cprof_ui_add ("/charts/flame-graph-zooms-hides-and-changes-source", test_flame_graph);
+  cprof_ui_add ("/charts/search-weighs-and-steps", test_search);
+  cprof_ui_add ("/charts/each-of-four-faults-is-one-click-away", test_four_finds);
+  cprof_ui_add ("/charts/live-tracks-the-newest-until-scrolled-back", test_live);
+}
