@@ -33,7 +33,7 @@ extern "C"
    * kernel refused. */
   int cprof_sampling_start (const CprofSamplingOptions *options);
   /* Writes the last samples and their names. Call it before the trace is closed. Returns 0, or
-   * -EINVAL if sampling is not on. */
+   * -ENOENT if sampling is not on. */
   int cprof_sampling_stop (void);
 
   /* One run of the workload. */

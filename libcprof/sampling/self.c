@@ -120,7 +120,7 @@ stop_locked (void)
 static int
 stop (CprofTally *tally)
 {
-  int result = -EINVAL;
+  int result = -ENOENT;
 
   pthread_mutex_lock (&lock);
   if (sampling.pid == getpid ())

@@ -61,7 +61,7 @@ run_threads (void)
   pthread_barrier_init (&barrier, NULL, 2);
   pthread_create (&old, NULL, in_old_thread, NULL);
   EXPECT (cprof_sampling_start (NULL) == -ENOENT);
-  EXPECT (cprof_sampling_stop () == -EINVAL);
+  EXPECT (cprof_sampling_stop () == -ENOENT);
   EXPECT (cprof_recording_start ("trace.cprof", NULL) == 0);
   EXPECT (cprof_sampling_start (&(CprofSamplingOptions){ .event = "nonsense" }) == -EINVAL);
   left_out ();
