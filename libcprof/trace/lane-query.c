@@ -94,6 +94,8 @@ find_short_group (const Walk *walk, int level, uint64_t index)
   if (level >= CPROF_LANE_N_LEVELS || index >> shift >= walk->view->n_closed >> shift)
     return NULL;
   group = CPROF_STABLE_AT (walk->view->lane->levels[level], CprofLaneGroup, index >> shift);
+  /* The walk hops between levels, which the processor does not foresee. */
+  __builtin_prefetch (group + 8);
   return group->end_ns - group->start_ns < walk->bucket_ns ? group : NULL;
 }
 
@@ -131,6 +133,8 @@ walk_closed (Walk *walk, Gather *out, uint64_t index)
 
       const CprofLaneBar *bar = cprof_lane_view_at (view, index);
 
+      for (int ahead = 3; ahead < 32; ahead += 3)
+        __builtin_prefetch (bar + ahead);
       for (uint64_t end = MIN ((index | 15) + 1, view->n_closed); more && index < end; index++)
         {
           CprofLaneGroup item = as_group (bar++);

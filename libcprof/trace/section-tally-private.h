@@ -86,7 +86,8 @@ struct CprofSectionTally
   GArray *sites;
   GArray *threads;
   uint32_t current_thread;
-  GArray *paths; /* NULL unless kept */
+  GArray *paths;    /* NULL unless kept */
+  GArray *children; /* beside each path */
   CprofPairMap path_numbers;
 };
 

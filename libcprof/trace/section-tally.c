@@ -6,6 +6,13 @@
 #define MAX_OWED 512
 #define MAX_UNSETTLED 16384
 
+/* The first two children of a path. Path 0 is nobody's child, so it marks a free place. */
+typedef struct
+{
+  uint32_t sites[2];
+  uint32_t paths[2];
+} Children;
+
 static uint32_t
 look_up_path (CprofSectionTally *self, uint32_t parent, uint32_t site)
 {
@@ -23,19 +30,52 @@ look_up_path (CprofSectionTally *self, uint32_t parent, uint32_t site)
     }
   number = cprof_pair_map_add (&self->path_numbers, parent, path.site, self->paths->len);
   if (number == self->paths->len)
-    g_array_append_val (self->paths, path);
+    {
+      g_array_append_val (self->paths, path);
+      g_array_set_size (self->children, self->paths->len);
+    }
   return number;
 }
 
+static uint32_t
+look_up_child (CprofSectionTally *self, uint32_t parent, uint32_t site)
+{
+  uint32_t path = look_up_path (self, parent, site);
+  Children *children = &g_array_index (self->children, Children, parent);
+  int slot = children->paths[0] != 0;
+
+  if (children->paths[slot] == 0)
+    {
+      children->sites[slot] = site;
+      children->paths[slot] = path;
+    }
+  return path;
+}
+
+/* Tries the site's last path, then the parent's first children. Those lie near each other in
+ * memory, where the slots of a large map each miss the cache. */
 static inline uint32_t
 find_path (CprofSectionTally *self, Site *stats, uint32_t parent, uint32_t site)
 {
-  if (stats->cached_path == 0 || stats->cached_parent != parent)
+  uint32_t path;
+
+  if (stats->cached_path != 0 && stats->cached_parent == parent)
+    return stats->cached_path - 1;
+  if (parent == CPROF_NONE)
+    path = look_up_path (self, parent, site);
+  else
     {
-      stats->cached_path = look_up_path (self, parent, site) + 1;
-      stats->cached_parent = parent;
+      const Children *children = &g_array_index (self->children, Children, parent);
+
+      path = children->paths[children->sites[0] != site];
+      if (G_UNLIKELY (path == 0 || (children->sites[0] != site && children->sites[1] != site)))
+        path = look_up_child (self, parent, site);
     }
-  return stats->cached_path - 1;
+  stats->cached_path = path + 1;
+  stats->cached_parent = parent;
+  __builtin_prefetch (&g_array_index (self->children, Children, path));
+  __builtin_prefetch (&g_array_index (self->paths, CprofPath, path), 1);
+  return path;
 }
 
 static inline void
@@ -448,7 +488,10 @@ cprof_section_tally_new (CprofCatalog *catalog, gboolean keeps_paths)
   self->threads = g_array_new (FALSE, TRUE, sizeof (Thread));
   g_array_set_clear_func (self->threads, clear_thread);
   if (keeps_paths)
-    self->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
+    {
+      self->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
+      self->children = g_array_new (FALSE, TRUE, sizeof (Children));
+    }
   return self;
 }
 
@@ -458,6 +501,7 @@ cprof_section_tally_free (CprofSectionTally *self)
   g_array_unref (self->sites);
   g_array_unref (self->threads);
   g_clear_pointer (&self->paths, g_array_unref);
+  g_clear_pointer (&self->children, g_array_unref);
   cprof_pair_map_clear (&self->path_numbers);
   g_free (self);
 }

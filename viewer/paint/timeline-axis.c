@@ -17,6 +17,7 @@
 typedef struct
 {
   double activity;
+  double share; /* smoothed, of the greatest */
   gboolean has_slow_frame;
 } Column;
 
@@ -85,6 +86,22 @@ shows_running (const CprofTrack *track)
                           CPROF_EVENT_OFF_CPU);
 }
 
+/* Takes the mean over a few columns, since samples are too sparse for one. */
+static void
+smooth_activity (CprofTimelinePainter *self)
+{
+  double most = 1;
+
+  for (int x = 0; x < (int) self->overview->len; x++)
+    {
+      for (int dx = -2; dx <= 2; dx++)
+        column_at (self, x)->share += column_at (self, x + dx)->activity / 5;
+      most = MAX (most, column_at (self, x)->share);
+    }
+  for (guint x = 0; x < self->overview->len; x++)
+    column_at (self, x)->share /= most;
+}
+
 /* Activity is the number of threads that run, where samples tell, and else the depth of sections.
  */
 static void
@@ -122,17 +139,7 @@ measure_overview (CprofTimelinePainter *self)
       for (uint64_t row = 0; row < n_rows; row++)
         add_activity (self, track, row * track->n_rows / n_rows);
     }
-}
-
-/* The mean over a few columns, since samples are too sparse for one. */
-static double
-smooth_activity (CprofTimelinePainter *self, guint x)
-{
-  double sum = 0;
-
-  for (int dx = -2; dx <= 2; dx++)
-    sum += column_at (self, (double) x + dx)->activity;
-  return sum / 5;
+  smooth_activity (self);
 }
 
 static void
@@ -140,13 +147,10 @@ paint_activity (CprofTimelinePainter *self, CprofRect rect, double left, double 
 {
   const CprofTheme *theme = self->canvas->theme;
   uint32_t in_sight = cprof_rgb_mix (theme->accent, theme->background, 120);
-  double most = 1;
 
   for (guint x = 0; x < self->overview->len; x++)
-    most = MAX (most, smooth_activity (self, x));
-  for (guint x = 0; x < self->overview->len; x++)
     {
-      double height = (rect.height - 7) * smooth_activity (self, x) / most;
+      double height = (rect.height - 7) * column_at (self, x)->share;
 
       cprof_canvas_fill (self->canvas, (CprofRect){ rect.x + x, rect.height - height, 1, height },
                          x >= left && x < right ? in_sight : theme->blocked);
