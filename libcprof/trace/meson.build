@@ -28,6 +28,7 @@ trace_sources = files(
   'sink.c',
   'stable-array.c',
   'store.c',
+  'summarize.c',
   'summary.c',
   'text.c',
   'trace.c',

@@ -230,6 +230,8 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
       if (filter != NULL && filter->keeps_thread != NULL && track->thread != CPROF_NONE
           && !filter->keeps_thread (catalog, track->thread, filter->data))
         continue;
+      if (track->kind == CPROF_TRACK_SECTIONS && sink->edges == NULL && sink->note == NULL)
+        continue;
       g_ptr_array_add (tracks, (gpointer) track);
       for (uint32_t k = 0; k < track->n_lanes; k++)
         replay.n_steps +=

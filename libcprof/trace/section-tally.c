@@ -462,6 +462,43 @@ cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
 }
 
 static void
+merge_site (Site *stats, const Site *other)
+{
+  if (other->end_max_ns > stats->end_max_ns)
+    {
+      stats->end_max_ns = other->end_max_ns;
+      stats->slowest_thread = other->slowest_thread;
+      stats->slowest_start_ns = other->slowest_start_ns;
+    }
+  stats->inverse_min_ns = MAX (stats->inverse_min_ns, other->inverse_min_ns);
+  stats->self_ns += other->self_ns;
+  stats->sum_ns += other->sum_ns;
+  stats->self_wait_ns += other->self_wait_ns;
+  stats->n_cut += other->n_cut;
+  stats->n_unfinished += other->n_unfinished;
+  add_total (&stats->total, &other->total);
+  cprof_histogram_merge (&stats->lengths, &other->lengths);
+}
+
+void
+cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally *other)
+{
+  guint n_paths = other->paths != NULL ? other->paths->len : 0;
+  g_autofree uint32_t *numbers = g_new (uint32_t, n_paths);
+
+  for (guint i = 0; i < other->sites->len; i++)
+    merge_site (find_site (self, i), &g_array_index (other->sites, Site, i));
+  for (guint i = 0; i < n_paths; i++)
+    {
+      const CprofPath *path = &g_array_index (other->paths, CprofPath, i);
+
+      numbers[i] = look_up_path (
+          self, path->parent != CPROF_NONE ? numbers[path->parent] : CPROF_NONE, path->site);
+      add_to_path (self, numbers[i], (uint64_t) path->self_ns);
+    }
+}
+
+static void
 clear_site (gpointer data)
 {
   cprof_histogram_clear (&((Site *) data)->lengths);

@@ -11,6 +11,8 @@ void cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const 
                                 size_t n_edges);
 void cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span);
 void cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait);
+/* Adds the nested sections of @other, of which none is open. */
+void cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally *other);
 /* Sets the sections and the paths of @summary. */
 void cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary);
 

@@ -395,16 +395,13 @@ cprof_summarizer_snapshot (CprofSummarizer *self)
   return summary;
 }
 
-CprofSummary *
-cprof_summarize (const CprofTrace *trace, const CprofFilter *filter, CprofSummaryFlags flags,
-                 const CprofProgress *progress, GError **error)
+void
+cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other)
 {
-  g_autoptr (CprofSummarizer) summarizer =
-      cprof_summarizer_new (cprof_trace_catalog (trace), flags);
-
-  if (!cprof_trace_replay (trace, filter, &summarizer->sink, progress, error))
-    return NULL;
-  return cprof_summarizer_snapshot (summarizer);
+  for (guint i = 0; i < other->threads->len; i++)
+    if (g_array_index (other->threads, Thread, i).has_events)
+      note_event (self, i, other->start_ns, other->end_ns);
+  cprof_section_tally_merge (self->sections, other->sections);
 }
 
 CprofSummary *

@@ -123,6 +123,9 @@ CprofSummarizer *cprof_summarizer_new (CprofCatalog *catalog, CprofSummaryFlags 
 CprofSink *cprof_summarizer_input (CprofSummarizer *self);
 /* Sums up what has come so far; more may follow. Costs a step for each site, path and stack. */
 CprofSummary *cprof_summarizer_snapshot (CprofSummarizer *self);
+/* Adds the sections of @other, which has had all the edges and the waits of some threads, and no
+ * other event. @self has had those waits too, and none of those edges. */
+void cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other);
 void cprof_summarizer_free (CprofSummarizer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSummarizer, cprof_summarizer_free)
 

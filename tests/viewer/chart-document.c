@@ -67,6 +67,75 @@ test_filters (void)
   g_assert_cmpint (find_stats (document, "draw")->total_ns, ==, 2500 * CPROF_MS);
 }
 
+static CprofTrace *
+new_busy_threads (void)
+{
+  static const char *const names[] = { "a", "b", "c", "d", "e" };
+  CprofMaker maker;
+
+  cprof_maker_init (&maker);
+  cprof_catalog_info (maker.catalog)->has_waits = TRUE;
+  for (int thread = 0; thread < 5; thread++)
+    {
+      int64_t time_ns = 0;
+      int depth = 0;
+
+      if (thread > 0)
+        cprof_maker_add_thread (&maker, "busy");
+      CPROF_PUSH (maker.sink, wait,
+                  (&(CprofWait){ 5000 * thread, 900000, maker.thread, thread % 2 }));
+      for (int i = 0; i < 160000; i++)
+        {
+          gboolean begins = depth == 0 || (depth < 5 && g_test_rand_bit ());
+
+          time_ns += g_test_rand_int_range (0, 100);
+          cprof_maker_edge (&maker, begins ? names[g_test_rand_int_range (0, 5)] : NULL, time_ns);
+          depth += begins ? 1 : -1;
+        }
+    }
+  return cprof_maker_finish (&maker);
+}
+
+/* Enough sections to be shared among workers, against one plain pass over them. */
+static void
+test_large_range (void)
+{
+  g_autoptr (CprofDocument) document = cprof_document_take (new_busy_threads ());
+  g_autoptr (CprofSummarizer) summarizer =
+      cprof_summarizer_new (cprof_document_get_catalog (document), CPROF_SUMMARY_PATHS);
+  CprofFilter filter = { 100000, 7500000 };
+  CprofCallTreeOptions options = { .source = CPROF_SOURCE_SECTIONS };
+  g_autoptr (CprofSummary) plain = NULL;
+  g_autoptr (CprofCallTree) plain_tree = NULL;
+  g_autoptr (CprofCallTree) tree = NULL;
+  CprofSummary *summary;
+
+  cprof_document_set_range (document, filter.from_ns, filter.to_ns);
+  cprof_trace_replay (cprof_document_get_trace (document), &filter,
+                      cprof_summarizer_input (summarizer), NULL, NULL);
+  plain = cprof_summarizer_snapshot (summarizer);
+  cprof_finish_jobs ();
+  summary = cprof_document_get_summary (document);
+  g_assert_cmpint (summary->start_ns, ==, plain->start_ns);
+  g_assert_cmpint (summary->end_ns, ==, plain->end_ns);
+  g_assert_cmpuint (summary->sections->len, ==, 5);
+  for (guint i = 0; i < 5; i++)
+    {
+      const CprofSectionStats *a = &g_array_index (summary->sections, CprofSectionStats, i);
+      const CprofSectionStats *b = &g_array_index (plain->sections, CprofSectionStats, i);
+      size_t size =
+          offsetof (CprofSectionStats, slowest_thread) - offsetof (CprofSectionStats, n_calls);
+
+      g_assert_cmpmem (&a->n_calls, size, &b->n_calls, size);
+      g_assert_cmpint (a->slowest_start_ns, ==, b->slowest_start_ns);
+      g_assert_cmpint (g_array_index (summary->threads, CprofThreadStats, i).wait_ns, ==, 800000);
+    }
+  tree = cprof_call_tree_new (summary, &options, NULL, NULL);
+  plain_tree = cprof_call_tree_new (plain, &options, NULL, NULL);
+  g_assert_cmpmem (tree->nodes, tree->n_nodes * sizeof (CprofNode), plain_tree->nodes,
+                   plain_tree->n_nodes * sizeof (CprofNode));
+}
+
 static void
 work_until_cancelled (gpointer request, const CprofProgress *progress)
 {
@@ -191,6 +260,7 @@ cprof_add_document_tests (void)
   g_test_add_func ("/document/loads-a-part-of-a-file", test_loads_a_part);
   g_test_add_func ("/document/fails-and-cancels", test_fails_and_cancels);
   g_test_add_func ("/document/sums-up-the-newest-range-and-threads", test_filters);
+  g_test_add_func ("/document/workers-sum-up-as-one-pass-does", test_large_range);
   g_test_add_func ("/document/a-newer-job-cancels-the-older", test_jobs);
   g_test_add_func ("/document/search-weighs-steps-and-wraps", test_search);
   g_test_add_func ("/document/finds-the-slowest-instance", test_slowest);
