@@ -70,10 +70,10 @@ set_up_editor (CprofPreferences *self)
   g_settings_bind (self->settings, "editor-command", self->command_row, "text",
                    G_SETTINGS_BIND_DEFAULT);
   select_editor_of_command (self);
-  g_signal_connect_swapped (self->command_row, "changed", G_CALLBACK (select_editor_of_command),
-                            self);
-  g_signal_connect_swapped (self->editor_row, "notify::selected",
-                            G_CALLBACK (take_command_of_editor), self);
+  g_signal_connect_object (self->command_row, "changed", G_CALLBACK (select_editor_of_command),
+                           self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->editor_row, "notify::selected",
+                           G_CALLBACK (take_command_of_editor), self, G_CONNECT_SWAPPED);
 }
 
 static void
@@ -151,11 +151,20 @@ show_mode (CprofPreferences *self)
                               cprof_palette_mode (cprof_application_get_palette (CPROF_APP)));
 }
 
+/* The toolkit may keep an entry alive after its window. */
+static void
+cprof_preferences_unrealize (GtkWidget *widget)
+{
+  g_settings_unbind (CPROF_PREFERENCES (widget)->command_row, "text");
+  GTK_WIDGET_CLASS (cprof_preferences_parent_class)->unrealize (widget);
+}
+
 static void
 cprof_preferences_class_init (CprofPreferencesClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  widget_class->unrealize = cprof_preferences_unrealize;
   g_type_ensure (CPROF_TYPE_COLOR_RULES);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CPROF_RESOURCE_PATH "/widgets/preferences.ui");
@@ -179,10 +188,10 @@ cprof_preferences_init (CprofPreferences *self)
   show_mode (self);
   adw_combo_row_set_selected (self->style_row, g_settings_get_enum (self->settings, "style"));
 
-  g_signal_connect_swapped (self->style_row, "notify::selected", G_CALLBACK (on_style_selected),
-                            self);
-  g_signal_connect_swapped (self->mode_row, "notify::selected", G_CALLBACK (on_mode_selected),
-                            self);
+  g_signal_connect_object (self->style_row, "notify::selected", G_CALLBACK (on_style_selected),
+                           self, G_CONNECT_SWAPPED);
+  g_signal_connect_object (self->mode_row, "notify::selected", G_CALLBACK (on_mode_selected), self,
+                           G_CONNECT_SWAPPED);
   g_signal_connect_object (self->settings, "changed::source-rules", G_CALLBACK (fill_rules), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_object (CPROF_APP, "palette-changed", G_CALLBACK (show_mode), self,

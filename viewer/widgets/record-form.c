@@ -215,11 +215,22 @@ set_up_events (CprofRecordForm *self)
   g_signal_connect_swapped (self->event, "notify::selected", G_CALLBACK (on_event_selected), self);
 }
 
+/* The toolkit may keep an entry alive after its window. */
+static void
+cprof_record_form_unroot (GtkWidget *widget)
+{
+  for (size_t i = 0; i < G_N_ELEMENTS (fields); i++)
+    if (fields[i].property != NULL)
+      g_settings_unbind (get_field (CPROF_RECORD_FORM (widget), i), fields[i].property);
+  GTK_WIDGET_CLASS (cprof_record_form_parent_class)->unroot (widget);
+}
+
 static void
 cprof_record_form_class_init (CprofRecordFormClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  widget_class->unroot = cprof_record_form_unroot;
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CPROF_RESOURCE_PATH "/widgets/record-form.ui");
   for (size_t i = 0; i < G_N_ELEMENTS (fields); i++)
