@@ -82,7 +82,7 @@ cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
     {
       g_autofree char *lost = g_strdup_printf (" (%" G_GUINT64_FORMAT " lost)", tally->n_lost);
 
-      cprof_cli_message ("wrote %s with %" G_GUINT64_FORMAT " sample%s%s", job->output,
+      cprof_cli_message ("wrote %s after taking %" G_GUINT64_FORMAT " sample%s%s", job->output,
                          tally->n_samples, tally->n_samples == 1 ? "" : "s",
                          tally->n_lost > 0 ? lost : "");
     }
