@@ -9,3 +9,11 @@ test(
   suite: 'cli',
   kwargs: test_defaults,
 )
+
+test(
+  'manual',
+  executable('test-manual', 'test-manual.c', dependencies: test_support_dep),
+  depends: cprof_exe,
+  suite: 'cli',
+  kwargs: test_defaults,
+)
