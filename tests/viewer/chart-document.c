@@ -164,7 +164,11 @@ test_jobs (void)
   cprof_job_queue (&job, g_strdup ("b"));
   cprof_job_queue (&job, g_strdup ("c"));
   cprof_finish_jobs ();
-  g_assert_cmpstr (log->str, ==, "ac");
+  cprof_job_start (&job, g_strdup ("d"));
+  cprof_job_follow (&job, g_strdup ("e"));
+  cprof_job_follow (&job, g_strdup ("f"));
+  cprof_finish_jobs ();
+  g_assert_cmpstr (log->str, ==, "acdf");
 }
 
 static int64_t

@@ -198,6 +198,16 @@ test_four_finds (void)
     }
 }
 
+static void
+test_only_views_with_data (void)
+{
+  cprof_ui_open (cprof_test_write ("stacks.folded", "a;b 3\na;c 1\n", -1));
+  cprof_ui_wait (says ("view", "flame-graph") && number ("flame-graph.total") == 4);
+  g_assert_nonnull (cprof_ui_find ("text:Functions"));
+  g_assert_null (cprof_ui_find ("text:Timeline"));
+  g_assert_null (cprof_ui_find ("text:Memory"));
+}
+
 /* Records one more mark, and returns the end of the trace once the window has it. */
 static double
 grow (void)
@@ -242,6 +252,7 @@ cprof_add_chart_tests (void)
   cprof_ui_add ("/charts/a-range-and-threads-filter-every-view", test_range_and_threads);
   cprof_ui_add ("/charts/tables-sort-and-lead-to-the-slowest", test_tables);
   cprof_ui_add ("/charts/flame-graph-zooms-hides-and-changes-source", test_flame_graph);
+  cprof_ui_add ("/charts/only-views-with-data-are-offered", test_only_views_with_data);
   cprof_ui_add ("/charts/search-weighs-and-steps", test_search);
   cprof_ui_add ("/charts/each-of-four-faults-is-one-click-away", test_four_finds);
   cprof_ui_add ("/charts/live-tracks-the-newest-until-scrolled-back", test_live);

@@ -273,7 +273,7 @@ cprof_document_set_search (CprofDocument *self, const char *pattern)
   self->search = g_strdup (pattern);
   cprof_job_cancel (&self->find_job);
   if (*pattern != '\0' && self->trace != NULL)
-    cprof_job_start (&self->match_job, new_match_request (self));
+    cprof_job_follow (&self->match_job, new_match_request (self));
   else
     {
       cprof_job_cancel (&self->match_job);

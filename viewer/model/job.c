@@ -61,6 +61,7 @@ start_waiting (CprofJob *job)
   Work *work = g_new (Work, 1);
 
   *work = (Work){ job->klass, g_steal_pointer (&job->waiting) };
+  job->skips_rest = FALSE;
   job->running = g_cancellable_new ();
   job->started_us = g_get_monotonic_time ();
   task = g_task_new (NULL, job->running, on_work_done, job);
@@ -81,7 +82,7 @@ on_rested (gpointer data)
 static void
 start_when_rested (CprofJob *job)
 {
-  int64_t rest_us = MAX (job->rested_us - g_get_monotonic_time (), 0);
+  int64_t rest_us = job->skips_rest ? 0 : MAX (job->rested_us - g_get_monotonic_time (), 0);
 
   if (job->waiting != NULL && job->running == NULL && job->rest_source == 0)
     job->rest_source = g_timeout_add (rest_us / 1000, on_rested, job);
@@ -118,6 +119,14 @@ cprof_job_queue (CprofJob *job, gpointer request)
 {
   set_waiting (job, request);
   start_when_rested (job);
+}
+
+void
+cprof_job_follow (CprofJob *job, gpointer request)
+{
+  g_clear_handle_id (&job->rest_source, g_source_remove);
+  job->skips_rest = TRUE;
+  cprof_job_queue (job, request);
 }
 
 void

@@ -21,6 +21,7 @@ typedef struct
   GCancellable *running;
   gpointer waiting;
   guint rest_source;
+  gboolean skips_rest; /* the waiting request does */
   int64_t started_us;
   int64_t rested_us; /* when a queued request may start */
 } CprofJob;
@@ -31,6 +32,9 @@ void cprof_job_start (CprofJob *job, gpointer request);
 /* Takes @request, to start after the running one and a rest twice as long as that took: for a
  * growing trace, whose updates would otherwise cancel each other or take a whole core. */
 void cprof_job_queue (CprofJob *job, gpointer request);
+/* Takes @request, to start as soon as the running one ends: for work that cannot be stopped, which
+ * would pile up with each key that is typed. */
+void cprof_job_follow (CprofJob *job, gpointer request);
 void cprof_job_cancel (CprofJob *job);
 gboolean cprof_job_is_busy (const CprofJob *job);
 

@@ -90,7 +90,7 @@ shows_running (const CprofTrack *track)
 static void
 smooth_activity (CprofTimelinePainter *self)
 {
-  double most = 1;
+  double most = G_MINDOUBLE;
 
   for (int x = 0; x < (int) self->overview->len; x++)
     {

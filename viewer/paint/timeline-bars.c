@@ -87,12 +87,12 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
   if (track->kind != CPROF_TRACK_WAITS)
     name = cprof_catalog_site (track->catalog, run->site)->name;
   if (name == NULL || *name == '\0')
-    name = own_name = cprof_word_bar (track, run->site, run->index);
+    own_name = cprof_word_bar (track, run->site, run->index);
   /* A run of samples stops at the edge of the view, so its length may not be the bar's. */
   if (rect.width >= DETAIL_MIN_PX && track->kind != CPROF_TRACK_SAMPLES)
     detail = is_unfinished ? g_strdup (_("unfinished"))
                            : cprof_text_duration (run->end_ns - run->start_ns);
-  cprof_paint_bar_label (self->canvas, rect, ink, name, detail);
+  cprof_paint_bar_label (self->canvas, rect, ink, own_name != NULL ? own_name : name, detail);
 }
 
 /* Paints the last query's runs, which lie in @n_rows rows from @first_row. */

@@ -22,7 +22,10 @@ cprof_page_shows (CprofPage *self, const char *view)
 static void
 offer_view (CprofPage *self, const char *name, gboolean has_data)
 {
-  gtk_widget_set_visible (gtk_stack_get_child_by_name (self->views, name), has_data);
+  GtkWidget *view = gtk_stack_get_child_by_name (self->views, name);
+
+  gtk_widget_set_visible (view, has_data);
+  gtk_stack_page_set_visible (gtk_stack_get_page (self->views, view), has_data);
 }
 
 static void

@@ -64,8 +64,9 @@ update (CprofSearchBar *self)
     {
       cprof_job_cancel (&self->job);
       gtk_label_set_text (GTK_LABEL (self->result),
-                          match == NULL ? _("* stands for any text, and | separates choices")
-                                        : "");
+                          *cprof_document_get_search (self->document) == '\0'
+                          ? _("* stands for any text, and | separates choices")
+                          : "");
       return;
     }
   request = g_new0 (Request, 1);
