@@ -157,7 +157,7 @@ lay_out (CprofBands *self)
 void
 cprof_bands_update (CprofBands *self, CprofTrace *trace, double row_px)
 {
-  g_autoptr (CprofTrace) old = self->trace;
+  G_GNUC_UNUSED g_autoptr (CprofTrace) old = self->trace;
 
   self->trace = trace != NULL ? cprof_trace_ref (trace) : NULL;
   self->row_px = row_px;

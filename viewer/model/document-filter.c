@@ -20,7 +20,7 @@ cprof_document_is_filtered (CprofDocument *self)
 static void
 set_summary (CprofDocument *self, CprofSummary *summary)
 {
-  g_autoptr (CprofSummary) old = self->summary;
+  G_GNUC_UNUSED g_autoptr (CprofSummary) old = self->summary;
 
   self->summary = summary != NULL ? cprof_summary_ref (summary) : NULL;
   g_signal_emit_by_name (self, "summary-changed");

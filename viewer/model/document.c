@@ -59,7 +59,8 @@ on_news (const CprofLoadNews *news, gpointer data)
 {
   /* A handler may drop the last other reference. */
   g_autoptr (CprofDocument) self = g_object_ref (data);
-  g_autoptr (CprofTrace) old_trace = NULL;
+  /* The selected bar's note lives in it until the selection is refreshed. */
+  G_GNUC_UNUSED g_autoptr (CprofTrace) old_trace = news->trace != NULL ? self->trace : NULL;
   int64_t old_end_ns = self->trace != NULL ? cprof_trace_end_ns (self->trace) : 0;
   CprofDocumentState state = state_after (news);
   gboolean has_moved =
@@ -78,7 +79,7 @@ on_news (const CprofLoadNews *news, gpointer data)
     }
   if (news->trace != NULL)
     {
-      old_trace = self->trace;
+
       self->trace = cprof_trace_ref (news->trace);
       g_signal_emit_by_name (self, "trace-changed");
       cprof_document_refresh_selection (self);

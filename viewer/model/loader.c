@@ -3,6 +3,7 @@
 
 #include "io/load.h"
 
+#include <malloc.h>
 #include <math.h>
 
 /* A finer step would not move a progress bar. */
@@ -77,7 +78,7 @@ static gboolean
 on_progress (double fraction, gpointer data, GError **error)
 {
   CprofLoader *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   if (g_atomic_int_get (&self->is_stopped))
     {
@@ -96,7 +97,7 @@ static void
 on_update (CprofTrace *trace, CprofSummary *summary, gpointer data)
 {
   CprofLoader *self = data;
-  g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
   g_clear_pointer (&self->news.trace, cprof_trace_unref);
   self->news.trace = cprof_trace_ref (trace);
@@ -124,6 +125,10 @@ run_loader (gpointer data)
 
   /* The last update has brought it already. */
   g_clear_pointer (&trace, cprof_trace_unref);
+#ifdef __GLIBC__
+  /* What the reader freed lies in this thread's arena, where no other would use it. */
+  malloc_trim (0);
+#endif
   g_mutex_lock (&self->lock);
   self->news.has_ended = TRUE;
   self->news.error = error;

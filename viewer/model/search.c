@@ -14,7 +14,7 @@ add_share (GString *text, const CprofSummary *summary, uint32_t source, const Cp
   g_autoptr (CprofCallTree) tree = cprof_call_tree_new (summary, &options, progress, &error);
   double matched = tree != NULL ? cprof_call_tree_matched (tree, match) : 0;
 
-  if (matched > 0)
+  if (tree != NULL && matched > 0)
     {
       g_autofree char *name = cprof_word_source (summary->catalog, source);
       g_autofree char *share =

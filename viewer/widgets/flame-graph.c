@@ -342,7 +342,7 @@ cprof_flame_graph_set_shows_lines (CprofFlameGraph *self, gboolean shows_lines)
 void
 cprof_flame_graph_set_palette (CprofFlameGraph *self, CprofPalette *palette)
 {
-  g_autoptr (CprofPalette) old = self->palette;
+  G_GNUC_UNUSED g_autoptr (CprofPalette) old = self->palette;
 
   self->palette = cprof_palette_ref (palette);
   cprof_chart_repaint (self);
@@ -351,7 +351,7 @@ cprof_flame_graph_set_palette (CprofFlameGraph *self, CprofPalette *palette)
 void
 cprof_flame_graph_set_match (CprofFlameGraph *self, CprofMatch *match)
 {
-  g_autoptr (CprofMatch) old = self->match;
+  G_GNUC_UNUSED g_autoptr (CprofMatch) old = self->match;
 
   self->match = match != NULL ? cprof_match_ref (match) : NULL;
   cprof_chart_repaint (self);

@@ -70,7 +70,7 @@ show_table (CprofTableView *self, CprofTable *table)
 {
   static const char *const titles[] = { N_("No Sections"), N_("No Samples"),
                                                                 N_("No Snapshots") };
-  g_autoptr (CprofTable) old = self->table;
+  G_GNUC_UNUSED g_autoptr (CprofTable) old = self->table;
   guint n_rows = table != NULL ? cprof_table_n_rows (table) : 0;
 
   self->table = table;
