@@ -3,7 +3,7 @@
 set -euo pipefail
 
 prefix=$CPROF_CI_TOOLS/gtk
-build=build-current-gtk
+build="build-current-gtk"
 if [ ! -e "$prefix/lib/pkgconfig/libadwaita-1.pc" ]; then
   echo "Skipped: the current GTK is not installed"
   exit 0
