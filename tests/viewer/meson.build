@@ -52,6 +52,8 @@ drag_source_exe = executable(
   dependencies: x11_deps,
   override_options: ['b_sanitize=none'],
 )
+# GTK and its font stack free little at exit, and are too slow with whole stacks for each malloc.
+window_env = test_defaults['env'] + {'ASAN_OPTIONS': 'detect_leaks=0:fast_unwind_on_malloc=1'}
 harness_sources = files('harness-input.c', 'harness.c')
 harness_deps = [sample_trace_dep, chart_traces_dep, viewer_dep] + x11_deps
 
@@ -73,7 +75,7 @@ test(
   ),
   depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, translations, viewer_exe],
   suite: 'viewer',
-  kwargs: test_defaults,
+  kwargs: test_defaults + {'env': window_env},
 )
 
 executable(

@@ -100,27 +100,27 @@ push_main_thread (const Maker *maker, gboolean is_earlier)
 }
 
 CprofTrace *
-cprof_sample_trace_new (const CprofSampleTrace *given)
+cprof_sample_trace_new (const CprofSampleTrace *options)
 {
-  CprofSampleTrace options = given != NULL ? *given : (CprofSampleTrace){ 0 };
+  CprofSampleTrace chosen = options != NULL ? *options : (CprofSampleTrace){ 0 };
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofStore) store = cprof_store_new (catalog);
   uint32_t process = cprof_catalog_add_process (catalog, 100);
   Maker maker = {
     .catalog = catalog,
     .sink = cprof_store_input (store),
-    .source = options.source != NULL ? options.source : cprof_sample_source ("app.c"),
+    .source = chosen.source != NULL ? chosen.source : cprof_sample_source ("app.c"),
     .thread = cprof_catalog_add_thread (catalog, process, 100),
   };
 
   cprof_catalog_info (catalog)->title = "./app --fast";
   cprof_catalog_info (catalog)->origin_wall_ns = INT64_C (1500000000) * 1000 * MS;
   cprof_catalog_add_property (catalog, "record.argv", "./app --fast");
-  if (options.warning != NULL)
-    cprof_catalog_warn (catalog, "sample", "%s", options.warning);
+  if (chosen.warning != NULL)
+    cprof_catalog_warn (catalog, "sample", "%s", chosen.warning);
   cprof_catalog_name_process (catalog, process, "app");
   cprof_catalog_name_thread (catalog, maker.thread, "main thread");
-  push_main_thread (&maker, options.is_earlier);
+  push_main_thread (&maker, chosen.is_earlier);
 
   maker.thread = cprof_catalog_add_thread (catalog, process, 101);
   cprof_catalog_name_thread (catalog, maker.thread, "worker");
