@@ -30,6 +30,10 @@ test_table_and_graph (void)
   cprof_ui_click ("text:hot");
   cprof_ui_wait (cprof_shown_line () == 121);
 
+  g_assert_false (cprof_ui_sees ("Whole traces"));
+  cprof_document_set_range (cprof_ui_document (), 0, 1000);
+  cprof_ui_wait (cprof_ui_sees ("Whole traces"));
+
   cprof_ui_click ("widget:compare-close");
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }

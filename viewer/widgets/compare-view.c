@@ -86,18 +86,32 @@ offer_tables (CprofCompareView *self, const CprofDiff *diff)
   gtk_widget_set_visible (self->controls, TRUE);
 }
 
-/* Where lengths were evened out, the changes do not follow from Before and After alone, so that is
- * said in plain sight. */
 static void
-explain_method (CprofCompareView *self, const CprofDiff *diff, const CprofDiffTable *table)
+add_line (GString *text, const char *line)
 {
-  g_autofree char *method = g_strjoin ("\n\n", _("Whole traces are compared, by name."),
-                                                  table->method, diff->method, NULL);
-  g_autoptr (GString) caveats = g_string_new (table->scale != 1 ? table->method : "");
+  g_string_append_printf (text, "%s%s", text->len > 0 ? "\n" : "", line);
+}
 
+/* What would make a reader misread the numbers is said in plain sight: that a filter does not
+ * apply, or that the changes do not follow from Before and After alone. */
+static void
+explain_method (CprofCompareView *self)
+{
+  const CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
+  const CprofDiffTable *table = cprof_comparison_get_table (self->comparison);
+  const char *scope = _("Whole traces are compared, by name.");
+  g_autoptr (GString) caveats = g_string_new (NULL);
+  g_autofree char *method = NULL;
+
+  if (diff == NULL)
+    return;
+  method = g_strjoin ("\n\n", scope, table->method, diff->method, NULL);
+  if (cprof_document_is_filtered (self->document))
+    add_line (caveats, scope);
+  if (table->scale != 1)
+    add_line (caveats, table->method);
   for (guint i = 0; i < diff->warnings->len; i++)
-    g_string_append_printf (caveats, "%s%s", caveats->len > 0 ? "\n" : "",
-                            (const char *) diff->warnings->pdata[i]);
+    add_line (caveats, diff->warnings->pdata[i]);
   gtk_label_set_text (self->method_label, method);
   gtk_label_set_text (self->caveat_label, caveats->str);
   gtk_widget_set_visible (GTK_WIDGET (self->caveat_label), caveats->len > 0);
@@ -124,7 +138,7 @@ on_compared (CprofCompareView *self)
 
   if (!gtk_widget_get_visible (self->controls))
     offer_tables (self, diff);
-  explain_method (self, diff, cprof_comparison_get_table (self->comparison));
+  explain_method (self);
   cprof_compare_table_set (self->table, diff, cprof_comparison_get_table (self->comparison));
   gtk_stack_set_visible_child_name (self->stack, "result");
 }
@@ -257,5 +271,6 @@ cprof_compare_view_new (CprofDocument *document, const char *const *before_paths
   gtk_label_set_text (self->before_label, title);
   g_signal_connect_swapped (self->comparison, "changed", G_CALLBACK (on_compared), self);
   g_signal_connect_swapped (document, "search-changed", G_CALLBACK (on_search_changed), self);
+  g_signal_connect_swapped (document, "filter-changed", G_CALLBACK (explain_method), self);
   return GTK_WIDGET (self);
 }
