@@ -129,7 +129,7 @@ static int
 compress_all (void)
 {
   CPROF_SECTION ("compress all");
-  char names[N_THREADS][16];
+  char names[N_THREADS][24];
   pthread_t threads[N_THREADS];
   int n_started = 0;
 

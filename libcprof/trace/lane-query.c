@@ -1,8 +1,8 @@
 /* The per-pixel query of one lane.
  *
- * The walk takes the largest groups that are shorter than a bucket, and single bars elsewhere.
- * Those that start in one bucket form a run. Which groups are taken depends on the bucket's size
- * alone. */
+ * The walk takes the largest groups that are shorter than a bucket or are solid crowds, and single
+ * bars elsewhere. Those that start in one bucket form a run. Which groups are taken does not depend
+ * on the range. */
 #include "trace/lane.h"
 
 #define BARS (-1)
@@ -11,6 +11,7 @@ typedef struct
 {
   const CprofLaneView *view;
   int64_t bucket_ns;
+  int64_t crowd_ns; /* at least a bucket */
   int64_t from_ns;
   int64_t to_ns;
   GArray *runs;
@@ -81,10 +82,11 @@ take (Walk *walk, Gather *run, const CprofLaneGroup *item, uint64_t first, uint6
 static inline CprofLaneGroup
 as_group (const CprofLaneBar *bar)
 {
-  return (CprofLaneGroup){ bar->start_ns, bar->end_ns, bar->end_ns - bar->start_ns, 0, bar->word };
+  return (
+      CprofLaneGroup){ bar->start_ns, bar->end_ns, bar->end_ns - bar->start_ns, 0, 0, bar->word };
 }
 
-/* Returns the group of @level around bar @index if it is whole and shorter than a bucket. */
+/* Returns the group of @level around bar @index if it is whole and may be drawn as one. */
 static inline const CprofLaneGroup *
 find_short_group (const Walk *walk, int level, uint64_t index)
 {
@@ -96,6 +98,10 @@ find_short_group (const Walk *walk, int level, uint64_t index)
   group = CPROF_STABLE_AT (walk->view->lane->levels[level], CprofLaneGroup, index >> shift);
   /* The walk hops between levels, which the processor does not foresee. */
   __builtin_prefetch (group + 8);
+  if (group->end_ns - group->start_ns >= walk->crowd_ns)
+    return NULL;
+  if (group->longest_ns < walk->bucket_ns && walk->bucket_ns >> group->gap_bits > 0)
+    return group;
   return group->end_ns - group->start_ns < walk->bucket_ns ? group : NULL;
 }
 
@@ -158,8 +164,10 @@ cprof_lane_view_query (const CprofLaneView *view, const CprofQuery *query, GArra
   };
   Gather run = { 0 };
 
-  /* A run that reaches into the range started less than two buckets before it. */
-  walk_closed (&walk, &run, cprof_lane_view_seek (view, walk.from_ns - 2 * walk.bucket_ns));
+  walk.crowd_ns = CLAMP (query->crowd_ns, walk.bucket_ns, INT64_MAX / 4);
+  /* A run that reaches into the range started less than a bucket and a crowd before it. */
+  walk_closed (&walk, &run,
+               cprof_lane_view_seek (view, walk.from_ns - walk.bucket_ns - walk.crowd_ns));
   if (view->n_bars > view->n_closed)
     {
       CprofLaneGroup item = as_group (&view->open);

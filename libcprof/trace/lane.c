@@ -33,36 +33,53 @@ ensure_array (CprofStableArray **array)
   return *array;
 }
 
+static unsigned
+count_bits (uint64_t value)
+{
+  return 63 - (unsigned) __builtin_clzll (value << 1 | 1);
+}
+
 static CprofLaneGroup
 join_bars (const CprofLaneBar *bars)
 {
-  int64_t longest_ns = -1;
+  int64_t longest_ns = bars[0].end_ns - bars[0].start_ns;
+  uint64_t gaps_ns = 0;
   uint32_t longest = 0;
 
-  for (uint32_t i = 0; i < 16; i++)
+  for (uint32_t i = 1; i < 16; i++)
     {
       int64_t length_ns = bars[i].end_ns - bars[i].start_ns;
 
       longest = length_ns > longest_ns ? i : longest;
       longest_ns = MAX (longest_ns, length_ns);
+      gaps_ns |= (uint64_t) (bars[i].start_ns - bars[i - 1].end_ns);
     }
-  return (CprofLaneGroup){ bars[0].start_ns, bars[15].end_ns, longest_ns, longest,
-                           bars[longest].word };
+  return (CprofLaneGroup){
+    bars[0].start_ns, bars[15].end_ns,      longest_ns,
+    longest,          count_bits (gaps_ns), bars[longest].word,
+  };
 }
 
 static CprofLaneGroup
 join_groups (const CprofLaneGroup *groups, int level)
 {
+  unsigned gap_bits = groups[0].gap_bits;
   uint32_t longest = 0;
   CprofLaneGroup group;
 
   for (uint32_t i = 1; i < 4; i++)
-    if (groups[i].longest_ns > groups[longest].longest_ns)
-      longest = i;
+    {
+      if (groups[i].longest_ns > groups[longest].longest_ns)
+        longest = i;
+      gap_bits = MAX (gap_bits, (unsigned) groups[i].gap_bits);
+      gap_bits =
+          MAX (gap_bits, count_bits ((uint64_t) (groups[i].start_ns - groups[i - 1].end_ns)));
+    }
   group = groups[longest];
   group.start_ns = groups[0].start_ns;
   group.end_ns = groups[3].end_ns;
   group.longest_offset += longest << CPROF_LANE_SHIFT (level);
+  group.gap_bits = gap_bits;
   return group;
 }
 

@@ -45,11 +45,12 @@ typedef struct
   int64_t start_ns;
   int64_t end_ns;
   int64_t longest_ns;
-  uint32_t longest_offset;
+  uint32_t longest_offset : 26;
+  uint32_t gap_bits : 6; /* no gap between its bars reaches 1 << this */
   uint32_t longest_word;
 } CprofLaneGroup;
 
-#define CPROF_LANE_N_LEVELS 14
+#define CPROF_LANE_N_LEVELS 12
 /* A group of @level has 1 << this many bars. */
 #define CPROF_LANE_SHIFT(level) (4 + 2 * (level))
 

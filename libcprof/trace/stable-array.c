@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 /* One call maps this many items' pages, which is much cheaper than a fault for each page. */
-#define POPULATE_STEP 8192
+#define POPULATE_STEP 2048
 
 static void
 populate (char *start, const char *end)

@@ -87,6 +87,9 @@ typedef struct
   int64_t bucket_ns; /* the time in a pixel or two; at least 1 */
   uint32_t first_row;
   uint32_t n_rows;
+  /* Bars so dense that none of them, and no gap between them, reaches a bucket paint every pixel
+   * anyway. If this is more than a bucket, their runs may be longer by that much, and far fewer. */
+  int64_t crowd_ns;
 } CprofQuery;
 
 /* Replaces the content of @runs, an array of CprofRun, with what lies in @query; each row's runs

@@ -20,8 +20,9 @@ list_row (Model *model, uint32_t thread, uint32_t depth)
 
 /* Checks that @runs, of the whole row, share out its sections and each show their longest. */
 static void
-check_whole_row (GPtrArray *row, GArray *runs, int64_t bucket_ns, int64_t end_ns)
+check_whole_row (GPtrArray *row, GArray *runs, const CprofQuery *query, int64_t end_ns)
 {
+  int64_t bucket_ns = query->bucket_ns;
   guint next = 0;
 
   g_assert_cmpint (runs->len, <=, 2 * (end_ns / bucket_ns + 1));
@@ -46,7 +47,10 @@ check_whole_row (GPtrArray *row, GArray *runs, int64_t bucket_ns, int64_t end_ns
       if (run->n_members > 1)
         {
           g_assert_cmpint (run->longest_ns, <, bucket_ns);
-          g_assert_cmpint (run->end_ns - run->start_ns, <, 2 * bucket_ns);
+          g_assert_cmpint (run->end_ns - run->start_ns, <,
+                           bucket_ns + MAX (bucket_ns, query->crowd_ns));
+          for (guint k = 1; k < run->n_members; k++)
+            g_assert_cmpint (members[k]->start_ns - members[k - 1]->end_ns, <, bucket_ns);
         }
       next += run->n_members;
     }
@@ -91,10 +95,10 @@ test_matches_brute_force (void)
 
           for (int64_t bucket_ns = 1; bucket_ns < 4 * model->end_ns; bucket_ns = bucket_ns * 3 + 1)
             {
-              CprofQuery query = { -5, INT64_MAX, bucket_ns, depth, 1 };
+              CprofQuery query = { -5, INT64_MAX, bucket_ns, depth, 1, seed % 3 * 4 * bucket_ns };
 
               cprof_track_query (track, &query, whole);
-              check_whole_row (row, whole, bucket_ns, model->end_ns);
+              check_whole_row (row, whole, &query, model->end_ns);
               for (int i = 0; i < 5; i++)
                 {
                   query.from_ns = g_rand_int_range (model->rand, 0, (int) model->end_ns);

@@ -3,6 +3,9 @@
 
 #include <math.h>
 
+/* One colour stands for at most this much of a solid crowd of sections. */
+#define CROWD_BUCKETS 6
+
 #define GUTTER_ROWS 10
 /* A revealed bar narrower than this is zoomed to. */
 #define LEGIBLE_PX 48
@@ -227,6 +230,8 @@ cprof_scene_query (CprofScene *self, const CprofTrack *track, uint32_t first_row
                        .first_row = first_row,
                        .n_rows = n_rows };
 
+  if (track->kind == CPROF_TRACK_SECTIONS)
+    query.crowd_ns = MIN (query.bucket_ns, INT64_MAX / CROWD_BUCKETS) * CROWD_BUCKETS;
   cprof_track_query (track, &query, self->runs);
 }
 
