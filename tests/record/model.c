@@ -30,12 +30,23 @@ static void G_GNUC_PRINTF (2, 3) draw (Model *model, const char *format, ...)
   va_end (arguments);
 }
 
+/* g_intern_string() leaks its table each time that it grows. */
+static const char *
+intern_text (const char *text)
+{
+  static GStringChunk *texts;
+
+  if (texts == NULL)
+    texts = g_string_chunk_new (4096);
+  return text != NULL ? g_string_chunk_insert_const (texts, text) : NULL;
+}
+
 static void
 intern (CprofBytes *bytes)
 {
   g_autofree char *text = bytes->data != NULL ? g_strndup (bytes->data, bytes->length) : NULL;
 
-  bytes->data = g_intern_string (text);
+  bytes->data = intern_text (text);
 }
 
 static const ModelSite *
@@ -53,7 +64,7 @@ define_site (Model *model, const CprofRecord *record)
   g_autofree char *name = record->subsystem.data != NULL
                               ? g_strconcat (record->subsystem.data, ":", record->name.data, NULL)
                               : g_strdup (record->name.data != NULL ? record->name.data : "?");
-  ModelSite site = { g_intern_string (name), record->file.data, record->line, record->module,
+  ModelSite site = { intern_text (name), record->file.data, record->line, record->module,
                      record->address };
 
   g_assert_true (g_hash_table_insert (model->sites, GUINT_TO_POINTER (record->id),
@@ -266,7 +277,7 @@ model_count (const Model *model, const char *name, gboolean is_finished)
 {
   guint n = 0;
 
-  name = g_intern_string (name);
+  name = intern_text (name);
   for (guint i = 0; i < model->sections->len; i++)
     {
       const ModelSection *section = &g_array_index (model->sections, ModelSection, i);

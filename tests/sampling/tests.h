@@ -57,9 +57,18 @@ const CprofEvent *cprof_test_event (const Profile *profile, const char *name);
 gboolean cprof_test_has_thread (const Profile *profile, const char *name);
 
 /* Asserts that stacks like @pattern stand for about @ms of CPU time. A loaded machine can shift
- * ticks between functions, so this only tells present from absent or doubled. */
+ * samples, and can keep a thread off the CPU at every tick, which the trace must then own up to. */
 #define cprof_assert_cpu_ms(profile, pattern, ms)                                                  \
-  g_assert_cmpfloat_with_epsilon (cprof_test_cpu_ms (profile, pattern), ms, (ms) *0.7)
+  G_STMT_START                                                                                     \
+  {                                                                                                \
+    double sampled_ms = cprof_test_cpu_ms (profile, pattern);                                      \
+    double unsampled_ms = MAX (cprof_test_event (profile, "cpu-clock")->unsampled_ns, 0) / 1e6;    \
+                                                                                                   \
+    g_assert_cmpfloat (sampled_ms, >, 0);                                                          \
+    g_assert_cmpfloat (sampled_ms, <, 1.7 * (ms));                                                 \
+    g_assert_cmpfloat (sampled_ms + unsampled_ms, >, 0.3 * (ms));                                  \
+  }                                                                                                \
+  G_STMT_END
 
 /* A command that runs while the test goes on, in the scratch folder. */
 typedef struct
