@@ -50,12 +50,22 @@ view_track (CprofTrace *trace, CprofStoreTrack *source)
   return track;
 }
 
-/* CPROF_NONE wraps to 0, which puts a process's own tracks first. */
+static int64_t
+tid_of (const CprofTrack *track)
+{
+  if (track->thread == CPROF_NONE)
+    return CPROF_UNKNOWN;
+  return cprof_catalog_thread (track->catalog, track->thread)->tid;
+}
+
+/* Threads go by id, which is mostly the order in which they were started. CPROF_NONE wraps to 0,
+ * which puts a process's own tracks first. */
 static int
 compare_places (const CprofTrack *x, const CprofTrack *y)
 {
-  return CPROF_COMPARE (x->process, y->process)
-             ?: CPROF_COMPARE (x->thread + 1, y->thread + 1) ?: CPROF_COMPARE (x->kind, y->kind);
+  int order = CPROF_COMPARE (x->process, y->process) ?: CPROF_COMPARE (tid_of (x), tid_of (y));
+
+  return order ?: CPROF_COMPARE (x->thread + 1, y->thread + 1) ?: CPROF_COMPARE (x->kind, y->kind);
 }
 
 static int
@@ -148,7 +158,7 @@ cprof_trace_track_by_id (const CprofTrace *trace, uint32_t id)
 const CprofTrack *
 cprof_trace_thread_track (const CprofTrace *trace, uint32_t thread, CprofTrackKind kind)
 {
-  CprofTrack key = { .thread = thread, .kind = kind };
+  CprofTrack key = { .thread = thread, .kind = kind, .catalog = trace->store->catalog };
   uint32_t low = 0, high = trace->n_tracks;
 
   if (thread == CPROF_NONE)
