@@ -18,7 +18,8 @@ __asan_default_options (void)
 const char *
 __lsan_default_suppressions (void)
 {
-  return "leak:g_set_user_dirs\n";
+  /* Fontconfig keeps pointers as offsets, so all that it holds looks lost. */
+  return "leak:g_set_user_dirs\nleak:libfontconfig.so\n";
 }
 
 void
