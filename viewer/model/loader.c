@@ -121,14 +121,17 @@ run_loader (gpointer data)
                                .update = on_update,
                                .data = self };
   GError *error = NULL;
-  CprofTrace *trace = cprof_load (self->path, &options, &error);
+  CprofTrace *trace;
+
+#ifdef M_MMAP_THRESHOLD
+  /* Left to itself glibc raises this to 32 MiB, and each worker's arena then keeps the large tables
+   * of the summaries that it once made. */
+  mallopt (M_MMAP_THRESHOLD, 1 << 20);
+#endif
+  trace = cprof_load (self->path, &options, &error);
 
   /* The last update has brought it already. */
   g_clear_pointer (&trace, cprof_trace_unref);
-#ifdef __GLIBC__
-  /* What the reader freed lies in this thread's arena, where no other would use it. */
-  malloc_trim (0);
-#endif
   g_mutex_lock (&self->lock);
   self->news.has_ended = TRUE;
   self->news.error = error;

@@ -55,15 +55,14 @@ percentile_95 (GArray *values)
   return g_array_index (values, double, values->len * 95 / 100);
 }
 
-static void
-note_memory (Viewer *viewer)
+static double
+read_status_bytes (const char *key)
 {
   g_autofree char *status = NULL;
 
-  if (g_file_get_contents ("/proc/self/status", &status, NULL, NULL) && strstr (status, "RssAnon:"))
-    viewer->cost->peak_bytes =
-        fmax (viewer->cost->peak_bytes,
-              1024 * g_ascii_strtod (strstr (status, "RssAnon:") + strlen ("RssAnon:"), NULL));
+  if (!g_file_get_contents ("/proc/self/status", &status, NULL, NULL) || !strstr (status, key))
+    g_error ("/proc/self/status has no %s", key);
+  return 1024 * g_ascii_strtod (strstr (status, key) + strlen (key), NULL);
 }
 
 static double
@@ -87,7 +86,6 @@ load (Viewer *viewer, const char *path)
   while (cprof_document_get_state (viewer->document) == CPROF_DOCUMENT_LOADING)
     {
       g_main_context_iteration (NULL, TRUE);
-      note_memory (viewer);
       if (cprof_document_get_trace (viewer->document) == viewer->scene->bands->trace)
         continue;
       cprof_scene_refresh (viewer->scene);
@@ -150,7 +148,6 @@ draw_until_idle (Viewer *viewer)
       is_due = FALSE;
     }
   g_source_remove (clock);
-  note_memory (viewer);
 }
 
 /* Highlights, the share, and a step back, which wraps round to the last match. */
@@ -186,7 +183,6 @@ select_range (Viewer *viewer)
   cprof_call_tree_unref (cprof_call_tree_new (summary, &options, NULL, NULL));
   cprof_table_free (cprof_table_new (summary, &order));
   viewer->cost->range_s = cprof_bench_wall_s () - start_s;
-  note_memory (viewer);
 }
 
 static void
@@ -200,6 +196,8 @@ run_viewer (const char *path, CprofViewerCost *cost)
   zoom_and_pan (&viewer);
   search (&viewer);
   select_range (&viewer);
+  /* The kernel keeps no peak of anonymous memory alone. The rest is libraries and fonts. */
+  cost->peak_bytes = read_status_bytes ("VmHWM:") - read_status_bytes ("RssFile:");
 }
 
 static void
