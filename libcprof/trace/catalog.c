@@ -166,7 +166,10 @@ cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length)
     {
       /* A NUL inside counts as not UTF-8. */
       if (memchr (text, '\0', (size_t) length) != NULL)
-        text = mended = g_utf8_make_valid (text, length);
+        {
+          mended = g_utf8_make_valid (text, length);
+          text = mended;
+        }
       else
         text = g_string_append_len (g_string_truncate (catalog->scratch, 0), text, length)->str;
     }
@@ -174,7 +177,8 @@ cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length)
   copy = g_hash_table_lookup (catalog->strings, text);
   if (copy == NULL && !g_utf8_validate (text, -1, NULL))
     {
-      text = mended = g_utf8_make_valid (text, -1);
+      mended = g_utf8_make_valid (text, -1);
+      text = mended;
       copy = g_hash_table_lookup (catalog->strings, text);
     }
   if (copy == NULL)
@@ -376,19 +380,74 @@ cprof_catalog_info (CprofCatalog *catalog)
   return &catalog->info;
 }
 
-#define DEFINE_LIST(Type, item, list)                                                              \
-  __typeof__ (Type) *cprof_catalog_##item (CprofCatalog *catalog, uint32_t item)                   \
-  {                                                                                                \
-    return cprof_stable_array_at (&catalog->list, (item), sizeof (Type));                          \
-  }                                                                                                \
-  uint32_t cprof_catalog_n_##list (CprofCatalog *catalog)                                          \
-  {                                                                                                \
-    return (uint32_t) cprof_stable_array_length (&catalog->list);                                  \
-  }
+const CprofSite *
+cprof_catalog_site (CprofCatalog *catalog, uint32_t site)
+{
+  return CPROF_STABLE_AT (&catalog->sites, CprofSite, site);
+}
 
-DEFINE_LIST (const CprofSite, site, sites)
-DEFINE_LIST (const CprofStack, stack, stacks)
-DEFINE_LIST (CprofProcess, process, processes)
-DEFINE_LIST (const CprofThread, thread, threads)
-DEFINE_LIST (CprofEvent, event, events)
-DEFINE_LIST (const CprofProperty, property, properties)
+uint32_t
+cprof_catalog_n_sites (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->sites);
+}
+
+const CprofStack *
+cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack)
+{
+  return CPROF_STABLE_AT (&catalog->stacks, CprofStack, stack);
+}
+
+uint32_t
+cprof_catalog_n_stacks (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->stacks);
+}
+
+CprofProcess *
+cprof_catalog_process (CprofCatalog *catalog, uint32_t process)
+{
+  return CPROF_STABLE_AT (&catalog->processes, CprofProcess, process);
+}
+
+uint32_t
+cprof_catalog_n_processes (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->processes);
+}
+
+const CprofThread *
+cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread)
+{
+  return CPROF_STABLE_AT (&catalog->threads, CprofThread, thread);
+}
+
+uint32_t
+cprof_catalog_n_threads (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->threads);
+}
+
+CprofEvent *
+cprof_catalog_event (CprofCatalog *catalog, uint32_t event)
+{
+  return CPROF_STABLE_AT (&catalog->events, CprofEvent, event);
+}
+
+uint32_t
+cprof_catalog_n_events (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->events);
+}
+
+const CprofProperty *
+cprof_catalog_property (CprofCatalog *catalog, uint32_t property)
+{
+  return CPROF_STABLE_AT (&catalog->properties, CprofProperty, property);
+}
+
+uint32_t
+cprof_catalog_n_properties (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->properties);
+}
