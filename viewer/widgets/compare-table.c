@@ -198,7 +198,7 @@ void
 cprof_compare_table_set (CprofCompareTable *self, CprofDiff *diff, const CprofDiffTable *table)
 {
   g_autoptr (GPtrArray) items = g_ptr_array_new_full (table->rows->len, g_object_unref);
-  g_autoptr (CprofDiff) old = g_steal_pointer (&self->diff);
+  G_GNUC_UNUSED g_autoptr (CprofDiff) old = g_steal_pointer (&self->diff);
 
   for (guint i = 0; i < table->rows->len; i++)
     {

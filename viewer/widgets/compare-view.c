@@ -199,7 +199,7 @@ static void
 cprof_compare_view_dispose (GObject *object)
 {
   CprofCompareView *self = CPROF_COMPARE_VIEW (object);
-  g_autoptr (CprofComparison) comparison = g_steal_pointer (&self->comparison);
+  G_GNUC_UNUSED g_autoptr (CprofComparison) comparison = g_steal_pointer (&self->comparison);
 
   if (self->document != NULL)
     g_signal_handlers_disconnect_by_data (self->document, self);
