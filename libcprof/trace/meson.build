@@ -20,6 +20,7 @@ trace_sources = files(
   'pair-map.c',
   'palette.c',
   'replay.c',
+  'run-cache.c',
   'sample-extent.c',
   'sample-track.c',
   'section-stats.c',

@@ -1,5 +1,6 @@
 /* The per-pixel queries against brute force. */
 #include "model.h"
+#include "trace/run-cache.h"
 
 #include <math.h>
 
@@ -107,6 +108,35 @@ test_matches_brute_force (void)
                 }
             }
         }
+    }
+}
+
+static void
+test_cache_changes_no_answer (void)
+{
+  g_autoptr (Model) model = cprof_model_new_random (9, 20000);
+  g_autoptr (CprofRunCache) cache = cprof_run_cache_new (model->trace);
+  g_autoptr (GArray) cached = g_array_new (FALSE, FALSE, sizeof (CprofRun));
+  g_autoptr (GArray) direct = g_array_new (FALSE, FALSE, sizeof (CprofRun));
+  const CprofTrack *track = cprof_trace_thread_track (model->trace, 0, CPROF_TRACK_SECTIONS);
+
+  for (int i = 0; i < 3000; i++)
+    {
+      int64_t bucket_ns = INT64_C (1) << (i / 250);
+      int64_t from_ns =
+          model->end_ns / 4 + g_rand_int_range (model->rand, 0, 100 * (int) bucket_ns);
+      CprofQuery query = {
+        from_ns,   from_ns + g_rand_int_range (model->rand, 0, 150 * (int) bucket_ns),
+        bucket_ns, (uint32_t) g_rand_int_range (model->rand, 0, 3),
+        1,         6 * bucket_ns,
+      };
+
+      cprof_run_cache_query (cache, track, &query, cached);
+      cprof_track_query (track, &query, direct);
+      g_assert_cmpuint (cached->len, ==, direct->len);
+      for (guint k = 0; k < direct->len; k++)
+        g_assert_cmpmem (&g_array_index (cached, CprofRun, k), offsetof (CprofRun, ending),
+                         &g_array_index (direct, CprofRun, k), offsetof (CprofRun, ending));
     }
 }
 
@@ -253,6 +283,7 @@ void
 cprof_test_add_query (void)
 {
   g_test_add_func ("/trace/query/matches-brute-force", test_matches_brute_force);
+  g_test_add_func ("/trace/query/cache-changes-no-answer", test_cache_changes_no_answer);
   g_test_add_func ("/trace/query/a-week-keeps-nanoseconds", test_a_week_keeps_nanoseconds);
   g_test_add_func ("/trace/query/snapshot-never-changes", test_snapshot_never_changes);
   g_test_add_func ("/trace/query/samples-merge-by-function", test_samples_merge_by_function);

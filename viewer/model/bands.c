@@ -29,6 +29,7 @@ cprof_bands_new (void)
 void
 cprof_bands_free (CprofBands *self)
 {
+  g_clear_pointer (&self->run_cache, cprof_run_cache_free);
   g_clear_pointer (&self->trace, cprof_trace_unref);
   g_array_unref (self->bands);
   g_hash_table_unref (self->folds);
@@ -160,6 +161,8 @@ cprof_bands_update (CprofBands *self, CprofTrace *trace, double row_px)
   G_GNUC_UNUSED g_autoptr (CprofTrace) old = self->trace;
 
   self->trace = trace != NULL ? cprof_trace_ref (trace) : NULL;
+  g_clear_pointer (&self->run_cache, cprof_run_cache_free);
+  self->run_cache = trace != NULL ? cprof_run_cache_new (trace) : NULL;
   self->row_px = row_px;
   lay_out (self);
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "trace/run-cache.h"
 #include "trace/trace.h"
 
 typedef enum
@@ -27,8 +28,9 @@ typedef struct
 typedef struct
 {
   CprofTrace *trace;
-  double row_px; /* the height of a row of bars */
-  GArray *bands; /* of CprofBand */
+  CprofRunCache *run_cache; /* of that trace */
+  double row_px;            /* the height of a row of bars */
+  GArray *bands;            /* of CprofBand */
   double height_px;
   GHashTable *folds; /* what the user has folded or unfolded */
 } CprofBands;

@@ -232,7 +232,7 @@ cprof_scene_query (CprofScene *self, const CprofTrack *track, uint32_t first_row
 
   if (track->kind == CPROF_TRACK_SECTIONS)
     query.crowd_ns = MIN (query.bucket_ns, INT64_MAX / CROWD_BUCKETS) * CROWD_BUCKETS;
-  cprof_track_query (track, &query, self->runs);
+  cprof_run_cache_query (self->bands->run_cache, track, &query, self->runs);
 }
 
 uint32_t
