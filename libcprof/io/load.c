@@ -3,6 +3,7 @@
 
 #include "io/memory.h"
 #include "io/reader.h"
+#include "trace/relay.h"
 #include "trace/store.h"
 #include "trace/text.h"
 
@@ -24,6 +25,7 @@ typedef struct
   CprofSource *source;
   CprofStore *store;
   CprofSummarizer *summarizer; /* NULL if nobody wants updates */
+  CprofRelay *relay;           /* in front of it */
   gboolean has_caught_up;
   gboolean owes_summary;
   gint64 next_picture_us;
@@ -65,13 +67,19 @@ check_memory (Loader *self, double fraction, GError **error)
   return FALSE;
 }
 
+static CprofSummary *
+sum_up (Loader *self)
+{
+  cprof_relay_drain (self->relay);
+  return cprof_summarizer_snapshot (self->summarizer);
+}
+
 static void
 show (Loader *self, gboolean with_summary)
 {
   gint64 start_us = g_get_monotonic_time (), now_us;
   g_autoptr (CprofTrace) trace = cprof_store_snapshot (self->store);
-  g_autoptr (CprofSummary) summary =
-      with_summary ? cprof_summarizer_snapshot (self->summarizer) : NULL;
+  g_autoptr (CprofSummary) summary = with_summary ? sum_up (self) : NULL;
 
   self->options->update (trace, summary, self->options->data);
   now_us = g_get_monotonic_time ();
@@ -124,7 +132,7 @@ show_last (Loader *self, CprofTrace *trace, GError **error)
   if (self->has_caught_up && cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
     summary = cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, self->options->progress, error);
   else
-    summary = cprof_summarizer_snapshot (self->summarizer);
+    summary = sum_up (self);
   if (summary != NULL)
     self->options->update (trace, summary, self->options->data);
   return summary != NULL;
@@ -137,6 +145,7 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofStore) store = cprof_store_new (catalog);
   g_autoptr (CprofSummarizer) summarizer = NULL;
+  g_autoptr (CprofRelay) relay = NULL;
   g_autoptr (CprofSource) source = NULL;
   g_autoptr (CprofTrace) trace = NULL;
   Loader self = { .options = options != NULL ? options : &defaults, .store = store };
@@ -157,7 +166,8 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   if (self.options->update != NULL)
     {
       self.summarizer = summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
-      sink = cprof_tee_init (&tee, sink, cprof_summarizer_input (summarizer));
+      self.relay = relay = cprof_relay_new (cprof_summarizer_input (summarizer));
+      sink = cprof_tee_init (&tee, sink, cprof_relay_input (relay));
     }
   self.next_picture_us = g_get_monotonic_time () + FIRST_PICTURE_US;
   if (!cprof_read_source (source, &reading, catalog, sink, error))

@@ -19,6 +19,7 @@ trace_sources = files(
   'packer.c',
   'pair-map.c',
   'palette.c',
+  'relay.c',
   'replay.c',
   'run-cache.c',
   'sample-extent.c',

@@ -1,6 +1,7 @@
 /* Statistics, whole and filtered, against brute force. */
 #include "trace/summary.h"
 #include "model.h"
+#include "trace/relay.h"
 
 #include <math.h>
 
@@ -195,6 +196,25 @@ test_replay_keeps_every_parent (void)
   g_assert_cmpint (checker.next, ==, model->sections->len);
 }
 
+static void
+test_relay_keeps_the_order (void)
+{
+  g_autoptr (Model) model = cprof_model_new_random (4, 100000);
+
+  /* Without notes the edges fill parcels for the worker; with them they never do. */
+  for (int with_notes = 0; with_notes <= 1; with_notes++)
+    {
+      Checker checker = { { check_edges, with_notes ? check_note : NULL }, model, 0, -1 };
+      g_autoptr (CprofRelay) relay = cprof_relay_new (&checker.sink);
+
+      g_assert_true (
+          cprof_trace_replay (model->trace, NULL, cprof_relay_input (relay), NULL, NULL));
+      cprof_relay_drain (relay);
+      g_assert_cmpint (checker.next, ==, model->sections->len);
+      g_assert_cmpint (checker.open, ==, -1);
+    }
+}
+
 static gboolean
 stop (double fraction, gpointer data, GError **error)
 {
@@ -354,6 +374,7 @@ cprof_test_add_summary (void)
 {
   g_test_add_func ("/trace/summary/matches-brute-force", test_matches_brute_force);
   g_test_add_func ("/trace/summary/replay-keeps-every-parent", test_replay_keeps_every_parent);
+  g_test_add_func ("/trace/summary/relay-keeps-the-order", test_relay_keeps_the_order);
   g_test_add_func ("/trace/summary/can-be-stopped", test_can_be_stopped);
   g_test_add_func ("/trace/summary/percentiles-are-within-1-percent",
                    test_percentiles_are_within_1_percent);
