@@ -130,7 +130,8 @@ find_member_site (Members *members, uint32_t stack)
 }
 
 void
-cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index, CprofBar *bar)
+cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index,
+                            int64_t bucket_ns, CprofBar *bar)
 {
   g_autoptr (GHashTable) sites = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) weights = g_hash_table_new_full (NULL, NULL, NULL, g_free);
@@ -143,8 +144,9 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
   double heaviest = -1;
 
   while (index > 0
-         && cprof_lane_view_at (lane, index - 1)->end_ns
-                >= cprof_lane_view_at (lane, index)->start_ns
+         && cprof_lane_view_at (lane, index)->start_ns
+                    - cprof_lane_view_at (lane, index - 1)->end_ns
+                < bucket_ns
          && find_member_site (&members, cprof_lane_view_at (lane, index - 1)->word) != CPROF_NONE)
     index--;
 
@@ -157,7 +159,7 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
       uint32_t site = find_member_site (&members, sample->word);
       double *weight;
 
-      if (site == CPROF_NONE || sample->start_ns > bar->end_ns)
+      if (site == CPROF_NONE || sample->start_ns - bar->end_ns >= bucket_ns)
         break;
       weight = g_hash_table_lookup (weights, GUINT_TO_POINTER (site));
       if (weight == NULL)

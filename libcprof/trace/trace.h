@@ -121,6 +121,9 @@ typedef struct
 uint64_t cprof_track_n_bars (const CprofTrack *track, uint32_t row);
 /* Fills @bar from a run's row and index. Merged samples cost a step for each sample. */
 void cprof_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index, CprofBar *bar);
+/* The same, but samples merge across gaps shorter than @bucket_ns, as a query draws them. */
+void cprof_track_get_drawn_bar (const CprofTrack *track, uint32_t row, uint64_t index,
+                                int64_t bucket_ns, CprofBar *bar);
 /* The index of the first bar of @row that ends at or after @time_ns; the number of bars if none. */
 uint64_t cprof_track_seek (const CprofTrack *track, uint32_t row, int64_t time_ns);
 

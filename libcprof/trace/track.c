@@ -58,6 +58,13 @@ cprof_track_seek (const CprofTrack *track, uint32_t row, int64_t time_ns)
 void
 cprof_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index, CprofBar *bar)
 {
+  cprof_track_get_drawn_bar (track, row, index, 1, bar);
+}
+
+void
+cprof_track_get_drawn_bar (const CprofTrack *track, uint32_t row, uint64_t index, int64_t bucket_ns,
+                           CprofBar *bar)
+{
   const CprofLaneBar *stored;
 
   *bar = (CprofBar){
@@ -69,7 +76,7 @@ cprof_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index, Cpro
   };
   if (track->kind == CPROF_TRACK_SAMPLES)
     {
-      cprof_sample_track_get_bar (track, row, index, bar);
+      cprof_sample_track_get_bar (track, row, index, bucket_ns, bar);
       return;
     }
 

@@ -220,6 +220,15 @@ test_samples_merge_by_function (void)
   g_assert_cmpint (bar.end_ns, ==, 30);
   g_assert_cmpuint (bar.n_samples, ==, 3);
   g_assert_cmpuint (cprof_catalog_site (model->catalog, bar.site)->line, ==, 6);
+
+  /* Zoomed out, the gap before the last sample is not drawn, so a click takes all five. */
+  assert_runs (model, model->trace, CPROF_TRACK_SAMPLES, (CprofQuery){ 0, 99, 41, 0, 1 },
+               "0:main 0-90");
+  cprof_track_get_drawn_bar (cprof_trace_thread_track (model->trace, 0, CPROF_TRACK_SAMPLES), 0, 4,
+                             41, &bar);
+  g_assert_cmpint (bar.start_ns, ==, 0);
+  g_assert_cmpint (bar.end_ns, ==, 90);
+  g_assert_cmpfloat (bar.weight, ==, 50);
 }
 
 static void

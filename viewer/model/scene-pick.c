@@ -187,7 +187,8 @@ cprof_scene_find_widest (CprofScene *self, const char *name, CprofBar *bar)
           if (width_px > widest_px && is_called (band->track, run, name))
             {
               widest_px = width_px;
-              cprof_track_get_bar (band->track, run->row, run->index, bar);
+              cprof_track_get_drawn_bar (band->track, run->row, run->index,
+                                         cprof_viewport_bucket_ns (&self->viewport), bar);
             }
         }
     }
@@ -199,7 +200,7 @@ select_run (CprofScene *self, const CprofTrack *track, uint32_t row, uint64_t in
 {
   CprofBar bar;
 
-  cprof_track_get_bar (track, row, index, &bar);
+  cprof_track_get_drawn_bar (track, row, index, cprof_viewport_bucket_ns (&self->viewport), &bar);
   cprof_document_select_bar (self->document, &bar);
 }
 

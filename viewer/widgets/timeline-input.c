@@ -24,7 +24,8 @@ select_hit (CprofTimeline *self, const CprofHit *hit)
 
   if (hit->kind == CPROF_HIT_BAR)
     {
-      cprof_track_get_bar (hit->band->track, hit->run.row, hit->run.index, &bar);
+      cprof_track_get_drawn_bar (hit->band->track, hit->run.row, hit->run.index,
+                                 cprof_viewport_bucket_ns (&self->scene->viewport), &bar);
       cprof_document_select_bar (get_document (self), &bar);
     }
   else if (hit->kind == CPROF_HIT_POINT)

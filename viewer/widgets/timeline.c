@@ -125,9 +125,11 @@ static const CprofBar *
 get_hovered_bar (CprofTimeline *self, const CprofHit *hit)
 {
   if (!self->has_hovered || self->hovered.track_id != hit->band->track->id
-      || self->hovered_run.row != hit->run.row || self->hovered_run.index != hit->run.index)
+      || self->hovered_run.row != hit->run.row || self->hovered_run.index != hit->run.index
+      || self->hovered_run.end_ns != hit->run.end_ns)
     {
-      cprof_track_get_bar (hit->band->track, hit->run.row, hit->run.index, &self->hovered);
+      cprof_track_get_drawn_bar (hit->band->track, hit->run.row, hit->run.index,
+                                 cprof_viewport_bucket_ns (&self->scene->viewport), &self->hovered);
       self->hovered_run = hit->run;
       self->has_hovered = TRUE;
     }
