@@ -21,8 +21,8 @@ typedef struct
 
 /* Writes 200 numbered lines, last changed long ago, as @name in the scratch folder. */
 const char *cprof_sample_source (const char *name);
-/* @given may be NULL. */
-CprofTrace *cprof_sample_trace_new (const CprofSampleTrace *given);
+/* @options may be NULL. */
+CprofTrace *cprof_sample_trace_new (const CprofSampleTrace *options);
 /* Saves it as @name in the scratch folder, and returns its path. */
 const char *cprof_sample_trace_write (const char *name, const CprofSampleTrace *options);
 
