@@ -327,6 +327,18 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
   handlers[header->type].handle (collector, channel, task, header);
 }
 
+/* A thread that was just joined may still be listed. @fields is its stat from the end of the name,
+ * in which the seventh field has the kernel's flags. */
+static bool
+is_exiting (const char *fields)
+{
+  const unsigned long pf_exiting = 4;
+
+  for (int i = 0; i < 7 && fields != NULL; i++)
+    fields = strchr (fields + 1, ' ');
+  return fields != NULL && (strtoul (fields, NULL, 10) & pf_exiting) != 0;
+}
+
 void
 cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t start_ns)
 {
@@ -337,6 +349,7 @@ cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t
   snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
   if (cprof_live_read_text (path, text, sizeof text) == 0 || (name = strchr (text, '(')) == NULL
       || (name_end = strrchr (name, ')')) == NULL || name_end[1] == '\0' || name_end[2] == 'Z'
+      || (tid != pid && is_exiting (name_end))
       || (task = cprof_census_get (&collector->census, pid, tid, start_ns)) == NULL)
     return;
 
