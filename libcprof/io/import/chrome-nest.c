@@ -3,6 +3,10 @@
 #include "io/import/chrome.h"
 
 #define N_BATCHED 512
+/* An overlap is put down to rounding if it is within a microsecond, and under a tenth of the
+ * section that it would displace. */
+#define ROUNDING_NS 1000
+#define ROUNDING_SHARE 10
 
 typedef struct
 {
@@ -31,6 +35,7 @@ typedef struct
   uint32_t thread;
   Reach *reaches;
   uint64_t n_done;
+  uint64_t n_mended;
   CPROF_LIST (Section) open;
   size_t n_batched;
   CprofEdge batch[N_BATCHED];
@@ -73,6 +78,32 @@ is_over (const Section *open, const Section *next)
            && open->last_edge > MAX (next->first_edge, next->last_edge));
 }
 
+/* Many tracers round "ts" and "dur" apart, so an X event may end just after its parent does, or
+ * just after its next sibling starts. On a lane of its own a section has no children, which would
+ * count for its parent instead, so the end that is late is moved. */
+static void
+mend_rounding (Nester *self, Section *section)
+{
+  while (self->open.length > 0)
+    {
+      Section *open = &self->open.items[self->open.length - 1];
+      int64_t most_ns = (section->end_ns - section->start_ns - 1) / ROUNDING_SHARE;
+
+      if (section->end_ns <= open->end_ns)
+        return;
+      if (section->end_ns - open->end_ns <= MIN (most_ns, ROUNDING_NS))
+        section->end_ns = open->end_ns;
+      else if (open->end_ns - section->start_ns <= MIN (most_ns, ROUNDING_NS - 1))
+        {
+          open->end_ns = section->start_ns;
+          close_innermost (self);
+        }
+      else
+        return;
+      self->n_mended++;
+    }
+}
+
 static inline void
 add_section (Nester *self, Section section)
 {
@@ -85,6 +116,8 @@ add_section (Nester *self, Section section)
 
   while (self->open.length > 0 && is_over (&self->open.items[self->open.length - 1], &section))
     close_innermost (self);
+  if (section.first_edge == 0 && section.end_ns != CPROF_CHROME_UNFINISHED)
+    mend_rounding (self, &section);
   if (self->open.length > 0)
     limit_ns = self->open.items[self->open.length - 1].end_ns;
 
@@ -287,5 +320,10 @@ cprof_chrome_push_sections (CprofChrome *chrome)
       CPROF_LIST_CLEAR (&thread->slices);
       CPROF_LIST_CLEAR (&thread->points);
     }
+  if (self.n_mended > 0)
+    cprof_catalog_warn (importer->catalog, "import.rounding",
+                        "the times seem rounded; to make sections nest, %" G_GUINT64_FORMAT
+                        " end%s moved by at most a microsecond",
+                        self.n_mended, self.n_mended == 1 ? "" : "s");
   CPROF_LIST_CLEAR (&self.open);
 }
