@@ -16,6 +16,21 @@ test_names_stay_whole (void)
 }
 
 static void
+test_lookalikes (void)
+{
+  static const char *const lines[] = { "phase one: 123456\n", "step 1.5: mix 7\n", "<svg>;a 5\n",
+                                       "GIF89a_read;a 4\n" };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (lines); i++)
+    {
+      g_autoptr (CprofImported) got = cprof_imported_from_bytes (lines[i], -1);
+
+      g_assert_no_error (got->error);
+      g_assert_cmpstr (got->text, ==, lines[i]);
+    }
+}
+
+static void
 test_bad_lines (void)
 {
   g_autoptr (CprofImported) got =
@@ -102,6 +117,7 @@ void
 cprof_add_folded_tests (void)
 {
   g_test_add_func ("/import/folded/names-stay-whole", test_names_stay_whole);
+  g_test_add_func ("/import/folded/names-like-other-formats", test_lookalikes);
   g_test_add_func ("/import/folded/bad-lines-are-counted", test_bad_lines);
   g_test_add_func ("/import/folded/two-columns-warn", test_two_columns);
   g_test_add_func ("/import/folded/deep-stack", test_deep_stack);

@@ -22,6 +22,16 @@ static const Case cases[] = {
     ":-1    -1/-1    [001]  5.000004:  1 cycles: \n" MAIN,
     "main 7 @0\nmain 8 @1000\nmain 9 @2000\nmain 1 @3000\n",
     "100/101 io worker 3\n100/102 [net 0]\n100/103 #1 a: 2 [3]\n-1/-1 :-1\n" },
+  { "time-in-a-thread-name",
+    "app  100  5.000001:  7 cycles: \n" MAIN "\nv 1.5: io  101  5.000002:  8 cycles: \n" MAIN,
+    "main 7 @0\nmain 8 @1000\n", "?/100 app\n?/101 v 1.5: io\n" },
+  { "machine-state-is-no-part-of-a-name",
+    "  a 1 5.000001: 1 cycles:      55e64dd9919a f+0x1 (/bin/a) ilen: 2 insn: 31 c0\n"
+    "  a 1 5.000002: 1 cycles:      55e64dd9919b f+0x2 (/bin/a) ABI:2    AX:0x11    BX:0x7f \n"
+    "  a 1 5.000003: 1 cycles:      55e64dd9919c f+0x3 (/bin/a) 0x4005/0x4009/P/-/-/0 \n"
+    "a 1 5.000004: 1 cycles: \n" MAIN " ilen: 2 insn: 31 c0\n"
+    "a 1 5.000005: 1 cycles: \n" MAIN " ABI:2    AX:0x11 \n",
+    "f 1 @0\nf 1 @1000\nf 1 @2000\nmain 1 @3000\nmain 1 @4000\n", "?/1 a\n" },
   { "no-ids",
     "io worker 3  5.000001: cycles: \n" MAIN "\napp  5.000002: cycles: \n" MAIN,
     "main 1 @0\nmain 1 @1000\n", "?/? io worker 3\n?/? app\n" },
@@ -136,6 +146,41 @@ test_events_stay_apart (void)
 }
 
 static void
+test_off_cpu (void)
+{
+  g_autoptr (CprofImported) got = cprof_imported_from_bytes (
+      "a 7 [001] 5.000001: 2 cycles:\n" MAIN "a 7 [001] 5.000002: 5000 offcpu-time:\n" MAIN
+      "a 7 [000] 18446744069.414584: 300 offcpu-time:\n" MAIN,
+      -1);
+
+  g_assert_cmpstr (got->warnings, ==, "");
+  g_assert_cmpuint (cprof_catalog_n_events (got->catalog), ==, 2);
+  g_assert_cmpfloat (cprof_imported_event (got, "offcpu-time")->weight, ==, 5300);
+  g_assert_cmpstr (cprof_catalog_event (got->catalog, 1)->unit, ==, CPROF_UNIT_NS);
+}
+
+static void
+test_function_stays_whole (void)
+{
+#define FLAT(frame, source) "  a 1 5.000001: 1 cycles:      " frame " (/bin/a)\n  " source "\n"
+  /* clang-format off */
+  g_autoptr (CprofImported) got = cprof_imported_from_bytes (
+      FLAT ("55e64dd99110 f+0x10", "vector.h:90") FLAT ("55e64dd99120 f+0x20", "f.c:4")
+      FLAT ("561200003120 f+0x20", "f.c:4") FLAT ("55e64dd99130 f+0x30", "f.c:4")
+      FLAT ("55e64dd99140 f+0x40", "??:0")
+      FLAT ("55e64dd99210 init+0x10", "a.c:1") FLAT ("55e64dd99310 init+0x10", "b.c:1"), -1);
+  /* clang-format on */
+#undef FLAT
+  const CprofFunctionStats *f = cprof_imported_function (got, "f");
+
+  g_assert_cmpfloat (f->self, ==, 5);
+  g_assert_cmpstr (cprof_catalog_site (got->catalog, f->hot_site)->file, ==, "f.c");
+  g_assert_cmpuint (cprof_catalog_site (got->catalog, f->hot_site)->line, ==, 4);
+  g_assert_cmpfloat (cprof_imported_function (got, "init")->self, ==, 1);
+  g_assert_cmpuint (cprof_imported_event (got, "cycles")->functions->len, ==, 3);
+}
+
+static void
 test_public (void)
 {
   static const struct
@@ -188,5 +233,8 @@ cprof_add_perf_script_tests (void)
   g_test_add_func ("/import/perf-script/frame-details", test_frame_details);
   g_test_add_func ("/import/perf-script/periods-weigh-samples", test_periods);
   g_test_add_func ("/import/perf-script/events-stay-apart", test_events_stay_apart);
+  g_test_add_func ("/import/perf-script/off-cpu-time-is-one-event", test_off_cpu);
+  g_test_add_func ("/import/perf-script/function-stays-whole-across-files",
+                   test_function_stays_whole);
   g_test_add_func ("/import/perf-script/public-files", test_public);
 }

@@ -17,6 +17,17 @@ split_line (CprofSlice line, CprofSlice *frames, double *weight)
 }
 
 gboolean
+cprof_folded_starts (CprofSlice text)
+{
+  const char *newline = cprof_slice_find (text, "\n");
+  CprofSlice line = cprof_slice_trim (newline != NULL ? cprof_slice (text.start, newline) : text);
+  CprofSlice frames;
+  double weight;
+
+  return !cprof_line_is_idle (line) && split_line (line, &frames, &weight) && frames.length > 0;
+}
+
+gboolean
 cprof_folded_sniff (const CprofTextInput *input)
 {
   const char *position = input->next;

@@ -69,19 +69,14 @@ describe_by_magic (CprofSlice head)
   return NULL;
 }
 
-/* Markup has lines that could pass for stacks, so it is ruled out first, unless its first line ends
- * in a weight. */
+/* Markup has lines that could pass for stacks, so it is ruled out first. */
 static const char *
 describe_markup (CprofSlice head)
 {
   static const char *const starts[] = { "<?xml", "<!DOCTYPE", "<!doctype", "<svg", "<html" };
-  const char *newline;
 
   head = cprof_slice_trim (head);
   head.length = MIN (head.length, 1024);
-  newline = cprof_slice_find (head, "\n");
-  if (newline != NULL && cprof_is_digit (newline[-1]))
-    return NULL;
   for (size_t i = 0; i < G_N_ELEMENTS (starts); i++)
     if (cprof_slice_starts (head, starts[i]))
       return cprof_slice_find (head, "<svg") != NULL
@@ -130,9 +125,11 @@ read_any (CprofImporter *importer)
 {
   CprofTextInput *input = &importer->input;
   CprofSlice head = cprof_slice (input->next, input->end);
-  const char *message = describe_by_magic (head);
+  /* A frame may be called anything, "<svg>" and "GIF89a_read" included. */
+  gboolean is_stack = !is_binary (head) && cprof_folded_starts (head);
+  const char *message = is_stack ? NULL : describe_by_magic (head);
 
-  if (message == NULL)
+  if (message == NULL && !is_stack)
     message = describe_markup (head);
   if (message == NULL && is_binary (head) && !cprof_chrome_sniff (input))
     message = head.start[0] == '\n'

@@ -117,5 +117,7 @@ gboolean cprof_chrome_sniff (const CprofTextInput *input);
 void cprof_chrome_read (CprofImporter *importer);
 gboolean cprof_perf_script_sniff (const CprofTextInput *input);
 void cprof_perf_script_read (CprofImporter *importer);
+/* Whether the first line of @text is a stack with a weight. */
+gboolean cprof_folded_starts (CprofSlice text);
 gboolean cprof_folded_sniff (const CprofTextInput *input);
 void cprof_folded_read (CprofImporter *importer);

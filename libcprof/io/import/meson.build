@@ -14,6 +14,7 @@ import_sources = files(
   'list.c',
   'names.c',
   'number.c',
+  'perf-files.c',
   'perf-line.c',
   'perf-script.c',
   'text-input.c',

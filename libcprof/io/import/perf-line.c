@@ -9,6 +9,8 @@
 /* perf pads these fields to a width, counted here with the space before. */
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
+/* The digits after the point of a time, at least. */
+#define TIME_DECIMALS 6
 
 /* Takes the first word off @text. */
 static CprofSlice
@@ -73,17 +75,19 @@ parse_count (CprofSlice word, int64_t *count)
   return TRUE;
 }
 
-static gboolean
-parse_time (CprofSlice word, int64_t *time_ns)
+/* Returns how many decimals @word has if it is a time, or else 0. */
+static size_t
+count_decimals (CprofSlice word)
 {
-  int64_t value;
+  const char *point;
+  size_t n_digits = 0;
 
   if (!cprof_slice_ends (word, ":") || !cprof_is_digit (word.start[0])
-      || !memchr (word.start, '.', word.length)
-      || !cprof_parse_scaled ((CprofSlice){ word.start, word.length - 1 }, 9, &value))
-    return FALSE;
-  *time_ns = value;
-  return TRUE;
+      || (point = memchr (word.start, '.', word.length)) == NULL)
+    return 0;
+  for (size_t i = 0; i < word.length; i++)
+    n_digits += cprof_is_digit (word.start[i]);
+  return n_digits == word.length - 2 ? cprof_slice_end (word) - point - 2 : 0;
 }
 
 static gboolean
@@ -192,6 +196,20 @@ parse_after_time (CprofSlice rest, CprofPerfHeader *header)
   header->rest = rest;
 }
 
+static void
+parse_around_time (CprofSlice line, CprofSlice time, gboolean has_ids, CprofPerfHeader *header)
+{
+  int64_t time_ns;
+
+  parse_thread (cprof_slice (line.start, time.start), has_ids, header);
+  parse_after_time (cprof_slice (cprof_slice_end (time), cprof_slice_end (line)), header);
+
+  /* perf adds most of these up, and dates the sums to the end of time. */
+  if (!cprof_slice_starts (header->event, CPROF_PERF_OFF_CPU)
+      && cprof_parse_scaled ((CprofSlice){ time.start, time.length - 1 }, 9, &time_ns))
+    header->time_ns = time_ns;
+}
+
 gboolean
 cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHeader *header)
 {
@@ -199,6 +217,7 @@ cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHeader *hea
   CprofSlice rest = line;
   CprofSlice previous = { line.start, 0 };
   CprofSlice event = { "", 0 };
+  CprofSlice time = { "", 0 };
   gboolean event_follows_number = FALSE;
   const char *frame = end;
 
@@ -210,12 +229,13 @@ cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHeader *hea
 
   for (CprofSlice word; (word = take_first (&rest)).length > 0; previous = word)
     {
-      if (parse_time (word, &header->time_ns))
-        {
-          parse_thread (cprof_slice (line.start, word.start), has_ids, header);
-          parse_after_time (rest, header);
-          return TRUE;
-        }
+      size_t n_decimals = count_decimals (word);
+
+      /* A thread may be called "v 1.5: io", so a time in perf's own form wins. */
+      if (n_decimals >= TIME_DECIMALS || (n_decimals > 0 && time.length == 0))
+        time = word;
+      if (n_decimals >= TIME_DECIMALS)
+        break;
       if (is_event (word) && !event_follows_number)
         {
           event = word;
@@ -229,6 +249,11 @@ cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHeader *hea
         }
     }
 
+  if (time.length > 0)
+    {
+      parse_around_time (line, time, has_ids, header);
+      return TRUE;
+    }
   if (event.length > 0)
     {
       header->event = (CprofSlice){ event.start, event.length - 1 };
@@ -249,11 +274,31 @@ cprof_perf_is_frame (CprofSlice text)
 }
 
 CprofSlice
+cprof_perf_drop_machine_state (CprofSlice text)
+{
+  static const char *const starts[] = { " ABI:", " ilen: ", " insn: ", " 0x" };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (starts) && !cprof_slice_ends (text, ")"); i++)
+    {
+      const char *start = cprof_slice_find (text, starts[i]);
+
+      /* A branch is "0xfrom/0xto/flags". */
+      if (start != NULL
+          && (start[1] != '0'
+              || cprof_slice_find (
+                  take_first (&(CprofSlice){ start, cprof_slice_end (text) - start }), "/0x")))
+        text = cprof_slice (text.start, start);
+    }
+  return text;
+}
+
+CprofSlice
 cprof_perf_find_frame (CprofSlice rest)
 {
   CprofSlice frame = { rest.start, 0 };
-  CprofSlice after = rest;
+  CprofSlice after;
 
+  after = rest = cprof_perf_drop_machine_state (rest);
   if (cprof_perf_is_frame (rest))
     frame = rest;
   /* A tracepoint's text or a data address comes first: the frame is at the last padded address. */
@@ -272,6 +317,17 @@ drop_offset (CprofSlice text)
       && is_address (cprof_slice (plus + 3, cprof_slice_end (text))))
     return cprof_slice (text.start, plus);
   return text;
+}
+
+/* The value of the last three digits of a hexadecimal number. */
+static int
+last_digits (CprofSlice number)
+{
+  int value = 0;
+
+  for (size_t i = number.length - MIN (number.length, 3); i < number.length; i++)
+    value = value * 16 + g_ascii_xdigit_value (number.start[i]);
+  return value;
 }
 
 /* Returns the space before "(module)", or NULL. Symbols and paths both may hold brackets. */
@@ -313,7 +369,15 @@ cprof_perf_parse_frame (CprofSlice text, CprofPerfFrame *frame)
       frame->module = drop_offset (cprof_slice (module + 2, cprof_slice_end (text) - 1));
       text = cprof_slice (text.start, module);
     }
-  frame->symbol = drop_offset (cprof_slice_trim (text));
+  text = cprof_slice_trim (text);
+  frame->symbol = drop_offset (text);
+  frame->page_offset = -1;
+  if (frame->symbol.length < text.length)
+    frame->page_offset =
+        (last_digits (address)
+         - last_digits (cprof_slice (cprof_slice_end (frame->symbol) + strlen ("+0x"),
+                                     cprof_slice_end (text))))
+        & 0xfff;
   frame->is_inlined = cprof_slice_is (frame->module, "inlined");
   frame->is_kernel = (address.length == 16 && cprof_slice_starts (address, "ffff")
                       && !cprof_slice_is (address, "ffffffffffffffff"))

@@ -3,6 +3,9 @@
 
 #include "io/import/importer.h"
 
+/* The event of `perf record --off-cpu`, whose periods are nanoseconds. */
+#define CPROF_PERF_OFF_CPU "offcpu-time"
+
 /* The line that starts a sample. What is absent is empty or CPROF_UNKNOWN. */
 typedef struct
 {
@@ -19,6 +22,7 @@ typedef struct
 {
   CprofSlice symbol; /* without its offset */
   CprofSlice module;
+  int page_offset; /* of the symbol, which is the same wherever it is loaded; or -1 */
   gboolean is_inlined;
   gboolean is_kernel;
 } CprofPerfFrame;
@@ -31,6 +35,8 @@ gboolean cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHe
 gboolean cprof_perf_is_frame (CprofSlice text);
 /* Splits text that is a frame. */
 void cprof_perf_parse_frame (CprofSlice text, CprofPerfFrame *frame);
+/* Returns @text without the registers, instruction and branches that may follow the frames. */
+CprofSlice cprof_perf_drop_machine_state (CprofSlice text);
 /* Returns the frame in the rest of a header, or an empty slice. */
 CprofSlice cprof_perf_find_frame (CprofSlice rest);
 

@@ -1,4 +1,5 @@
 /* Reads the text that `perf script` prints: a header line for each sample, then its frames. */
+#include "io/import/perf-files.h"
 #include "io/import/perf-line.h"
 #include "symbols/names.h"
 
@@ -34,6 +35,8 @@ typedef struct
   GHashTable *event_numbers;
   CprofNameCache demangled;
   int64_t n_lost;
+  GHashTable *page_offsets; /* by site */
+  gboolean has_files;
 
   /* The sample being read. */
   State state;
@@ -72,6 +75,17 @@ has_telling_frame (const CprofPerfHeader *header)
   return frame.length > 4;
 }
 
+/* A folded line such as "phase one: 123456" has the words of a header, but not its padding. */
+static gboolean
+is_rather_folded (CprofSlice line, const CprofPerfHeader *header)
+{
+  if (!cprof_is_digit (line.start[line.length - 1]) || is_indented_frame (line))
+    return FALSE;
+  return cprof_slice_find (line, ";") != NULL
+         || (cprof_folded_starts (line) && cprof_slice_find (line, "  ") == NULL
+             && (header->time_ns == CPROF_UNKNOWN || header->tid == CPROF_UNKNOWN));
+}
+
 gboolean
 cprof_perf_script_sniff (const CprofTextInput *input)
 {
@@ -87,8 +101,7 @@ cprof_perf_script_sniff (const CprofTextInput *input)
 
         n_lines++;
         cprof_perf_parse_header (line, TRUE, &header);
-        if (cprof_slice_find (line, ";") != NULL && cprof_is_digit (line.start[line.length - 1])
-            && !is_indented_frame (line))
+        if (is_rather_folded (line, &header))
           continue;
         n_telling += is_certain (&header) || has_telling_frame (&header) || is_indented_frame (line)
                      || (cprof_perf_is_frame (line) && cprof_slice_ends (line, ")"));
@@ -165,6 +178,8 @@ intern_frame (Reader *self, const Frame *frame, uint32_t caller)
     }
 
   number = cprof_catalog_intern_site (catalog, &site);
+  g_hash_table_insert (self->page_offsets, GUINT_TO_POINTER (number),
+                       GINT_TO_POINTER (parsed.page_offset));
   if (is_plain && !parsed.is_inlined)
     frame->text->site = number;
   return number;
@@ -348,6 +363,7 @@ read_source (Reader *self, CprofSlice line)
     return FALSE;
   if (file.length > 0)
     frame->file = cprof_names_get (&self->importer->names, file);
+  self->has_files |= file.length > 0;
   return TRUE;
 }
 
@@ -373,7 +389,9 @@ read_line (Reader *self, CprofSlice line)
       read_frame (self, line);
       return;
     }
-  if (line.length == 0)
+  if (line.length == 0
+      || (line.start[0] == ' '
+          && cprof_slice_trim (cprof_perf_drop_machine_state (line)).length == 0))
     {
       /* A sample that has a header ends at the next one, so stray blank lines do no harm. */
       if (self->state != BETWEEN_SAMPLES && !self->is_certain && self->frames.length > 0)
@@ -439,8 +457,9 @@ name_events (Reader *self)
       const Event *event = &self->events.items[i];
       g_autofree char *plain = dup_plain_event (event->name);
       GString *name = g_string_new (g_hash_table_lookup (uses, plain) ? event->name : plain);
-      gboolean is_clock =
-          g_str_has_prefix (plain, "cpu-clock") || g_str_has_prefix (plain, "task-clock");
+      gboolean is_clock = g_str_has_prefix (plain, "cpu-clock")
+                          || g_str_has_prefix (plain, "task-clock")
+                          || g_str_has_prefix (plain, CPROF_PERF_OFF_CPU);
 
       while (g_hash_table_contains (taken, name->str))
         g_string_append (name, event->has_period ? " (by period)" : " (by count)");
@@ -467,6 +486,7 @@ cprof_perf_script_read (CprofImporter *importer)
     .importer = importer,
     .has_ids = prints_ids (&importer->input),
     .event_numbers = g_hash_table_new (NULL, NULL),
+    .page_offsets = g_hash_table_new (NULL, NULL),
   };
   CprofSlice line;
 
@@ -478,6 +498,8 @@ cprof_perf_script_read (CprofImporter *importer)
       if (importer->input.damage == NULL)
         end_sample (&self);
       name_events (&self);
+      if (self.has_files)
+        cprof_perf_join_files (importer, self.page_offsets);
       cprof_importer_push_samples (importer);
     }
 
@@ -485,4 +507,5 @@ cprof_perf_script_read (CprofImporter *importer)
   CPROF_LIST_CLEAR (&self.events);
   CPROF_LIST_CLEAR (&self.frames);
   g_hash_table_unref (self.event_numbers);
+  g_hash_table_unref (self.page_offsets);
 }
