@@ -1,4 +1,7 @@
-/* Loading, analysing and exporting traces. pkg-config name: cprof-trace. */
+/* Loading, analysing and exporting traces. pkg-config name: cprof-trace.
+ *
+ * Later versions may add error codes, status bits and units, so allow for ones that you do not
+ * know. The words of messages and warnings may change. */
 #ifndef CPROF_TRACE_H
 #define CPROF_TRACE_H
 
@@ -48,7 +51,8 @@ typedef enum
 } CprofTraceFlags;
 
 /* The options of every function below; each heeds those that concern it. Zero is the default of
- * each, and NULL stands for all defaults. Later versions only append fields. */
+ * each, and NULL stands for all defaults. Later versions only append fields, so zero the whole
+ * struct and set fields by name. */
 typedef struct
 {
   /* The part to use. Times count from the start of the trace; a @to_ns of 0 is its end. Each of
@@ -103,7 +107,8 @@ typedef enum
 } CprofTraceNodeStatus;
 
 /* A bar of a flame graph. Its strings are UTF-8 from the trace, so escape them for your medium.
- * They live as long as the trace. What is unknown is NULL or 0. Later versions only append fields.
+ * They live as long as the trace. The node itself lasts only for the call. What is unknown is NULL
+ * or 0. Later versions only append fields.
  */
 typedef struct
 {
@@ -112,7 +117,7 @@ typedef struct
   double end;
   double total; /* its weight with its callees, and without them */
   double self;
-  const char *unit; /* "nanoseconds" or "count" */
+  const char *unit; /* such as "nanoseconds" or "count" */
   const char *name; /* never NULL */
   const char *subsystem;
   const char *module;

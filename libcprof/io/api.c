@@ -44,6 +44,9 @@ find_nonsense (const CprofTraceOptions *given)
     return "to_ns is not after from_ns";
   if ((guint) given->source > CPROF_TRACE_SOURCE_SAMPLES)
     return "source is not a CprofTraceSource";
+  /* A bit that is let through today could never be given a meaning. */
+  if (given->flags >= 2 * CPROF_TRACE_DROP_COMMON_FRAMES)
+    return "flags has a bit that is not a CprofTraceFlags";
   if (given->source == CPROF_TRACE_SOURCE_SECTIONS && given->event != NULL)
     return "event picks samples, but source is sections";
   if (given->table != NULL && !g_strv_contains (cprof_export_table_names, given->table))

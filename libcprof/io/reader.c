@@ -13,6 +13,7 @@ typedef struct
 {
   CprofSink sink;
   gboolean has_seen;
+  gboolean has_untimed;
 } Witness;
 
 #define DEFINE_WITNESS(name, ...)                                                                  \
@@ -21,8 +22,16 @@ typedef struct
 DEFINE_WITNESS (edges, uint32_t thread, const CprofEdge *edges, size_t n_edges)
 DEFINE_WITNESS (span, const CprofSpan *span)
 DEFINE_WITNESS (point, const CprofPoint *point)
-DEFINE_WITNESS (sample, const CprofSample *sample)
 DEFINE_WITNESS (wait, const CprofWait *wait)
+
+static void
+witness_sample (CprofSink *sink, const CprofSample *sample)
+{
+  Witness *self = (Witness *) sink;
+
+  self->has_seen = TRUE;
+  self->has_untimed |= sample->time_ns == CPROF_UNKNOWN;
+}
 
 static gboolean
 read_native (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
@@ -137,6 +146,10 @@ cprof_read_source (CprofSource *source, const CprofReadOptions *options, CprofCa
       cprof_filter_sink_new (catalog, options->filter, cprof_tee_init (&tee, sink, &witness.sink));
   if (!read_any (source, options, catalog, cprof_filter_sink_input (filter), error))
     return FALSE;
+  if (witness.has_untimed && (options->filter->from_ns > 0 || options->filter->to_ns < INT64_MAX))
+    cprof_catalog_warn (
+        catalog, "filter.untimed",
+        "--from and --to do not apply to samples without times, so all of those are kept");
   if (witness.has_seen || options->allows_nothing)
     return TRUE;
   explain_nothing (source, options->filter, catalog, error);

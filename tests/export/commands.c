@@ -71,6 +71,20 @@ test_limits_to_a_range_and_threads (void)
 }
 
 static void
+test_says_what_it_cannot_select (void)
+{
+  const char *path = cprof_test_write ("in.folded", "a;b 1\n", -1);
+  g_autoptr (CprofTestRun) range = cprof_test_cprof ("export", "-f", "folded", "--from=1s", path);
+  g_autoptr (CprofTestRun) event =
+      cprof_test_cprof ("export", "-f", "csv", "--table=functions", "--event=cycles", path);
+
+  g_assert_cmpstr (range->out, ==, "a;b 1\n");
+  cprof_assert_contains (range->err, "do not apply to samples without times");
+  g_assert_cmpint (event->status, ==, 1);
+  cprof_assert_contains (event->err, "no samples of \"cycles\"");
+}
+
+static void
 test_uses_the_saved_colors (void)
 {
   const CprofColorRule rule = { "hot", 0x123456 };
@@ -257,6 +271,7 @@ cprof_add_command_tests (void)
   g_test_add_func ("/export/command/failure-keeps-the-target", test_failure_keeps_the_target);
   g_test_add_func ("/export/command/limits-to-a-range-and-threads",
                    test_limits_to_a_range_and_threads);
+  g_test_add_func ("/export/command/says-what-it-cannot-select", test_says_what_it_cannot_select);
   g_test_add_func ("/export/command/uses-the-saved-colors", test_uses_the_saved_colors);
   g_test_add_func ("/export/command/copes-with-a-very-deep-stack",
                    test_copes_with_a_very_deep_stack);

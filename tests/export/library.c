@@ -96,7 +96,7 @@ test_refuses_nonsense (void)
 {
   const CprofTraceOptions cases[] = {
     { .from_ns = -1 }, { .from_ns = 2, .to_ns = 1 }, { .source = 9 }, { .color_by = "size" },
-    { .table = "x" },
+    { .table = "x" },  { .flags = 1 << 6 },
   };
   g_autoptr (CprofTrace) trace = cprof_fixture_everything ();
   const char *out = cprof_test_scratch ("out");

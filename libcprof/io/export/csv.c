@@ -126,7 +126,7 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
           return FALSE;
       }
 
-  if (!has_rows && job->options->table == NULL)
+  if (!has_rows && (job->options->table == NULL || job->options->event != NULL))
     return cprof_measure_fail (job->catalog, job->options, error);
   if (!has_rows)
     cprof_export_warn (job, "the %s table has no rows", job->options->table);
