@@ -12,7 +12,7 @@ install_data('cprof-config.cmake', install_dir: get_option('libdir') / 'cmake/cp
 pkgconfig_link_args = cprof_link_args
 if cprof_link_args.length() > 0
   install_data('linker-flags', install_dir: get_option('libdir') / 'cprof', install_tag: 'devel')
-  pkgconfig_link_args += '-Wl,@${libdir}/cprof/linker-flags'
+  pkgconfig_link_args += '-Wl,@${linker_flags}'
 endif
 
 pkgconfig.generate(
@@ -20,6 +20,8 @@ pkgconfig.generate(
   name: 'cprof',
   description: 'Timed sections, the profiler handle, counters and the raw sampler',
   libraries: pkgconfig_link_args,
+  variables: {'linker_flags': '${libdir}/cprof/linker-flags'},
+  uninstalled_variables: {'linker_flags': '${srcdir}/libcprof/install/linker-flags'},
 )
 
 if with_tools
@@ -36,6 +38,12 @@ if with_tools
     name: 'cprof-trace',
     description: 'Loading, analysing and exporting traces',
     requires: ['glib-2.0 >= 2.74', 'json-glib-1.0', 'zlib'],
-    libraries: ['-L${libdir}', '-lcprof-trace', math_dep, symbols_deps],
+    libraries: ['-L${archive_dir}', '-lcprof-trace', math_dep, symbols_deps],
+    extra_cflags: '-I${header_dir}',
+    variables: {'archive_dir': '${libdir}', 'header_dir': '${includedir}'},
+    uninstalled_variables: {
+      'archive_dir': '${prefix}/libcprof',
+      'header_dir': '${srcdir}/libcprof/include',
+    },
   )
 endif
