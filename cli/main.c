@@ -43,6 +43,11 @@ dispatch (int argc, char **argv)
       print_help (stderr);
       return CPROF_EXIT_USAGE;
     }
+  if (argc > 2 && g_str_equal (argv[1], "help") && !g_str_equal (argv[2], "help"))
+    {
+      argv[1] = argv[2];
+      argv[2] = (char *) "--help";
+    }
   if (g_strv_contains ((const char *[]){ "--help", "-h", "help", NULL }, argv[1]))
     {
       print_help (stdout);

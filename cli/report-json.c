@@ -233,6 +233,7 @@ cprof_report_print_json (const CprofSummary *summary)
 {
   Printer self = { .summary = summary, .catalog = summary->catalog, .out.is_first = TRUE };
   const CprofRunInfo *info = cprof_catalog_info (summary->catalog);
+  g_autoptr (GArray) threads = cprof_report_threads (summary);
 
   putchar ('{');
   cprof_json_put_count (&self.out, "version", REPORT_VERSION);
@@ -247,7 +248,7 @@ cprof_report_print_json (const CprofSummary *summary)
                                                              : CPROF_UNKNOWN);
   cprof_json_put_count (&self.out, "dropped", info->n_dropped);
   put_warnings (&self);
-  put_rows (&self, "threads", summary->threads, put_thread);
+  put_rows (&self, "threads", threads, put_thread);
   put_rows (&self, "sections", summary->sections, put_section);
   put_rows (&self, "memory", summary->snapshots, put_snapshot);
   put_series (&self, "plots", CPROF_POINT_PLOT);

@@ -243,13 +243,14 @@ compare_totals (gconstpointer a, gconstpointer b, gpointer data)
 }
 
 static void
-print_event_heading (const CprofEvent *event, const CprofEventStats *stats)
+print_event_heading (const Printer *self, const CprofEvent *event, const CprofEventStats *stats)
 {
   gboolean is_waiting = g_str_equal (event->name, CPROF_EVENT_OFF_CPU);
   g_autofree char *weight = cprof_text_weight (stats->weight, event->unit);
   g_autofree char *title = g_strdup_printf (
       "%s (%s)", is_waiting ? "Where threads wait" : "Hottest functions", event->name);
   g_autoptr (GString) line = g_string_new (NULL);
+  g_autoptr (GString) gaps = g_string_new (NULL);
 
   append_count (line, stats->n_samples, "sample", "samples");
   if (stats->n_samples > 0)
@@ -257,13 +258,18 @@ print_event_heading (const CprofEvent *event, const CprofEventStats *stats)
   if (stats->n_truncated > 0)
     append_count (line, stats->n_truncated, "with a cut stack", "with cut stacks");
   if (event->n_lost > 0)
-    append_count (line, event->n_lost, "lost", "lost");
+    append_count (gaps, event->n_lost, "lost", "lost");
   if (event->unsampled_ns > 0)
     {
       g_autofree char *unsampled = format_time (event->unsampled_ns);
 
-      g_string_append_printf (line, ", %s of CPU time unsampled", unsampled);
+      g_string_append_printf (gaps, "%s%s of CPU time unsampled", gaps->len > 0 ? ", " : "",
+                              unsampled);
     }
+  /* What is missing has no time and no thread, so a selection cannot narrow it. */
+  if (gaps->len > 0)
+    g_string_append_printf (
+        line, "%s%s", self->options->filter != NULL ? "; in the whole trace, " : ", ", gaps->str);
   print_title (title);
   printf ("  %s\n", line->str);
 }
@@ -295,7 +301,7 @@ print_event (const Printer *self, const CprofEventStats *stats)
       cprof_table_take (table, format_place (site));
       cprof_table_add_cell (table, last_name (site->module));
     }
-  print_event_heading (event, stats);
+  print_event_heading (self, event, stats);
   print_table (self, NULL, table, rows->len);
 }
 
@@ -323,7 +329,7 @@ print_waits (const Printer *self, const CprofEventStats *stats)
       cprof_table_add_cell (table, caller->name);
       cprof_table_take (table, format_place (caller));
     }
-  print_event_heading (event, stats);
+  print_event_heading (self, event, stats);
   print_table (self, NULL, table, rows->len);
 }
 
@@ -438,7 +444,7 @@ static void
 print_threads (const Printer *self)
 {
   static const char *const headings[] = { "Id", "Waiting", "<Process", "<Name" };
-  const GArray *rows = self->summary->threads;
+  g_autoptr (GArray) rows = cprof_report_threads (self->summary);
   g_autoptr (CprofTable) table = NEW_TABLE (headings);
 
   if (rows->len < 2)

@@ -18,6 +18,26 @@ static const char *const sort_names[] = {
   [CPROF_SORT_MAX] = "max",
 };
 
+static int
+compare_threads (gconstpointer a, gconstpointer b, gpointer catalog)
+{
+  const CprofThread *x = cprof_catalog_thread (catalog, ((const CprofThreadStats *) a)->thread);
+  const CprofThread *y = cprof_catalog_thread (catalog, ((const CprofThreadStats *) b)->thread);
+  int order = CPROF_COMPARE (cprof_catalog_process (catalog, x->process)->pid,
+                             cprof_catalog_process (catalog, y->process)->pid);
+
+  return order ?: CPROF_COMPARE (x->process, y->process) ?: CPROF_COMPARE (x->tid, y->tid);
+}
+
+GArray *
+cprof_report_threads (const CprofSummary *summary)
+{
+  GArray *threads = g_array_copy (summary->threads);
+
+  g_array_sort_with_data (threads, compare_threads, summary->catalog);
+  return threads;
+}
+
 GPtrArray *
 cprof_report_rounds (CprofCatalog *catalog)
 {

@@ -27,12 +27,15 @@ void cprof_report_print_json (const CprofSummary *summary);
 typedef struct
 {
   uint32_t call;   /* the function of the C or C++ library that waits */
-  uint32_t caller; /* the line outside it and the kernel */
+  uint32_t caller; /* the line outside it, its headers and the kernel */
   double weight;
 } CprofWaitPlace;
 
 /* Returns the CprofWaitPlaces of an event's stacks, heaviest first. */
 GArray *cprof_report_wait_places (CprofCatalog *catalog, const CprofEventStats *stats);
+
+/* Returns the CprofThreadStats of @summary, by pid and then by tid. */
+GArray *cprof_report_threads (const CprofSummary *summary);
 
 /* Returns the calibration rounds that @catalog has, as JsonObjects, in order. */
 GPtrArray *cprof_report_rounds (CprofCatalog *catalog);

@@ -105,6 +105,66 @@ test_text (void)
 }
 
 static void
+test_threads_go_by_id (void)
+{
+  g_autoptr (CprofTestRun) text = NULL;
+  g_autoptr (CprofTestRun) json = NULL;
+
+  cprof_test_write ("late.json",
+                    "[{\"ph\":\"X\",\"ts\":0,\"dur\":1,\"name\":\"a\",\"pid\":20,\"tid\":21},"
+                    "{\"ph\":\"X\",\"ts\":1,\"dur\":1,\"name\":\"a\",\"pid\":9,\"tid\":100},"
+                    "{\"ph\":\"X\",\"ts\":2,\"dur\":1,\"name\":\"a\",\"pid\":9,\"tid\":30}]",
+                    -1);
+  text = shell ("cprof report late.json | awk 'rows { print $1 } /^Threads/ { rows = 1 }'");
+  json = shell ("cprof report --json late.json | grep -oP '\"tid\": \\K\\d+'");
+  g_assert_cmpstr (text->out, ==, "Id\n30\n100\n21\n");
+  g_assert_cmpstr (json->out, ==, "30\n100\n21\n");
+}
+
+static void
+test_gaps_are_of_the_whole (void)
+{
+  g_autoptr (CprofTestRun) whole = shell ("cprof report \"$trace\"");
+  g_autoptr (CprofTestRun) part = shell ("cprof report --thread main \"$trace\"");
+
+  cprof_assert_contains (whole->out, "cut stack, 2 lost, 500 ns of CPU time unsampled\n");
+  cprof_assert_contains (part->out, "; in the whole trace, 2 lost, 500 ns of CPU time unsampled\n");
+}
+
+static void
+test_help_takes_a_command (void)
+{
+  g_autoptr (CprofTestRun) run = shell ("diff <(cprof help merge) <(cprof merge --help)");
+
+  g_assert_cmpstr (run->out, ==, "");
+  g_assert_cmpint (run->status, ==, 0);
+}
+
+/* In a checkout that has nothing to install and nothing to build. */
+static void
+test_run_without_display (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+  g_autoptr (CprofTestRun) absent = NULL;
+  g_auto (GStrv) parts = NULL;
+
+  cprof_test_shell ("mkdir -p packages build/cli; cp '%s' .; ln -s '%s' build/cli;"
+                    "ln -s /bin/true packages/install; : > build/build.ninja",
+                    cprof_test_source ("run"), CPROF);
+  run = cprof_test_run ("DISPLAY=", "WAYLAND_DISPLAY=", "./run", TRACE);
+  parts = g_strsplit (run->err, "A stored warning.", -1);
+  g_assert_cmpint (run->status, ==, 0);
+  g_assert_cmpuint (g_strv_length (parts), ==, 2);
+  cprof_assert_contains (parts[1], "the trace is in format-1.pftrace");
+  cprof_assert_contains (run->out, "Hottest functions");
+  cprof_test_shell ("test -s format-1.pftrace");
+
+  absent = cprof_test_run ("DISPLAY=", "WAYLAND_DISPLAY=", "./run", "absent");
+  g_assert_cmpint (absent->status, ==, 1);
+  g_assert_cmpstr (absent->err, ==, "cprof: absent: No such file or directory\n");
+}
+
+static void
 test_odd_names (void)
 {
   g_autoptr (CprofTestRun) text = NULL;
@@ -294,6 +354,11 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   g_test_add_func ("/cli/report/json-has-every-number", test_json);
   g_test_add_func ("/cli/report/text-is-tables", test_text);
+  g_test_add_func ("/cli/report/threads-go-by-id", test_threads_go_by_id);
+  g_test_add_func ("/cli/report/a-part-says-that-gaps-are-of-the-whole",
+                   test_gaps_are_of_the_whole);
+  g_test_add_func ("/cli/help/takes-a-command", test_help_takes_a_command);
+  g_test_add_func ("/cli/run/without-a-display-warns-once", test_run_without_display);
   g_test_add_func ("/cli/report/odd-names-stay-text", test_odd_names);
   g_test_add_func ("/cli/input/pipes-and-gzip-read-alike", test_ways_in);
   g_test_add_func ("/cli/input/selects-times-and-threads", test_selection);
