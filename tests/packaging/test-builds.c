@@ -41,6 +41,19 @@ test_public_names (void)
                                  "./program");
 }
 
+static void
+test_uninstalled (void)
+{
+  cprof_test_shell (COPY_SOURCES
+                    "export PKG_CONFIG_PATH='%s';" BUILD_CONSUMER ";"
+                    "$CC $CFLAGS \"$SOURCE\"/examples/flame-graph.c"
+                    " $(pkg-config --cflags --libs cprof-trace);"
+                    "echo '#include <cprof-perf.h>\nint main () { cprof_sampling_stop (); }' >s.c;"
+                    "$CC $CFLAGS s.c $(pkg-config --cflags --libs cprof-sampling)",
+                    cprof_test_built ("meson-uninstalled"));
+  assert_one_trace (".");
+}
+
 /* It also shows that the headers give C linkage, and that the handle works when disabled. */
 static void
 test_disabled_cplusplus (void)
@@ -126,6 +139,7 @@ cprof_test_add_builds (void)
   g_test_add_data_func ("/packaging/headers-compile-cleanly/gcc", "gcc", test_headers);
   g_test_add_data_func ("/packaging/headers-compile-cleanly/clang", "clang", test_headers);
   g_test_add_func ("/packaging/builds-by-pkg-config", test_pkg_config);
+  g_test_add_func ("/packaging/builds-without-installing", test_uninstalled);
   g_test_add_func ("/packaging/builds-by-cmake", test_cmake);
   g_test_add_func ("/packaging/builds-as-a-subproject", test_subproject);
   g_test_add_func ("/packaging/recorder-needs-only-libc", test_recorder_alone);
