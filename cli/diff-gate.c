@@ -86,6 +86,7 @@ void
 cprof_gate_print (const CprofGate *gate)
 {
   double limit = gate->limit * 100;
+  gboolean is_proved = FALSE;
 
   for (guint i = 0; i < MIN (gate->doubts->len, MAX_DOUBTS) && gate->failures->len == 0; i++)
     {
@@ -98,12 +99,16 @@ cprof_gate_print (const CprofGate *gate)
       const CprofDiffRow *row = gate->failures->pdata[i];
       g_autofree char *text = describe (row);
 
+      is_proved |= row->verdict == CPROF_DIFF_SLOWER;
       cprof_cli_message ("%s is above the limit of %g%%%s", text, limit,
                          row->verdict == CPROF_DIFF_SLOWER ? ""
                                                            : " (too few runs to rule out noise)");
     }
   if (gate->failures->len == 0)
     cprof_cli_message ("nothing is shown to be more than %g%% slower", limit);
+  else if (!is_proved)
+    cprof_cli_message ("an unchanged program can fail with so few runs; give the gate ten a side: "
+                       "`cprof diff BEFORE… --against AFTER…`");
 }
 
 void

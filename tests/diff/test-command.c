@@ -65,6 +65,7 @@ test_statuses (void)
     { "a1 a2 a3 --against b1 b2 b3 --fail-above 10%", 3, "physics: total +30.0% is above" },
     { "a1 a2 --against b1 b2 --fail-above 10% --section physics", 3, "physics" },
     { "a1 b1 --fail-above 10%", 3, "too few runs" },
+    { "a1 b1 --fail-above 10%", 3, "an unchanged program can fail" },
     { "a1 b1 --fail-above 2% --section frame", 3, "frame: total +3.0%" },
     { "a1 b1 --fail-above 30%", 0, "nothing is shown to be more than 30% slower" },
     { "b1 a1 --fail-above 10%", 0, "nothing" },
