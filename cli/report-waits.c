@@ -15,6 +15,19 @@ is_runtime (const CprofSite *site)
   return FALSE;
 }
 
+/* The libraries' headers put code of theirs into the program: all of std::mutex, and the checked
+ * read() of _FORTIFY_SOURCE. As a caller it would make one row of every lock in the program. */
+static gboolean
+is_from_runtime_header (const CprofSite *site)
+{
+  const char *rest = site->file != NULL ? strstr (site->file, "/include/") : NULL;
+
+  return rest != NULL
+         && (strstr (rest, "/c++/") != NULL
+             || (g_str_has_prefix (site->file, "/usr/include/")
+                 && strstr (rest, "/bits/") != NULL));
+}
+
 static CprofWaitPlace
 find_place (CprofCatalog *catalog, uint32_t number)
 {
@@ -28,7 +41,7 @@ find_place (CprofCatalog *catalog, uint32_t number)
 
       if (is_runtime (site))
         place.call = site->function;
-      else if (!(site->flags & CPROF_SITE_KERNEL))
+      else if (!(site->flags & CPROF_SITE_KERNEL) && !is_from_runtime_header (site))
         place.caller = frame;
     }
   return place;
