@@ -9,7 +9,6 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <sys/stat.h>
 
 #define EXIT_SLOWER 3
 #define DEFAULT_LIMIT 20
@@ -152,16 +151,6 @@ parse_arguments (Arguments *args, int argc, char **argv)
   return take_paths (args, argc, argv);
 }
 
-/* The drawing must not replace a trace. */
-static gboolean
-is_same_file (const char *a, const char *b)
-{
-  struct stat x;
-  struct stat y;
-
-  return stat (a, &x) == 0 && stat (b, &y) == 0 && x.st_dev == y.st_dev && x.st_ino == y.st_ino;
-}
-
 /* A run that is given twice would pass for proof that runs do not vary. */
 static gboolean
 check_distinct (const Arguments *args, GError **error)
@@ -170,7 +159,7 @@ check_distinct (const Arguments *args, GError **error)
 
   for (guint i = 0; i < args->paths->len; i++)
     {
-      if (args->svg != NULL && is_same_file (args->svg, args->paths->pdata[i]))
+      if (args->svg != NULL && cprof_cli_is_same_file (args->svg, args->paths->pdata[i]))
         {
           g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
                        "--svg: %s is one of the traces", args->svg);

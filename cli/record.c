@@ -72,18 +72,35 @@ process_of (pid_t id)
   return line != NULL ? strtol (line + strlen ("\nTgid:"), NULL, 10) : 0;
 }
 
+/* Returns 0, or the errno that reading @path would give. Opening a FIFO to see would block. */
+static int
+check_input (const char *path)
+{
+  if (access (path, R_OK) != 0)
+    return errno;
+  return g_file_test (path, G_FILE_TEST_IS_DIR) ? EISDIR : 0;
+}
+
 /* Finds what it can before an earlier trace is moved aside. */
 static gboolean
 check (CprofRecordJob *job, GError **error)
 {
   pid_t pid = job->session.source.pid;
+  g_autofree char *program = job->command != NULL ? g_find_program_in_path (job->command[0]) : NULL;
+  int input_error = job->stdin_path != NULL ? check_input (job->stdin_path) : 0;
   char message[CPROF_MESSAGE_SIZE];
 
   if (job->command != NULL && !cprof_child_check (job->command[0], error))
     return FALSE;
 
-  if (job->stdin_path != NULL && access (job->stdin_path, R_OK) != 0)
-    g_snprintf (message, sizeof message, "cannot read %s: %s", job->stdin_path, g_strerror (errno));
+  if (input_error != 0)
+    g_snprintf (message, sizeof message, "cannot read %s: %s", job->stdin_path,
+                g_strerror (input_error));
+  else if (cprof_cli_is_same_file (job->output, program)
+           || cprof_cli_is_same_file (job->output, job->stdin_path))
+    g_snprintf (message, sizeof message,
+                "cannot write %s: it is the command or its input; choose another file with -o",
+                job->output);
   else if (pid != 0 && (job->session.source.pid = process_of (pid)) == 0)
     g_snprintf (message, sizeof message, "there is no process %d", pid);
   else if (cprof_session_check (&job->session, message) == 0)

@@ -122,10 +122,10 @@ announce (const Loop *loop, const CprofCalibrationRound *round)
   char text[LINE_SIZE], json[LINE_SIZE];
 
   snprintf (text, sizeof text,
-            "round %d: period %s, %" PRIu64 " samples, fill %s%%, wall time %s, inflation %s%s",
+            "round %d: period %s, %" PRIu64 " sample%s, fill %s%%, wall time %s, inflation %s%s",
             round->number, duration (round->period_ns).text, round->n_samples,
-            decimal (round->fill * 100, 2).text, duration (round->wall_ns).text,
-            decimal (round->inflation, 2).text, fault_of (round));
+            round->n_samples == 1 ? "" : "s", decimal (round->fill * 100, 2).text,
+            duration (round->wall_ns).text, decimal (round->inflation, 2).text, fault_of (round));
   format_json (loop, round, json);
   loop->runner->on_round (round, text, json, loop->runner->data);
 }

@@ -22,6 +22,7 @@ test_statuses (void)
     { { "-o", "absent/x", "true" }, 125, "cannot write absent/x" },
     { { "-o", "/dev/null", "true" }, 125, "regular file" },
     { { "--stdin", "absent", "true" }, 125, "cannot read absent" },
+    { { "--stdin", ".", "true" }, 125, "cannot read .: Is a directory" },
     { { "-p", "2000000000" }, 125, "no process 2000000000" },
     { { NULL }, 2, "name a command" },
     { { "-p", "2000000000", "true" }, 2, "not both" },
@@ -72,6 +73,23 @@ test_keeps_earlier_traces (void)
   g_assert_cmpint (absent->status, ==, 127);
   g_assert_cmpint (nested->status, ==, 125);
   cprof_assert_contains (nested->err, "still writing");
+}
+
+/* The first slip would move the file to NAME.old, and the second would destroy it. */
+static void
+test_spares_its_inputs (void)
+{
+  const char *program = cprof_test_copy_workload ();
+  const char *input = cprof_test_write ("input", "words", -1);
+  g_autoptr (CprofTestRun) command = cprof_test_cprof ("record", "-o", "program", program);
+  g_autoptr (CprofTestRun) fed =
+      cprof_test_cprof ("record", "--calibrate", "-o", "input", "--stdin", input, "cat");
+
+  g_assert_cmpint (command->status, ==, 125);
+  cprof_assert_contains (command->err, "cannot write program: it is the command or its input");
+  g_assert_cmpint (fed->status, ==, 125);
+  g_assert_cmpstr (cprof_test_shell ("cmp program '%s'; ls -A; cat input", WORKLOAD), ==,
+                   "input\nprogram\nwords");
 }
 
 static void
@@ -211,6 +229,31 @@ test_wait_stacks (void)
 }
 
 static void
+test_waits_name_the_programs_line (void)
+{
+  static const char source[] =
+      "#include <mutex>\n#include <thread>\n#include <unistd.h>\n"
+      "std::mutex mutex;\n"
+      "int main () {\n"
+      "  std::unique_lock<std::mutex> held (mutex);\n"
+      "  std::thread other ([] { std::lock_guard<std::mutex> l (mutex); });\n"
+      "  std::this_thread::sleep_for (std::chrono::milliseconds (200));\n"
+      "  held.unlock (); other.join ();\n"
+      "}\n";
+  const char *report;
+
+  if (!cprof_test_needs_kernel () || !cprof_test_needs ("c++"))
+    return;
+  cprof_test_write ("locks.cc", source, -1);
+  report = cprof_test_shell ("c++ -O2 -g -pthread locks.cc; '%s' record ./a.out;"
+                             "'%s' report -n 0 trace.cprof | sed -n '/^Where threads wait/,/^$/p'",
+                             CPROF, CPROF);
+  g_test_message ("%s", report);
+  g_assert_true (g_regex_match_simple ("nanosleep +main +locks.cc:8\n", report, 0, 0));
+  g_assert_null (strstr (report, "gthr"));
+}
+
+static void
 test_lost_samples_are_counted (void)
 {
   g_autoptr (CprofTestRun) run = NULL;
@@ -300,6 +343,7 @@ cprof_test_add_record (void)
 {
   g_test_add_func ("/sampling/record/gives-the-right-status-and-reason", test_statuses);
   g_test_add_func ("/sampling/record/keeps-earlier-traces", test_keeps_earlier_traces);
+  g_test_add_func ("/sampling/record/spares-the-command-and-its-input", test_spares_its_inputs);
   g_test_add_func ("/sampling/record/writes-status-lines", test_status_lines);
   g_test_add_func ("/sampling/record/weighs-events-apart", test_events_are_weighed_apart);
   g_test_add_func ("/sampling/record/explains-missing-hardware",
@@ -310,6 +354,8 @@ cprof_test_add_record (void)
   g_test_add_func ("/sampling/record/has-kernel-frames", test_kernel_frames);
   g_test_add_func ("/sampling/record/splits-running-from-waiting", test_waits);
   g_test_add_func ("/sampling/record/gives-waits-stacks", test_wait_stacks);
+  g_test_add_func ("/sampling/record/waits-name-the-programs-line",
+                   test_waits_name_the_programs_line);
   g_test_add_func ("/sampling/record/counts-lost-samples", test_lost_samples_are_counted);
   g_test_add_func ("/sampling/record/lowers-the-rate", test_rate_is_lowered);
   g_test_add_func ("/sampling/record/explains-setuid", test_setuid_is_explained);

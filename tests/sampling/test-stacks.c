@@ -27,6 +27,7 @@ static void
 test_shares (const char *method)
 {
   g_autoptr (Profile) profile = RECORD (method, WORKLOAD, "shares", is_perf (method) ? "8" : "20");
+  double expected_ms = is_perf (method) ? 800 : 2000;
   double total_ms = cprof_test_cpu_ms (profile, "*");
   static const struct
   {
@@ -37,6 +38,10 @@ test_shares (const char *method)
     { ";_start;*;main;run_shares;thirty_inlined;*", 30 },
     { ";_start;*;main;run_shares;ten;*", 10 },
   };
+
+  /* Shares, and bounds that allow for unsampled time, would hide weights that are all too small. */
+  g_assert_cmpfloat (total_ms, >, 0.7 * expected_ms);
+  g_assert_cmpfloat (total_ms, <, 1.7 * expected_ms);
 
   /* Ticks may keep step with the workload's 100 ms, and a function then gains or loses one. */
   for (size_t i = 0; i < G_N_ELEMENTS (shares); i++)
