@@ -258,6 +258,59 @@ test_live (void)
   g_assert_cmpuint (find_stats (document, "tick")->n_calls, ==, 4);
 }
 
+/* A worker that is given the selection holds only the snapshot, so the note must be in that one. */
+static void
+check_note (CprofDocument *document, unsigned *n_checks)
+{
+  const CprofBar *selected = &cprof_document_get_selection (document)->bar;
+  CprofBar bar;
+
+  cprof_track_get_bar (
+      cprof_trace_track_by_id (cprof_document_get_trace (document), selected->track_id), 0, 0,
+      &bar);
+  g_assert_cmpstr (bar.note.text, ==, "still going");
+  g_assert_true (selected->note.text == bar.note.text);
+  (*n_checks)++;
+}
+
+static void
+test_open_note (void)
+{
+  g_autoptr (CprofDocument) document = NULL;
+  unsigned n_checks = 0;
+
+  g_assert_cmpint (cprof_recording_start (cprof_test_scratch ("live.cprof"), NULL), ==, 0);
+  CPROF_BEGIN ("request");
+  cprof_annotate ("still going");
+  cprof_mark ("start");
+  document = cprof_document_new (cprof_test_scratch ("live.cprof"), NULL);
+  ITERATE_UNTIL (cprof_document_get_state (document) == CPROF_DOCUMENT_FOLLOWING);
+  cprof_document_set_search (document, "request");
+  step_to_ms (document, FALSE);
+  g_assert_cmpint (cprof_document_get_selection (document)->kind, ==, CPROF_SELECTION_BAR);
+
+  g_signal_connect (document, "trace-changed", G_CALLBACK (check_note), &n_checks);
+  cprof_mark ("later");
+  ITERATE_UNTIL (n_checks > 0);
+  CPROF_END ();
+  cprof_recording_stop ();
+}
+
+/* Stands in for a loader that is stopped between a snapshot and its summary. */
+static void
+test_part_with_range (void)
+{
+  g_autoptr (CprofTrace) trace = cprof_story_new ();
+  g_autoptr (CprofDocument) document = cprof_document_new_for_trace (trace);
+
+  cprof_document_set_range (document, 100 * CPROF_MS, 300 * CPROF_MS);
+  cprof_finish_jobs ();
+  g_assert_cmpint (find_stats (document, "draw")->total_ns, ==, 100 * CPROF_MS);
+  g_assert_nonnull (cprof_document_get_whole_summary (document));
+  cprof_document_clear_range (document);
+  g_assert_cmpint (find_stats (document, "draw")->total_ns, ==, 2500 * CPROF_MS);
+}
+
 void
 cprof_add_document_tests (void)
 {
@@ -269,4 +322,6 @@ cprof_add_document_tests (void)
   g_test_add_func ("/document/search-weighs-steps-and-wraps", test_search);
   g_test_add_func ("/document/finds-the-slowest-instance", test_slowest);
   g_test_add_func ("/document/tracks-the-newest-until-scrolled-back", test_live);
+  g_test_add_func ("/document/an-open-note-moves-with-the-snapshot", test_open_note);
+  g_test_add_func ("/document/a-range-does-not-stop-the-whole-summary", test_part_with_range);
 }

@@ -39,6 +39,18 @@ test_table_and_graph (void)
 }
 
 static void
+test_part (void)
+{
+  CprofFilter filter = { .from_ns = 0, .to_ns = 15000000 };
+
+  cprof_window_open (cprof_ui_window (), cprof_sample_trace_write ("after.cprof", NULL), &filter);
+  cprof_ui_wait (cprof_ui_is_loaded ());
+  cprof_ui_key ("ctrl+d");
+  cprof_ui_choose_file (cprof_sample_trace_write ("before.cprof", NULL));
+  cprof_ui_wait (cprof_ui_sees ("Only a part of this trace was loaded"));
+}
+
+static void
 test_nothing_in_common (void)
 {
   compare_with (cprof_test_write ("other.folded", "a;b 1\n", -1));
@@ -49,5 +61,6 @@ void
 cprof_add_compare_tests (void)
 {
   cprof_ui_add ("/compare/table-and-graph-lead-to-the-source", test_table_and_graph);
+  cprof_ui_add ("/compare/says-when-only-a-part-was-loaded", test_part);
   cprof_ui_add ("/compare/says-when-nothing-is-in-common", test_nothing_in_common);
 }

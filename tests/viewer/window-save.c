@@ -119,6 +119,38 @@ test_save_as (void)
 }
 
 static void
+test_never_replaces_the_trace (void)
+{
+  static const char stacks[] = "# from last night\nmain;work 3\n";
+  CprofFilter filter = { .from_ns = 0, .to_ns = 5000000 };
+  const char *path = cprof_sample_trace_write ("run.cprof", NULL);
+  g_autoptr (JsonObject) report = NULL;
+
+  cprof_window_open (cprof_ui_window (), path, &filter);
+  cprof_ui_wait (cprof_ui_sees ("In the part that was loaded"));
+  cprof_ui_key ("ctrl+s");
+  cprof_ui_click ("text:Save");
+  cprof_ui_wait (cprof_ui_sees ("Saved “run-part.cprof”"));
+
+  cprof_ui_key ("ctrl+s");
+  cprof_ui_wait (cprof_ui_find ("text:Save") != NULL);
+  cprof_ui_key ("ctrl+a");
+  cprof_ui_type (path);
+  cprof_ui_click ("text:Save");
+  cprof_ui_click ("text:Replace");
+  cprof_ui_wait (cprof_ui_sees ("That would replace the trace itself"));
+  cprof_ui_key ("Return");
+  report = cprof_test_report (path);
+  g_assert_nonnull (cprof_test_find (report, "sections", "name", "render"));
+
+  cprof_ui_open (cprof_test_write ("stacks.folded", stacks, -1));
+  gtk_widget_activate_action (GTK_WIDGET (cprof_ui_window ()), "win.export", "s", "folded");
+  cprof_ui_click ("text:Export");
+  cprof_ui_wait (cprof_ui_sees ("Saved “stacks-copy.folded”"));
+  g_assert_true (cprof_file_has ("stacks.folded", stacks));
+}
+
+static void
 test_failure_is_told (void)
 {
   cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
@@ -196,6 +228,7 @@ cprof_add_save_tests (void)
   cprof_ui_add ("/save/an-export-heeds-the-range", test_export_heeds_range);
   cprof_ui_add ("/save/a-decimal-comma-changes-no-file", test_decimal_comma);
   cprof_ui_add ("/save/an-import-becomes-a-cprof-file", test_save_as);
+  cprof_ui_add ("/save/the-open-trace-is-never-replaced", test_never_replaces_the_trace);
   cprof_ui_add ("/save/a-failure-is-told", test_failure_is_told);
   cprof_ui_add ("/save/the-view-as-png", test_png);
   cprof_ui_add ("/save/perfetto-gets-a-page-on-loopback", test_perfetto);

@@ -161,10 +161,14 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
       self->subtitle = g_strdup (_("Reading the Trace…"));
       return;
     }
-  self->subtitle = filter->to_ns != INT64_MAX ? cprof_word_range (filter->from_ns, filter->to_ns)
-                                              : filter->keeps_thread != NULL
-                       ? g_strdup (_("In the chosen threads"))
-                       : g_strdup (_("In the whole trace"));
+  if (filter->to_ns != INT64_MAX)
+    self->subtitle = cprof_word_range (filter->from_ns, filter->to_ns);
+  else if (filter->keeps_thread != NULL)
+    self->subtitle = g_strdup (_("In the chosen threads"));
+  else if (question->is_part)
+    self->subtitle = g_strdup (_("In the part that was loaded"));
+  else
+    self->subtitle = g_strdup (_("In the whole trace"));
   add_hottest_functions (self, summary);
   add_slowest_frame (self, question->trace, filter);
   add_sections (self, summary, _("Most Time Waiting"), own_wait_ns);

@@ -14,6 +14,7 @@ cprof_details_question_init (CprofDetailsQuestion *question, CprofDocument *docu
   question->summary = summary != NULL ? cprof_summary_ref (summary) : NULL;
   question->whole_summary = whole != NULL ? cprof_summary_ref (whole) : NULL;
   question->selection = *cprof_document_get_selection (document);
+  question->is_part = cprof_document_is_part (document);
 }
 
 void

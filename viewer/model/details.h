@@ -45,6 +45,7 @@ typedef struct
   CprofSummary *summary;       /* of the filter; these two may be NULL */
   CprofSummary *whole_summary; /* which says what is typical */
   CprofSelection selection;
+  gboolean is_part; /* as cprof_document_is_part() says */
 } CprofDetailsQuestion;
 
 /* Copies what it needs of a document that has a trace, so that a worker may answer. */

@@ -39,12 +39,16 @@ summarize (gpointer data, const CprofProgress *progress)
 static void
 on_summarized (gpointer data, gpointer owner)
 {
-  Request *request = data;
+  set_summary (owner, ((Request *) data)->summary);
+}
+
+static void
+on_whole_summarized (gpointer data, gpointer owner)
+{
   CprofDocument *self = owner;
 
-  if (request->filter == NULL && self->whole_summary == NULL && request->summary != NULL)
-    self->whole_summary = cprof_summary_ref (request->summary);
-  set_summary (self, request->summary);
+  self->whole_summary = g_steal_pointer (&((Request *) data)->summary);
+  set_summary (self, cprof_document_is_filtered (self) ? self->summary : self->whole_summary);
 }
 
 static void
@@ -58,33 +62,40 @@ free_request (gpointer data)
   g_free (request);
 }
 
+/* Takes @filter. */
+static Request *
+new_request (CprofDocument *self, CprofFilter *filter)
+{
+  Request *request = g_new0 (Request, 1);
+
+  request->trace = cprof_trace_ref (self->trace);
+  request->filter = filter;
+  return request;
+}
+
 static void
 request_summary (CprofDocument *self, void (*submit) (CprofJob *job, gpointer request))
 {
-  gboolean is_filtered = cprof_document_is_filtered (self);
-  Request *request;
+  gboolean was_busy = cprof_job_is_busy (&self->summary_job);
 
   if (self->trace == NULL)
     return;
-  /* The loader sums up the whole trace as it reads. */
-  if (!is_filtered && (self->whole_summary != NULL || self->loader != NULL))
+  if (cprof_document_is_filtered (self))
     {
-      gboolean was_busy = cprof_job_is_busy (&self->summary_job);
-
-      cprof_job_cancel (&self->summary_job);
-      if (was_busy || self->summary != self->whole_summary)
-        set_summary (self, self->whole_summary);
+      submit (&self->summary_job, new_request (self, cprof_document_dup_filter (self)));
       return;
     }
-  request = g_new0 (Request, 1);
-  request->trace = cprof_trace_ref (self->trace);
-  request->filter = is_filtered ? cprof_document_dup_filter (self) : NULL;
-  submit (&self->summary_job, request);
+  cprof_job_cancel (&self->summary_job);
+  if (was_busy || self->summary != self->whole_summary)
+    set_summary (self, self->whole_summary);
 }
 
 void
 cprof_document_refresh_summary (CprofDocument *self, int64_t old_end_ns)
 {
+  /* The loader sums up the whole trace as it reads, unless it was stopped. */
+  if (self->trace != NULL && self->loader == NULL && self->whole_summary == NULL)
+    cprof_job_start (&self->whole_job, new_request (self, NULL));
   if (self->state != CPROF_DOCUMENT_FOLLOWING || !self->has_range
       || self->to_ns > old_end_ns - LATENESS_NS)
     request_summary (self, cprof_job_queue);
@@ -103,9 +114,11 @@ void
 cprof_document_init_filter (CprofDocument *self)
 {
   static const CprofJobClass job = { summarize, on_summarized, free_request };
+  static const CprofJobClass whole_job = { summarize, on_whole_summarized, free_request };
 
   self->threads = g_hash_table_new (NULL, NULL);
   cprof_job_init (&self->summary_job, &job, self);
+  cprof_job_init (&self->whole_job, &whole_job, self);
 }
 
 void
@@ -225,7 +238,8 @@ cprof_document_get_summary (CprofDocument *self)
 gboolean
 cprof_document_is_summarizing (CprofDocument *self)
 {
-  return cprof_job_is_busy (&self->summary_job);
+  return cprof_job_is_busy (cprof_document_is_filtered (self) ? &self->summary_job
+                                                              : &self->whole_job);
 }
 
 CprofSummary *

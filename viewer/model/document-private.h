@@ -11,6 +11,7 @@ struct _CprofDocument
 
   char *path;
   CprofLoader *loader;
+  gboolean has_load_filter;
   CprofDocumentState state;
   double progress;
   GError *error;
@@ -24,6 +25,7 @@ struct _CprofDocument
   CprofSummary *summary;
   CprofSummary *whole_summary;
   CprofJob summary_job;
+  CprofJob whole_job; /* where the loader stopped before it had summed up */
 
   CprofSelection selection;
   char *search;

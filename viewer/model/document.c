@@ -10,6 +10,7 @@ cprof_document_finalize (GObject *object)
 
   g_clear_pointer (&self->loader, cprof_loader_stop);
   cprof_job_cancel (&self->summary_job);
+  cprof_job_cancel (&self->whole_job);
   cprof_job_cancel (&self->match_job);
   cprof_job_cancel (&self->find_job);
   g_clear_pointer (&self->match, cprof_match_unref);
@@ -81,8 +82,9 @@ on_news (const CprofLoadNews *news, gpointer data)
     {
 
       self->trace = cprof_trace_ref (news->trace);
-      g_signal_emit_by_name (self, "trace-changed");
+      /* First, since a handler may hand the selection and this snapshot to a worker. */
       cprof_document_refresh_selection (self);
+      g_signal_emit_by_name (self, "trace-changed");
     }
   if (news->trace != NULL || news->has_ended)
     cprof_document_refresh_summary (self, old_end_ns);
@@ -96,6 +98,7 @@ cprof_document_new (const char *path, const CprofFilter *filter)
   CprofDocument *self = g_object_new (CPROF_TYPE_DOCUMENT, NULL);
 
   self->path = g_strdup (path);
+  self->has_load_filter = filter != NULL;
   self->loader = cprof_loader_start (path, filter, on_news, self);
   return self;
 }
@@ -130,6 +133,12 @@ CprofDocumentState
 cprof_document_get_state (CprofDocument *self)
 {
   return self->state;
+}
+
+gboolean
+cprof_document_is_part (CprofDocument *self)
+{
+  return self->has_load_filter || self->state > CPROF_DOCUMENT_READY;
 }
 
 double

@@ -39,6 +39,8 @@ void cprof_document_cancel (CprofDocument *self);
 
 const char *cprof_document_get_path (CprofDocument *self);
 CprofDocumentState cprof_document_get_state (CprofDocument *self);
+/* Whether some of the file stays unread: by a filter, a cancel or a failure. */
+gboolean cprof_document_is_part (CprofDocument *self);
 /* From 0 to 1, or negative when the total is unknown. */
 double cprof_document_get_progress (CprofDocument *self);
 /* NULL unless it failed. */
@@ -69,7 +71,7 @@ void cprof_document_filter_free (CprofFilter *filter);
  * cprof_document_is_summarizing(), it is still that of an earlier choice. */
 CprofSummary *cprof_document_get_summary (CprofDocument *self);
 gboolean cprof_document_is_summarizing (CprofDocument *self);
-/* The summary of the whole trace, or NULL until all of it has been read. */
+/* The summary of all that was loaded, or NULL until loading has ended or caught up. */
 CprofSummary *cprof_document_get_whole_summary (CprofDocument *self);
 
 typedef enum

@@ -106,7 +106,10 @@ explain_method (CprofCompareView *self)
   if (diff == NULL)
     return;
   method = g_strjoin ("\n\n", scope, table->method, diff->method, NULL);
-  if (cprof_document_is_filtered (self->document))
+  if (cprof_document_is_part (self->document))
+    add_line (caveats,
+              _("Only a part of this trace was loaded, and the earlier runs count in full."));
+  else if (cprof_document_is_filtered (self->document))
     add_line (caveats, scope);
   if (table->scale != 1)
     add_line (caveats, table->method);

@@ -396,8 +396,8 @@ cprof_details_pane_new (CprofDocument *document)
 
   self->document = g_object_ref (document);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
-  cprof_document_watch (document, "summary-changed trace-changed", G_CALLBACK (on_data_changed),
-                        self);
+  cprof_document_watch (document, "summary-changed trace-changed state-changed",
+                        G_CALLBACK (on_data_changed), self);
   on_selection_changed (self);
   return GTK_WIDGET (self);
 }

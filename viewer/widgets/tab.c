@@ -23,6 +23,7 @@ struct _CprofTab
   struct stat file; /* as it was when it had been read */
   CprofDocumentState state;
   gboolean has_trace;
+  gboolean has_summary;
   gboolean has_rounds;
 
   GtkStack *stack;
@@ -178,6 +179,16 @@ on_document_changed (CprofTab *self)
   g_signal_emit (kept, changed_signal, 0);
 }
 
+/* After a cancel the summary comes later than the state, and actions wait for it. */
+static void
+on_summary_changed (CprofTab *self)
+{
+  if (self->has_summary || cprof_document_get_whole_summary (self->document) == NULL)
+    return;
+  self->has_summary = TRUE;
+  g_signal_emit (self, changed_signal, 0);
+}
+
 static void
 take_application_palette (CprofTab *self)
 {
@@ -261,6 +272,8 @@ cprof_tab_new (const char *path, const CprofFilter *filter)
   g_signal_connect_swapped (self->document, "state-changed", G_CALLBACK (on_document_changed),
                             self);
   g_signal_connect_swapped (self->document, "trace-changed", G_CALLBACK (on_document_changed),
+                            self);
+  g_signal_connect_swapped (self->document, "summary-changed", G_CALLBACK (on_summary_changed),
                             self);
   g_signal_connect_swapped (self->document, "palette-changed", G_CALLBACK (share_document_palette),
                             self);

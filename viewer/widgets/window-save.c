@@ -5,6 +5,7 @@
 #include "widgets/window-private.h"
 
 #include <glib/gi18n.h>
+#include <sys/stat.h>
 
 /* What the window knows about one running delivery. */
 typedef struct
@@ -172,6 +173,47 @@ cprof_window_release_deliveries (CprofWindow *self)
   g_ptr_array_set_size (self->deliveries, 0);
 }
 
+static gboolean
+is_open_file (GtkWidget *tab, const char *path)
+{
+  const char *open_path = cprof_document_get_path (cprof_tab_get_document (CPROF_TAB (tab)));
+  struct stat a;
+  struct stat b;
+
+  return stat (open_path, &a) == 0 && stat (path, &b) == 0 && S_ISREG (a.st_mode)
+         && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+/* What is written may be a part of the trace, or in a format that holds less. */
+static gboolean
+may_write (GtkWidget *tab, const char *path)
+{
+  if (!is_open_file (tab, path))
+    return TRUE;
+  cprof_message (tab, _("Could Not Write the File"),
+                         _("That would replace the trace itself. Choose another name."));
+  return FALSE;
+}
+
+static char *
+suggest_name (CprofTab *tab, const char *extension)
+{
+  CprofDocument *document = cprof_tab_get_document (tab);
+  const char *path = cprof_document_get_path (document);
+  g_autofree char *stem =
+      g_str_equal (path, "-") ? g_strdup ("trace") : g_filename_display_basename (path);
+  char *dot = strrchr (stem, '.');
+  const char *suffix = "";
+
+  if (cprof_document_is_part (document))
+    suffix = "-part";
+  else if (g_strcmp0 (dot, extension) == 0 && !g_str_has_prefix (path, g_get_user_cache_dir ()))
+    suffix = "-copy";
+  if (dot != NULL && dot != stem)
+    *dot = '\0';
+  return g_strconcat (stem, suffix, extension, NULL);
+}
+
 static GtkFileChooser *
 new_save_chooser (CprofWindow *self, const char *title, const char *accept_label,
                   const char *extension)
@@ -180,19 +222,13 @@ new_save_chooser (CprofWindow *self, const char *title, const char *accept_label
   const char *path = cprof_document_get_path (cprof_tab_get_document (tab));
   GtkFileChooser *chooser =
       cprof_chooser_new (GTK_WIDGET (tab), GTK_FILE_CHOOSER_ACTION_SAVE, title, accept_label);
-  g_autofree char *stem =
-      g_str_equal (path, "-") ? g_strdup ("trace") : g_filename_display_basename (path);
-  char *dot = strrchr (stem, '.');
   g_autofree char *pattern = g_strconcat ("*", extension, NULL);
   g_autoptr (GtkFileFilter) filter = gtk_file_filter_new ();
-  g_autofree char *name = NULL;
+  g_autofree char *name = suggest_name (tab, extension);
 
   gtk_file_filter_set_name (filter, pattern);
   gtk_file_filter_add_pattern (filter, pattern);
   gtk_file_chooser_add_filter (chooser, filter);
-  if (dot != NULL && dot != stem)
-    *dot = '\0';
-  name = g_strconcat (stem, extension, NULL);
   cprof_chooser_start_near (chooser, path);
   gtk_file_chooser_set_current_name (chooser, name);
   return chooser;
@@ -211,10 +247,11 @@ export_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *choo
   CprofExportOptions options =
       cprof_export_choices_read (chooser, format, cprof_tab_get_page (CPROF_TAB (tab)));
 
-  watch_delivery (window_of (tab),
-                  cprof_delivery_export (cprof_tab_get_document (CPROF_TAB (tab)),
-                                         cprof_export_choices_is_filtered (chooser), format,
-                                         &options, paths[0]));
+  if (may_write (tab, paths[0]))
+    watch_delivery (window_of (tab),
+                    cprof_delivery_export (cprof_tab_get_document (CPROF_TAB (tab)),
+                                           cprof_export_choices_is_filtered (chooser), format,
+                                           &options, paths[0]));
 }
 
 void
@@ -236,9 +273,10 @@ cprof_window_export (CprofWindow *self, const char *format_name)
 static void
 save_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *chooser)
 {
-  watch_delivery (window_of (tab),
-                  cprof_delivery_save (cprof_tab_get_document (CPROF_TAB (tab)),
-                                       cprof_export_choices_is_filtered (chooser), paths[0]));
+  if (may_write (tab, paths[0]))
+    watch_delivery (window_of (tab),
+                    cprof_delivery_save (cprof_tab_get_document (CPROF_TAB (tab)),
+                                         cprof_export_choices_is_filtered (chooser), paths[0]));
 }
 
 void
@@ -256,6 +294,8 @@ save_png_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *ch
 {
   g_autoptr (GError) error = NULL;
 
+  if (!may_write (tab, paths[0]))
+    return;
   if (cprof_page_save_png (cprof_tab_get_page (CPROF_TAB (tab)), paths[0], &error))
     tell_saved (tab, paths[0]);
   else
