@@ -65,6 +65,29 @@ test_tables (void)
   assert_text (dup_column (document, by_growth, 0), "end;after menu;after level;start;");
 }
 
+static void
+test_subsystems (void)
+{
+  static const char *const names[][2] = { { "io", "flush" }, { "gc", "sweep" }, { "io", "sweep" } };
+  CprofTableOrder by_name = { CPROF_TABLE_SECTIONS, CPROF_NONE, 0, FALSE };
+  g_autoptr (CprofDocument) document = NULL;
+  CprofMaker maker;
+
+  cprof_maker_init (&maker);
+  for (size_t i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      CprofSite site = { .subsystem = names[i][0], .name = names[i][1] };
+      CprofSpan span = { .end_ns = 1000,
+                         .site = cprof_catalog_intern_site (maker.catalog, &site),
+                         .is_async = TRUE,
+                         .note = { NULL, CPROF_NO_COLOR } };
+
+      CPROF_PUSH (maker.sink, span, &span);
+    }
+  document = cprof_document_take (cprof_maker_finish (&maker));
+  assert_text (dup_column (document, by_name, 0), "gc/sweep;io/flush;io/sweep;");
+}
+
 static CprofDetails *
 ask (CprofDocument *document)
 {
@@ -181,6 +204,7 @@ cprof_add_text_tests (void)
 {
   g_test_add_func ("/text/numbers-read-exactly", test_wording);
   g_test_add_func ("/text/tables-sort-with-unknowns-last", test_tables);
+  g_test_add_func ("/text/tables-name-the-subsystem", test_subsystems);
   g_test_add_func ("/text/details-name-the-child-that-slowed-a-frame", test_slow_frame);
   g_test_add_func ("/text/details-lead-to-the-hot-line-and-its-callers", test_hot_line);
   g_test_add_func ("/text/details-show-waits-growth-and-annotations", test_waiting_and_growth);

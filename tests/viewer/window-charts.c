@@ -107,6 +107,85 @@ test_range_and_threads (void)
 }
 
 static void
+test_many_threads (void)
+{
+  g_autoptr (GString) events = g_string_new ("[");
+  graphene_rect_t bounds;
+
+  for (int tid = 1; tid <= 300; tid++)
+    g_string_append_printf (
+        events, "{\"ph\":\"X\",\"name\":\"job\",\"ts\":%d,\"dur\":1,\"pid\":1,\"tid\":%d},", tid,
+        tid);
+  cprof_ui_open (cprof_test_write ("threads.json", events->str, -1));
+  cprof_ui_click ("widget:thread-menu");
+  cprof_ui_type ("277");
+  cprof_ui_click ("text:Thread 277");
+  cprof_ui_wait (cprof_page_locate (cprof_ui_page (), "thread:Thread 277", &bounds));
+
+  /* It stays in the list, which is too short for all. */
+  cprof_ui_click ("widget:thread-search");
+  cprof_ui_key ("ctrl+a");
+  cprof_ui_key ("BackSpace");
+  cprof_ui_wait (cprof_ui_find ("text:Thread 2") != NULL);
+  g_assert_nonnull (cprof_ui_find ("text:Thread 277"));
+  cprof_ui_click ("text:Untick All");
+  cprof_ui_wait (number ("threads") == 0);
+}
+
+static void
+test_deep_flame_graph (void)
+{
+  g_autoptr (GString) stacks = g_string_new (NULL);
+  graphene_rect_t bounds;
+
+  for (int depth = 0; depth < 200; depth++)
+    g_string_append (stacks, "outer;");
+  g_string_append (stacks, "leaf 1\n");
+  cprof_ui_open (cprof_test_write ("deep.folded", stacks->str, -1));
+  cprof_ui_wait (number ("flame-graph.total") == 1);
+  cprof_document_set_search (cprof_ui_document (), "leaf");
+  cprof_ui_settle ();
+  cprof_ui_key ("ctrl+g");
+  cprof_ui_wait (says ("selection", "leaf"));
+  cprof_ui_click ("text:Bottom-Up");
+  cprof_ui_settle ();
+  g_assert_true (cprof_page_locate (cprof_ui_page (), "bar:leaf", &bounds));
+}
+
+static void
+test_typing_at_once (void)
+{
+  GtkSettings *settings = gtk_settings_get_default ();
+  gboolean did_animate;
+
+  cprof_ui_open (cprof_story_write ());
+  g_object_get (settings, "gtk-enable-animations", &did_animate, NULL);
+  g_object_set (settings, "gtk-enable-animations", TRUE, NULL);
+  /* GTK drops the keys for a widget that is not mapped, and they may come before any frame. */
+  gtk_widget_activate_action (GTK_WIDGET (cprof_ui_page ()), "page.search", NULL);
+  g_assert_nonnull (cprof_ui_find ("widget:search-entry"));
+  g_object_set (settings, "gtk-enable-animations", did_animate, NULL);
+}
+
+static void
+test_keys_after_closing_a_tab (void)
+{
+  /* The first loads out of sight, and has never had the focus. */
+  cprof_window_open (cprof_ui_window (), cprof_story_write (), NULL);
+  cprof_ui_open (cprof_sample_trace_write ("other.cprof", NULL));
+  cprof_ui_key ("ctrl+w");
+  cprof_ui_wait (span_ms () == 5040);
+  cprof_ui_settle ();
+  cprof_ui_key ("w");
+  cprof_ui_wait (span_ms () < 5040);
+
+  cprof_ui_click ("text:Sections");
+  cprof_ui_key ("ctrl+1");
+  cprof_ui_key ("Home");
+  cprof_ui_wait (span_ms () == 5040);
+}
+
+static void
 test_tables (void)
 {
   cprof_ui_open (cprof_story_write ());
@@ -250,6 +329,11 @@ cprof_add_chart_tests (void)
 {
   cprof_ui_add ("/charts/zoom-and-pan", test_zoom_and_pan);
   cprof_ui_add ("/charts/a-range-and-threads-filter-every-view", test_range_and_threads);
+  cprof_ui_add ("/charts/one-of-many-threads-is-found-and-unticked", test_many_threads);
+  cprof_ui_add ("/charts/another-flame-graph-starts-at-its-root", test_deep_flame_graph);
+  cprof_ui_add ("/charts/search-takes-keys-at-once", test_typing_at_once);
+  cprof_ui_add ("/charts/keys-reach-the-timeline-from-another-tab-or-view",
+                test_keys_after_closing_a_tab);
   cprof_ui_add ("/charts/tables-sort-and-lead-to-the-slowest", test_tables);
   cprof_ui_add ("/charts/flame-graph-zooms-hides-and-changes-source", test_flame_graph);
   cprof_ui_add ("/charts/only-views-with-data-are-offered", test_only_views_with_data);

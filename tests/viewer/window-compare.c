@@ -38,15 +38,55 @@ test_table_and_graph (void)
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }
 
+static gboolean
+is_highlighted (const char *target)
+{
+  return cprof_ui_find (target) != NULL
+         && gtk_widget_has_css_class (cprof_ui_find (target), "match");
+}
+
+static void
+test_search (void)
+{
+  compare_with (
+      cprof_sample_trace_write ("before.cprof", &(CprofSampleTrace){ .is_earlier = TRUE }));
+  cprof_ui_wait (cprof_ui_sees ("Vanished"));
+  cprof_ui_key ("ctrl+f");
+  cprof_ui_type ("legacy");
+  cprof_ui_wait (is_highlighted ("text:legacy") && !is_highlighted ("text:parse"));
+  cprof_ui_key ("Return");
+  cprof_ui_wait (cprof_shown_line () == 180);
+  g_assert_true (cprof_ui_sees ("Vanished"));
+}
+
+static gboolean
+has_running_spinner (GtkWidget *widget)
+{
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    if (has_running_spinner (child))
+      return TRUE;
+  return GTK_IS_SPINNER (widget) && gtk_spinner_get_spinning (GTK_SPINNER (widget));
+}
+
+static void
+test_rests (void)
+{
+  compare_with (cprof_sample_trace_write ("before.cprof", NULL));
+  cprof_ui_wait (cprof_ui_sees ("Verdict"));
+  g_assert_false (has_running_spinner (GTK_WIDGET (cprof_ui_page ())));
+}
+
 static void
 test_part (void)
 {
   CprofFilter filter = { .from_ns = 0, .to_ns = 15000000 };
+  const char *before = cprof_sample_trace_write ("before.cprof", NULL);
 
   cprof_window_open (cprof_ui_window (), cprof_sample_trace_write ("after.cprof", NULL), &filter);
   cprof_ui_wait (cprof_ui_is_loaded ());
   cprof_ui_key ("ctrl+d");
-  cprof_ui_choose_file (cprof_sample_trace_write ("before.cprof", NULL));
+  cprof_ui_choose_file (before);
   cprof_ui_wait (cprof_ui_sees ("Only a part of this trace was loaded"));
 }
 
@@ -61,6 +101,8 @@ void
 cprof_add_compare_tests (void)
 {
   cprof_ui_add ("/compare/table-and-graph-lead-to-the-source", test_table_and_graph);
+  cprof_ui_add ("/compare/search-highlights-and-steps", test_search);
+  cprof_ui_add ("/compare/nothing-spins-afterwards", test_rests);
   cprof_ui_add ("/compare/says-when-only-a-part-was-loaded", test_part);
   cprof_ui_add ("/compare/says-when-nothing-is-in-common", test_nothing_in_common);
 }

@@ -45,15 +45,16 @@ test_pipe_filter_and_locale (void)
   /* The key does nothing until the trace has loaded. */
   cprof_ui_wait (has_window ("^Standardeingabe$"));
   cprof_ui_wait (has_window ("^Exportieren$") || (press ("ctrl+e"), FALSE));
-  cprof_ui_wait (g_file_test ("trace.pftrace", G_FILE_TEST_EXISTS) || (press ("Return"), FALSE));
+  cprof_ui_wait (g_file_test ("trace-part.pftrace", G_FILE_TEST_EXISTS)
+                 || (press ("Return"), FALSE));
   cprof_ui_wait (has_window ("^Standardeingabe$"));
   press ("ctrl+q");
   cprof_ui_wait (errors != NULL);
   g_assert_cmpstr (errors, ==, "");
   g_assert_true (g_subprocess_get_successful (viewer));
-  g_assert_true (cprof_file_has ("trace.pftrace", "parse"));
-  g_assert_false (cprof_file_has ("trace.pftrace", "render"));
-  g_assert_false (cprof_file_has ("trace.pftrace", "compress"));
+  g_assert_true (cprof_file_has ("trace-part.pftrace", "parse"));
+  g_assert_false (cprof_file_has ("trace-part.pftrace", "render"));
+  g_assert_false (cprof_file_has ("trace-part.pftrace", "compress"));
 }
 
 static void

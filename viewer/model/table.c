@@ -54,6 +54,7 @@ typedef struct
   {
     double number;
     const char *text;
+    const CprofSite *site;
   };
   guint index; /* in the summary */
 } Row;
@@ -174,12 +175,27 @@ compare_texts (gconstpointer a, gconstpointer b, gpointer descending)
   return descending != NULL ? g_ascii_strcasecmp (y, x) : g_ascii_strcasecmp (x, y);
 }
 
+/* By subsystem, which a name cell shows first, then by name. */
+static int
+compare_names (gconstpointer a, gconstpointer b, gpointer descending)
+{
+  const CprofSite *x = ((const Row *) a)->site;
+  const CprofSite *y = ((const Row *) b)->site;
+  int order =
+      compare_texts (&(Row){ .text = x->subsystem }, &(Row){ .text = y->subsystem }, descending);
+
+  return order != 0
+             ? order
+             : compare_texts (&(Row){ .text = x->name }, &(Row){ .text = y->name }, descending);
+}
+
 CprofTable *
 cprof_table_new (CprofSummary *summary, const CprofTableOrder *order)
 {
   CprofTable *self = g_new0 (CprofTable, 1);
   const CprofTableColumn *key = &all_columns[order->kind][order->column];
   gboolean is_text = key->kind < CPROF_CELL_COUNT;
+  GCompareDataFunc compare = is_text ? compare_texts : compare_numbers;
   double weight = 0;
 
   *self = (CprofTable){ cprof_summary_ref (summary), *order, all_columns[order->kind] };
@@ -194,7 +210,9 @@ cprof_table_new (CprofSummary *summary, const CprofTableOrder *order)
   for (guint row = 0; row < cprof_table_n_rows (self); row++)
     {
       self->rows[row].index = row;
-      if (is_text)
+      if (key->kind == CPROF_CELL_NAME)
+        self->rows[row].site = cprof_catalog_site (summary->catalog, get_site (self, row));
+      else if (is_text)
         self->rows[row].text = get_text (self, row, key);
       else
         self->rows[row].number = get_number (self, row, key);
@@ -203,9 +221,11 @@ cprof_table_new (CprofSummary *summary, const CprofTableOrder *order)
           self->wholes[i] =
               fmax (self->wholes[i], fmax (weight, get_number (self, row, &self->columns[i])));
     }
+  if (key->kind == CPROF_CELL_NAME)
+    compare = compare_names;
   /* It is stable, so ties keep the summary's order. */
-  g_qsort_with_data (self->rows, cprof_table_n_rows (self), sizeof (Row),
-                     is_text ? compare_texts : compare_numbers, order->descending ? self : NULL);
+  g_qsort_with_data (self->rows, cprof_table_n_rows (self), sizeof (Row), compare,
+                     order->descending ? self : NULL);
   return self;
 }
 
@@ -230,7 +250,7 @@ cprof_table_dup_text (const CprofTable *self, guint row, unsigned column)
   switch (cell->kind)
     {
     case CPROF_CELL_NAME:
-      return cprof_word_site (catalog, get_site (self, row));
+      return cprof_word_full_name (catalog, get_site (self, row));
     case CPROF_CELL_LOCATION:
       return cprof_word_location (cprof_catalog_site (catalog, get_site (self, row)));
     case CPROF_CELL_MODULE:
@@ -301,6 +321,14 @@ cprof_table_row_of (const CprofTable *self, const CprofSelection *selection)
 }
 
 guint
+cprof_table_step_row (guint row, guint n_rows, gboolean backwards)
+{
+  if (backwards)
+    return row > 0 && row < n_rows ? row - 1 : n_rows - 1;
+  return row < n_rows - 1 ? row + 1 : 0;
+}
+
+guint
 cprof_table_next_match (const CprofTable *self, const CprofMatch *match, guint row,
                         gboolean backwards)
 {
@@ -308,10 +336,7 @@ cprof_table_next_match (const CprofTable *self, const CprofMatch *match, guint r
 
   for (guint i = 0; i < n_rows; i++)
     {
-      if (backwards)
-        row = row > 0 && row < n_rows ? row - 1 : n_rows - 1;
-      else
-        row = row < n_rows - 1 ? row + 1 : 0;
+      row = cprof_table_step_row (row, n_rows, backwards);
       if (cprof_match_has (match, get_site (self, row)))
         return row;
     }

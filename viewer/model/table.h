@@ -72,3 +72,5 @@ CprofSelection cprof_table_selection (const CprofTable *self, guint row);
 guint cprof_table_row_of (const CprofTable *self, const CprofSelection *selection);
 guint cprof_table_next_match (const CprofTable *self, const CprofMatch *match, guint row,
                               gboolean backwards);
+/* The row after or before @row, wrapping round. From G_MAXUINT it is the first or the last. */
+guint cprof_table_step_row (guint row, guint n_rows, gboolean backwards);

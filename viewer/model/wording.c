@@ -32,6 +32,16 @@ cprof_word_site (CprofCatalog *catalog, uint32_t site)
 }
 
 char *
+cprof_word_full_name (CprofCatalog *catalog, uint32_t site)
+{
+  const char *subsystem = cprof_catalog_site (catalog, site)->subsystem;
+  g_autofree char *prefix = subsystem != NULL ? cprof_word_text (subsystem) : NULL;
+  g_autofree char *name = cprof_word_site (catalog, site);
+
+  return prefix != NULL ? g_strconcat (prefix, "/", name, NULL) : g_steal_pointer (&name);
+}
+
+char *
 cprof_word_location (const CprofSite *site)
 {
   const char *path = site->file != NULL ? site->file : site->module;

@@ -7,6 +7,8 @@
 
 char *cprof_word_text (const char *text);
 char *cprof_word_site (CprofCatalog *catalog, uint32_t site);
+/* With its subsystem, as "gc/sweep". */
+char *cprof_word_full_name (CprofCatalog *catalog, uint32_t site);
 /* "main.c:12", else the module's name, else NULL. */
 char *cprof_word_location (const CprofSite *site);
 char *cprof_word_process (CprofCatalog *catalog, uint32_t process);

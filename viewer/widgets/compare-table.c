@@ -1,9 +1,12 @@
 /* One table of a comparison, sortable by each column. */
 #include "widgets/compare-table.h"
 
+#include "model/table.h"
 #include "model/wording.h"
+#include "trace/match.h"
 #include "trace/text.h"
 #include "widgets/dialogs.h"
+#include "widgets/parts.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -69,6 +72,8 @@ struct _CprofCompareTable
   AdwBin parent;
   CprofDiff *diff;
   GListStore *items;
+  GRegex *search; /* or NULL; by name, since a row that vanished has no site in the document */
+  GHashTable *name_cells; /* the bound GtkListItems of the first column */
   GtkColumnView *view;
   GtkColumnViewColumn *view_columns[G_N_ELEMENTS (columns)];
 };
@@ -194,6 +199,67 @@ bind_cell (GtkListItemFactory *factory, GtkListItem *cell, const Column *column)
         (const char *[]){ "diff-verdict", item->row->delta > 0 ? "slower" : "faster", NULL });
 }
 
+static gboolean
+is_match (CprofCompareTable *self, const CprofCompareItem *item)
+{
+  return self->search != NULL && g_regex_match (self->search, item->row->name, 0, NULL);
+}
+
+static void
+mark_name (CprofCompareTable *self, GtkListItem *cell)
+{
+  cprof_widget_set_class (gtk_list_item_get_child (cell), "match",
+                          is_match (self, gtk_list_item_get_item (cell)));
+}
+
+static void
+bind_name (CprofCompareTable *self, GtkListItem *cell)
+{
+  g_hash_table_add (self->name_cells, cell);
+  mark_name (self, cell);
+}
+
+static void
+unbind_name (CprofCompareTable *self, GtkListItem *cell)
+{
+  g_hash_table_remove (self->name_cells, cell);
+}
+
+void
+cprof_compare_table_set_search (CprofCompareTable *self, const char *pattern)
+{
+  GHashTableIter iter;
+  gpointer cell;
+
+  g_clear_pointer (&self->search, g_regex_unref);
+  self->search = cprof_pattern_compile (pattern);
+  g_hash_table_iter_init (&iter, self->name_cells);
+  while (g_hash_table_iter_next (&iter, &cell, NULL))
+    mark_name (self, cell);
+}
+
+void
+cprof_compare_table_step_match (CprofCompareTable *self, gboolean backwards)
+{
+  GtkSingleSelection *selection = GTK_SINGLE_SELECTION (gtk_column_view_get_model (self->view));
+  guint n_rows = g_list_model_get_n_items (G_LIST_MODEL (selection));
+  guint row = gtk_single_selection_get_selected (selection);
+
+  for (guint i = 0; i < n_rows && self->search != NULL; i++)
+    {
+      g_autoptr (CprofCompareItem) item = NULL;
+
+      row = cprof_table_step_row (row, n_rows, backwards);
+      item = g_list_model_get_item (G_LIST_MODEL (selection), row);
+      if (is_match (self, item))
+        {
+          gtk_single_selection_set_selected (selection, row);
+          cprof_scroll_to_row (self->view, row);
+          return;
+        }
+    }
+}
+
 void
 cprof_compare_table_set (CprofCompareTable *self, CprofDiff *diff, const CprofDiffTable *table)
 {
@@ -237,6 +303,12 @@ add_column (CprofCompareTable *self, size_t index)
 
   g_signal_connect (factory, "setup", G_CALLBACK (set_up_cell), column);
   g_signal_connect (factory, "bind", G_CALLBACK (bind_cell), column);
+  if (columns[index].kind == COLUMN_NAME)
+    {
+      g_signal_connect_object (factory, "bind", G_CALLBACK (bind_name), self, G_CONNECT_SWAPPED);
+      g_signal_connect_object (factory, "unbind", G_CALLBACK (unbind_name), self,
+                               G_CONNECT_SWAPPED);
+    }
   view_column = gtk_column_view_column_new (_(columns[index].title), factory);
   g_object_set (view_column, "sorter", sorter, "expand", index == 0, "resizable", TRUE, NULL);
   gtk_column_view_append_column (self->view, view_column);
@@ -261,7 +333,11 @@ align_titles (CprofCompareTable *self)
 static void
 cprof_compare_table_finalize (GObject *object)
 {
-  g_clear_pointer (&CPROF_COMPARE_TABLE (object)->diff, cprof_diff_unref);
+  CprofCompareTable *self = CPROF_COMPARE_TABLE (object);
+
+  g_clear_pointer (&self->diff, cprof_diff_unref);
+  g_clear_pointer (&self->search, g_regex_unref);
+  g_hash_table_unref (self->name_cells);
   G_OBJECT_CLASS (cprof_compare_table_parent_class)->finalize (object);
 }
 
@@ -279,6 +355,7 @@ cprof_compare_table_init (CprofCompareTable *self)
   g_autoptr (GtkSingleSelection) selection = NULL;
   GtkSortListModel *sorted;
 
+  self->name_cells = g_hash_table_new (NULL, NULL);
   self->items = g_list_store_new (CPROF_TYPE_COMPARE_ITEM);
   self->view = GTK_COLUMN_VIEW (gtk_column_view_new (NULL));
   for (size_t i = 0; i < G_N_ELEMENTS (columns); i++)

@@ -25,6 +25,7 @@ struct _CprofCompareView
   GtkLabel *method_label;
   GtkLabel *caveat_label;
   GtkStack *stack;
+  GtkSpinner *spinner;
   AdwStatusPage *failure;
   CprofCompareTable *table;
   CprofFlameGraph *graph;
@@ -46,7 +47,8 @@ describe_node (const CprofCallTree *tree, uint32_t node, gpointer data)
 {
   const CprofDiffTree *diff_tree = data;
   double change = cprof_diff_tree_change (diff_tree, node);
-  g_autofree char *name = cprof_word_text (cprof_call_tree_name (tree, node));
+  g_autofree char *name =
+      cprof_word_text (node == 0 ? _("Everything") : cprof_call_tree_name (tree, node));
   g_autofree char *before = cprof_text_weight (diff_tree->before_total[node], tree->unit);
   g_autofree char *after = cprof_text_weight (tree->nodes[node].total, tree->unit);
   g_autofree char *percent = cprof_diff_format_change (isinf (change) ? NAN : change);
@@ -127,6 +129,8 @@ on_compared (CprofCompareView *self)
   CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
   CprofDiffTree *tree = cprof_comparison_get_tree (self->comparison);
 
+  /* Even out of sight it would ask for every frame. */
+  gtk_spinner_stop (self->spinner);
   cprof_flame_graph_set_funcs (self->graph, color_node, describe_node, tree);
   cprof_flame_graph_set_tree (self->graph, tree != NULL ? tree->tree : NULL);
   if (error != NULL)
@@ -190,6 +194,7 @@ static void
 on_search_changed (CprofCompareView *self)
 {
   cprof_flame_graph_set_match (self->graph, cprof_document_get_match (self->document));
+  cprof_compare_table_set_search (self->table, cprof_document_get_search (self->document));
 }
 
 static void
@@ -229,6 +234,7 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, method_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, caveat_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, stack);
+  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, spinner);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, failure);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, table);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, graph);
@@ -275,5 +281,12 @@ cprof_compare_view_new (CprofDocument *document, const char *const *before_paths
   g_signal_connect_swapped (self->comparison, "changed", G_CALLBACK (on_compared), self);
   g_signal_connect_swapped (document, "search-changed", G_CALLBACK (on_search_changed), self);
   g_signal_connect_swapped (document, "filter-changed", G_CALLBACK (explain_method), self);
+  on_search_changed (self);
   return GTK_WIDGET (self);
+}
+
+void
+cprof_compare_view_step_match (CprofCompareView *self, gboolean backwards)
+{
+  cprof_compare_table_step_match (self->table, backwards);
 }

@@ -326,6 +326,13 @@ cprof_flame_graph_get_tree (CprofFlameGraph *self)
 }
 
 void
+cprof_flame_graph_scroll_to_root (CprofFlameGraph *self)
+{
+  self->flame.scroll_px = 0;
+  settle (self);
+}
+
+void
 cprof_flame_graph_set_icicle (CprofFlameGraph *self, gboolean icicle)
 {
   self->flame.is_icicle = icicle;

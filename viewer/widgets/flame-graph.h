@@ -19,6 +19,7 @@ GtkWidget *cprof_flame_graph_new (void);
 /* @tree may be NULL. The zoom stays where the new tree has the same path of names. */
 void cprof_flame_graph_set_tree (CprofFlameGraph *self, CprofCallTree *tree);
 CprofCallTree *cprof_flame_graph_get_tree (CprofFlameGraph *self);
+void cprof_flame_graph_scroll_to_root (CprofFlameGraph *self);
 /* An icicle hangs from the top; a flame, the default, stands on the bottom. */
 void cprof_flame_graph_set_icicle (CprofFlameGraph *self, gboolean icicle);
 /* Whether labels give lines, for a tree that is not merged by function. */

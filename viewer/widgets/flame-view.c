@@ -12,7 +12,8 @@ struct _CprofFlameView
 
   CprofDocument *document;
   CprofJob job;
-  gboolean is_stale; /* it changed while out of sight */
+  CprofCallTreeOptions shown; /* its source and direction are those of the graph's tree */
+  gboolean is_stale;          /* it changed while out of sight */
   GSimpleActionGroup *actions;
   CprofCallTreeOptions options;
   CprofMatch *hide; /* of those options */
@@ -63,6 +64,12 @@ on_tree_built (gpointer data, gpointer owner)
 
   cprof_flame_graph_set_shows_lines (self->graph, !request->options.by_function);
   show_tree (self, request->tree);
+  /* The same depth of another kind of tree may well be empty. */
+  if (request->options.source != self->shown.source
+      || request->options.bottom_up != self->shown.bottom_up)
+    cprof_flame_graph_scroll_to_root (self->graph);
+  self->shown = (CprofCallTreeOptions){ .source = request->options.source,
+                                        .bottom_up = request->options.bottom_up };
 }
 
 static void

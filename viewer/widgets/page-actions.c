@@ -1,6 +1,7 @@
 /* The page's actions and their keys. */
 #include "widgets/page-private.h"
 
+#include "widgets/compare-view.h"
 #include "widgets/parts.h"
 
 #define N_NUMBERED_VIEWS 7
@@ -74,6 +75,8 @@ step_search (GSimpleAction *action, GVariant *unused, gpointer data)
     cprof_flame_graph_step_match (cprof_flame_view_get_graph (self->flame_view), backwards);
   else if (CPROF_IS_TABLE_VIEW (view))
     cprof_table_view_step_match (CPROF_TABLE_VIEW (view), backwards);
+  else if (CPROF_IS_COMPARE_VIEW (view))
+    cprof_compare_view_step_match (CPROF_COMPARE_VIEW (view), backwards);
   else
     cprof_document_step_search (self->document, backwards);
 }
@@ -121,13 +124,15 @@ range_from_selection (GSimpleAction *action, GVariant *unused, gpointer data)
 }
 
 static void
-clear_filter (GSimpleAction *action, GVariant *unused, gpointer data)
+clear_range (GSimpleAction *action, GVariant *unused, gpointer self)
 {
-  CprofPage *self = data;
+  cprof_document_clear_range (CPROF_PAGE (self)->document);
+}
 
-  cprof_document_clear_range (self->document);
-  if (has_name (action, "clear-filter"))
-    cprof_document_choose_threads (self->document, NULL, 0);
+static void
+show_thread (GSimpleAction *action, GVariant *thread, gpointer self)
+{
+  cprof_timeline_show_thread (CPROF_PAGE (self)->timeline, g_variant_get_uint32 (thread));
 }
 
 static void
@@ -280,8 +285,8 @@ cprof_page_add_actions (CprofPage *self)
     { "zoom-fit", zoom },
     { "zoom-selection", zoom_selection },
     { "range-from-selection", range_from_selection },
-    { "clear-range", clear_filter },
-    { "clear-filter", clear_filter },
+    { "clear-range", clear_range },
+    { "show-thread", show_thread, "u" },
     { "show-slowest", show_slowest },
     { "copy-name", copy_name },
     { "fold-all", fold },

@@ -203,6 +203,8 @@ cprof_page_grab_focus (GtkWidget *widget)
 {
   CprofPage *self = CPROF_PAGE (widget);
 
+  if (cprof_page_shows (self, "timeline"))
+    return gtk_widget_grab_focus (GTK_WIDGET (self->timeline));
   if (cprof_page_shows (self, "flame-graph"))
     return gtk_widget_grab_focus (GTK_WIDGET (cprof_flame_view_get_graph (self->flame_view)));
   return gtk_widget_grab_focus (gtk_stack_get_visible_child (self->views));

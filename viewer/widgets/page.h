@@ -4,7 +4,7 @@
  *   page.show-view (s)   "timeline", "flame-graph", "sections", "functions", "memory", or an added
  *   page.search          Ctrl+F          page.search-next, page.search-previous   Ctrl+G, Shift too
  *   page.zoom-in, page.zoom-out, page.zoom-fit   Ctrl+plus, Ctrl+minus, Ctrl+0
- *   page.clear-filter    all of the time, and every thread
+ *   page.clear-range                     page.show-thread (u)   scrolls the timeline to it
  *   page.color-by (s)    a name from cprof_color_mode_names; sets the document's palette
  *   page.show-details    F9              page.show-source   Ctrl+F9
  * The page binds those keys itself, and Ctrl+1 to Ctrl+7 for its views. In the charts: W and S or

@@ -78,6 +78,15 @@ cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *t
   adw_status_page_set_description (ADW_STATUS_PAGE (page), description);
 }
 
+/* The list inside the column view has this action, and no function for it before GTK 4.12. */
+void
+cprof_scroll_to_row (GtkColumnView *view, guint row)
+{
+  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (view)); child != NULL;
+       child = gtk_widget_get_next_sibling (child))
+    gtk_widget_activate_action (child, "list.scroll-to-item", "u", row);
+}
+
 void
 cprof_document_watch (CprofDocument *document, const char *signals, GCallback handler,
                       gpointer object)

@@ -155,8 +155,9 @@ cprof_search_bar_init (CprofSearchBar *self)
   gtk_box_append (GTK_BOX (box), linked);
   gtk_box_append (GTK_BOX (box), self->result);
 
-  /* GtkSearchBar would centre its content, and leave the result no room. */
-  self->bar = g_object_new (GTK_TYPE_REVEALER, "child", box, NULL);
+  /* GtkSearchBar would centre its content, and leave the result no room. Sliding in, the entry
+   * would miss the keys that come before the next frame. */
+  self->bar = g_object_new (GTK_TYPE_REVEALER, "child", box, "transition-duration", 0, NULL);
   gtk_widget_add_css_class (box, "view-controls");
   g_signal_connect_swapped (self->bar, "notify::reveal-child", G_CALLBACK (on_toggled), self);
   g_signal_connect_swapped (self->entry, "stop-search", G_CALLBACK (on_stopped), self);

@@ -25,6 +25,7 @@ struct _CprofTab
   gboolean has_trace;
   gboolean has_summary;
   gboolean has_rounds;
+  gboolean has_had_focus;
 
   GtkStack *stack;
   GtkBox *content;
@@ -97,7 +98,11 @@ cprof_tab_focus (CprofTab *self)
 {
   GtkWidget *page = GTK_WIDGET (self->page);
 
-  if (self->has_trace && gtk_widget_get_focus_child (page) == NULL && !gtk_widget_grab_focus (page))
+  /* In a tab that never had the focus, the tab view puts it on whatever comes next. */
+  if (!self->has_trace || (self->has_had_focus && gtk_widget_get_focus_child (page) != NULL))
+    return;
+  self->has_had_focus = TRUE;
+  if (!gtk_widget_grab_focus (page))
     gtk_widget_child_focus (page, GTK_DIR_TAB_FORWARD);
 }
 

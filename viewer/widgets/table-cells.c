@@ -1,6 +1,7 @@
 /* The cells of a table: text, text on a bar, a link to the slowest section, or a histogram. */
 #include "widgets/table-view-private.h"
 
+#include "model/wording.h"
 #include "widgets/meter.h"
 #include "widgets/parts.h"
 
@@ -38,6 +39,20 @@ fill_histogram (GtkWidget *meter, const CprofSectionStats *stats)
   cprof_meter_set_bins (meter, bins, N_BINS);
 }
 
+/* The tooltip has a name that may be cut, and the line that tells two of one name apart. */
+static void
+dress_name (CprofTableView *self, GtkWidget *meter, uint32_t site, const char *name)
+{
+  CprofMatch *match = cprof_document_get_match (self->document);
+  g_autofree char *location =
+      cprof_word_location (cprof_catalog_site (cprof_document_get_catalog (self->document), site));
+  g_autofree char *tooltip = g_strjoin ("\n", name, location, NULL);
+
+  gtk_widget_set_tooltip_text (gtk_widget_get_first_child (meter),
+                               strlen (tooltip) > NAME_CHARS || location != NULL ? tooltip : NULL);
+  cprof_widget_set_class (meter, "match", match != NULL && cprof_match_has (match, site));
+}
+
 static void
 fill_cell (GtkListItem *item)
 {
@@ -47,7 +62,6 @@ fill_cell (GtkListItem *item)
   guint row = gtk_list_item_get_position (item);
   CprofCellKind kind = get_kind (item);
   g_autofree char *text = NULL;
-  CprofMatch *match;
 
   if (self->table == NULL || row >= cprof_table_n_rows (self->table))
     return;
@@ -59,13 +73,8 @@ fill_cell (GtkListItem *item)
   text = cprof_table_dup_text (self->table, row, get_column (item));
   g_object_set (child, "label", text, NULL);
   cprof_meter_set_share (meter, cprof_table_share (self->table, row, get_column (item)));
-  if (kind != CPROF_CELL_NAME)
-    return;
-  match = cprof_document_get_match (self->document);
-  gtk_widget_set_tooltip_text (child, strlen (text) > NAME_CHARS ? text : NULL);
-  cprof_widget_set_class (
-      meter, "match",
-      match != NULL && cprof_match_has (match, cprof_table_selection (self->table, row).site));
+  if (kind == CPROF_CELL_NAME)
+    dress_name (self, meter, cprof_table_selection (self->table, row).site, text);
 }
 
 void

@@ -36,11 +36,8 @@ on_selection_changed (CprofTableView *self)
   if (!gtk_widget_get_mapped (GTK_WIDGET (self)))
     return;
   row = select_document_row (self);
-  /* The list inside the column view has this action, and no function for it before GTK 4.12. */
-  for (GtkWidget *child = gtk_widget_get_first_child (GTK_WIDGET (self->view));
-       child != NULL && row != GTK_INVALID_LIST_POSITION;
-       child = gtk_widget_get_next_sibling (child))
-    gtk_widget_activate_action (child, "list.scroll-to-item", "u", row);
+  if (row != GTK_INVALID_LIST_POSITION)
+    cprof_scroll_to_row (self->view, row);
 }
 
 static void

@@ -303,6 +303,23 @@ cprof_timeline_get_scene (CprofTimeline *self)
 }
 
 void
+cprof_timeline_show_thread (CprofTimeline *self, uint32_t thread)
+{
+  CprofScene *scene = self->scene;
+
+  for (guint i = 0; i < scene->bands->bands->len; i++)
+    {
+      const CprofBand *band = cprof_bands_get (scene->bands, i);
+      double y_px = cprof_scene_y (scene, band->y_px);
+
+      if (band->kind == CPROF_BAND_THREAD && band->thread == thread
+          && (y_px < scene->bands_y_px || y_px + band->height_px > scene->height_px))
+        cprof_scene_pan (scene, 0, y_px - scene->bands_y_px);
+    }
+  cprof_timeline_moved (self);
+}
+
+void
 cprof_timeline_zoom_to_selection (CprofTimeline *self)
 {
   CprofScene *scene = self->scene;
