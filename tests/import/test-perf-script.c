@@ -27,11 +27,12 @@ static const Case cases[] = {
     "main 7 @0\nmain 8 @1000\n", "?/100 app\n?/101 v 1.5: io\n" },
   { "machine-state-is-no-part-of-a-name",
     "  a 1 5.000001: 1 cycles:      55e64dd9919a f+0x1 (/bin/a) ilen: 2 insn: 31 c0\n"
+    "  a 1 5.000001: 2 cycles:      55e64dd9919a g+0x1 (/bin/a)\n  g.c:1 insn: 31 c0\n"
     "  a 1 5.000002: 1 cycles:      55e64dd9919b f+0x2 (/bin/a) ABI:2    AX:0x11    BX:0x7f \n"
     "  a 1 5.000003: 1 cycles:      55e64dd9919c f+0x3 (/bin/a) 0x4005/0x4009/P/-/-/0 \n"
     "a 1 5.000004: 1 cycles: \n" MAIN " ilen: 2 insn: 31 c0\n"
     "a 1 5.000005: 1 cycles: \n" MAIN " ABI:2    AX:0x11 \n",
-    "f 1 @0\nf 1 @1000\nf 1 @2000\nmain 1 @3000\nmain 1 @4000\n", "?/1 a\n" },
+    "f 1 @0\ng 2 @0\nf 1 @1000\nf 1 @2000\nmain 1 @3000\nmain 1 @4000\n", "?/1 a\n" },
   { "no-ids",
     "io worker 3  5.000001: cycles: \n" MAIN "\napp  5.000002: cycles: \n" MAIN,
     "main 1 @0\nmain 1 @1000\n", "?/? io worker 3\n?/? app\n" },

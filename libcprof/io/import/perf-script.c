@@ -123,6 +123,7 @@ prints_ids (const CprofTextInput *input)
       CprofSlice next = { "", 0 };
       const char *after = position;
 
+      line = cprof_perf_drop_machine_state (line);
       if (cprof_line_is_idle (line) || line.start[0] == '\t')
         continue;
       is_anchored |= cprof_perf_parse_header (line, TRUE, &header);
@@ -359,7 +360,8 @@ read_source (Reader *self, CprofSlice line)
   Frame *frame = &self->frames.items[self->frames.length - 1];
   CprofSlice file;
 
-  if (!cprof_perf_parse_source (line, &file, &frame->line, &frame->is_inlined))
+  if (!cprof_perf_parse_source (cprof_perf_drop_machine_state (line), &file, &frame->line,
+                                &frame->is_inlined))
     return FALSE;
   if (file.length > 0)
     frame->file = cprof_names_get (&self->importer->names, file);
