@@ -2,6 +2,8 @@
 #pragma once
 
 #include <glib.h>
+#include <stdint.h>
+#include <sys/time.h>
 
 enum
 {
@@ -23,3 +25,10 @@ gboolean cprof_child_start (char **command, char **environment, int stdin_fd,
 
 /* Converts what wait() gave. */
 int cprof_child_exit_status (int wait_status);
+
+/* For the times of a struct rusage. */
+static inline int64_t
+cprof_timeval_ns (struct timeval time)
+{
+  return time.tv_sec * INT64_C (1000000000) + time.tv_usec * INT64_C (1000);
+}

@@ -100,12 +100,6 @@ take_signals (CprofRecordJob *job, pid_t child)
     }
 }
 
-static int64_t
-to_ns (struct timeval time)
-{
-  return time.tv_sec * CPROF_NS_PER_S + time.tv_usec * INT64_C (1000);
-}
-
 /* Returns the CPU time that @child and its children used, or CPROF_FORMAT_UNKNOWN. */
 static int64_t
 follow_command (CprofRecordJob *job, CprofSession *session, pid_t child, int *status)
@@ -122,7 +116,7 @@ follow_command (CprofRecordJob *job, CprofSession *session, pid_t child, int *st
       if (wait4 (child, status, WNOHANG, &usage) == child)
         {
           *status = cprof_child_exit_status (*status);
-          return to_ns (usage.ru_utime) + to_ns (usage.ru_stime);
+          return cprof_timeval_ns (usage.ru_utime) + cprof_timeval_ns (usage.ru_stime);
         }
       if (job->interrupted_by != 0 && deadline_ns == UINT64_MAX)
         deadline_ns = cprof_now_ns () + GRACE_NS;

@@ -12,7 +12,7 @@ is_runtime (const CprofSite *site)
   for (size_t i = 0; slash != NULL && i < G_N_ELEMENTS (prefixes); i++)
     if (g_str_has_prefix (slash, prefixes[i]))
       return TRUE;
-  return FALSE;
+  return g_strcmp0 (site->module, "[vdso]") == 0;
 }
 
 /* The libraries' headers put code of theirs into the program: all of std::mutex, and the checked

@@ -30,19 +30,15 @@ typedef struct
   struct rusage usage;
 } Outcome;
 
-static int64_t
-to_ns (struct timeval time)
-{
-  return time.tv_sec * INT64_C (1000000000) + time.tv_usec * INT64_C (1000);
-}
-
 /* Returns the count that the kernel keeps for every process, perf or not, or -1 if it has none. */
 static int64_t
 count_from_usage (const Event *event, const struct rusage *usage)
 {
   const int64_t counts[][2] = {
-    { PERF_COUNT_SW_CPU_CLOCK, to_ns (usage->ru_utime) + to_ns (usage->ru_stime) },
-    { PERF_COUNT_SW_TASK_CLOCK, to_ns (usage->ru_utime) + to_ns (usage->ru_stime) },
+    { PERF_COUNT_SW_CPU_CLOCK,
+      cprof_timeval_ns (usage->ru_utime) + cprof_timeval_ns (usage->ru_stime) },
+    { PERF_COUNT_SW_TASK_CLOCK,
+      cprof_timeval_ns (usage->ru_utime) + cprof_timeval_ns (usage->ru_stime) },
     { PERF_COUNT_SW_PAGE_FAULTS, usage->ru_minflt + usage->ru_majflt },
     { PERF_COUNT_SW_PAGE_FAULTS_MIN, usage->ru_minflt },
     { PERF_COUNT_SW_PAGE_FAULTS_MAJ, usage->ru_majflt },
@@ -226,8 +222,8 @@ count_command (Event *events, guint n_events, char **command)
         print_event (&events[i], &outcome);
       fputc ('\n', stderr);
       print_row (outcome.wall_ns, TRUE, "elapsed", "");
-      print_row (to_ns (outcome.usage.ru_utime), TRUE, "user", "");
-      print_row (to_ns (outcome.usage.ru_stime), TRUE, "system", "");
+      print_row (cprof_timeval_ns (outcome.usage.ru_utime), TRUE, "user", "");
+      print_row (cprof_timeval_ns (outcome.usage.ru_stime), TRUE, "system", "");
     }
 
   for (guint i = 0; i < n_events; i++)
