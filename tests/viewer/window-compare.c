@@ -78,6 +78,28 @@ test_rests (void)
 }
 
 static void
+test_sorts_and_closes (void)
+{
+  g_autoptr (GString) stacks = g_string_new (NULL);
+  const char *before;
+
+  for (int i = 100; i < 700; i++)
+    g_string_append_printf (stacks, "f%d %d\n", i, i);
+  before = cprof_test_write ("before.folded", stacks->str, -1);
+  cprof_ui_open (cprof_test_write ("after.folded", stacks->str, -1));
+  cprof_ui_key ("ctrl+d");
+  cprof_ui_choose_file (before);
+  cprof_ui_click ("text:Name");
+  cprof_ui_click ("text:f102");
+  cprof_ui_click ("text:Before");
+  cprof_ui_wait (cprof_ui_find ("text:f690") != NULL);
+  cprof_ui_click ("text:Name");
+  cprof_ui_wait (cprof_ui_find ("text:f110") != NULL);
+  cprof_ui_click ("widget:compare-close");
+  cprof_ui_wait (!cprof_ui_sees ("Comparison"));
+}
+
+static void
 test_part (void)
 {
   CprofFilter filter = { .from_ns = 0, .to_ns = 15000000 };
@@ -103,6 +125,7 @@ cprof_add_compare_tests (void)
   cprof_ui_add ("/compare/table-and-graph-lead-to-the-source", test_table_and_graph);
   cprof_ui_add ("/compare/search-highlights-and-steps", test_search);
   cprof_ui_add ("/compare/nothing-spins-afterwards", test_rests);
+  cprof_ui_add ("/compare/sorts-from-the-top-and-closes", test_sorts_and_closes);
   cprof_ui_add ("/compare/says-when-only-a-part-was-loaded", test_part);
   cprof_ui_add ("/compare/says-when-nothing-is-in-common", test_nothing_in_common);
 }

@@ -293,6 +293,14 @@ on_selected (GtkSingleSelection *selection, GParamSpec *property, CprofCompareTa
     g_signal_emit (self, selected_signal, 0, item->row);
 }
 
+/* The view would follow the row that was on top to wherever it has gone. */
+static void
+on_sorted (CprofCompareTable *self)
+{
+  if (g_list_model_get_n_items (G_LIST_MODEL (self->items)) > 0)
+    cprof_scroll_to_row (self->view, 0);
+}
+
 static void
 add_column (CprofCompareTable *self, size_t index)
 {
@@ -330,6 +338,22 @@ align_titles (CprofCompareTable *self)
     }
 }
 
+/* A column view that is taken apart sorts its rows again, which would select one of them anew. */
+static void
+cprof_compare_table_dispose (GObject *object)
+{
+  CprofCompareTable *self = CPROF_COMPARE_TABLE (object);
+
+  if (self->view != NULL)
+    {
+      g_signal_handlers_disconnect_by_data (gtk_column_view_get_model (self->view), self);
+      g_signal_handlers_disconnect_by_data (gtk_column_view_get_sorter (self->view), self);
+      g_list_store_remove_all (self->items);
+      self->view = NULL;
+    }
+  G_OBJECT_CLASS (cprof_compare_table_parent_class)->dispose (object);
+}
+
 static void
 cprof_compare_table_finalize (GObject *object)
 {
@@ -344,6 +368,7 @@ cprof_compare_table_finalize (GObject *object)
 static void
 cprof_compare_table_class_init (CprofCompareTableClass *klass)
 {
+  G_OBJECT_CLASS (klass)->dispose = cprof_compare_table_dispose;
   G_OBJECT_CLASS (klass)->finalize = cprof_compare_table_finalize;
   selected_signal = g_signal_new ("row-selected", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0,
                                   NULL, NULL, NULL, G_TYPE_NONE, 1, G_TYPE_POINTER);
@@ -366,6 +391,8 @@ cprof_compare_table_init (CprofCompareTable *self)
   selection = gtk_single_selection_new (G_LIST_MODEL (sorted));
   gtk_single_selection_set_autoselect (selection, FALSE);
   g_signal_connect_object (selection, "notify::selected-item", G_CALLBACK (on_selected), self, 0);
+  g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
+                           G_CALLBACK (on_sorted), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   gtk_column_view_set_model (self->view, GTK_SELECTION_MODEL (selection));
   gtk_widget_add_css_class (GTK_WIDGET (self->view), "data-table");
   cprof_set_accessible_name (GTK_WIDGET (self->view), _("Comparison"));

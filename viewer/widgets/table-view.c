@@ -267,6 +267,9 @@ cprof_table_view_dispose (GObject *object)
 {
   CprofTableView *self = CPROF_TABLE_VIEW (object);
 
+  /* The sorter changes as each column is taken away. */
+  if (gtk_widget_get_first_child (GTK_WIDGET (self)) != NULL)
+    g_signal_handlers_disconnect_by_data (gtk_column_view_get_sorter (self->view), self);
   cprof_job_cancel (&self->job);
   g_clear_pointer (&self->table, cprof_table_free);
   G_OBJECT_CLASS (cprof_table_view_parent_class)->dispose (object);
