@@ -134,8 +134,8 @@ test_never_replaces_the_trace (void)
 
   cprof_ui_key ("ctrl+s");
   cprof_ui_wait (cprof_ui_find ("text:Save") != NULL);
-  cprof_ui_key ("ctrl+a");
-  cprof_ui_type (path);
+  gtk_file_chooser_set_current_name (
+      GTK_FILE_CHOOSER (gtk_widget_get_root (cprof_ui_find ("text:Save"))), path);
   cprof_ui_click ("text:Save");
   cprof_ui_click ("text:Replace");
   cprof_ui_wait (cprof_ui_sees ("That would replace the trace itself"));
