@@ -6,6 +6,8 @@
 #define NOT_INLINED __attribute__ ((noinline))
 #define INLINED static inline __attribute__ ((always_inline))
 
+#define MIN_STEPS 50000
+
 /* The kernel's name for this thread's CPU time as the ticks count it. */
 #define CLOCK_THREAD_TICKS ((clockid_t) -4)
 
@@ -25,22 +27,37 @@ cpu_time_us (void)
 }
 
 INLINED void
-spin_until (clockid_t clock, long end_us)
+take_steps (long n_steps)
 {
-  while (read_clock_us (clock) < end_us)
-    for (volatile int i = 0; i < 50000; i++)
-      continue;
+  for (volatile long i = 0; i < n_steps; i++)
+    continue;
+}
+
+/* Reading the exact clock lets the scheduler switch between ticks. On a busy machine a thread that
+ * polls it can miss them all, and with them its CPU timer. So each stretch between two readings is
+ * a quarter of what is left. */
+INLINED void
+spin_for (long us)
+{
+  long start_us = cpu_time_us (), used_us = 0, n_taken = 0, n_next = 0;
+
+  while (used_us < us)
+    {
+      take_steps (MIN_STEPS + n_next);
+      n_taken += MIN_STEPS + n_next;
+      used_us = cpu_time_us () - start_us;
+      n_next = n_taken * (us - used_us) / (4 * (used_us + 1));
+    }
 }
 
 /* Uses @ms of the thread's CPU time, nearly all of it in user space, however busy the machine is.
- * Reading the exact clock lets the scheduler switch between ticks, and a thread can then miss them
- * all, and with them its CPU timer. So a long spin goes on until two ticks or more have seen it. */
+ * A long spin goes on until two ticks or more have seen it. */
 INLINED void
 spin (long ms)
 {
   long ticks_us = read_clock_us (CLOCK_THREAD_TICKS);
 
-  spin_until (CLOCK_THREAD_CPUTIME_ID, cpu_time_us () + ms * 1000);
-  if (ms >= 40)
-    spin_until (CLOCK_THREAD_TICKS, ticks_us + 12000);
+  spin_for (ms * 1000);
+  while (ms >= 40 && read_clock_us (CLOCK_THREAD_TICKS) < ticks_us + 12000)
+    take_steps (MIN_STEPS);
 }
