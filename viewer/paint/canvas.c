@@ -170,6 +170,24 @@ cprof_canvas_cairo (CprofCanvas *self, uint32_t rgb)
   return cr;
 }
 
+/* As blend() with each of four @alpha plus 1, but 0 changes nothing. */
+static inline void
+blend_four (uint32_t *pixels, uint32_t rgb, const uint8_t *alpha)
+{
+  typedef uint8_t Alphas __attribute__ ((vector_size (4), aligned (1), may_alias));
+  typedef uint16_t Halves __attribute__ ((vector_size (16)));
+  CprofPixels amounts = __builtin_convertvector(*(const Alphas *) alpha, CprofPixels);
+  CprofPixels from = *(CprofPixels *) pixels, to = { rgb, rgb, rgb, rgb };
+  Halves amount, red_blue, green;
+
+  /* A true comparison is -1. */
+  amounts -= (CprofPixels) (amounts != 0);
+  amount = (Halves) (amounts | amounts << 16);
+  red_blue = ((Halves) from & 255) * (256 - amount) + ((Halves) to & 255) * amount;
+  green = ((Halves) from >> 8) * (256 - amount) + ((Halves) to >> 8) * amount;
+  *(CprofPixels *) pixels = (CprofPixels) (red_blue >> 8 | (green & 0xff00)) | 0xff000000;
+}
+
 static void
 draw_mask (CprofCanvas *self, const CprofMask *mask, int pen_x, int baseline, int max_x,
            uint32_t rgb)
@@ -184,8 +202,11 @@ draw_mask (CprofCanvas *self, const CprofMask *mask, int pen_x, int baseline, in
     {
       const uint8_t *alpha = mask->alpha + (size_t) (y - top) * mask->width;
       uint32_t *line = cprof_canvas_line (self, y);
+      int x = first_x;
 
-      for (int x = first_x; x < end_x; x++)
+      for (; x + 4 <= end_x; x += 4)
+        blend_four (&line[x], rgb, &alpha[x - left]);
+      for (; x < end_x; x++)
         if (alpha[x - left] != 0)
           blend (&line[x], rgb, alpha[x - left] + 1);
     }

@@ -50,7 +50,8 @@ cprof_canvas_snap (const CprofCanvas *self, double logical_px, int min, int max)
 {
   double device_px = logical_px * self->scale + 0.5;
 
-  return device_px < min ? min : device_px > max ? max : (int) device_px;
+  device_px = device_px > min ? device_px : min;
+  return (int) (device_px < max ? device_px : max);
 }
 
 /* The device pixels of @rect that lie in the clip. */
@@ -62,11 +63,25 @@ cprof_canvas_line (const CprofCanvas *self, int y)
   return self->pixels + (size_t) y * self->width;
 }
 
+/* Four pixels, at any address. */
+typedef uint32_t CprofPixels __attribute__ ((vector_size (16), aligned (4), may_alias));
+
+/* Most fills are a few pixels long, so the stores overlap in place of a loop with an exit that the
+ * processor cannot foresee. */
 static inline void
 cprof_fill_pixels (uint32_t *line, int left, int right, uint32_t rgb)
 {
-  for (int x = left; x < right; x++)
-    line[x] = 0xff000000 | rgb;
+  uint32_t pixel = 0xff000000 | rgb;
+  CprofPixels four = { pixel, pixel, pixel, pixel };
+
+  if (right - left >= 4)
+    {
+      for (int x = left + 4; x < right - 4; x += 4)
+        *(CprofPixels *) (line + x) = four;
+      *(CprofPixels *) (line + left) = *(CprofPixels *) (line + right - 4) = four;
+    }
+  else if (right > left)
+    line[left] = line[(left + right) / 2] = line[right - 1] = pixel;
 }
 
 void cprof_canvas_fill (CprofCanvas *self, CprofRect rect, uint32_t rgb);

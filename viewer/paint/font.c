@@ -61,8 +61,9 @@ render (CprofFont *self, const char *text, int length)
 
   pango_layout_set_text (self->layout, text, length);
   pango_layout_get_pixel_extents (self->layout, &ink, &logical);
-  /* Hinting may move ink by a pixel, and cairo has no wider surfaces than this. */
-  ink = (PangoRectangle){ ink.x, ink.y - 1, MIN (ink.width + 1, G_MAXINT16), ink.height + 2 };
+  /* Hinting may move ink by a pixel, masks are drawn four pixels at a time, and cairo has no wider
+   * surfaces than this. */
+  ink = (PangoRectangle){ ink.x, ink.y - 1, MIN (ink.width + 4, G_MAXINT16) & ~3, ink.height + 2 };
   mask = g_malloc (sizeof *mask + (size_t) ink.width * ink.height);
   mask->advance = logical.width;
   mask->x = ink.x;

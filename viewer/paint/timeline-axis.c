@@ -202,6 +202,29 @@ choose_base_ns (int64_t from_ns, int64_t tick_ns, int64_t *unit_ns)
   return from_ns / *unit_ns * *unit_ns;
 }
 
+static void
+keep_backdrop (CprofTimelinePainter *self, CprofBox ruler)
+{
+  const CprofCanvas *canvas = self->canvas;
+
+  self->backdrop_top = ruler.bottom;
+  if (ruler.top < canvas->height)
+    g_array_append_vals (g_array_set_size (self->backdrop, 0),
+                         cprof_canvas_line (canvas, ruler.top), canvas->width);
+}
+
+void
+cprof_paint_backdrop (CprofTimelinePainter *self, int bottom)
+{
+  const CprofCanvas *canvas = self->canvas;
+  int left = cprof_canvas_snap (canvas, self->scene->gutter_px, 0, canvas->width);
+
+  for (; self->backdrop_top < bottom; self->backdrop_top++)
+    memcpy (cprof_canvas_line (canvas, self->backdrop_top) + left,
+            &g_array_index (self->backdrop, uint32_t, left),
+            (canvas->width - left) * sizeof (uint32_t));
+}
+
 void
 cprof_paint_ruler (CprofTimelinePainter *self)
 {
@@ -225,7 +248,9 @@ cprof_paint_ruler (CprofTimelinePainter *self)
       cprof_canvas_fill (
           canvas, (CprofRect){ cprof_scene_x (scene, tick * tick_ns), below.y, 1, 1 }, theme->grid);
   cprof_canvas_fill (canvas, (CprofRect){ scene->gutter_px - 1, below.y, 1, 1 }, theme->border);
-  cprof_canvas_repeat_line (canvas, below);
+  cprof_canvas_repeat_line (canvas, ruler);
+  cprof_canvas_repeat_line (canvas, (CprofRect){ 0, below.y, scene->gutter_px, below.height });
+  keep_backdrop (self, cprof_canvas_box (canvas, ruler));
   cprof_canvas_fill (canvas, (CprofRect){ 0, ruler.y, ruler.width, 1 }, theme->border);
   cprof_canvas_fill (canvas, (CprofRect){ 0, scene->bands_y_px - 1, ruler.width, 1 },
                      theme->border);

@@ -29,29 +29,47 @@ run_ink (CprofTimelinePainter *self, const CprofTrack *track, const CprofRun *ru
 static inline gboolean
 is_crowd (const CprofTrack *track, const CprofRun *run)
 {
-  return run->n_members > 1 && track->kind != CPROF_TRACK_SAMPLES;
+  return (run->n_members > 1) & (track->kind != CPROF_TRACK_SAMPLES);
+}
+
+/* What turns runs into pixels. It is copied out of the painter, since for all the compiler knows a
+ * pixel that is written could be any of its numbers. */
+typedef struct
+{
+  CprofViewport viewport;
+  CprofCanvas canvas;
+  double gutter_px;
+  uint32_t background;
+} Brush;
+
+static inline Brush
+pick_up_brush (const CprofTimelinePainter *self)
+{
+  return (Brush){ self->scene->viewport, *self->canvas, self->scene->gutter_px,
+                  self->canvas->theme->background };
 }
 
 /* Colours the top line of a row, which is later copied down. Returns whether it is wide enough for
  * more than a colour. */
-static inline gboolean
-paint_run_line (CprofTimelinePainter *self, const CprofTrack *track, const CprofRun *run,
-                uint32_t *line)
+__attribute__ ((always_inline)) static inline gboolean
+paint_run_line (CprofTimelinePainter *self, const Brush *brush, const CprofTrack *track,
+                const CprofRun *run, uint32_t *line)
 {
-  const CprofCanvas *canvas = self->canvas;
+  const CprofCanvas *canvas = &brush->canvas;
   const CprofBox *clip = &canvas->clip;
   int edge = CPROF_BAR_EDGE_MIN_PX * canvas->scale;
-  int left = cprof_canvas_snap (canvas, cprof_scene_x (self->scene, run->start_ns),
-                                clip->left - edge, clip->right);
-  int right = cprof_canvas_snap (canvas, cprof_scene_x (self->scene, run->end_ns), left,
-                                 clip->right + edge);
-  gboolean is_wide = right - left >= edge && !is_crowd (track, run);
-  uint32_t rgb = run_ink (self, track, run) & CPROF_INK_RGB;
-
+  int left = cprof_canvas_snap (
+      canvas, brush->gutter_px + cprof_viewport_x (&brush->viewport, run->start_ns),
+      clip->left - edge, clip->right);
+  int right = cprof_canvas_snap (
+      canvas, brush->gutter_px + cprof_viewport_x (&brush->viewport, run->end_ns), left,
+      clip->right + edge);
+  gboolean is_wide = (right - left >= edge) & !is_crowd (track, run);
   /* Crowds are paler, so that one slow bar stands out among them. */
-  if (is_crowd (track, run))
-    rgb = cprof_rgb_mix (rgb, canvas->theme->background, 64);
-  right = is_wide ? right - canvas->scale : MAX (right, left + canvas->scale);
+  uint32_t rgb = cprof_rgb_mix (run_ink (self, track, run) & CPROF_INK_RGB, brush->background,
+                                64 * is_crowd (track, run));
+
+  right = MAX (right - is_wide * canvas->scale, left + canvas->scale);
   cprof_fill_pixels (line, MAX (left, clip->left), MIN (right, clip->right), rgb);
   return is_wide;
 }
@@ -102,13 +120,21 @@ paint_runs (CprofTimelinePainter *self, const CprofBand *band, uint32_t first_ro
   CprofCanvas *canvas = self->canvas;
   GArray *runs = self->scene->runs;
   CprofRun *all = (CprofRun *) runs->data;
+  const Brush brush = pick_up_brush (self);
   uint32_t line_row = CPROF_NONE;
   uint32_t *line = NULL;
   guint n_wide = 0;
 
   if (runs->len == 0)
     return;
-  for (guint i = 0; i < runs->len; i++)
+  for (uint32_t row = first_row; row < first_row + n_rows; row++)
+    {
+      CprofBox box = cprof_canvas_box (canvas, cprof_timeline_row_rect (self->scene, band, row));
+
+      cprof_paint_backdrop (self, MIN (box.top + 1, box.bottom));
+      self->backdrop_top = MAX (self->backdrop_top, box.bottom);
+    }
+  for (guint i = 0, n_runs = runs->len; i < n_runs; i++)
     {
       if (all[i].row != line_row)
         {
@@ -118,7 +144,7 @@ paint_runs (CprofTimelinePainter *self, const CprofBand *band, uint32_t first_ro
           line_row = all[i].row;
           line = box.top < box.bottom ? cprof_canvas_line (canvas, box.top) : NULL;
         }
-      if (line != NULL && paint_run_line (self, band->track, &all[i], line))
+      if (line != NULL && paint_run_line (self, &brush, band->track, &all[i], line))
         all[n_wide++] = all[i];
     }
   for (uint32_t row = first_row; row < first_row + n_rows; row++)
@@ -142,6 +168,7 @@ paint_folded (CprofTimelinePainter *self, const CprofBand *band)
   gboolean is_samples = band->track->kind == CPROF_TRACK_SAMPLES;
   uint32_t n_rows = is_samples ? MAX_FOLDED_SAMPLE_ROWS : MAX_FOLDED_ROWS;
   CprofRect rect = cprof_timeline_row_rect (scene, band, 0);
+  const Brush brush = pick_up_brush (self);
   CprofBox box;
 
   rect.y += rect.height / 4;
@@ -154,7 +181,7 @@ paint_folded (CprofTimelinePainter *self, const CprofBand *band)
   if (is_samples)
     g_array_sort (scene->runs, compare_rows);
   for (guint i = 0; i < scene->runs->len; i++)
-    paint_run_line (self, band->track, &g_array_index (scene->runs, CprofRun, i),
+    paint_run_line (self, &brush, band->track, &g_array_index (scene->runs, CprofRun, i),
                     cprof_canvas_line (self->canvas, box.top));
   cprof_canvas_repeat_line (self->canvas, rect);
 }

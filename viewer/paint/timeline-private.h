@@ -20,6 +20,8 @@ struct CprofTimelinePainter
   /* Of the picture being painted. */
   CprofCanvas *canvas;
   CprofScene *scene;
+  GArray *backdrop; /* a line of pixels: the background, with its grid */
+  int backdrop_top; /* the chart's lines from here down are not painted yet */
 };
 
 /* The length above which a frame counts as slow. */
@@ -27,8 +29,11 @@ int64_t cprof_timeline_slow_frame_ns (CprofTimelinePainter *self, const CprofTra
 GArray *cprof_timeline_new_overview (void);
 
 void cprof_paint_overview (CprofTimelinePainter *self);
-/* Also leaves the background of the bands, with its grid. */
+/* Also paints the gutter's background, and makes the backdrop. */
 void cprof_paint_ruler (CprofTimelinePainter *self);
+/* Paints the backdrop down to before device line @bottom. It comes no sooner than it is needed,
+ * since rows of bars write over most of it. */
+void cprof_paint_backdrop (CprofTimelinePainter *self, int bottom);
 void cprof_paint_bars (CprofTimelinePainter *self, const CprofBand *band);
 void cprof_paint_frames (CprofTimelinePainter *self, const CprofBand *band);
 void cprof_paint_marks (CprofTimelinePainter *self, const CprofBand *band);

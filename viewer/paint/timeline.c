@@ -18,6 +18,7 @@ cprof_timeline_painter_new (void)
 
   self->frame_scales = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   self->overview = cprof_timeline_new_overview ();
+  self->backdrop = g_array_new (FALSE, FALSE, sizeof (uint32_t));
   return self;
 }
 
@@ -28,6 +29,7 @@ cprof_timeline_painter_free (CprofTimelinePainter *self)
   g_hash_table_unref (self->frame_scales);
   g_clear_pointer (&self->overview_trace, cprof_trace_unref);
   g_array_unref (self->overview);
+  g_array_unref (self->backdrop);
   g_free (self);
 }
 
@@ -171,19 +173,13 @@ paint_gutter (CprofTimelinePainter *self, const CprofBand *band)
     paint_track_name (self, band, rect);
 }
 
-static void
-paint_track (CprofTimelinePainter *self, const CprofBand *band)
-{
-  static void (*const painters[]) (CprofTimelinePainter *, const CprofBand *) = {
-    [CPROF_TRACK_MEMORY] = cprof_paint_series, [CPROF_TRACK_PLOT] = cprof_paint_series,
-    [CPROF_TRACK_ASYNC] = cprof_paint_bars,    [CPROF_TRACK_FRAMES] = cprof_paint_frames,
-    [CPROF_TRACK_MARKS] = cprof_paint_marks,   [CPROF_TRACK_WAITS] = cprof_paint_bars,
-    [CPROF_TRACK_SECTIONS] = cprof_paint_bars, [CPROF_TRACK_OVERLAPS] = cprof_paint_bars,
-    [CPROF_TRACK_SAMPLES] = cprof_paint_bars,
-  };
-
-  painters[band->track->kind](self, band);
-}
+static void (*const painters[]) (CprofTimelinePainter *, const CprofBand *) = {
+  [CPROF_TRACK_MEMORY] = cprof_paint_series, [CPROF_TRACK_PLOT] = cprof_paint_series,
+  [CPROF_TRACK_ASYNC] = cprof_paint_bars,    [CPROF_TRACK_FRAMES] = cprof_paint_frames,
+  [CPROF_TRACK_MARKS] = cprof_paint_marks,   [CPROF_TRACK_WAITS] = cprof_paint_bars,
+  [CPROF_TRACK_SECTIONS] = cprof_paint_bars, [CPROF_TRACK_OVERLAPS] = cprof_paint_bars,
+  [CPROF_TRACK_SAMPLES] = cprof_paint_bars,
+};
 
 static void
 paint_band (CprofTimelinePainter *self, const CprofBand *band)
@@ -193,8 +189,15 @@ paint_band (CprofTimelinePainter *self, const CprofBand *band)
   const CprofTheme *theme = canvas->theme;
   CprofRect all = { 0, scene->bands_y_px, scene->width_px, scene->height_px };
   CprofRect rect = { 0, cprof_scene_y (scene, band->y_px), scene->width_px, band->height_px };
+  gboolean has_rows =
+      band->track != NULL && painters[band->track->kind] == cprof_paint_bars && !band->is_folded;
+  CprofBox box;
 
   cprof_canvas_clip (canvas, all);
+  box = cprof_canvas_box (canvas, rect);
+  cprof_paint_backdrop (self, has_rows && band->kind == CPROF_BAND_TRACK
+                                  ? cprof_canvas_box (canvas, (CprofRect){ 0, rect.y, 1, 1 }).bottom
+                                  : box.bottom);
   if (band->kind != CPROF_BAND_TRACK)
     cprof_canvas_fill (
         canvas, rect,
@@ -211,7 +214,8 @@ paint_band (CprofTimelinePainter *self, const CprofBand *band)
 
   all.x = scene->gutter_px;
   cprof_canvas_clip (canvas, all);
-  paint_track (self, band);
+  painters[band->track->kind](self, band);
+  cprof_paint_backdrop (self, box.bottom);
   if (band->thread != CPROF_NONE && cprof_document_n_chosen_threads (scene->document) > 0
       && !cprof_document_is_thread_chosen (scene->document, band->thread))
     cprof_canvas_tint (canvas, rect, theme->background, 176);
@@ -247,4 +251,5 @@ cprof_paint_timeline (CprofTimelinePainter *self, CprofCanvas *canvas, CprofScen
         break;
       paint_band (self, cprof_bands_get (bands, i));
     }
+  cprof_paint_backdrop (self, canvas->height);
 }
