@@ -3,7 +3,7 @@
 
 #include "io/memory.h"
 #include "io/reader.h"
-#include "trace/relay.h"
+#include "trace/digester.h"
 #include "trace/store.h"
 #include "trace/text.h"
 
@@ -24,8 +24,9 @@ typedef struct
   const CprofLoadOptions *options;
   CprofSource *source;
   CprofStore *store;
-  CprofSummarizer *summarizer; /* NULL if nobody wants updates */
-  CprofRelay *relay;           /* in front of it */
+  /* If anybody wants updates, the first is there for a source that may grow, or else the second. */
+  CprofSummarizer *summarizer;
+  CprofDigester *digester;
   gboolean has_caught_up;
   gboolean owes_summary;
   gint64 next_picture_us;
@@ -67,20 +68,16 @@ check_memory (Loader *self, double fraction, GError **error)
   return FALSE;
 }
 
-static CprofSummary *
-sum_up (Loader *self)
-{
-  cprof_relay_drain (self->relay);
-  return cprof_summarizer_snapshot (self->summarizer);
-}
-
 static void
 show (Loader *self, gboolean with_summary)
 {
   gint64 start_us = g_get_monotonic_time (), now_us;
   g_autoptr (CprofTrace) trace = cprof_store_snapshot (self->store);
-  g_autoptr (CprofSummary) summary = with_summary ? sum_up (self) : NULL;
+  g_autoptr (CprofSummary) summary =
+      with_summary ? cprof_summarizer_snapshot (self->summarizer) : NULL;
 
+  if (self->digester != NULL)
+    cprof_digester_offer (self->digester, trace);
   self->options->update (trace, summary, self->options->data);
   now_us = g_get_monotonic_time ();
   self->next_picture_us = now_us + MAX (PICTURE_US, WORK_PER_PICTURE * (now_us - start_us));
@@ -97,7 +94,7 @@ on_progress (double fraction, gpointer data, GError **error)
   if (!cprof_progress_update (self->options->progress, self->has_caught_up ? -1 : fraction, error)
       || !check_memory (self, fraction, error))
     return FALSE;
-  if (self->summarizer == NULL)
+  if (self->options->update == NULL)
     return TRUE;
 
   /* A negative fraction is a wait for more. */
@@ -123,16 +120,35 @@ on_caught_up (gpointer data, GError **error)
   return TRUE;
 }
 
+/* The reading is done, and the bar stays full while the sums are made. */
+static gboolean
+on_sum_progress (double fraction, gpointer data, GError **error)
+{
+  return cprof_progress_update (((Loader *) data)->options->progress, 1, error);
+}
+
+static CprofSummary *
+sum_up (Loader *self, CprofTrace *trace, GError **error)
+{
+  CprofProgress progress = { on_sum_progress, self };
+
+  if (self->digester != NULL)
+    {
+      cprof_digester_offer (self->digester, trace);
+      if (!cprof_trace_make_digests (trace, &progress, error))
+        return NULL;
+    }
+  /* While it was followed, waits came after the sections that they fall in. */
+  else if (!self->has_caught_up || !cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
+    return cprof_summarizer_snapshot (self->summarizer);
+  return cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, &progress, error);
+}
+
 static gboolean
 show_last (Loader *self, CprofTrace *trace, GError **error)
 {
-  g_autoptr (CprofSummary) summary = NULL;
+  g_autoptr (CprofSummary) summary = sum_up (self, trace, error);
 
-  /* While it was followed, waits came after the sections that they fall in. */
-  if (self->has_caught_up && cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
-    summary = cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, self->options->progress, error);
-  else
-    summary = sum_up (self);
   if (summary != NULL)
     self->options->update (trace, summary, self->options->data);
   return summary != NULL;
@@ -145,14 +161,13 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofStore) store = cprof_store_new (catalog);
   g_autoptr (CprofSummarizer) summarizer = NULL;
-  g_autoptr (CprofRelay) relay = NULL;
+  g_autoptr (CprofDigester) digester = NULL;
   g_autoptr (CprofSource) source = NULL;
   g_autoptr (CprofTrace) trace = NULL;
   Loader self = { .options = options != NULL ? options : &defaults, .store = store };
   CprofReadOptions reading = {
     .filter = self.options->filter,
     .progress = &(CprofProgress){ on_progress, &self },
-    .caught_up = self.options->follow ? on_caught_up : NULL,
     .data = &self,
   };
   CprofSink *sink = cprof_store_input (store);
@@ -163,18 +178,21 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   if (source == NULL)
     return NULL;
 
-  if (self.options->update != NULL)
+  if (self.options->follow && cprof_source_is_growing (source))
+    reading.caught_up = on_caught_up;
+  if (self.options->update != NULL && reading.caught_up != NULL)
     {
       self.summarizer = summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
-      self.relay = relay = cprof_relay_new (cprof_summarizer_input (summarizer));
-      sink = cprof_tee_init (&tee, sink, cprof_relay_input (relay));
+      sink = cprof_tee_init (&tee, sink, cprof_summarizer_input (summarizer));
     }
+  else if (self.options->update != NULL)
+    self.digester = digester = cprof_digester_new ();
   self.next_picture_us = g_get_monotonic_time () + FIRST_PICTURE_US;
   if (!cprof_read_source (source, &reading, catalog, sink, error))
     return NULL;
 
   trace = cprof_store_snapshot (store);
-  if (summarizer != NULL && !show_last (&self, trace, error))
+  if (self.options->update != NULL && !show_last (&self, trace, error))
     return NULL;
   return g_steal_pointer (&trace);
 }

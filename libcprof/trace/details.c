@@ -15,13 +15,13 @@ static void
 find_inside (const CprofLaneView *lane, const CprofBar *bar, uint64_t *first, uint64_t *end)
 {
   *first = cprof_lane_view_seek (lane, bar->start_ns);
-  if (*first < lane->n_bars && cprof_lane_view_at (lane, *first)->start_ns < bar->start_ns
-      && cprof_lane_view_at (lane, *first)->end_ns == bar->start_ns)
+  if (*first < lane->n_bars && cprof_lane_view_at (lane, *first).start_ns < bar->start_ns
+      && cprof_lane_view_at (lane, *first).end_ns == bar->start_ns)
     ++*first;
   *end = MAX (*first, cprof_lane_view_seek (lane, bar->end_ns));
   while (*end < lane->n_bars
-         && (cprof_lane_view_at (lane, *end)->start_ns < bar->end_ns
-             || cprof_lane_view_at (lane, *end)->end_ns == bar->end_ns))
+         && (cprof_lane_view_at (lane, *end).start_ns < bar->end_ns
+             || cprof_lane_view_at (lane, *end).end_ns == bar->end_ns))
     ++*end;
 }
 
@@ -44,8 +44,8 @@ list_children (const CprofTrack *sections, uint32_t row, const CprofBar *bar, GA
     find_inside (&sections->lanes[row], bar, &index, &end);
   for (; index < end; index++)
     {
-      const CprofLaneBar *inner = cprof_lane_view_at (&sections->lanes[row], index);
-      uint32_t site = inner->word & CPROF_WORD_SITE;
+      CprofLaneBar inner = cprof_lane_view_at (&sections->lanes[row], index);
+      uint32_t site = inner.word & CPROF_WORD_SITE;
       uint32_t place = cprof_pair_map_add (&places, site, 0, children->len);
       CprofChild *child;
 
@@ -54,8 +54,8 @@ list_children (const CprofTrack *sections, uint32_t row, const CprofBar *bar, GA
       child = &g_array_index (children, CprofChild, place);
       child->site = site;
       child->n_calls++;
-      child->total_ns += overlap_ns (inner, bar);
-      total_ns += overlap_ns (inner, bar);
+      child->total_ns += overlap_ns (&inner, bar);
+      total_ns += overlap_ns (&inner, bar);
     }
   g_array_sort (children, compare_children);
   return total_ns;
@@ -110,10 +110,10 @@ add_waits (const CprofTrace *trace, const CprofBar *bar, CprofBarDetails *detail
     find_inside (waits->lanes, bar, &index, &end);
   for (; index < end; index++)
     {
-      const CprofLaneBar *wait = cprof_lane_view_at (waits->lanes, index);
+      CprofLaneBar wait = cprof_lane_view_at (waits->lanes, index);
 
-      details->wait_ns += overlap_ns (wait, bar);
-      details->preempted_ns += wait->word == CPROF_WAIT_PREEMPTED ? overlap_ns (wait, bar) : 0;
+      details->wait_ns += overlap_ns (&wait, bar);
+      details->preempted_ns += wait.word == CPROF_WAIT_PREEMPTED ? overlap_ns (&wait, bar) : 0;
     }
 }
 

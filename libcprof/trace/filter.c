@@ -22,7 +22,7 @@ typedef struct
   Verdict verdict;
   gboolean reached_range;
   GArray *held;
-  uint64_t n_open;    /* passed on */
+  uint64_t n_open;    /* passed on; counted only while some are cut */
   uint64_t n_cut;     /* the outermost of those, which began before the range */
   uint64_t n_skipped; /* open inside them, and begun after the range */
 } Thread;
@@ -122,11 +122,14 @@ count_plain (const CprofFilter *filter, Thread *thread, const CprofEdge *edges, 
   uint64_t n_open = thread->n_open;
   size_t i = 0;
 
+  if (thread->n_cut == 0 && thread->n_skipped == 0 && edges[n_edges - 1].time_ns < filter->to_ns)
+    return n_edges;
   for (; i < n_edges && thread->n_skipped == 0; i++)
     {
       gboolean begins = edges[i].kind == CPROF_EDGE_BEGIN;
 
-      if (edges[i].time_ns > filter->to_ns - begins || n_open + begins <= thread->n_cut)
+      if (edges[i].time_ns > filter->to_ns - begins
+          || (n_open + begins <= thread->n_cut && thread->n_cut > 0))
         break;
       n_open += begins ? 1 : -1;
     }

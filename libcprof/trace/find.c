@@ -61,13 +61,13 @@ cprof_find_by_length (const CprofTrace *trace, uint32_t site, int64_t length_ns,
       for (uint32_t row = 0; row < track->n_rows && has_sections (track); row++)
         for (uint64_t index = 0; index < track->lanes[row].n_bars; index++)
           {
-            const CprofLaneBar *other = cprof_lane_view_at (&track->lanes[row], index);
-            int64_t off_ns = ABS (other->end_ns - other->start_ns - length_ns);
+            CprofLaneBar other = cprof_lane_view_at (&track->lanes[row], index);
+            int64_t off_ns = ABS (other.end_ns - other.start_ns - length_ns);
 
             if (++n_steps % STEPS_PER_UPDATE == 0 && !cprof_progress_update (progress, -1, error))
               return FALSE;
-            if ((other->word & CPROF_WORD_SITE) != site || off_ns >= best_ns
-                || cprof_word_ending (other->word) != CPROF_EDGE_END)
+            if ((other.word & CPROF_WORD_SITE) != site || off_ns >= best_ns
+                || cprof_word_ending (other.word) != CPROF_EDGE_END)
               continue;
             cprof_track_get_bar (track, row, index, bar);
             best_ns = off_ns;
@@ -89,17 +89,17 @@ cprof_find_typical_frame (const CprofTrack *frames, CprofBar *bar)
     return FALSE;
   for (uint64_t i = 0; i < n_frames; i++)
     {
-      const CprofLaneBar *frame = cprof_lane_view_at (frames->lanes, i);
+      CprofLaneBar frame = cprof_lane_view_at (frames->lanes, i);
 
-      cprof_histogram_add (&lengths, frame->end_ns - frame->start_ns);
+      cprof_histogram_add (&lengths, frame.end_ns - frame.start_ns);
     }
   median_ns = cprof_histogram_percentile (&lengths, 50);
   cprof_histogram_clear (&lengths);
 
   for (uint64_t i = 0; i < n_frames; i++)
     {
-      const CprofLaneBar *frame = cprof_lane_view_at (frames->lanes, i);
-      int64_t off_ns = ABS (frame->end_ns - frame->start_ns - median_ns);
+      CprofLaneBar frame = cprof_lane_view_at (frames->lanes, i);
+      int64_t off_ns = ABS (frame.end_ns - frame.start_ns - median_ns);
 
       if (off_ns < best_ns)
         {
@@ -201,20 +201,20 @@ search_lane (Search *search, const CprofTrack *track, uint32_t row)
   for (uint64_t i = first; i < end; i++)
     {
       uint64_t index = search->direction > 0 ? i : end - 1 - (i - first);
-      const CprofLaneBar *bar = cprof_lane_view_at (lane, index);
-      Place place = { bar->start_ns, track->id, index, row };
+      CprofLaneBar bar = cprof_lane_view_at (lane, index);
+      Place place = { bar.start_ns, track->id, index, row };
 
       if (search->has_best
-          && search->direction * CPROF_COMPARE (bar->start_ns, search->best.start_ns) > 0)
+          && search->direction * CPROF_COMPARE (bar.start_ns, search->best.start_ns) > 0)
         break;
       if (++search->n_steps % STEPS_PER_UPDATE == 0
           && !cprof_progress_update (search->progress, -1, search->error))
         return FALSE;
-      if (bar->start_ns >= to_ns)
+      if (bar.start_ns >= to_ns)
         continue;
       if (track->kind == CPROF_TRACK_SAMPLES)
-        offer_frames (search, track, place, bar->word);
-      else if (cprof_match_has (search->match, bar->word & CPROF_WORD_SITE)
+        offer_frames (search, track, place, bar.word);
+      else if (cprof_match_has (search->match, bar.word & CPROF_WORD_SITE)
                && (track->kind != CPROF_TRACK_ASYNC
                    || keeps_thread (search, track, cprof_lane_view_extra (lane, index)->thread)))
         offer (search, track, place);

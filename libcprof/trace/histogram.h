@@ -10,7 +10,9 @@
 /* All zero is an empty one. */
 typedef struct
 {
-  uint64_t *cells; /* the exact values, or a count for each bucket from first_bucket on */
+  /* The exact values. Later, what has overflowed from each of the counts, or NULL if none has. */
+  uint64_t *cells;
+  uint16_t *counts; /* for each bucket from first_bucket on; small, so that many fit in the cache */
   uint64_t n_values;
   uint16_t first_bucket;
   uint16_t n_buckets; /* 0 while the values are exact */
@@ -25,36 +27,28 @@ cprof_histogram_bucket (int64_t value)
   return shift * 64 + (unsigned) ((uint64_t) value >> shift);
 }
 
-void cprof_histogram_add_slowly (CprofHistogram *self, int64_t value);
-
-/* Counts @value, which is not negative, and returns its cell. The caller must add 1 to that before
- * any other function sees @self. Returns NULL, and does nothing, if there is no such cell yet. */
-static inline uint64_t *
+/* Counts @value, which is not negative, and returns its cell. Before any other function sees @self,
+ * the caller must add 1 to that, and carry if it wraps to 0. Returns NULL, and does nothing, if
+ * there is no such cell yet. */
+static inline uint16_t *
 cprof_histogram_claim (CprofHistogram *self, int64_t value)
 {
-  unsigned cell = cprof_histogram_bucket (value) - self->first_bucket;
+  unsigned i = cprof_histogram_bucket (value) - self->first_bucket;
 
-  if (G_UNLIKELY (cell >= self->n_buckets))
+  if (G_UNLIKELY (i >= self->n_buckets))
     return NULL;
   self->n_values++;
-  return &self->cells[cell];
+  return &self->counts[i];
 }
+
+void cprof_histogram_carry (CprofHistogram *self, const uint16_t *cell);
 
 /* @value is not negative. */
-static inline void
-cprof_histogram_add (CprofHistogram *self, int64_t value)
-{
-  uint64_t *cell = cprof_histogram_claim (self, value);
-
-  if (G_LIKELY (cell != NULL))
-    ++*cell;
-  else
-    cprof_histogram_add_slowly (self, value);
-}
-
+void cprof_histogram_add (CprofHistogram *self, int64_t value);
 /* Adds the values of @other to @self. */
 void cprof_histogram_merge (CprofHistogram *self, const CprofHistogram *other);
 void cprof_histogram_clear (CprofHistogram *self);
+size_t cprof_histogram_size_bytes (const CprofHistogram *self);
 
 /* The least value that @percent of the values do not exceed. @self is not empty. */
 int64_t cprof_histogram_percentile (const CprofHistogram *self, unsigned percent);

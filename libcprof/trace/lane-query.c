@@ -86,6 +86,16 @@ as_group (const CprofLaneBar *bar)
       CprofLaneGroup){ bar->start_ns, bar->end_ns, bar->end_ns - bar->start_ns, 0, 0, bar->word };
 }
 
+static inline gboolean
+is_short (const Walk *walk, const CprofLaneGroup *group)
+{
+  int64_t length_ns = group->end_ns - group->start_ns;
+  gboolean is_solid =
+      (group->longest_ns < walk->bucket_ns) & (walk->bucket_ns >> group->gap_bits > 0);
+
+  return length_ns < (is_solid ? walk->crowd_ns : walk->bucket_ns);
+}
+
 /* Returns the group of @level around bar @index if it is whole and may be drawn as one. */
 static inline const CprofLaneGroup *
 find_short_group (const Walk *walk, int level, uint64_t index)
@@ -98,11 +108,7 @@ find_short_group (const Walk *walk, int level, uint64_t index)
   group = CPROF_STABLE_AT (walk->view->lane->levels[level], CprofLaneGroup, index >> shift);
   /* The walk hops between levels, which the processor does not foresee. */
   __builtin_prefetch (group + 8);
-  if (group->end_ns - group->start_ns >= walk->crowd_ns)
-    return NULL;
-  if (group->longest_ns < walk->bucket_ns && walk->bucket_ns >> group->gap_bits > 0)
-    return group;
-  return group->end_ns - group->start_ns < walk->bucket_ns ? group : NULL;
+  return is_short (walk, group) ? group : NULL;
 }
 
 static void
@@ -137,10 +143,12 @@ walk_closed (Walk *walk, Gather *out, uint64_t index)
           continue;
         }
 
-      const CprofLaneBar *bar = cprof_lane_view_at (view, index);
+      cprof_pack_prefetch (cprof_lane_view_pack (view, index + CPROF_PACK_BARS));
 
-      for (int ahead = 3; ahead < 32; ahead += 3)
-        __builtin_prefetch (bar + ahead);
+      CprofLaneBar room[CPROF_PACK_BARS];
+      const CprofLaneBar *bar =
+          cprof_pack_open (cprof_lane_view_pack (view, index), room) + index % CPROF_PACK_BARS;
+
       for (uint64_t end = MIN ((index | 15) + 1, view->n_closed); more && index < end; index++)
         {
           CprofLaneGroup item = as_group (bar++);

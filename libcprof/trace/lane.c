@@ -2,9 +2,13 @@
 #include "trace/lane.h"
 
 CprofLane *
-cprof_lane_new (void)
+cprof_lane_new (CprofPackPool *pool)
 {
-  return g_new0 (CprofLane, 1);
+  CprofLane *lane = g_new0 (CprofLane, 1);
+
+  lane->pool = pool;
+  lane->tail = cprof_pack_pool_claim (pool);
+  return lane;
 }
 
 static void
@@ -18,7 +22,7 @@ free_array (CprofStableArray *array)
 void
 cprof_lane_free (CprofLane *lane)
 {
-  cprof_stable_array_clear (&lane->bars);
+  free_array (lane->packs);
   for (int level = 0; level < CPROF_LANE_N_LEVELS; level++)
     free_array (lane->levels[level]);
   free_array (lane->extras);
@@ -42,18 +46,22 @@ count_bits (uint64_t value)
 static CprofLaneGroup
 join_bars (const CprofLaneBar *bars)
 {
-  int64_t longest_ns = bars[0].end_ns - bars[0].start_ns;
+  int64_t lengths_ns[CPROF_PACK_BARS], longest_ns = INT64_MIN;
   uint64_t gaps_ns = 0;
-  uint32_t longest = 0;
+  uint32_t longest, are_longest = 0;
 
-  for (uint32_t i = 1; i < 16; i++)
+  /* Two passes with no branch, since the processor cannot foresee which bar is longest. */
+#pragma GCC unroll 16
+  for (uint32_t i = 0; i < CPROF_PACK_BARS; i++)
     {
-      int64_t length_ns = bars[i].end_ns - bars[i].start_ns;
-
-      longest = length_ns > longest_ns ? i : longest;
-      longest_ns = MAX (longest_ns, length_ns);
-      gaps_ns |= (uint64_t) (bars[i].start_ns - bars[i - 1].end_ns);
+      lengths_ns[i] = bars[i].end_ns - bars[i].start_ns;
+      longest_ns = MAX (longest_ns, lengths_ns[i]);
+      gaps_ns |= i > 0 ? (uint64_t) (bars[i].start_ns - bars[i - 1].end_ns) : 0;
     }
+#pragma GCC unroll 16
+  for (uint32_t i = 0; i < CPROF_PACK_BARS; i++)
+    are_longest |= (uint32_t) (lengths_ns[i] == longest_ns) << i;
+  longest = (uint32_t) __builtin_ctz (are_longest);
   return (CprofLaneGroup){
     bars[0].start_ns, bars[15].end_ns,      longest_ns,
     longest,          count_bits (gaps_ns), bars[longest].word,
@@ -84,9 +92,19 @@ join_groups (const CprofLaneGroup *groups, int level)
 }
 
 void
-cprof_lane_index_last_group (CprofLane *lane)
+cprof_lane_pack_tail (CprofLane *lane)
 {
-  CprofLaneGroup group = join_bars ((const CprofLaneBar *) (void *) lane->bars.next - 16);
+  CprofLaneGroup group = join_bars (lane->tail);
+  CprofPack pack;
+
+  /* Bars that a view has seen must stay where they are, so they are the pack. */
+  if (lane->is_tail_viewed || !cprof_pack_pool_shrink (lane->pool, lane->tail, &pack))
+    {
+      pack = cprof_pack_tag (lane->tail, CPROF_PACK_PLAIN);
+      lane->tail = cprof_pack_pool_claim (lane->pool);
+      lane->is_tail_viewed = FALSE;
+    }
+  CPROF_STABLE_APPEND (ensure_array (&lane->packs), &pack);
 
   for (int level = 0; level < CPROF_LANE_N_LEVELS; level++)
     {
@@ -99,10 +117,26 @@ cprof_lane_index_last_group (CprofLane *lane)
     }
 }
 
+static const CprofLaneGroup *
+lowest_group (const CprofLane *lane, uint64_t index)
+{
+  return CPROF_STABLE_AT (lane->levels[0], const CprofLaneGroup, index);
+}
+
+int64_t
+cprof_lane_end_ns (const CprofLane *lane)
+{
+  if (lane->n_bars % CPROF_PACK_BARS != 0)
+    return lane->tail[lane->n_bars % CPROF_PACK_BARS - 1].end_ns;
+  if (lane->n_bars == 0)
+    return CPROF_UNKNOWN;
+  return lowest_group (lane, lane->n_bars / CPROF_PACK_BARS - 1)->end_ns;
+}
+
 void
 cprof_lane_add_extra (CprofLane *lane, CprofLaneExtra extra)
 {
-  extra.index = lane->bars.length;
+  extra.index = lane->n_bars;
   lane->has_colors |= extra.rgb != CPROF_NO_COLOR;
   CPROF_STABLE_APPEND (ensure_array (&lane->extras), &extra);
 }
@@ -114,12 +148,14 @@ cprof_lane_add_sample (CprofLane *lane, CprofLaneSample sample)
 }
 
 CprofLaneView
-cprof_lane_view (const CprofLane *lane)
+cprof_lane_view (CprofLane *lane)
 {
+  lane->is_tail_viewed = lane->n_bars % CPROF_PACK_BARS != 0;
   return (CprofLaneView){
     .lane = lane,
-    .n_closed = lane->bars.length,
-    .n_bars = lane->bars.length,
+    .tail = lane->tail,
+    .n_closed = lane->n_bars,
+    .n_bars = lane->n_bars,
     .n_extras = lane->extras != NULL ? lane->extras->length : 0,
     .has_colors = lane->has_colors,
   };
@@ -128,18 +164,21 @@ cprof_lane_view (const CprofLane *lane)
 uint64_t
 cprof_lane_view_seek (const CprofLaneView *view, int64_t time_ns)
 {
-  uint64_t low = 0, high = view->n_bars;
+  uint64_t low = 0, high = view->n_closed / CPROF_PACK_BARS, index;
 
   while (low < high)
     {
       uint64_t middle = low + (high - low) / 2;
 
-      if (cprof_lane_view_at (view, middle)->end_ns < time_ns)
+      if (lowest_group (view->lane, middle)->end_ns < time_ns)
         low = middle + 1;
       else
         high = middle;
     }
-  return low;
+  index = low * CPROF_PACK_BARS;
+  while (index < view->n_bars && cprof_lane_view_at (view, index).end_ns < time_ns)
+    index++;
+  return index;
 }
 
 const CprofLaneExtra *

@@ -1,7 +1,7 @@
 /* A lane: bars that do not overlap, in time order, under an index of the longest in each group. */
 #pragma once
 
-#include "trace/stable-array.h"
+#include "trace/bar-pack.h"
 #include "trace/trace.h"
 
 /* In a lane of samples the word is a stack. Elsewhere it is a site and these bits. */
@@ -11,15 +11,6 @@
 #define CPROF_WORD_HAS_CHILDREN (1u << 28)
 #define CPROF_WORD_FIRST_CHILD (1u << 29)
 #define CPROF_WORD_ENDING_SHIFT 30
-
-typedef struct __attribute__ ((packed, aligned (4)))
-{
-  int64_t start_ns;
-  int64_t end_ns;
-  uint32_t word;
-} CprofLaneBar;
-
-G_STATIC_ASSERT (sizeof (CprofLaneBar) == 20);
 
 /* What only some bars have. */
 typedef struct
@@ -56,25 +47,32 @@ typedef struct
 
 typedef struct
 {
-  CprofStableArray bars;
+  uint64_t n_bars;
+  CprofLaneBar *tail; /* the bars after the last whole pack */
+  gboolean is_tail_viewed;
+  gboolean has_colors;
+  CprofPackPool *pool;
+  CprofStableArray *packs; /* of CprofPack, beside the groups of level 0; or NULL */
   CprofStableArray *levels[CPROF_LANE_N_LEVELS];
   CprofStableArray *extras; /* of CprofLaneExtra by index, or of CprofLaneSample; or NULL */
-  gboolean has_colors;
 } CprofLane;
 
-CprofLane *cprof_lane_new (void);
+/* @pool outlives the lane. */
+CprofLane *cprof_lane_new (CprofPackPool *pool);
 void cprof_lane_free (CprofLane *lane);
-void cprof_lane_index_last_group (CprofLane *lane);
+void cprof_lane_pack_tail (CprofLane *lane);
 
+/* The bar starts no earlier than the last one ended. */
 static inline void
 cprof_lane_append (CprofLane *lane, int64_t start_ns, int64_t end_ns, uint32_t word)
 {
-  CprofLaneBar bar = { start_ns, end_ns, word };
-
-  CPROF_STABLE_APPEND (&lane->bars, &bar);
-  if (lane->bars.length % 16 == 0)
-    cprof_lane_index_last_group (lane);
+  lane->tail[lane->n_bars++ % CPROF_PACK_BARS] = (CprofLaneBar){ start_ns, end_ns, word };
+  if (lane->n_bars % CPROF_PACK_BARS == 0)
+    cprof_lane_pack_tail (lane);
 }
+
+/* CPROF_UNKNOWN for an empty lane. */
+int64_t cprof_lane_end_ns (const CprofLane *lane);
 
 /* These two describe the bar that is appended next. */
 void cprof_lane_add_extra (CprofLane *lane, CprofLaneExtra extra);
@@ -84,6 +82,7 @@ void cprof_lane_add_sample (CprofLane *lane, CprofLaneSample sample);
 struct CprofLaneView
 {
   const CprofLane *lane;
+  const CprofLaneBar *tail;
   uint64_t n_closed;
   uint64_t n_bars; /* one more if a section is open */
   uint64_t n_extras;
@@ -92,20 +91,37 @@ struct CprofLaneView
   CprofLaneExtra open_extra;
 };
 
-CprofLaneView cprof_lane_view (const CprofLane *lane);
+CprofLaneView cprof_lane_view (CprofLane *lane);
 
-static inline const CprofLaneBar *
+/* The pack around closed bar @index. */
+static inline CprofPack
+cprof_lane_view_pack (const CprofLaneView *view, uint64_t index)
+{
+  if (index / CPROF_PACK_BARS >= view->n_closed / CPROF_PACK_BARS)
+    return cprof_pack_tag (view->tail, CPROF_PACK_PLAIN);
+  return *CPROF_STABLE_AT (view->lane->packs, const CprofPack, index / CPROF_PACK_BARS);
+}
+
+static inline CprofLaneBar
 cprof_lane_view_at (const CprofLaneView *view, uint64_t index)
 {
   if (G_UNLIKELY (index >= view->n_closed))
-    return &view->open;
-  return CPROF_STABLE_AT (&view->lane->bars, const CprofLaneBar, index);
+    return view->open;
+  return cprof_pack_bar (cprof_lane_view_pack (view, index), index % CPROF_PACK_BARS);
 }
 
 static inline const CprofLaneSample *
 cprof_lane_view_sample (const CprofLaneView *view, uint64_t index)
 {
   return CPROF_STABLE_AT (view->lane->extras, const CprofLaneSample, index);
+}
+
+static inline CprofWait
+cprof_lane_view_wait (const CprofLaneView *view, uint64_t index, uint32_t thread)
+{
+  CprofLaneBar bar = cprof_lane_view_at (view, index);
+
+  return (CprofWait){ bar.start_ns, bar.end_ns, thread, bar.word == CPROF_WAIT_PREEMPTED };
 }
 
 static inline CprofEdgeKind

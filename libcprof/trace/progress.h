@@ -1,7 +1,7 @@
 /* How long work reports its progress, and is told to stop. */
 #pragma once
 
-#include <glib.h>
+#include "cprof-trace.h"
 
 typedef struct
 {
@@ -16,4 +16,14 @@ static inline gboolean
 cprof_progress_update (const CprofProgress *progress, double fraction, GError **error)
 {
   return progress == NULL || progress->update (fraction, progress->data, error);
+}
+
+/* An update function that stops the work once the int at @is_stopped is set. */
+static inline gboolean
+cprof_progress_check_flag (double fraction, gpointer is_stopped, GError **error)
+{
+  if (!g_atomic_int_get ((int *) is_stopped))
+    return TRUE;
+  g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED, "cancelled");
+  return FALSE;
 }

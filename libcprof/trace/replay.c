@@ -1,13 +1,14 @@
 /* Pushes a loaded trace to a sink. It seeks to the time range, and a filter sink does the cutting.
  */
 #include "trace/store-private.h"
+#include "trace/walk.h"
 
-#define BATCH_SIZE 1024
 #define STEPS_PER_UPDATE (1 << 16)
 
 typedef struct
 {
   CprofSink *sink;
+  gboolean wants_notes;
   int64_t from_ns;
   int64_t to_ns;
   const CprofProgress *progress;
@@ -29,108 +30,37 @@ advance (Replay *replay, uint64_t n_steps)
       replay->error);
 }
 
-/* Where the walk stands in one depth's lane. */
-typedef struct
-{
-  const CprofLaneView *lane;
-  uint64_t index;
-  const CprofLaneBar *next; /* NULL past the range */
-  /* Of the section that is open there. */
-  int64_t end_ns;
-  uint32_t word;
-} Cursor;
-
-static inline void
-load_next (Cursor *cursor, int64_t to_ns)
-{
-  if (cursor->index % 16 != 0 && cursor->index < cursor->lane->n_closed && cursor->next != NULL)
-    cursor->next++;
-  else if (cursor->index < cursor->lane->n_bars)
-    cursor->next = cprof_lane_view_at (cursor->lane, cursor->index);
-  else
-    cursor->next = NULL;
-  if (cursor->next != NULL && cursor->next->start_ns > to_ns)
-    cursor->next = NULL;
-}
-
-/* @is_first says that the parent has had no child yet. */
-static inline gboolean
-is_child (const CprofLaneBar *bar, const Cursor *parent, gboolean is_first)
-{
-  if (bar == NULL || bar->end_ns > parent->end_ns)
-    return FALSE;
-  return is_first ? (parent->word & CPROF_WORD_HAS_CHILDREN) != 0
-                  : (bar->word & CPROF_WORD_FIRST_CHILD) == 0;
-}
-
 static gboolean
 replay_sections (Replay *replay, const CprofTrack *track)
 {
-  /* One cursor past the deepest lane stays empty. */
-  g_autofree Cursor *cursors = g_new0 (Cursor, track->n_lanes + 1);
-  CprofEdge batch[BATCH_SIZE];
-  Cursor *cursor = cursors;
-  gboolean is_first = FALSE;
-  size_t n_edges = 0;
+  g_autoptr (CprofWalk) walk = cprof_walk_new (track, 0, replay->from_ns, replay->to_ns);
+  const CprofLaneExtra *extra = NULL;
+  CprofEdge edges[CPROF_WALK_BATCH];
+  size_t n_edges;
 
-  for (uint32_t i = 0; i < track->n_lanes; i++)
+  while ((n_edges = cprof_walk_read (walk, edges, replay->wants_notes ? &extra : NULL)) > 0)
     {
-      cursors[i].lane = &track->lanes[i];
-      cursors[i].index = cprof_lane_view_seek (cursors[i].lane, replay->from_ns);
-      load_next (&cursors[i], replay->to_ns);
+      CPROF_PUSH (replay->sink, edges, track->thread, edges, n_edges);
+      if (extra != NULL)
+        CPROF_PUSH (replay->sink, note, track->thread, &(CprofNote){ extra->text, extra->rgb });
+      if (!advance (replay, (n_edges + 1) / 2))
+        return FALSE;
     }
-
-  while (cursor > cursors || cursor->next != NULL)
-    {
-      const CprofLaneExtra *extra = NULL;
-
-      is_first = cursor == cursors || is_child (cursor->next, cursor - 1, is_first);
-      if (is_first)
-        {
-          const CprofLaneBar *bar = cursor->next;
-
-          batch[n_edges++] =
-              (CprofEdge){ bar->start_ns, bar->word & CPROF_WORD_SITE, CPROF_EDGE_BEGIN };
-          if (G_UNLIKELY (bar->word & CPROF_WORD_HAS_EXTRA) && replay->sink->note != NULL)
-            extra = cprof_lane_view_extra (cursor->lane, cursor->index);
-          cursor->end_ns = bar->end_ns;
-          cursor->word = bar->word;
-          cursor->index++;
-          load_next (cursor++, replay->to_ns);
-        }
-      else
-        {
-          cursor--;
-          batch[n_edges++] = (CprofEdge){ cursor->end_ns, 0, cprof_word_ending (cursor->word) };
-        }
-
-      if (G_UNLIKELY (n_edges == BATCH_SIZE || extra != NULL))
-        {
-          CPROF_PUSH (replay->sink, edges, track->thread, batch, n_edges);
-          if (extra != NULL)
-            CPROF_PUSH (replay->sink, note, track->thread, &(CprofNote){ extra->text, extra->rgb });
-          if (!advance (replay, (n_edges + 1) / 2))
-            return FALSE;
-          n_edges = 0;
-        }
-    }
-  if (n_edges > 0)
-    CPROF_PUSH (replay->sink, edges, track->thread, batch, n_edges);
-  return advance (replay, n_edges / 2);
+  return TRUE;
 }
 
 static void
 push_span (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
 {
-  const CprofLaneBar *bar = cprof_lane_view_at (lane, index);
+  CprofLaneBar bar = cprof_lane_view_at (lane, index);
   const CprofLaneExtra *extra = cprof_lane_view_extra (lane, index);
   CprofSpan span = {
-    .start_ns = bar->start_ns,
-    .end_ns = bar->end_ns,
-    .site = bar->word & CPROF_WORD_SITE,
+    .start_ns = bar.start_ns,
+    .end_ns = bar.end_ns,
+    .site = bar.word & CPROF_WORD_SITE,
     .thread = extra->thread,
     .id = extra->async_id,
-    .ending = cprof_word_ending (bar->word),
+    .ending = cprof_word_ending (bar.word),
     .is_async = track->kind == CPROF_TRACK_ASYNC,
     .is_recursive = extra->is_recursive,
     .note = { extra->text, extra->rgb },
@@ -142,10 +72,10 @@ push_span (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, 
 static void
 push_instant (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
 {
-  const CprofLaneBar *bar = cprof_lane_view_at (lane, index);
+  CprofLaneBar bar = cprof_lane_view_at (lane, index);
   CprofPoint point = {
-    .time_ns = bar->start_ns,
-    .site = bar->word,
+    .time_ns = bar.start_ns,
+    .site = bar.word,
     .thread = track->thread,
     .kind = track->point_kind,
   };
@@ -156,8 +86,7 @@ push_instant (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lan
 static void
 push_wait (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
 {
-  const CprofLaneBar *bar = cprof_lane_view_at (lane, index);
-  CprofWait wait = { bar->start_ns, bar->end_ns, track->thread, bar->word == CPROF_WAIT_PREEMPTED };
+  CprofWait wait = cprof_lane_view_wait (lane, index, track->thread);
 
   CPROF_PUSH (sink, wait, &wait);
 }
@@ -167,7 +96,7 @@ push_sample (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane
 {
   const CprofLaneSample *stored = cprof_lane_view_sample (lane, index);
   CprofSample sample = {
-    stored->time_ns, stored->weight, cprof_lane_view_at (lane, index)->word,
+    stored->time_ns, stored->weight, cprof_lane_view_at (lane, index).word,
     track->thread,   track->event,
   };
 
@@ -197,7 +126,7 @@ replay_track (Replay *replay, const CprofTrack *track)
       const CprofLaneView *lane = &track->lanes[i];
 
       for (uint64_t index = cprof_lane_view_seek (lane, from_ns);
-           index < lane->n_bars && cprof_lane_view_at (lane, index)->start_ns <= replay->to_ns;
+           index < lane->n_bars && cprof_lane_view_at (lane, index).start_ns <= replay->to_ns;
            index++)
         {
           pushers[track->kind](replay->sink, track, lane, index);
@@ -217,6 +146,7 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
   g_autoptr (GPtrArray) tracks = g_ptr_array_new ();
   Replay replay = {
     .sink = cprof_filter_sink_input (cutter),
+    .wants_notes = sink->note != NULL,
     .from_ns = filter != NULL ? filter->from_ns : 0,
     .to_ns = filter != NULL ? MAX (filter->to_ns, 0) : INT64_MAX,
     .progress = progress,

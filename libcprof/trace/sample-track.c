@@ -91,16 +91,16 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
 uint32_t
 cprof_sample_track_first_new_row (const CprofTrack *track, uint64_t index)
 {
-  const CprofLaneBar *sample = cprof_lane_view_at (&track->lanes[0], index);
-  const CprofLaneBar *previous;
+  CprofLaneBar sample = cprof_lane_view_at (&track->lanes[0], index);
+  CprofLaneBar previous;
 
   if (index == 0)
     return 0;
   previous = cprof_lane_view_at (&track->lanes[0], index - 1);
-  if (previous->end_ns < sample->start_ns)
+  if (previous.end_ns < sample.start_ns)
     return 0;
-  return count_shared_rows (track->catalog, cprof_catalog_stack (track->catalog, previous->word),
-                            cprof_catalog_stack (track->catalog, sample->word));
+  return count_shared_rows (track->catalog, cprof_catalog_stack (track->catalog, previous.word),
+                            cprof_catalog_stack (track->catalog, sample.word));
 }
 
 /* Remembers which stacks belong to one bar, since a bar near the root may span millions of samples.
@@ -138,28 +138,27 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
   const CprofLaneView *lane = &track->lanes[0];
   Members members = {
     track,
-    cut_stack (track->catalog, cprof_lane_view_at (lane, index)->word, row),
+    cut_stack (track->catalog, cprof_lane_view_at (lane, index).word, row),
     sites,
   };
   double heaviest = -1;
 
   while (index > 0
-         && cprof_lane_view_at (lane, index)->start_ns
-                    - cprof_lane_view_at (lane, index - 1)->end_ns
+         && cprof_lane_view_at (lane, index).start_ns - cprof_lane_view_at (lane, index - 1).end_ns
                 < bucket_ns
-         && find_member_site (&members, cprof_lane_view_at (lane, index - 1)->word) != CPROF_NONE)
+         && find_member_site (&members, cprof_lane_view_at (lane, index - 1).word) != CPROF_NONE)
     index--;
 
   bar->row = members.prefix->depth;
   bar->index = index;
-  bar->start_ns = bar->end_ns = cprof_lane_view_at (lane, index)->start_ns;
+  bar->start_ns = bar->end_ns = cprof_lane_view_at (lane, index).start_ns;
   for (; index < lane->n_bars; index++)
     {
-      const CprofLaneBar *sample = cprof_lane_view_at (lane, index);
-      uint32_t site = find_member_site (&members, sample->word);
+      CprofLaneBar sample = cprof_lane_view_at (lane, index);
+      uint32_t site = find_member_site (&members, sample.word);
       double *weight;
 
-      if (site == CPROF_NONE || sample->start_ns - bar->end_ns >= bucket_ns)
+      if (site == CPROF_NONE || sample.start_ns - bar->end_ns >= bucket_ns)
         break;
       weight = g_hash_table_lookup (weights, GUINT_TO_POINTER (site));
       if (weight == NULL)
@@ -170,7 +169,7 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
           heaviest = *weight;
           bar->site = site;
         }
-      bar->end_ns = sample->end_ns;
+      bar->end_ns = sample.end_ns;
       bar->weight += cprof_lane_view_sample (lane, index)->weight;
       bar->n_samples++;
     }

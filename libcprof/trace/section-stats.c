@@ -119,7 +119,6 @@ cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
     }
   g_array_sort_with_data (summary->sections, compare_sections, self->catalog);
 
-  summary->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
-  if (self->paths != NULL)
-    g_array_append_vals (summary->paths, self->paths->data, self->paths->len);
+  summary->paths = self->paths != NULL ? g_array_copy (self->paths->paths)
+                                       : g_array_new (FALSE, FALSE, sizeof (CprofPath));
 }

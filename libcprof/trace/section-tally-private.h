@@ -1,7 +1,7 @@
 /* The sums behind a section tally, for the files that add to them and that read them. */
 #pragma once
 
-#include "trace/pair-map.h"
+#include "trace/path-table.h"
 #include "trace/section-tally.h"
 
 /* Time off the CPU. Sums are unsigned, so that absurd times in a file wrap and do no more. */
@@ -37,9 +37,6 @@ typedef struct
 typedef struct
 {
   uint32_t innermost; /* 1 + the depth of the current thread's innermost open one, or 0 */
-  /* The last path that ended in this site, plus 1, and its parent. */
-  uint32_t cached_path;
-  uint32_t cached_parent;
   uint32_t slowest_thread;
   uint64_t self_ns;
   uint64_t sum_ns;
@@ -61,7 +58,8 @@ typedef struct
   uint64_t children_ns;
   uint64_t serial; /* of sections begun on the thread */
   uint32_t site;
-  uint32_t path;
+  uint32_t path; /* not set before the end of the batch in which it began */
+  uint32_t path_hash;
   uint32_t outer; /* the site's `innermost` before this began */
   gboolean has_recursed;
   Total recursed; /* of finished sections of this site inside it, should it never finish */
@@ -86,9 +84,7 @@ struct CprofSectionTally
   GArray *sites;
   GArray *threads;
   uint32_t current_thread;
-  GArray *paths;    /* NULL unless kept */
-  GArray *children; /* beside each path */
-  CprofPairMap path_numbers;
+  CprofPathTable *paths; /* NULL unless kept */
 };
 
 static inline Site *
@@ -107,6 +103,8 @@ find_thread (CprofSectionTally *self, uint32_t thread)
   return &g_array_index (self->threads, Thread, thread);
 }
 
+/* Points each site's `innermost` at the open sections of thread @number. */
+Thread *cprof_section_tally_switch_thread (CprofSectionTally *self, uint32_t number);
 /* Counts the waits known so far in every section that was held back for later ones. */
 void cprof_section_tally_settle (CprofSectionTally *self);
 
@@ -117,4 +115,32 @@ add_total (Total *sum, const Total *part)
   sum->overhead_ns += part->overhead_ns;
   sum->waited.all_ns += part->waited.all_ns;
   sum->waited.preempted_ns += part->waited.preempted_ns;
+}
+
+/* There is always a place past the open sections, for the path of a leaf. */
+static inline void
+make_room (Thread *thread, uint32_t n_places)
+{
+  if (G_LIKELY (thread->n_open + n_places <= thread->capacity))
+    return;
+  thread->capacity = MAX (4, thread->capacity * 2);
+  thread->open = g_renew (Open, thread->open, thread->capacity);
+}
+
+/* Adds to a site's total, unless an open section of that site will count the same time. */
+__attribute__ ((always_inline)) static inline void
+add_once (Thread *thread, Site *stats, const Total *total)
+{
+  Open *outer;
+
+  if (stats->innermost == 0)
+    {
+      add_total (&stats->total, total);
+      return;
+    }
+  outer = &thread->open[stats->innermost - 1];
+  if (!outer->has_recursed)
+    outer->recursed = (Total){ 0 };
+  outer->has_recursed = TRUE;
+  add_total (&outer->recursed, total);
 }

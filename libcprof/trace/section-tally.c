@@ -1,90 +1,8 @@
 /* Adds up sections by site and by path, in memory that follows the names and not the calls. */
 #include "trace/section-tally-private.h"
 
-/* Names that nest at random make a path for each call, so a flame graph needs a bound. */
-#define MAX_PATHS (1 << 21)
 #define MAX_OWED 512
 #define MAX_UNSETTLED 16384
-
-/* The first two children of a path. Path 0 is nobody's child, so it marks a free place. */
-typedef struct
-{
-  uint32_t sites[2];
-  uint32_t paths[2];
-} Children;
-
-static uint32_t
-look_up_path (CprofSectionTally *self, uint32_t parent, uint32_t site)
-{
-  CprofPath path = { parent, site, 0 };
-  uint32_t number;
-
-  if (self->paths->len >= MAX_PATHS)
-    {
-      if (parent != CPROF_NONE && g_array_index (self->paths, CprofPath, parent).site == CPROF_NONE)
-        return parent;
-      number = cprof_pair_map_find (&self->path_numbers, parent, site);
-      if (number != CPROF_NONE)
-        return number;
-      path.site = CPROF_NONE;
-    }
-  number = cprof_pair_map_add (&self->path_numbers, parent, path.site, self->paths->len);
-  if (number == self->paths->len)
-    {
-      g_array_append_val (self->paths, path);
-      g_array_set_size (self->children, self->paths->len);
-    }
-  return number;
-}
-
-static uint32_t
-look_up_child (CprofSectionTally *self, uint32_t parent, uint32_t site)
-{
-  uint32_t path = look_up_path (self, parent, site);
-  Children *children = &g_array_index (self->children, Children, parent);
-  int slot = children->paths[0] != 0;
-
-  if (children->paths[slot] == 0)
-    {
-      children->sites[slot] = site;
-      children->paths[slot] = path;
-    }
-  return path;
-}
-
-/* Tries the site's last path, then the parent's first children. Those lie near each other in
- * memory, where the slots of a large map each miss the cache. */
-static inline uint32_t
-find_path (CprofSectionTally *self, Site *stats, uint32_t parent, uint32_t site)
-{
-  uint32_t path;
-
-  if (stats->cached_path != 0 && stats->cached_parent == parent)
-    return stats->cached_path - 1;
-  if (parent == CPROF_NONE)
-    path = look_up_path (self, parent, site);
-  else
-    {
-      const Children *children = &g_array_index (self->children, Children, parent);
-
-      path = children->paths[children->sites[0] != site];
-      if (G_UNLIKELY (path == 0 || (children->sites[0] != site && children->sites[1] != site)))
-        path = look_up_child (self, parent, site);
-    }
-  stats->cached_path = path + 1;
-  stats->cached_parent = parent;
-  __builtin_prefetch (&g_array_index (self->children, Children, path));
-  __builtin_prefetch (&g_array_index (self->paths, CprofPath, path), 1);
-  return path;
-}
-
-static inline void
-add_to_path (CprofSectionTally *self, uint32_t path, uint64_t self_ns)
-{
-  int64_t *sum_ns = &g_array_index (self->paths, CprofPath, path).self_ns;
-
-  *sum_ns = (int64_t) ((uint64_t) *sum_ns + self_ns);
-}
 
 /* The thread's time off the CPU before @time_ns, where @next is the first wait to end after it. */
 static inline Waited
@@ -130,27 +48,79 @@ search_waited_before (const GArray *waits, int64_t time_ns)
   return waited_until (waits, low, time_ns);
 }
 
-/* Histogram cells that are owed a count. With many names most are not in the cache, and fetching
- * them together costs far less than waiting for each in turn. */
+/* A section whose path is yet to be looked up. */
 typedef struct
 {
-  uint64_t **cells;
-  size_t n_cells;
+  uint64_t self_ns;
+  uint32_t hash;
+  uint32_t site;
+  uint32_t depth;
+  uint32_t guess;
+} Visit;
+
+/* A histogram's cell, and the site whose it is. */
+typedef struct
+{
+  uint16_t *cell;
+  uint32_t site;
+} Count;
+
+/* Histograms that are owed a count, and paths that are owed a visit. With many names most are not
+ * in the cache, and fetching them together costs far less than waiting for each in turn. */
+typedef struct
+{
+  Count *counts;
+  size_t n_counts;
+  Visit *visits;         /* one for each section begun, in order */
+  uint64_t first_serial; /* of those */
 } Owed;
 
 static inline void
-pay (Owed *owed)
+pay_counts (CprofSectionTally *self, Owed *owed)
 {
-  for (size_t i = 0; i < owed->n_cells; i++)
-    ++*owed->cells[i];
-  owed->n_cells = 0;
+  for (const Count *count = owed->counts; count < owed->counts + owed->n_counts; count++)
+    if (G_UNLIKELY (++*count->cell == 0))
+      cprof_histogram_carry (&find_site (self, count->site)->lengths, count->cell);
+  owed->n_counts = 0;
+}
+
+static inline uint32_t
+owe_visit (CprofSectionTally *self, const Thread *thread, Owed *owed, uint32_t site,
+           uint64_t self_ns)
+{
+  uint32_t depth = thread->n_open;
+  uint32_t hash =
+      cprof_path_hash (depth > 0 ? thread->open[depth - 1].path_hash : CPROF_PATH_TOP_HASH, site);
+
+  cprof_path_table_prefetch (self->paths, hash);
+  owed->visits[thread->n_begun - owed->first_serial] = (Visit){ self_ns, hash, site, depth };
+  return hash;
+}
+
+/* The last section begun at each depth is the parent of the next one below it. */
+static inline void
+pay_visits (CprofSectionTally *self, Thread *thread, const Owed *owed)
+{
+  const Visit *end = owed->visits + (thread->n_begun + 1 - owed->first_serial);
+
+  for (Visit *visit = owed->visits; visit < end; visit++)
+    visit->guess = cprof_path_table_guess (self->paths, visit->hash);
+  for (const Visit *visit = owed->visits; visit < end; visit++)
+    {
+      Open *open = &thread->open[visit->depth];
+
+      open->path = cprof_path_table_visit (self->paths, visit->guess,
+                                           visit->depth > 0 ? open[-1].path : CPROF_NONE,
+                                           visit->site, visit->self_ns);
+    }
 }
 
 __attribute__ ((always_inline)) static inline void
-count_call (Site *stats, Owed *owed, uint32_t thread, int64_t start_ns, uint64_t length_ns,
-            uint32_t ending)
+count_call (CprofSectionTally *self, Owed *owed, uint32_t site, uint32_t thread, int64_t start_ns,
+            uint64_t length_ns, uint32_t ending)
 {
-  uint64_t *cell;
+  Site *stats = &g_array_index (self->sites, Site, site);
+  uint16_t *cell;
 
   if (G_UNLIKELY (ending == CPROF_EDGE_END_CUT))
     {
@@ -170,11 +140,11 @@ count_call (Site *stats, Owed *owed, uint32_t thread, int64_t start_ns, uint64_t
   if (G_LIKELY (cell != NULL))
     {
       __builtin_prefetch (cell, 1);
-      owed->cells[owed->n_cells++] = cell;
+      owed->counts[owed->n_counts++] = (Count){ cell, site };
       return;
     }
-  pay (owed);
-  cprof_histogram_add_slowly (&stats->lengths, (int64_t) length_ns);
+  pay_counts (self, owed);
+  cprof_histogram_add (&stats->lengths, (int64_t) length_ns);
 }
 
 /* What stays the same through one batch of edges. */
@@ -187,17 +157,14 @@ typedef struct
 } Batch;
 
 __attribute__ ((always_inline)) static inline void
-begin (CprofSectionTally *self, Thread *thread, const Batch *batch, const CprofEdge *edge)
+begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
+       const CprofEdge *edge)
 {
   Site *stats = find_site (self, edge->site);
   Open *open;
 
-  if (G_UNLIKELY (thread->n_open == thread->capacity))
-    {
-      thread->capacity = MAX (4, thread->capacity * 2);
-      thread->open = g_renew (Open, thread->open, thread->capacity);
-    }
-  open = &thread->open[thread->n_open++];
+  make_room (thread, 2);
+  open = &thread->open[thread->n_open];
   open->start_ns = edge->time_ns;
   open->children_ns = 0;
   open->serial = ++thread->n_begun;
@@ -206,28 +173,9 @@ begin (CprofSectionTally *self, Thread *thread, const Batch *batch, const CprofE
   open->has_recursed = FALSE;
   open->waited_before = batch->has_waits ? waited_before (thread, edge->time_ns) : (Waited){ 0 };
   open->children_wait_ns = 0;
-  stats->innermost = thread->n_open;
   if (batch->keeps_paths)
-    open->path =
-        find_path (self, stats, open > thread->open ? open[-1].path : CPROF_NONE, edge->site);
-}
-
-/* Adds to a site's total, unless an open section of that site will count the same time. */
-__attribute__ ((always_inline)) static inline void
-add_once (Thread *thread, Site *stats, const Total *total)
-{
-  Open *outer;
-
-  if (stats->innermost == 0)
-    {
-      add_total (&stats->total, total);
-      return;
-    }
-  outer = &thread->open[stats->innermost - 1];
-  if (!outer->has_recursed)
-    outer->recursed = (Total){ 0 };
-  outer->has_recursed = TRUE;
-  add_total (&outer->recursed, total);
+    open->path_hash = owe_visit (self, thread, owed, edge->site, 0);
+  stats->innermost = ++thread->n_open;
 }
 
 __attribute__ ((always_inline)) static inline void
@@ -254,8 +202,10 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
       open[-1].children_ns += total.ns;
       open[-1].children_wait_ns += total.waited.all_ns;
     }
-  if (batch->keeps_paths)
-    add_to_path (self, open->path, self_ns);
+  if (batch->keeps_paths && open->serial >= owed->first_serial)
+    owed->visits[open->serial - owed->first_serial].self_ns = self_ns;
+  else if (batch->keeps_paths)
+    cprof_path_table_add (self->paths, open->path, self_ns);
 
   if (G_UNLIKELY (edge->kind == CPROF_EDGE_END_UNFINISHED))
     {
@@ -264,7 +214,7 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
     }
   else
     {
-      count_call (stats, owed, batch->thread, open->start_ns, total.ns, edge->kind);
+      count_call (self, owed, open->site, batch->thread, open->start_ns, total.ns, edge->kind);
       stats->self_ns += self_ns;
       if (batch->has_waits)
         stats->self_wait_ns += total.waited.all_ns - open->children_wait_ns;
@@ -290,17 +240,14 @@ leaf (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
   if (parent != NULL)
     parent->children_ns += total.ns;
   if (batch->keeps_paths)
-    add_to_path (self,
-                 find_path (self, stats, parent != NULL ? parent->path : CPROF_NONE, edge->site),
-                 total.ns);
-  count_call (stats, owed, batch->thread, edge->time_ns, total.ns, CPROF_EDGE_END);
+    owe_visit (self, thread, owed, edge->site, total.ns);
+  count_call (self, owed, edge->site, batch->thread, edge->time_ns, total.ns, CPROF_EDGE_END);
   stats->self_ns += total.ns;
   add_once (thread, stats, &total);
 }
 
-/* Points each site's `innermost` at the open sections of @number. */
-static Thread *
-switch_thread (CprofSectionTally *self, uint32_t number)
+Thread *
+cprof_section_tally_switch_thread (CprofSectionTally *self, uint32_t number)
 {
   Thread *thread;
 
@@ -328,20 +275,25 @@ __attribute__ ((always_inline)) static inline void
 take_edges (CprofSectionTally *self, Thread *thread, Batch batch, const CprofEdge *edges,
             size_t n_edges)
 {
-  uint64_t *cells[MAX_OWED];
-  Owed owed = { cells, 0 };
+  Visit visits[MAX_OWED];
+  Count counts[MAX_OWED];
+  Owed owed = { counts, 0, visits };
 
+  make_room (thread, 1);
   for (size_t n; n_edges > 0; edges += n, n_edges -= n)
     {
       n = MIN (n_edges, MAX_OWED);
+      owed.first_serial = thread->n_begun + 1;
       for (const CprofEdge *edge = edges; edge < edges + n; edge++)
         if (edge->kind != CPROF_EDGE_BEGIN)
           end (self, thread, &batch, &owed, edge);
         else if (!batch.has_waits && edge + 1 < edges + n && edge[1].kind == CPROF_EDGE_END)
           leaf (self, thread, &batch, &owed, edge++);
         else
-          begin (self, thread, &batch, edge);
-      pay (&owed);
+          begin (self, thread, &batch, &owed, edge);
+      pay_counts (self, &owed);
+      if (batch.keeps_paths)
+        pay_visits (self, thread, &owed);
     }
 }
 
@@ -350,7 +302,7 @@ cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const Cprof
                            size_t n_edges)
 {
   /* A copy can stay in registers. */
-  Thread state = *switch_thread (self, thread);
+  Thread state = *cprof_section_tally_switch_thread (self, thread);
   Batch batch = { thread, section_cost_ns (self, thread), state.waits != NULL,
                   self->paths != NULL };
 
@@ -416,19 +368,19 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
 {
   Site *stats = find_site (self, span->site);
   uint64_t length_ns = (uint64_t) (span->end_ns - span->start_ns);
-  uint64_t *cell;
-  Owed owed = { &cell, 0 };
+  Count count;
+  Owed owed = { &count };
 
   if (self->paths != NULL && !span->is_async && !span->is_recursive)
-    add_to_path (self, find_path (self, stats, CPROF_NONE, span->site), length_ns);
+    cprof_path_table_visit (self->paths, CPROF_NONE, CPROF_NONE, span->site, length_ns);
   if (span->ending == CPROF_EDGE_END_UNFINISHED)
     {
       stats->n_unfinished++;
       return;
     }
   stats->n_spans++;
-  count_call (stats, &owed, span->thread, span->start_ns, length_ns, span->ending);
-  pay (&owed);
+  count_call (self, &owed, span->site, span->thread, span->start_ns, length_ns, span->ending);
+  pay_counts (self, &owed);
   if (!span->is_recursive)
     {
       stats->total.ns += length_ns;
@@ -462,43 +414,6 @@ cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
 }
 
 static void
-merge_site (Site *stats, const Site *other)
-{
-  if (other->end_max_ns > stats->end_max_ns)
-    {
-      stats->end_max_ns = other->end_max_ns;
-      stats->slowest_thread = other->slowest_thread;
-      stats->slowest_start_ns = other->slowest_start_ns;
-    }
-  stats->inverse_min_ns = MAX (stats->inverse_min_ns, other->inverse_min_ns);
-  stats->self_ns += other->self_ns;
-  stats->sum_ns += other->sum_ns;
-  stats->self_wait_ns += other->self_wait_ns;
-  stats->n_cut += other->n_cut;
-  stats->n_unfinished += other->n_unfinished;
-  add_total (&stats->total, &other->total);
-  cprof_histogram_merge (&stats->lengths, &other->lengths);
-}
-
-void
-cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally *other)
-{
-  guint n_paths = other->paths != NULL ? other->paths->len : 0;
-  g_autofree uint32_t *numbers = g_new (uint32_t, n_paths);
-
-  for (guint i = 0; i < other->sites->len; i++)
-    merge_site (find_site (self, i), &g_array_index (other->sites, Site, i));
-  for (guint i = 0; i < n_paths; i++)
-    {
-      const CprofPath *path = &g_array_index (other->paths, CprofPath, i);
-
-      numbers[i] = look_up_path (
-          self, path->parent != CPROF_NONE ? numbers[path->parent] : CPROF_NONE, path->site);
-      add_to_path (self, numbers[i], (uint64_t) path->self_ns);
-    }
-}
-
-static void
 clear_site (gpointer data)
 {
   cprof_histogram_clear (&((Site *) data)->lengths);
@@ -525,10 +440,7 @@ cprof_section_tally_new (CprofCatalog *catalog, gboolean keeps_paths)
   self->threads = g_array_new (FALSE, TRUE, sizeof (Thread));
   g_array_set_clear_func (self->threads, clear_thread);
   if (keeps_paths)
-    {
-      self->paths = g_array_new (FALSE, FALSE, sizeof (CprofPath));
-      self->children = g_array_new (FALSE, TRUE, sizeof (Children));
-    }
+    self->paths = cprof_path_table_new ();
   return self;
 }
 
@@ -537,8 +449,6 @@ cprof_section_tally_free (CprofSectionTally *self)
 {
   g_array_unref (self->sites);
   g_array_unref (self->threads);
-  g_clear_pointer (&self->paths, g_array_unref);
-  g_clear_pointer (&self->children, g_array_unref);
-  cprof_pair_map_clear (&self->path_numbers);
+  g_clear_pointer (&self->paths, cprof_path_table_free);
   g_free (self);
 }

@@ -6,16 +6,16 @@
 
 /* One call maps this many items' pages, which is much cheaper than a fault for each page. */
 #define POPULATE_STEP 2048
+/* A block this large asks for huge pages, since the unused part of one is then a small loss. */
+#define HUGE_BLOCK_BYTES (16 << 20)
 
+/* Where the kernel lacks some advice, small pages come by faults. */
 static void
-populate (char *start, const char *end)
+advise (char *start, const char *end, int advice)
 {
-#ifdef MADV_POPULATE_WRITE
   char *page = start - ((uintptr_t) start & ((uintptr_t) getpagesize () - 1));
 
-  /* Where the kernel lacks this, the pages come by faults. */
-  madvise (page, (size_t) (end - page), MADV_POPULATE_WRITE);
-#endif
+  madvise (page, (size_t) (end - page), advice);
 }
 
 void
@@ -25,10 +25,16 @@ cprof_stable_array_grow (CprofStableArray *self, size_t item_size)
   uint64_t capacity = UINT64_C (16) << block;
 
   if (self->blocks[block] == NULL)
-    self->next = self->blocks[block] = g_malloc_n (capacity, item_size);
+    {
+      self->next = self->blocks[block] = g_malloc_n (capacity, item_size);
+      if (capacity * item_size >= HUGE_BLOCK_BYTES)
+        advise (self->next, self->next + capacity * item_size, MADV_HUGEPAGE);
+    }
   self->limit = self->next + MIN (capacity, POPULATE_STEP) * item_size;
+#ifdef MADV_POPULATE_WRITE
   if (capacity > POPULATE_STEP)
-    populate (self->next, self->limit);
+    advise (self->next, self->limit, MADV_POPULATE_WRITE);
+#endif
 }
 
 void

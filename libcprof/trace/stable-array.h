@@ -35,17 +35,31 @@ cprof_stable_array_length (const CprofStableArray *self)
 
 void cprof_stable_array_grow (CprofStableArray *self, size_t item_size);
 
+static inline void *
+cprof_stable_array_reserve (CprofStableArray *self, size_t item_size)
+{
+  if (G_UNLIKELY (self->next == self->limit))
+    cprof_stable_array_grow (self, item_size);
+  self->next += item_size;
+  return self->next - item_size;
+}
+
+/* Adds an item for the caller to fill, in an array whose length no other thread reads. */
+static inline void *
+cprof_stable_array_claim (CprofStableArray *self, size_t item_size)
+{
+  void *place = cprof_stable_array_reserve (self, item_size);
+
+  self->length++;
+  return place;
+}
+
 /* Copies @item to the end, and returns the copy. */
 static inline void *
 cprof_stable_array_append (CprofStableArray *self, const void *item, size_t item_size)
 {
-  char *place;
+  void *place = memcpy (cprof_stable_array_reserve (self, item_size), item, item_size);
 
-  if (G_UNLIKELY (self->next == self->limit))
-    cprof_stable_array_grow (self, item_size);
-  place = self->next;
-  memcpy (place, item, item_size);
-  self->next = place + item_size;
   __atomic_store_n (&self->length, self->length + 1, __ATOMIC_RELEASE);
   return place;
 }

@@ -1,6 +1,7 @@
 /* The inside of the store, for the code that fills it and the code that takes snapshots. */
 #pragma once
 
+#include "trace/digest.h"
 #include "trace/lane.h"
 #include "trace/packer.h"
 #include "trace/pair-map.h"
@@ -45,6 +46,8 @@ struct CprofStore
   GPtrArray *tracks;
   CprofPairMap owners;    /* (process or thread, kind) to a number */
   CprofPairMap track_ids; /* (that number, event or site) to a track */
+  CprofPackPool pool;
+  CprofShelf *shelf;
   GStringChunk *texts;
   int64_t start_ns;
   int64_t end_ns;
@@ -52,4 +55,4 @@ struct CprofStore
 };
 
 /* Gives rows to a track's pending sections. */
-void cprof_store_track_settle (CprofStoreTrack *track);
+void cprof_store_track_settle (CprofStore *store, CprofStoreTrack *track);

@@ -1,8 +1,8 @@
 /* Sorts the events that a reader pushes into tracks and lanes. */
 #include "trace/store-private.h"
 
-/* A bar and its share of the index. */
-#define BAR_BYTES 23
+/* A bar's share of the index. Its own bytes are in the pool. */
+#define INDEX_BYTES 3
 
 static void
 clear_depth (gpointer data)
@@ -66,19 +66,11 @@ find_track (CprofStore *store, Key key)
 }
 
 static CprofLane *
-find_lane (CprofStoreTrack *track, uint32_t index)
+find_lane (CprofStore *store, CprofStoreTrack *track, uint32_t index)
 {
   while (index >= track->lanes->len)
-    g_ptr_array_add (track->lanes, cprof_lane_new ());
+    g_ptr_array_add (track->lanes, cprof_lane_new (&store->pool));
   return track->lanes->pdata[index];
-}
-
-static int64_t
-last_end_ns (const CprofLane *lane)
-{
-  if (lane->bars.length == 0)
-    return CPROF_UNKNOWN;
-  return CPROF_STABLE_AT (&lane->bars, CprofLaneBar, lane->bars.length - 1)->end_ns;
 }
 
 static void
@@ -100,7 +92,8 @@ keep_text (CprofStore *store, const char *text)
 static CprofStoreDepth *
 deepen (CprofStore *store, CprofStoreTrack *track)
 {
-  CprofStoreDepth depth = { find_lane (track, track->lanes->len), .note = CPROF_OPEN_NOTE_EMPTY };
+  CprofStoreDepth depth = { find_lane (store, track, track->lanes->len),
+                            .note = CPROF_OPEN_NOTE_EMPTY };
 
   if (track->depths == NULL)
     {
@@ -152,6 +145,13 @@ store_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
             word |= depths[n_open - 1].word & CPROF_WORD_HAS_CHILDREN ? 0 : CPROF_WORD_FIRST_CHILD;
             depths[n_open - 1].word |= CPROF_WORD_HAS_CHILDREN;
           }
+        /* Most sections have no children, and end with the next edge. */
+        if (edge + 1 < edges + n_edges && edge[1].kind == CPROF_EDGE_END)
+          {
+            cprof_lane_append (depths[n_open].lane, edge[0].time_ns, edge[1].time_ns, word);
+            edge++;
+            continue;
+          }
         depths[n_open].start_ns = edge->time_ns;
         depths[n_open++].word = word;
       }
@@ -168,7 +168,7 @@ store_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
   track->n_open = n_open;
   track->last_ns = edges[n_edges - 1].time_ns;
   cover (store, edges[0].time_ns, track->last_ns);
-  store->size_bytes += n_edges * BAR_BYTES / 2;
+  store->size_bytes += n_edges * INDEX_BYTES / 2;
 }
 
 static void
@@ -194,7 +194,7 @@ store_span (CprofSink *sink, const CprofSpan *span)
   copy.note.text = keep_text (store, span->note.text);
   g_array_append_val (track->pending, copy);
   cover (store, span->start_ns, span->end_ns);
-  store->size_bytes += sizeof copy + BAR_BYTES + sizeof (CprofLaneExtra);
+  store->size_bytes += sizeof copy + INDEX_BYTES + sizeof (CprofLaneExtra);
 }
 
 static int
@@ -206,7 +206,7 @@ compare_spans (gconstpointer a, gconstpointer b)
 }
 
 void
-cprof_store_track_settle (CprofStoreTrack *track)
+cprof_store_track_settle (CprofStore *store, CprofStoreTrack *track)
 {
   g_autoptr (GArray) pending = g_steal_pointer (&track->pending);
 
@@ -217,7 +217,7 @@ cprof_store_track_settle (CprofStoreTrack *track)
     {
       const CprofSpan *span = &g_array_index (pending, CprofSpan, i);
       uint32_t row = cprof_packer_place (&track->packer, span->start_ns, span->end_ns);
-      CprofLane *lane = find_lane (track, row);
+      CprofLane *lane = find_lane (store, track, row);
 
       cprof_lane_add_extra (lane, (CprofLaneExtra){
                                       .async_id = span->id,
@@ -240,11 +240,12 @@ store_instant (CprofStore *store, const CprofPoint *point)
   Key key = { is_frame ? CPROF_TRACK_FRAMES : CPROF_TRACK_MARKS, point->thread,
               .point_kind = point->kind };
   CprofStoreTrack *track = find_track (store, key);
-  CprofLane *points = find_lane (track, is_frame ? CPROF_LANE_FRAME_POINTS : 0);
+  CprofLane *points = find_lane (store, track, is_frame ? CPROF_LANE_FRAME_POINTS : 0);
   uint32_t word = point->site & CPROF_WORD_SITE;
 
-  if (is_frame && points->bars.length > 0)
-    cprof_lane_append (find_lane (track, 0), last_end_ns (points), point->time_ns, word);
+  if (is_frame && points->n_bars > 0)
+    cprof_lane_append (find_lane (store, track, 0), cprof_lane_end_ns (points), point->time_ns,
+                       word);
   cprof_lane_append (points, point->time_ns, point->time_ns, word);
   track->track.n_rows = 1;
 }
@@ -281,22 +282,22 @@ store_sample (CprofSink *sink, const CprofSample *sample)
   CprofStore *store = (CprofStore *) sink;
   CprofStoreTrack *track =
       find_track (store, (Key){ CPROF_TRACK_SAMPLES, sample->thread, sample->event });
-  CprofLane *lane = find_lane (track, 0);
+  CprofLane *lane = find_lane (store, track, 0);
   int64_t start_ns = 0, end_ns = 0;
 
-  if (lane->bars.length == 0)
+  if (lane->n_bars == 0)
     track->extent = cprof_extent_kind (cprof_catalog_event (store->catalog, sample->event));
   if (sample->time_ns != CPROF_UNKNOWN)
     {
       uint32_t depth = cprof_catalog_stack (store->catalog, sample->stack)->depth;
 
-      cprof_sample_extent (track->extent, sample, last_end_ns (lane), &start_ns, &end_ns);
+      cprof_sample_extent (track->extent, sample, cprof_lane_end_ns (lane), &start_ns, &end_ns);
       track->track.n_rows = MAX (track->track.n_rows, depth + 1);
       cover (store, sample->time_ns, end_ns);
     }
   cprof_lane_add_sample (lane, (CprofLaneSample){ sample->time_ns, sample->weight });
   cprof_lane_append (lane, start_ns, end_ns, sample->stack);
-  store->size_bytes += BAR_BYTES + sizeof (CprofLaneSample);
+  store->size_bytes += INDEX_BYTES + sizeof (CprofLaneSample);
 }
 
 static void
@@ -305,11 +306,11 @@ store_wait (CprofSink *sink, const CprofWait *wait)
   CprofStore *store = (CprofStore *) sink;
   CprofStoreTrack *track = find_track (store, (Key){ CPROF_TRACK_WAITS, wait->thread });
 
-  cprof_lane_append (find_lane (track, 0), wait->start_ns, wait->end_ns,
+  cprof_lane_append (find_lane (store, track, 0), wait->start_ns, wait->end_ns,
                      wait->preempted ? CPROF_WAIT_PREEMPTED : CPROF_WAIT_BLOCKED);
   track->track.n_rows = 1;
   cover (store, wait->start_ns, wait->end_ns);
-  store->size_bytes += BAR_BYTES;
+  store->size_bytes += INDEX_BYTES;
 }
 
 CprofStore *
@@ -322,6 +323,7 @@ cprof_store_new (CprofCatalog *catalog)
   };
   store->catalog = cprof_catalog_ref (catalog);
   store->tracks = g_ptr_array_new_with_free_func (free_track);
+  store->shelf = cprof_shelf_new ();
   store->texts = g_string_chunk_new (65536);
   store->start_ns = INT64_MAX;
   store->end_ns = CPROF_UNKNOWN;
@@ -337,7 +339,7 @@ cprof_store_input (CprofStore *store)
 uint64_t
 cprof_store_size_bytes (const CprofStore *store)
 {
-  return store->size_bytes;
+  return store->size_bytes + cprof_pack_pool_size_bytes (&store->pool);
 }
 
 static void
@@ -346,6 +348,8 @@ clear_store (gpointer data)
   CprofStore *store = data;
 
   g_ptr_array_unref (store->tracks);
+  cprof_shelf_free (store->shelf);
+  cprof_pack_pool_clear (&store->pool);
   cprof_pair_map_clear (&store->owners);
   cprof_pair_map_clear (&store->track_ids);
   g_string_chunk_free (store->texts);

@@ -1,16 +1,16 @@
-/* Sums up a loaded trace. The sections of a large one are shared out, thread by thread, among
- * workers whose tallies are then merged. */
+/* Sums up a loaded trace, from its digests where it can. The sections of a large one are shared
+ * out, thread by thread, among workers whose tallies are then merged. */
 #include "trace/summary.h"
+#include "trace/walk.h"
 
 #define MAX_SHARES 4
 /* Fewer sections than this take less time than merging would. */
 #define MIN_SECTIONS_PER_SHARE (1 << 17)
+#define BATCHES_PER_UPDATE 128
 #define POLL_US 2000
 
 typedef struct
 {
-  CprofSink sink;
-  CprofSink *next;
   const CprofTrace *trace;
   CprofFilter filter;
   const guint8 *owners; /* of each thread, from 1 */
@@ -47,14 +47,16 @@ divide (const CprofTrace *trace, const CprofFilter *filter, guint8 *owners)
   for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
     n_all += count_sections (cprof_trace_track (trace, i), filter);
   n_wanted = MIN (MIN (g_get_num_processors (), MAX_SHARES), n_all / MIN_SECTIONS_PER_SHARE);
-  for (uint32_t i = 0; n_wanted > 1 && i < cprof_trace_n_tracks (trace); i++)
+  n_wanted = MAX (n_wanted, 1);
+  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
       uint64_t n_own = count_sections (track, filter);
-      uint64_t place = (n_before + n_own / 2) * n_wanted / n_all;
+      uint64_t place;
 
       if (n_own == 0)
         continue;
+      place = (n_before + n_own / 2) * n_wanted / n_all;
       n_shares += place != last;
       last = place;
       owners[track->thread] = n_shares;
@@ -71,85 +73,103 @@ owns_thread (CprofCatalog *catalog, uint32_t thread, gpointer data)
   return share->owners[thread] == share->number;
 }
 
-static void
-pass_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+/* Pushes edges until the walk stops. */
+static gboolean
+walk_on (CprofWalk *walk, uint32_t thread, CprofSink *sink, const CprofProgress *progress,
+         GError **error)
 {
-  CPROF_PUSH (((Share *) sink)->next, edges, thread, edges, n_edges);
+  CprofEdge edges[CPROF_WALK_BATCH];
+  size_t n_edges;
+
+  for (unsigned i = 0; i % BATCHES_PER_UPDATE != 0 || cprof_progress_update (progress, -1, error);
+       i++)
+    {
+      if ((n_edges = cprof_walk_read (walk, edges, NULL)) == 0)
+        return TRUE;
+      CPROF_PUSH (sink, edges, thread, edges, n_edges);
+    }
+  return FALSE;
 }
 
-static void
-pass_wait (CprofSink *sink, const CprofWait *wait)
+/* The filter holds back a stretch's parents until it has seen an edge inside the range. */
+static gboolean
+lies_well_inside (const CprofStretch *stretch, const CprofFilter *filter)
 {
-  CPROF_PUSH (((Share *) sink)->next, wait, wait);
+  return (filter->from_ns == 0 || stretch->before_ns > filter->from_ns)
+         && stretch->end_ns < filter->to_ns;
 }
 
 static gboolean
-keep_going (double fraction, gpointer data, GError **error)
+sum_track (Share *share, const CprofTrack *track, CprofSink *cutter, const CprofProgress *progress,
+           GError **error)
 {
-  if (!g_atomic_int_get (&((Share *) data)->is_stopped))
-    return TRUE;
-  g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED, "cancelled");
-  return FALSE;
+  g_autoptr (GArray) stretches = cprof_trace_stretches (share->trace, track);
+  g_autoptr (CprofWalk) walk =
+      cprof_walk_new (track, 0, share->filter.from_ns, share->filter.to_ns);
+
+  for (guint i = 0; i < stretches->len; i++)
+    {
+      const CprofStretch *stretch = &g_array_index (stretches, CprofStretch, i);
+      g_autoptr (CprofDigest) digest = NULL;
+
+      if (!lies_well_inside (stretch, &share->filter))
+        continue;
+      cprof_walk_set_fence (walk, stretch->row, stretch->start_ns);
+      if (!walk_on (walk, track->thread, cutter, progress, error))
+        return FALSE;
+      digest = cprof_trace_digest (share->trace, track, stretch, progress, error);
+      if (digest == NULL)
+        return FALSE;
+      cprof_summarizer_add_digest (share->summarizer, track->thread, stretch, digest);
+      cprof_walk_skip (walk, stretch->end_ns);
+    }
+  cprof_walk_clear_fence (walk);
+  return walk_on (walk, track->thread, cutter, progress, error);
+}
+
+static gboolean
+sum_share (Share *share, const CprofProgress *progress, GError **error)
+{
+  g_autoptr (CprofFilterSink) cutter =
+      cprof_filter_sink_new (cprof_trace_catalog (share->trace), &share->filter,
+                             cprof_summarizer_input (share->summarizer));
+
+  for (uint32_t i = 0; i < cprof_trace_n_tracks (share->trace); i++)
+    {
+      const CprofTrack *track = cprof_trace_track (share->trace, i);
+
+      if (track->kind == CPROF_TRACK_SECTIONS && share->owners[track->thread] == share->number
+          && !sum_track (share, track, cprof_filter_sink_input (cutter), progress, error))
+        return FALSE;
+    }
+  return TRUE;
 }
 
 static gpointer
 run_share (gpointer data)
 {
   Share *share = data;
+  CprofProgress progress = { cprof_progress_check_flag, &share->is_stopped };
+  CprofSink *input = cprof_summarizer_input (share->summarizer), all = *input;
 
-  cprof_trace_replay (share->trace, &share->filter, &share->sink,
-                      &(CprofProgress){ keep_going, share }, NULL);
+  *input = (CprofSink){ .wait = all.wait };
+  cprof_trace_replay (share->trace, &share->filter, input, &progress, NULL);
+  *input = all;
+  sum_share (share, &progress, NULL);
   g_atomic_int_set (&share->is_done, TRUE);
   return NULL;
 }
 
 static gboolean
-replay_in_shares (const CprofTrace *trace, const CprofFilter *filter, CprofSummaryFlags flags,
-                  const guint8 *owners, unsigned n_shares, CprofSummarizer *whole,
-                  const CprofProgress *progress, GError **error)
+replay_all_but_edges (const CprofTrace *trace, const CprofFilter *filter, CprofSink *input,
+                      const CprofProgress *progress, GError **error)
 {
-  Share shares[MAX_SHARES] = { 0 };
-  CprofSink *input = cprof_summarizer_input (whole);
   CprofSink all = *input;
   gboolean goes_on;
-
-  for (unsigned i = 0; i < n_shares; i++)
-    {
-      Share *share = &shares[i];
-
-      /* The first share goes straight into the whole, which has every thread's waits by then. */
-      *share = (Share){ .sink = { .edges = pass_edges, .wait = i > 0 ? pass_wait : NULL },
-                        .next = input,
-                        .trace = trace,
-                        .filter = { filter->from_ns, filter->to_ns, owns_thread, share },
-                        .owners = owners,
-                        .number = i + 1 };
-      if (i == 0)
-        continue;
-      share->summarizer = cprof_summarizer_new (cprof_trace_catalog (trace), flags);
-      share->next = cprof_summarizer_input (share->summarizer);
-      share->thread = g_thread_new ("summarize", run_share, share);
-    }
 
   input->edges = NULL;
   goes_on = cprof_trace_replay (trace, filter, input, progress, error);
   *input = all;
-  goes_on =
-      goes_on && cprof_trace_replay (trace, &shares[0].filter, &shares[0].sink, progress, error);
-
-  for (Share *share = shares + 1; share < shares + n_shares; share++)
-    {
-      while (goes_on && !g_atomic_int_get (&share->is_done))
-        {
-          g_usleep (POLL_US);
-          goes_on = cprof_progress_update (progress, 1, error);
-        }
-      g_atomic_int_set (&share->is_stopped, TRUE);
-      g_thread_join (share->thread);
-      if (goes_on)
-        cprof_summarizer_merge_sections (whole, share->summarizer);
-      cprof_summarizer_free (share->summarizer);
-    }
   return goes_on;
 }
 
@@ -159,13 +179,43 @@ cprof_summarize (const CprofTrace *trace, const CprofFilter *filter, CprofSummar
 {
   CprofCatalog *catalog = cprof_trace_catalog (trace);
   g_autoptr (CprofSummarizer) whole = cprof_summarizer_new (catalog, flags);
-  CprofFilter kept = filter != NULL ? *filter : CPROF_FILTER_ALL;
   g_autofree guint8 *owners = g_new0 (guint8, cprof_catalog_n_threads (catalog) + 1);
-  unsigned n_shares = divide (trace, &kept, owners);
+  CprofFilter kept = filter != NULL ? *filter : CPROF_FILTER_ALL;
+  Share shares[MAX_SHARES] = { 0 };
+  unsigned n_shares;
+  gboolean goes_on;
 
-  if (n_shares > 1
-          ? !replay_in_shares (trace, &kept, flags, owners, n_shares, whole, progress, error)
-          : !cprof_trace_replay (trace, filter, cprof_summarizer_input (whole), progress, error))
-    return NULL;
-  return cprof_summarizer_snapshot (whole);
+  kept.from_ns = MAX (kept.from_ns, 0);
+  kept.to_ns = MAX (kept.to_ns, kept.from_ns);
+  n_shares = divide (trace, &kept, owners);
+  for (unsigned i = 0; i < n_shares; i++)
+    {
+      Share *share = &shares[i];
+
+      /* The first share goes straight into the whole, which has every thread's waits by then. */
+      *share =
+          (Share){ trace, { kept.from_ns, kept.to_ns, owns_thread, share }, owners, i + 1, whole };
+      if (i == 0)
+        continue;
+      share->summarizer = cprof_summarizer_new (catalog, flags);
+      share->thread = g_thread_new ("summarize", run_share, share);
+    }
+
+  goes_on = replay_all_but_edges (trace, filter, cprof_summarizer_input (whole), progress, error)
+            && (n_shares == 0 || sum_share (&shares[0], progress, error));
+
+  for (Share *share = shares + 1; share < shares + n_shares; share++)
+    {
+      while (goes_on && !g_atomic_int_get (&share->is_done))
+        {
+          g_usleep (POLL_US);
+          goes_on = cprof_progress_update (progress, -1, error);
+        }
+      g_atomic_int_set (&share->is_stopped, TRUE);
+      g_thread_join (share->thread);
+      if (goes_on)
+        cprof_summarizer_merge_sections (whole, share->summarizer);
+      cprof_summarizer_free (share->summarizer);
+    }
+  return goes_on ? cprof_summarizer_snapshot (whole) : NULL;
 }

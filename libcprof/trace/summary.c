@@ -404,6 +404,14 @@ cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other)
   cprof_section_tally_merge (self->sections, other->sections);
 }
 
+void
+cprof_summarizer_add_digest (CprofSummarizer *self, uint32_t thread, const CprofStretch *stretch,
+                             const CprofDigest *digest)
+{
+  note_event (self, thread, stretch->start_ns, stretch->end_ns);
+  cprof_section_tally_add_digest (self->sections, thread, digest);
+}
+
 CprofSummary *
 cprof_summary_ref (CprofSummary *summary)
 {

@@ -38,7 +38,7 @@ view_track (CprofTrace *trace, CprofStoreTrack *source)
 {
   CprofTrack track;
 
-  cprof_store_track_settle (source);
+  cprof_store_track_settle (trace->store, source);
   track = source->track;
   track.n_lanes = source->lanes->len;
   track.lanes = g_new (CprofLaneView, track.n_lanes);
@@ -135,6 +135,12 @@ CprofCatalog *
 cprof_trace_catalog (const CprofTrace *trace)
 {
   return trace->store->catalog;
+}
+
+CprofShelf *
+cprof_trace_shelf (const CprofTrace *trace)
+{
+  return trace->store->shelf;
 }
 
 uint32_t

@@ -65,7 +65,7 @@ void
 cprof_track_get_drawn_bar (const CprofTrack *track, uint32_t row, uint64_t index, int64_t bucket_ns,
                            CprofBar *bar)
 {
-  const CprofLaneBar *stored;
+  CprofLaneBar stored;
 
   *bar = (CprofBar){
     .track_id = track->id,
@@ -81,11 +81,11 @@ cprof_track_get_drawn_bar (const CprofTrack *track, uint32_t row, uint64_t index
     }
 
   stored = cprof_lane_view_at (&track->lanes[row], index);
-  bar->start_ns = stored->start_ns;
-  bar->end_ns = stored->end_ns;
-  bar->site = stored->word & CPROF_WORD_SITE;
-  bar->ending = cprof_word_ending (stored->word);
-  if (stored->word & CPROF_WORD_HAS_EXTRA)
+  bar->start_ns = stored.start_ns;
+  bar->end_ns = stored.end_ns;
+  bar->site = stored.word & CPROF_WORD_SITE;
+  bar->ending = cprof_word_ending (stored.word);
+  if (stored.word & CPROF_WORD_HAS_EXTRA)
     {
       const CprofLaneExtra *extra = cprof_lane_view_extra (&track->lanes[row], index);
 

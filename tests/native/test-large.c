@@ -144,6 +144,42 @@ test_early_picture (void)
 }
 
 static void
+keep_summary (CprofTrace *trace, CprofSummary *summary, gpointer kept)
+{
+  if (summary != NULL)
+    *(CprofSummary **) kept = cprof_summary_ref (summary);
+}
+
+static void
+test_load_sums_as_a_report (void)
+{
+  const char *path = cprof_test_act (NULL, "tree=700000");
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
+  g_autoptr (CprofSummary) found = NULL;
+  g_autoptr (CprofSummary) want = NULL;
+  g_autoptr (CprofTrace) trace =
+      cprof_load (path, &(CprofLoadOptions){ .update = keep_summary, .data = &found }, NULL);
+
+  g_assert_cmpuint (cprof_shelf_n_digests (cprof_trace_shelf (trace)), ==, 2);
+  g_assert_true (cprof_read (path, catalog, cprof_summarizer_input (summarizer), NULL, NULL));
+  want = cprof_summarizer_snapshot (summarizer);
+  g_assert_cmpuint (found->sections->len, ==, 3);
+  for (guint i = 0; i < found->sections->len; i++)
+    {
+      const CprofSectionStats *x = &g_array_index (found->sections, CprofSectionStats, i);
+      const CprofSectionStats *y = &g_array_index (want->sections, CprofSectionStats, i);
+
+      g_assert_cmpuint (x->n_calls, ==, y->n_calls);
+      g_assert_cmpint (x->total_ns, ==, y->total_ns);
+      g_assert_cmpint (x->self_ns, ==, y->self_ns);
+      g_assert_cmpint (x->p99_ns, ==, y->p99_ns);
+    }
+  g_assert_cmpmem (found->paths->data, found->paths->len * sizeof (CprofPath), want->paths->data,
+                   want->paths->len * sizeof (CprofPath));
+}
+
+static void
 put (const char *relative, const char *text)
 {
   g_autofree char *folder = g_path_get_dirname (cprof_test_scratch (relative));
@@ -223,6 +259,7 @@ cprof_test_add_large (void)
   g_test_add_func ("/native/large/a-million-names", test_many_names);
   g_test_add_func ("/native/large/past-4-gib-and-a-week", test_past_4_gib);
   g_test_add_func ("/native/large/a-picture-comes-early", test_early_picture);
+  g_test_add_func ("/native/large/load-sums-as-a-report", test_load_sums_as_a_report);
   g_test_add_func ("/native/memory/the-tightest-limit-counts", test_headroom);
   g_test_add_func ("/native/memory/too-large-a-trace-opens-in-part", test_too_large);
 }

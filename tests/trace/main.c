@@ -9,6 +9,7 @@ main (int argc, char **argv)
   cprof_test_add_catalog ();
   cprof_test_add_query ();
   cprof_test_add_summary ();
+  cprof_test_add_digest ();
   cprof_test_add_call_tree ();
   cprof_test_add_inspect ();
   cprof_test_add_text ();

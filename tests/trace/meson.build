@@ -4,6 +4,7 @@ test(
     'test-trace',
     'call-tree.c',
     'catalog.c',
+    'digest.c',
     'inspect.c',
     'main.c',
     'model.c',

@@ -48,6 +48,7 @@ uint32_t cprof_model_site (Model *model, const char *name);
 void cprof_test_add_catalog (void);
 void cprof_test_add_query (void);
 void cprof_test_add_summary (void);
+void cprof_test_add_digest (void);
 void cprof_test_add_call_tree (void);
 void cprof_test_add_inspect (void);
 void cprof_test_add_text (void);

@@ -197,6 +197,48 @@ test_snapshot_never_changes (void)
                "0:a 0-9 1:b 1-2 1:c 3-8");
 }
 
+/* Each 16 bars span just under or over what a narrower pack holds, and some are viewed half way. */
+static void
+test_packing_keeps_every_time (void)
+{
+  static const int64_t spans_ns[] = { 31, 0xffff, 0x10000, 0xffffffff, 0x100000000, 1LL << 55 };
+  g_autoptr (Model) model = cprof_model_new (1);
+  g_autoptr (GPtrArray) traces =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_trace_unref);
+  g_autoptr (GArray) edges = g_array_new (FALSE, FALSE, sizeof (CprofEdge));
+  int64_t base_ns = 0;
+
+  for (size_t pack = 0; pack < 2 * G_N_ELEMENTS (spans_ns); base_ns += spans_ns[pack++ / 2])
+    for (uint32_t i = 0; i < 32; i++)
+      {
+        CprofEdge edge = { base_ns + spans_ns[pack / 2] * i / 31, i % MODEL_N_SITES,
+                           i % 2 == 0 ? CPROF_EDGE_BEGIN : CPROF_EDGE_END };
+
+        g_array_append_val (edges, edge);
+        CPROF_PUSH (cprof_store_input (model->store), edges, 0, &edge, 1);
+        if (pack % 2 == 1 && (i == 9 || i == 31))
+          g_ptr_array_add (traces, cprof_store_snapshot (model->store));
+      }
+
+  for (guint i = 0; i < traces->len; i++)
+    {
+      const CprofTrack *track = cprof_trace_track (traces->pdata[i], 0);
+
+      g_assert_cmpuint (cprof_track_n_bars (track, 0), ==, i / 2 * 32 + (i % 2 == 0 ? 21 : 32));
+      for (uint64_t index = 0; index < cprof_track_n_bars (track, 0); index++)
+        {
+          const CprofEdge *want = &g_array_index (edges, CprofEdge, 2 * index);
+          CprofBar bar;
+
+          cprof_track_get_bar (track, 0, index, &bar);
+          g_assert_cmpint (bar.start_ns, ==, want[0].time_ns);
+          g_assert_cmpint (bar.end_ns, ==, want[1].time_ns);
+          g_assert_cmpuint (bar.site, ==, want[0].site);
+          g_assert_cmpuint (cprof_track_seek (track, 0, bar.end_ns), ==, index);
+        }
+    }
+}
+
 static void
 test_samples_merge_by_function (void)
 {
@@ -295,6 +337,7 @@ cprof_test_add_query (void)
   g_test_add_func ("/trace/query/cache-changes-no-answer", test_cache_changes_no_answer);
   g_test_add_func ("/trace/query/a-week-keeps-nanoseconds", test_a_week_keeps_nanoseconds);
   g_test_add_func ("/trace/query/snapshot-never-changes", test_snapshot_never_changes);
+  g_test_add_func ("/trace/query/packing-keeps-every-time", test_packing_keeps_every_time);
   g_test_add_func ("/trace/query/samples-merge-by-function", test_samples_merge_by_function);
   g_test_add_func ("/trace/query/overlaps-take-the-lowest-row", test_overlaps_take_the_lowest_row);
   g_test_add_func ("/trace/query/columns-match-brute-force", test_columns_match_brute_force);

@@ -1,7 +1,6 @@
 /* Statistics, whole and filtered, against brute force. */
 #include "trace/summary.h"
 #include "model.h"
-#include "trace/relay.h"
 
 #include <math.h>
 
@@ -196,25 +195,6 @@ test_replay_keeps_every_parent (void)
   g_assert_cmpint (checker.next, ==, model->sections->len);
 }
 
-static void
-test_relay_keeps_the_order (void)
-{
-  g_autoptr (Model) model = cprof_model_new_random (4, 100000);
-
-  /* Without notes the edges fill parcels for the worker; with them they never do. */
-  for (int with_notes = 0; with_notes <= 1; with_notes++)
-    {
-      Checker checker = { { check_edges, with_notes ? check_note : NULL }, model, 0, -1 };
-      g_autoptr (CprofRelay) relay = cprof_relay_new (&checker.sink);
-
-      g_assert_true (
-          cprof_trace_replay (model->trace, NULL, cprof_relay_input (relay), NULL, NULL));
-      cprof_relay_drain (relay);
-      g_assert_cmpint (checker.next, ==, model->sections->len);
-      g_assert_cmpint (checker.open, ==, -1);
-    }
-}
-
 static gboolean
 stop (double fraction, gpointer data, GError **error)
 {
@@ -230,6 +210,74 @@ test_can_be_stopped (void)
 
   g_assert_null (cprof_summarize (model->trace, NULL, 0, &(CprofProgress){ stop }, &error));
   g_assert_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED);
+}
+
+/* Each call has a path of its own, so the later ones find no room. */
+static void
+test_full_path_table_loses_no_time (void)
+{
+  enum
+  {
+    N_CALLS = 200000,
+    DEPTH = 24
+  };
+  g_autoptr (Model) model = cprof_model_new (1);
+  g_autoptr (CprofSummarizer) summarizer =
+      cprof_summarizer_new (model->catalog, CPROF_SUMMARY_PATHS);
+  g_autoptr (CprofSummary) summary = NULL;
+  int64_t sum_ns = 0, rest_ns = 0;
+
+  for (int64_t call = 0; call < N_CALLS; call++)
+    {
+      CprofEdge edges[2 * DEPTH];
+
+      for (int i = 0; i < 2 * DEPTH; i++)
+        edges[i] = (CprofEdge){ call * 100 + i, g_rand_int (model->rand) % MODEL_N_SITES,
+                                i < DEPTH ? CPROF_EDGE_BEGIN : CPROF_EDGE_END };
+      CPROF_PUSH (cprof_summarizer_input (summarizer), edges, 0, edges, G_N_ELEMENTS (edges));
+    }
+  summary = cprof_summarizer_snapshot (summarizer);
+  for (guint i = 0; i < summary->paths->len; i++)
+    {
+      const CprofPath *path = &g_array_index (summary->paths, CprofPath, i);
+
+      g_assert_true (path->parent == CPROF_NONE || path->parent < i);
+      sum_ns += path->self_ns;
+      rest_ns += path->site == CPROF_NONE ? path->self_ns : 0;
+    }
+  g_assert_cmpint (sum_ns, ==, N_CALLS * (2 * DEPTH - 1));
+  g_assert_cmpint (rest_ns, >, 0);
+  g_assert_cmpuint (summary->paths->len, <, 2200000);
+}
+
+static void
+test_percentiles_count_past_16_bits (void)
+{
+  static const struct
+  {
+    int64_t length_ns;
+    int n_calls;
+  } kinds[] = { { 20, 140000 }, { 3, 70000 }, { 1000000, 1 }, { 30, 200000 } };
+  g_autoptr (Model) model = cprof_model_new (1);
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (model->catalog, 0);
+  g_autoptr (CprofSummary) summary = NULL;
+  const CprofHistogram *lengths;
+  int64_t time_ns = 0;
+
+  for (size_t i = 0; i < G_N_ELEMENTS (kinds); i++)
+    for (int call = 0; call < kinds[i].n_calls; call++, time_ns += kinds[i].length_ns)
+      {
+        CprofEdge edges[] = { { time_ns, 0, CPROF_EDGE_BEGIN }, { time_ns + kinds[i].length_ns } };
+
+        CPROF_PUSH (cprof_summarizer_input (summarizer), edges, 0, edges, 2);
+      }
+  summary = cprof_summarizer_snapshot (summarizer);
+  lengths = &cprof_summary_find_section (summary, 0)->lengths;
+  g_assert_cmpint (cprof_histogram_percentile (lengths, 17), ==, 3);
+  g_assert_cmpint (cprof_histogram_percentile (lengths, 18), ==, 20);
+  g_assert_cmpint (cprof_histogram_percentile (lengths, 51), ==, 20);
+  g_assert_cmpint (cprof_histogram_percentile (lengths, 52), ==, 30);
+  g_assert_cmpint (cprof_histogram_percentile (lengths, 100), >, 990000);
 }
 
 static void
@@ -374,10 +422,13 @@ cprof_test_add_summary (void)
 {
   g_test_add_func ("/trace/summary/matches-brute-force", test_matches_brute_force);
   g_test_add_func ("/trace/summary/replay-keeps-every-parent", test_replay_keeps_every_parent);
-  g_test_add_func ("/trace/summary/relay-keeps-the-order", test_relay_keeps_the_order);
   g_test_add_func ("/trace/summary/can-be-stopped", test_can_be_stopped);
   g_test_add_func ("/trace/summary/percentiles-are-within-1-percent",
                    test_percentiles_are_within_1_percent);
+  g_test_add_func ("/trace/summary/percentiles-count-past-16-bits",
+                   test_percentiles_count_past_16_bits);
+  g_test_add_func ("/trace/summary/full-path-table-loses-no-time",
+                   test_full_path_table_loses_no_time);
   g_test_add_func ("/trace/summary/functions-count-once-a-stack",
                    test_functions_count_once_a_stack);
   g_test_add_func ("/trace/summary/range-cuts-a-wait-sample", test_range_cuts_a_wait_sample);
