@@ -60,6 +60,7 @@ typedef struct
   uint32_t site;
   uint32_t path; /* not set before the end of the batch in which it began */
   uint32_t path_hash;
+  uint32_t visit; /* its place among those that its batch owes */
   uint32_t outer; /* the site's `innermost` before this began */
   gboolean has_recursed;
   Total recursed; /* of finished sections of this site inside it, should it never finish */

@@ -58,11 +58,10 @@ typedef struct
   uint32_t guess;
 } Visit;
 
-/* A histogram's cell, and the site whose it is. */
 typedef struct
 {
   uint16_t *cell;
-  uint32_t site;
+  size_t offset; /* of the Site whose histogram has it, in an array that may move */
 } Count;
 
 /* Histograms that are owed a count, and paths that are owed a visit. With many names most are not
@@ -71,8 +70,9 @@ typedef struct
 {
   Count *counts;
   size_t n_counts;
-  Visit *visits;         /* one for each section begun, in order */
-  uint64_t first_serial; /* of those */
+  Visit *visits; /* in the order begun */
+  size_t n_visits;
+  uint64_t first_serial; /* of the sections among them */
 } Owed;
 
 static inline void
@@ -80,7 +80,8 @@ pay_counts (CprofSectionTally *self, Owed *owed)
 {
   for (const Count *count = owed->counts; count < owed->counts + owed->n_counts; count++)
     if (G_UNLIKELY (++*count->cell == 0))
-      cprof_histogram_carry (&find_site (self, count->site)->lengths, count->cell);
+      cprof_histogram_carry (&((Site *) (void *) (self->sites->data + count->offset))->lengths,
+                             count->cell);
   owed->n_counts = 0;
 }
 
@@ -93,7 +94,7 @@ owe_visit (CprofSectionTally *self, const Thread *thread, Owed *owed, uint32_t s
       cprof_path_hash (depth > 0 ? thread->open[depth - 1].path_hash : CPROF_PATH_TOP_HASH, site);
 
   cprof_path_table_prefetch (self->paths, hash);
-  owed->visits[thread->n_begun - owed->first_serial] = (Visit){ self_ns, hash, site, depth };
+  owed->visits[owed->n_visits++] = (Visit){ self_ns, hash, site, depth };
   return hash;
 }
 
@@ -101,7 +102,7 @@ owe_visit (CprofSectionTally *self, const Thread *thread, Owed *owed, uint32_t s
 static inline void
 pay_visits (CprofSectionTally *self, Thread *thread, const Owed *owed)
 {
-  const Visit *end = owed->visits + (thread->n_begun + 1 - owed->first_serial);
+  const Visit *end = owed->visits + owed->n_visits;
 
   for (Visit *visit = owed->visits; visit < end; visit++)
     visit->guess = cprof_path_table_guess (self->paths, visit->hash);
@@ -116,10 +117,9 @@ pay_visits (CprofSectionTally *self, Thread *thread, const Owed *owed)
 }
 
 __attribute__ ((always_inline)) static inline void
-count_call (CprofSectionTally *self, Owed *owed, uint32_t site, uint32_t thread, int64_t start_ns,
+count_call (CprofSectionTally *self, Owed *owed, Site *stats, uint32_t thread, int64_t start_ns,
             uint64_t length_ns, uint32_t ending)
 {
-  Site *stats = &g_array_index (self->sites, Site, site);
   uint16_t *cell;
 
   if (G_UNLIKELY (ending == CPROF_EDGE_END_CUT))
@@ -140,7 +140,8 @@ count_call (CprofSectionTally *self, Owed *owed, uint32_t site, uint32_t thread,
   if (G_LIKELY (cell != NULL))
     {
       __builtin_prefetch (cell, 1);
-      owed->counts[owed->n_counts++] = (Count){ cell, site };
+      owed->counts[owed->n_counts++] =
+          (Count){ cell, (size_t) ((char *) stats - self->sites->data) };
       return;
     }
   pay_counts (self, owed);
@@ -174,7 +175,10 @@ begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
   open->waited_before = batch->has_waits ? waited_before (thread, edge->time_ns) : (Waited){ 0 };
   open->children_wait_ns = 0;
   if (batch->keeps_paths)
-    open->path_hash = owe_visit (self, thread, owed, edge->site, 0);
+    {
+      open->visit = (uint32_t) owed->n_visits;
+      open->path_hash = owe_visit (self, thread, owed, edge->site, 0);
+    }
   stats->innermost = ++thread->n_open;
 }
 
@@ -203,7 +207,7 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
       open[-1].children_wait_ns += total.waited.all_ns;
     }
   if (batch->keeps_paths && open->serial >= owed->first_serial)
-    owed->visits[open->serial - owed->first_serial].self_ns = self_ns;
+    owed->visits[open->visit].self_ns = self_ns;
   else if (batch->keeps_paths)
     cprof_path_table_add (self->paths, open->path, self_ns);
 
@@ -214,7 +218,7 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
     }
   else
     {
-      count_call (self, owed, open->site, batch->thread, open->start_ns, total.ns, edge->kind);
+      count_call (self, owed, stats, batch->thread, open->start_ns, total.ns, edge->kind);
       stats->self_ns += self_ns;
       if (batch->has_waits)
         stats->self_wait_ns += total.waited.all_ns - open->children_wait_ns;
@@ -224,26 +228,42 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
   add_once (thread, stats, &total);
 }
 
-/* Takes a begin and the plain end that follows it, with no need to remember either. */
-__attribute__ ((always_inline)) static inline void
-leaf (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
-      const CprofEdge *edge)
+static inline gboolean
+is_leaf (const CprofEdge *edge, const CprofEdge *limit)
 {
-  Site *stats = find_site (self, edge->site);
-  Open *parent = thread->n_open > 0 ? &thread->open[thread->n_open - 1] : NULL;
-  Total total = {
-    .ns = (uint64_t) (edge[1].time_ns - edge->time_ns),
-    .overhead_ns = cprof_overhead_ns (batch->section_cost_ns, 1, 0),
-  };
+  return edge + 1 < limit && edge[0].kind == CPROF_EDGE_BEGIN && edge[1].kind == CPROF_EDGE_END;
+}
 
-  thread->n_begun++;
-  if (parent != NULL)
-    parent->children_ns += total.ns;
+/* Takes a begin and the plain end that follows it, with no need to remember either, and any more
+ * such pairs of that site. Returns the edge after them. */
+__attribute__ ((always_inline)) static inline const CprofEdge *
+take_leaves (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
+             const CprofEdge *edge, const CprofEdge *limit)
+{
+  uint32_t site = edge->site, n_leaves = 0;
+  Site *stats = find_site (self, site);
+  Total total = { 0 };
+
+  do
+    {
+      uint64_t length_ns = (uint64_t) (edge[1].time_ns - edge->time_ns);
+
+      count_call (self, owed, stats, batch->thread, edge->time_ns, length_ns, CPROF_EDGE_END);
+      total.ns += length_ns;
+      n_leaves++;
+      edge += 2;
+    }
+  while (edge < limit && edge->site == site && is_leaf (edge, limit));
+
+  total.overhead_ns = cprof_overhead_ns (batch->section_cost_ns, n_leaves, 0);
+  thread->n_begun += n_leaves;
+  if (thread->n_open > 0)
+    thread->open[thread->n_open - 1].children_ns += total.ns;
   if (batch->keeps_paths)
-    owe_visit (self, thread, owed, edge->site, total.ns);
-  count_call (self, owed, edge->site, batch->thread, edge->time_ns, total.ns, CPROF_EDGE_END);
+    owe_visit (self, thread, owed, site, total.ns);
   stats->self_ns += total.ns;
   add_once (thread, stats, &total);
+  return edge;
 }
 
 Thread *
@@ -284,13 +304,14 @@ take_edges (CprofSectionTally *self, Thread *thread, Batch batch, const CprofEdg
     {
       n = MIN (n_edges, MAX_OWED);
       owed.first_serial = thread->n_begun + 1;
-      for (const CprofEdge *edge = edges; edge < edges + n; edge++)
+      owed.n_visits = 0;
+      for (const CprofEdge *edge = edges; edge < edges + n;)
         if (edge->kind != CPROF_EDGE_BEGIN)
-          end (self, thread, &batch, &owed, edge);
-        else if (!batch.has_waits && edge + 1 < edges + n && edge[1].kind == CPROF_EDGE_END)
-          leaf (self, thread, &batch, &owed, edge++);
+          end (self, thread, &batch, &owed, edge++);
+        else if (!batch.has_waits && is_leaf (edge, edges + n))
+          edge = take_leaves (self, thread, &batch, &owed, edge, edges + n);
         else
-          begin (self, thread, &batch, &owed, edge);
+          begin (self, thread, &batch, &owed, edge++);
       pay_counts (self, &owed);
       if (batch.keeps_paths)
         pay_visits (self, thread, &owed);
@@ -379,7 +400,7 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
       return;
     }
   stats->n_spans++;
-  count_call (self, &owed, span->site, span->thread, span->start_ns, length_ns, span->ending);
+  count_call (self, &owed, stats, span->thread, span->start_ns, length_ns, span->ending);
   pay_counts (self, &owed);
   if (!span->is_recursive)
     {
