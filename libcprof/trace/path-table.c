@@ -42,6 +42,13 @@ cprof_path_table_new (void)
 }
 
 void
+cprof_path_table_reserve (CprofPathTable *self, uint32_t n_slots)
+{
+  if (n_slots > self->mask + 1)
+    resize (self, n_slots);
+}
+
+void
 cprof_path_table_free (CprofPathTable *self)
 {
   g_array_unref (self->paths);

@@ -22,6 +22,8 @@ typedef struct
 #define CPROF_PATH_TOP_HASH 0
 
 CprofPathTable *cprof_path_table_new (void);
+/* @n_slots is a power of two. Slots cost memory only on the pages that paths fall on. */
+void cprof_path_table_reserve (CprofPathTable *self, uint32_t n_slots);
 void cprof_path_table_free (CprofPathTable *self);
 
 /* Returns the path of @site under @parent, which is CPROF_NONE at the top. Once the table is full,
