@@ -145,6 +145,21 @@ cprof_bench_runv (const char *const *argv)
   };
 }
 
+static int
+compare_doubles (const void *a, const void *b)
+{
+  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
+}
+
+double
+cprof_bench_median (const double *values, size_t n_values)
+{
+  g_autofree double *sorted = g_memdup2 (values, n_values * sizeof *values);
+
+  qsort (sorted, n_values, sizeof *sorted, compare_doubles);
+  return sorted[n_values / 2];
+}
+
 static void
 print_line (const char *what, double value, const char *unit, const char *bound, double target,
             gboolean met)

@@ -31,6 +31,8 @@ typedef struct
 CprofBenchCost cprof_bench_runv (const char *const *argv);
 #define cprof_bench_run(...) cprof_bench_runv ((const char *const[]){ __VA_ARGS__, NULL })
 
+double cprof_bench_median (const double *values, size_t n_values);
+
 /* Each prints one figure: alone, or beside its target and whether it is met. */
 void cprof_bench_figure (const char *what, double value, const char *unit);
 void cprof_bench_at_most (const char *what, double value, double target, const char *unit);

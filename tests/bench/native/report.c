@@ -54,14 +54,29 @@ record (const char *shape, guint64 n, const char *name)
   return path;
 }
 
+/* A short run can fall wholly in a quiet spell and a long one cannot, so the large trace is timed
+ * in the middle of ten runs on the small one. */
 static void
-grow_tenfold (const char *shape, guint64 n, CprofBenchCost small)
+grow_tenfold (const char *shape, guint64 n, const char *small_path, CprofBenchCost small)
 {
   const char *path = record (shape, 10 * n, "large.cprof");
-  CprofBenchCost large = BEST_OF (CPROF, "report", path);
+  CprofBenchCost large = { 0 };
+  double ratios[N_RUNS];
 
-  cprof_bench_at_most (words ("%s: ten times the input, time", shape), large.wall_s / small.wall_s,
-                       12, "times");
+  for (int round = 0; round < N_RUNS; round++)
+    {
+      double ten_s = 0;
+
+      for (int i = 0; i < 10; i++)
+        {
+          if (i == 5)
+            large = cprof_bench_run (CPROF, "report", path);
+          ten_s += cprof_bench_run (CPROF, "report", small_path).wall_s;
+        }
+      ratios[round] = 10 * large.wall_s / ten_s;
+    }
+  cprof_bench_at_most (words ("%s: ten times the input, time", shape),
+                       cprof_bench_median (ratios, N_RUNS), 12, "times");
   cprof_bench_figure (words ("%s: peak memory", shape), small.peak_bytes / MIB, "MiB");
   cprof_bench_at_most (words ("%s: ten times the input, memory", shape),
                        large.peak_bytes / small.peak_bytes, 1.5, "times");
@@ -169,7 +184,7 @@ bench_shape (const char *shape, const char *name)
       cprof_bench_figure (words ("%s: the same in CPU time", shape), theirs.cpu_s / ours.cpu_s,
                           "times");
     }
-  grow_tenfold (shape, n, ours);
+  grow_tenfold (shape, n, path, ours);
 }
 
 static void
@@ -218,7 +233,8 @@ static void
 bench_samples (void)
 {
   guint64 n = cprof_bench_scaled (5000000);
-  CprofBenchCost ours = BEST_OF (CPROF, "report", record ("samples", n, "samples.cprof")), theirs;
+  const char *path = record ("samples", n, "samples.cprof");
+  CprofBenchCost ours = BEST_OF (CPROF, "report", path), theirs;
   guint64 n_theirs = cprof_bench_has ("perf") ? record_with_perf () : 0;
 
   cprof_bench_figure ("samples: cprof report", 1e9 * ours.wall_s / n, "ns a sample");
@@ -232,7 +248,7 @@ bench_samples (void)
       cprof_bench_at_least ("samples: as fast as perf report",
                             theirs.wall_s / n_theirs / (ours.wall_s / n), 20, "times");
     }
-  grow_tenfold ("samples", n, ours);
+  grow_tenfold ("samples", n, path, ours);
 }
 
 static void

@@ -1,7 +1,12 @@
 /* What a section costs, beside two bare reads of the CPU's counter.
  *
  * The cases take turns for several rounds. A ratio is the median of the rounds' own ratios, since
- * the machine's speed drifts more between rounds than within one. */
+ * the machine's speed drifts more between rounds than within one.
+ *
+ * While another machine has the core's other hardware thread, ordinary code runs at as little as
+ * half its speed, and the counter is read as fast as ever. So the main figure is also taken in
+ * laps, each at its best: the cost on a core that is not shared. A loop of additions shows the
+ * sharing. */
 #include "bench.h"
 #include "peers.h"
 
@@ -17,11 +22,13 @@
 #include <unistd.h>
 
 #define N_SECTIONS 10000000
-#define N_ROUNDS 9
+#define N_ROUNDS 21
+#define N_LAPS 20
 
 typedef enum
 {
   CASE_FLOOR,
+  CASE_ADDITIONS,
   CASE_ONE_THREAD,
   CASE_TWO_THREADS,
   CASE_FOLLOWED,
@@ -36,13 +43,33 @@ static guint64 n_sections;
 static const char *trace_path;
 static guint64 trace_size;
 
-static void *
-record_empty (void *data)
+static double best_laps_s[N_CASES][N_LAPS];
+static double lap_start_s;
+
+static void
+end_lap (Case measured, int lap)
 {
-  for (guint64 n = n_sections; n > 0; n--)
+  double now_s = cprof_bench_cpu_s (), *best_s = &best_laps_s[measured][lap];
+
+  if (*best_s == 0 || now_s - lap_start_s < *best_s)
+    *best_s = now_s - lap_start_s;
+  lap_start_s = now_s;
+}
+
+static void
+record_lap (void)
+{
+  for (guint64 n = n_sections / N_LAPS; n > 0; n--)
     {
       CPROF_SECTION ("empty");
     }
+}
+
+static void *
+record_empty (void *data)
+{
+  for (int lap = 0; lap < N_LAPS; lap++)
+    record_lap ();
   return NULL;
 }
 
@@ -56,9 +83,9 @@ start (guint64 keep_latest_bytes)
 }
 
 static void
-run_floor (void)
+read_clock_lap (void)
 {
-  for (guint64 n = n_sections; n > 0; n--)
+  for (guint64 n = n_sections / N_LAPS; n > 0; n--)
     {
 #ifdef __x86_64__
       __builtin_ia32_rdtsc ();
@@ -71,11 +98,37 @@ run_floor (void)
 }
 
 static void
+run_floor (void)
+{
+  for (int lap = 0; lap < N_LAPS; end_lap (CASE_FLOOR, lap++))
+    read_clock_lap ();
+}
+
+/* Keeps the core's adders full, for about as long as the other cases take. */
+static void
+run_additions (void)
+{
+  guint64 a = 0, b = 0, c = 0, d = 0;
+
+  for (int lap = 0; lap < N_LAPS; end_lap (CASE_ADDITIONS, lap++))
+#pragma GCC unroll 8
+    for (guint64 n = 64 * n_sections / N_LAPS; n > 0; n--)
+      {
+        a++, b++, c++, d++;
+        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
+      }
+}
+
+static void
 run_one_thread (void)
 {
   start (0);
-  record_empty (NULL);
-  cprof_recording_stop ();
+  for (int lap = 0; lap < N_LAPS; end_lap (CASE_ONE_THREAD, lap++))
+    {
+      record_lap ();
+      if (lap == N_LAPS - 1)
+        cprof_recording_stop ();
+    }
   trace_size = cprof_bench_file_size (trace_path);
 }
 
@@ -157,32 +210,29 @@ run_no_trace (void)
 }
 
 static void (*const cases[N_CASES]) (void) = {
-  [CASE_FLOOR] = run_floor,
-  [CASE_ONE_THREAD] = run_one_thread,
-  [CASE_TWO_THREADS] = run_two_threads,
-  [CASE_FOLLOWED] = run_followed,
-  [CASE_KEEP_LATEST] = run_keep_latest,
-  [CASE_NESTED] = run_nested,
-  [CASE_SWITCHED_OFF] = run_switched_off,
+  [CASE_FLOOR] = run_floor,           [CASE_ADDITIONS] = run_additions,
+  [CASE_ONE_THREAD] = run_one_thread, [CASE_TWO_THREADS] = run_two_threads,
+  [CASE_FOLLOWED] = run_followed,     [CASE_KEEP_LATEST] = run_keep_latest,
+  [CASE_NESTED] = run_nested,         [CASE_SWITCHED_OFF] = run_switched_off,
   [CASE_NO_TRACE] = run_no_trace,
 };
 
 static double costs_ns[N_CASES][N_ROUNDS];
 
-static int
-compare_doubles (const void *a, const void *b)
-{
-  return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
-}
-
 static double
 median (const double values[N_ROUNDS])
 {
-  double sorted[N_ROUNDS];
+  return cprof_bench_median (values, N_ROUNDS);
+}
 
-  memcpy (sorted, values, sizeof sorted);
-  qsort (sorted, N_ROUNDS, sizeof *sorted, compare_doubles);
-  return sorted[N_ROUNDS / 2];
+static double
+best_ns (Case measured)
+{
+  double sum_s = 0;
+
+  for (int lap = 0; lap < N_LAPS; lap++)
+    sum_s += best_laps_s[measured][lap];
+  return sum_s * 1e9 / n_sections;
 }
 
 static double
@@ -242,12 +292,12 @@ main (int argc, char **argv)
   if (argc == 4 && strcmp (argv[1], "--tracy") == 0)
     return run_tracy_zones (argv[2], strtoull (argv[3], NULL, 10));
 
-  n_sections = cprof_bench_scaled (N_SECTIONS);
+  n_sections = N_LAPS * cprof_bench_scaled (N_SECTIONS / N_LAPS);
   trace_path = cprof_bench_scratch ("trace.cprof");
   for (int round = 0; round < N_ROUNDS; round++)
     for (Case i = 0; i < N_CASES; i++)
       {
-        double start_s = cprof_bench_cpu_s ();
+        double start_s = lap_start_s = cprof_bench_cpu_s ();
 
         cases[i]();
         costs_ns[i][round] =
@@ -257,9 +307,13 @@ main (int argc, char **argv)
 
   floor_ns = median (costs_ns[CASE_FLOOR]);
   cprof_bench_figure ("Two bare clock reads", floor_ns, "ns");
+  cprof_bench_figure ("Plain additions, over each lap at its best",
+                      median (costs_ns[CASE_ADDITIONS]) / best_ns (CASE_ADDITIONS), "x");
   cprof_bench_figure ("One empty section to a disk file, all CPU",
                       median (costs_ns[CASE_ONE_THREAD]), "ns");
   cprof_bench_at_most ("  over two clock reads", ratio (CASE_ONE_THREAD, CASE_FLOOR), 1.15, "x");
+  cprof_bench_at_most ("  the same, each lap at its best",
+                       best_ns (CASE_ONE_THREAD) / best_ns (CASE_FLOOR), 1.15, "x");
   cprof_bench_figure ("  nested, four names", ratio (CASE_NESTED, CASE_FLOOR), "x");
   cprof_bench_figure ("  keeping the latest 16 MiB", ratio (CASE_KEEP_LATEST, CASE_FLOOR), "x");
   cprof_bench_figure ("  in a subsystem that is off", ratio (CASE_SWITCHED_OFF, CASE_FLOOR), "x");

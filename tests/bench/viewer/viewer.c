@@ -1,11 +1,31 @@
 /* The viewer on 100 million sections in both shapes, beside the recorder, smaller traces and plain
- * cairo. Frames are timed up to the finished image: showing it is the toolkit's part. */
+ * cairo. Frames are timed up to the finished image: showing it is the toolkit's part. Each
+ * figure is the median of several rounds, each of which records its own traces. */
 #include "bench.h"
 #include "measure.h"
 
 #include <glib/gstdio.h>
 
 #define N_SMALL 100000
+#define N_ROUNDS 5
+#define MAX_FIGURES 16
+
+typedef struct
+{
+  const char *what;
+  double value;
+  double target; /* 0 for a plain figure */
+  const char *unit;
+} Figure;
+
+/* One shape's figures in every round. */
+typedef struct
+{
+  const char *shape;
+  size_t n_figures;
+  Figure figures[MAX_FIGURES];
+  double values[MAX_FIGURES][N_ROUNDS];
+} Results;
 
 /* Returns the time that recording took. */
 static double
@@ -32,18 +52,13 @@ measure (const char *shape, guint64 n_sections, double *record_s)
 }
 
 static void
-print_shape (const char *shape, guint64 n_sections, const CprofViewerCost *large, double record_s,
-             double cairo_s)
+add_round (Results *results, int round, guint64 n_sections, const CprofViewerCost *large,
+           double record_s, double cairo_s)
 {
-  CprofViewerCost tenth = measure (shape, MAX (n_sections / 10, 100), NULL);
-  CprofViewerCost small = measure (shape, N_SMALL, NULL);
-  const struct
-  {
-    const char *what;
-    double value;
-    double target; /* 0 for a plain figure */
-    const char *unit;
-  } figures[] = {
+  CprofViewerCost tenth = measure (results->shape, MAX (n_sections / 10, 100), NULL);
+  CprofViewerCost small = measure (results->shape, N_SMALL, NULL);
+  const Figure figures[] = {
+    { "recording as many empty sections", record_s, 0, "s" },
     { "first picture", large->first_picture_s, 0, "s" },
     { "first picture / recording", large->first_picture_s / record_s, 1, "x" },
     { "full load", large->load_s, 0, "s" },
@@ -62,14 +77,31 @@ print_shape (const char *shape, guint64 n_sections, const CprofViewerCost *large
       (large->search_s + large->range_s) / (tenth.search_s + tenth.range_s), 12, "x" },
   };
 
+  G_STATIC_ASSERT (G_N_ELEMENTS (figures) <= MAX_FIGURES);
+  results->n_figures = G_N_ELEMENTS (figures);
   for (size_t i = 0; i < G_N_ELEMENTS (figures); i++)
     {
-      g_autofree char *what = g_strdup_printf ("%s: %s", shape, figures[i].what);
+      results->figures[i] = figures[i];
+      results->values[i][round] = figures[i].value;
+    }
+}
 
-      if (figures[i].target > 0)
-        cprof_bench_at_most (what, figures[i].value, figures[i].target, figures[i].unit);
+static void
+print_results (const Results *results)
+{
+  for (size_t i = 0; i < results->n_figures; i++)
+    {
+      const Figure *figure = &results->figures[i];
+      double median = cprof_bench_median (results->values[i], N_ROUNDS), worst = 0;
+      g_autofree char *what = NULL;
+
+      for (int round = 0; round < N_ROUNDS; round++)
+        worst = MAX (worst, results->values[i][round]);
+      what = g_strdup_printf ("%s: %s (worst: %.3g)", results->shape, figure->what, worst);
+      if (figure->target > 0)
+        cprof_bench_at_most (what, median, figure->target, figure->unit);
       else
-        cprof_bench_figure (what, figures[i].value, figures[i].unit);
+        cprof_bench_figure (what, median, figure->unit);
     }
 }
 
@@ -77,15 +109,19 @@ int
 main (void)
 {
   guint64 n_sections = cprof_bench_scaled (100000000);
-  double cairo_s = cprof_measure_plain_cairo ();
-  double record_s;
-  CprofViewerCost flat = measure ("flat", n_sections, &record_s);
-  CprofViewerCost nested = measure ("nested", n_sections, NULL);
+  Results flat = { "flat" }, nested = { "nested" };
 
   cprof_bench_figure ("sections", n_sections / 1e6, "million");
-  cprof_bench_figure ("recording that many empty sections", record_s, "s");
-  cprof_bench_figure ("plain cairo, 95th percentile", cairo_s * 1e3, "ms");
-  print_shape ("flat", n_sections, &flat, record_s, cairo_s);
-  print_shape ("nested", n_sections, &nested, record_s, cairo_s);
+  for (int round = 0; round < N_ROUNDS; round++)
+    {
+      double cairo_s = cprof_measure_plain_cairo (), record_s;
+      CprofViewerCost large = measure (flat.shape, n_sections, &record_s);
+
+      add_round (&flat, round, n_sections, &large, record_s, cairo_s);
+      large = measure (nested.shape, n_sections, NULL);
+      add_round (&nested, round, n_sections, &large, record_s, cairo_s);
+    }
+  print_results (&flat);
+  print_results (&nested);
   return 0;
 }
