@@ -186,7 +186,8 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
       sink = cprof_tee_init (&tee, sink, cprof_summarizer_input (summarizer));
     }
   else if (self.options->update != NULL)
-    self.digester = digester = cprof_digester_new ();
+    digester = cprof_digester_new ();
+  self.digester = digester;
   self.next_picture_us = g_get_monotonic_time () + FIRST_PICTURE_US;
   if (!cprof_read_source (source, &reading, catalog, sink, error))
     return NULL;

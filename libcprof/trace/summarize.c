@@ -48,7 +48,7 @@ divide (const CprofTrace *trace, const CprofFilter *filter, guint8 *owners)
     n_all += count_sections (cprof_trace_track (trace, i), filter);
   n_wanted = MIN (MIN (g_get_num_processors (), MAX_SHARES), n_all / MIN_SECTIONS_PER_SHARE);
   n_wanted = MAX (n_wanted, 1);
-  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
+  for (uint32_t i = 0; n_all > 0 && i < cprof_trace_n_tracks (trace); i++)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
       uint64_t n_own = count_sections (track, filter);

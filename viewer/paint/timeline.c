@@ -189,13 +189,13 @@ paint_band (CprofTimelinePainter *self, const CprofBand *band)
   const CprofTheme *theme = canvas->theme;
   CprofRect all = { 0, scene->bands_y_px, scene->width_px, scene->height_px };
   CprofRect rect = { 0, cprof_scene_y (scene, band->y_px), scene->width_px, band->height_px };
-  gboolean has_rows =
-      band->track != NULL && painters[band->track->kind] == cprof_paint_bars && !band->is_folded;
+  gboolean has_rows = band->kind == CPROF_BAND_TRACK && !band->is_folded
+                      && painters[band->track->kind] == cprof_paint_bars;
   CprofBox box;
 
   cprof_canvas_clip (canvas, all);
   box = cprof_canvas_box (canvas, rect);
-  cprof_paint_backdrop (self, has_rows && band->kind == CPROF_BAND_TRACK
+  cprof_paint_backdrop (self, has_rows
                                   ? cprof_canvas_box (canvas, (CprofRect){ 0, rect.y, 1, 1 }).bottom
                                   : box.bottom);
   if (band->kind != CPROF_BAND_TRACK)
