@@ -1,34 +1,40 @@
 /* Matches the sections or functions of several runs by name. */
 #include "trace/diff-grid.h"
 
+#include "trace/stable-array.h"
+
 #include <math.h>
+
+/* What the sites of one row have in common. */
+typedef struct
+{
+  const char *name;
+  const char *subsystem;
+  guint row; /* counted from 1; 0 until it has one */
+} Key;
 
 typedef struct
 {
   CprofDiffGrid *grid;
   GStringChunk *strings;
-  GHashTable *rows; /* from a Key to its row, counted from 1 */
+  CprofStableArray keys;
+  GHashTable *known; /* a set of the keys */
 } Gatherer;
-
-/* Both are interned. */
-typedef struct
-{
-  const char *name;
-  const char *subsystem;
-} Key;
 
 static guint
 hash_key (gconstpointer data)
 {
   const Key *key = data;
 
-  return g_direct_hash (key->name) + 31 * g_direct_hash (key->subsystem);
+  return g_str_hash (key->name) + (key->subsystem != NULL ? 31 * g_str_hash (key->subsystem) : 0);
 }
 
 static gboolean
 equal_keys (gconstpointer a, gconstpointer b)
 {
-  return memcmp (a, b, sizeof (Key)) == 0;
+  const Key *x = a, *y = b;
+
+  return strcmp (x->name, y->name) == 0 && g_strcmp0 (x->subsystem, y->subsystem) == 0;
 }
 
 char *
@@ -42,36 +48,63 @@ cprof_diff_dup_name (const CprofSite *site)
   return module[0] == '[' ? g_steal_pointer (&module) : g_strconcat ("[", module, "]", NULL);
 }
 
+static Key *
+find_key (Gatherer *self, const CprofSite *site)
+{
+  Key key = { site->name, self->grid->table.event == NULL ? site->subsystem : NULL };
+  Key *found;
+
+  if (site->flags & CPROF_SITE_UNNAMED)
+    {
+      g_autofree char *name = cprof_diff_dup_name (site);
+
+      key.name = g_string_chunk_insert_const (self->strings, name);
+    }
+  found = g_hash_table_lookup (self->known, &key);
+  if (found == NULL)
+    g_hash_table_add (self->known, found = CPROF_STABLE_APPEND (&self->keys, &key));
+  return found;
+}
+
+/* Returns the key of each of the summary's sections; g_free() the list. They are looked up in the
+ * order of their sites, in which their names lie in memory. */
+static Key **
+find_section_keys (Gatherer *self, const CprofSummary *summary)
+{
+  uint32_t n_sites = cprof_catalog_n_sites (summary->catalog);
+  g_autofree guint *places = g_new0 (guint, n_sites + 1); /* counted from 1 */
+  Key **keys = g_new0 (Key *, summary->sections->len + 1);
+
+  for (guint i = 0; i < summary->sections->len; i++)
+    places[g_array_index (summary->sections, CprofSectionStats, i).site] = i + 1;
+  for (uint32_t site = 0; site < n_sites; site++)
+    if (places[site] != 0)
+      keys[places[site] - 1] = find_key (self, cprof_catalog_site (summary->catalog, site));
+  return keys;
+}
+
 /* Runs come in order and their heaviest sites first, so a row ends up with the heaviest site of
  * the last run that has it. */
 static guint
-find_row (Gatherer *self, CprofCatalog *catalog, uint32_t number)
+find_row (Gatherer *self, Key *key, CprofCatalog *catalog, uint32_t number)
 {
-  const CprofSite *site = cprof_catalog_site (catalog, number);
-  g_autofree char *name = cprof_diff_dup_name (site);
-  Key key = { g_string_chunk_insert_const (self->strings, name) };
   CprofDiffGrid *grid = self->grid;
   CprofDiffRow *row;
-  guint index;
 
-  if (site->subsystem != NULL && grid->table.event == NULL)
-    key.subsystem = g_string_chunk_insert_const (self->strings, site->subsystem);
-  index = GPOINTER_TO_UINT (g_hash_table_lookup (self->rows, &key));
-  if (index == 0)
+  if (key->row == 0)
     {
-      g_array_append_vals (grid->table.rows, &(CprofDiffRow){ key.name, key.subsystem }, 1);
-      index = grid->table.rows->len;
-      g_array_set_size (grid->values, index * CPROF_DIFF_N_METRICS * grid->n_runs);
-      g_hash_table_insert (self->rows, g_memdup2 (&key, sizeof key), GUINT_TO_POINTER (index));
+      g_array_append_vals (grid->table.rows, &(CprofDiffRow){ key->name, key->subsystem }, 1);
+      key->row = grid->table.rows->len;
+      g_array_set_size (grid->values, key->row * CPROF_DIFF_N_METRICS * grid->n_runs);
     }
 
-  row = cprof_diff_grid_row (grid, index - 1);
+  row = cprof_diff_grid_row (grid, key->row - 1);
   if (row->catalog != catalog)
     {
       row->catalog = catalog;
       row->site = number;
     }
-  return index - 1;
+  return key->row - 1;
 }
 
 static void
@@ -86,7 +119,9 @@ static void
 gather_sections (Gatherer *self, size_t run)
 {
   const CprofSummary *summary = self->grid->runs[run].summary;
-  g_autoptr (GHashTable) first_sites = g_hash_table_new (NULL, NULL);
+  g_autofree Key **keys = find_section_keys (self, summary);
+  g_autofree const CprofSectionStats **firsts =
+      g_new0 (const CprofSectionStats *, self->keys.length + 1); /* by row */
   g_autoptr (GHashTable) pools = g_hash_table_new_full (NULL, NULL, NULL, free_histogram);
 
   for (guint i = 0; i < summary->sections->len; i++)
@@ -98,14 +133,14 @@ gather_sections (Gatherer *self, size_t run)
 
       if (stats->n_calls == 0)
         continue;
-      row = find_row (self, summary->catalog, stats->site);
+      row = find_row (self, keys[i], summary->catalog, stats->site);
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_CALLS)[run] += (double) stats->n_calls;
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_TOTAL)[run] += (double) stats->total_ns;
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += (double) stats->self_ns;
 
-      first = g_hash_table_lookup (first_sites, GUINT_TO_POINTER (row));
+      first = firsts[row];
       if (first == NULL)
-        g_hash_table_insert (first_sites, GUINT_TO_POINTER (row), (gpointer) stats);
+        firsts[row] = stats;
       else
         {
           CprofHistogram *pool = g_hash_table_lookup (pools, first);
@@ -186,7 +221,8 @@ gather_functions (Gatherer *self, size_t run)
   for (guint i = 0; i < event->functions->len; i++)
     {
       const CprofFunctionStats *stats = &g_array_index (event->functions, CprofFunctionStats, i);
-      guint row = find_row (self, summary->catalog, stats->hot_site);
+      Key *key = find_key (self, cprof_catalog_site (summary->catalog, stats->hot_site));
+      guint row = find_row (self, key, summary->catalog, stats->hot_site);
 
       rows[stats->site] = row + 1;
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->self;
@@ -197,8 +233,8 @@ gather_functions (Gatherer *self, size_t run)
 void
 cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings)
 {
-  g_autoptr (GHashTable) rows = g_hash_table_new_full (hash_key, equal_keys, g_free, NULL);
-  Gatherer self = { grid, strings, rows };
+  g_autoptr (GHashTable) known = g_hash_table_new (hash_key, equal_keys);
+  Gatherer self = { grid, strings, .known = known };
 
   grid->table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
   grid->values = g_array_new (FALSE, TRUE, sizeof (double));
@@ -207,6 +243,7 @@ cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings)
       gather_sections (&self, run);
     else
       gather_functions (&self, run);
+  cprof_stable_array_clear (&self.keys);
 
   /* What was not measured is NaN, where so far it has been 0. */
   for (guint row = 0; row < grid->table.rows->len; row++)

@@ -38,7 +38,7 @@ cprof_diff_grid_values (const CprofDiffGrid *grid, guint row, CprofDiffMetric me
                          ((size_t) row * CPROF_DIFF_N_METRICS + metric) * grid->n_runs);
 }
 
-/* Fills the rows and values from the runs. Names are copied into @strings. */
+/* Fills the rows and values from the runs. Names that are not the runs' own go into @strings. */
 void cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings);
 
 /* Each sets the runs' scales and returns the sentence that says how; g_free() it. The first also

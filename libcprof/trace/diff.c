@@ -1,5 +1,6 @@
 /* Puts a comparison together: which tables it has, in what order, and what it says of itself. */
 #include "trace/diff-grid.h"
+#include "trace/order.h"
 
 #include <math.h>
 
@@ -181,20 +182,43 @@ choose_typical_runs (CprofDiffGrid *grid)
   grid->table.typical_scale = chosen[1]->scale / chosen[0]->scale;
 }
 
-static int
-compare_rows (gconstpointer a, gconstpointer b)
+static uint64_t
+get_row_key (gconstpointer rows, guint item, unsigned which)
 {
-  const CprofDiffRow *x = a;
-  const CprofDiffRow *y = b;
-  double x_keys[] = { x->verdict != CPROF_DIFF_SAME, fabs (x->delta),
-                      fabs (x->after[CPROF_DIFF_TOTAL] - x->before[CPROF_DIFF_TOTAL]) };
-  double y_keys[] = { y->verdict != CPROF_DIFF_SAME, fabs (y->delta),
-                      fabs (y->after[CPROF_DIFF_TOTAL] - y->before[CPROF_DIFF_TOTAL]) };
+  const CprofDiffRow *row = (const CprofDiffRow *) rows + item;
+  double keys[] = { row->verdict != CPROF_DIFF_SAME, fabs (row->delta),
+                    fabs (row->after[CPROF_DIFF_TOTAL] - row->before[CPROF_DIFF_TOTAL]) };
 
-  for (size_t i = 0; i < G_N_ELEMENTS (x_keys); i++)
-    if (x_keys[i] != y_keys[i])
-      return x_keys[i] > y_keys[i] ? -1 : 1;
-  return x->name != y->name ? strcmp (x->name, y->name) : g_strcmp0 (x->subsystem, y->subsystem);
+  return cprof_order_falling (keys[which]);
+}
+
+static const char *
+get_row_text (gconstpointer rows, guint item, unsigned which)
+{
+  const CprofDiffRow *row = (const CprofDiffRow *) rows + item;
+
+  return which == 0 ? row->name : row->subsystem;
+}
+
+/* Rows are large, so each moves once, along the cycles of their order. */
+static void
+sort_rows (GArray *array)
+{
+  static const CprofOrderKeys keys = { 3, get_row_key, 2, get_row_text };
+  CprofDiffRow *rows = (CprofDiffRow *) array->data;
+  g_autofree guint *order = cprof_order_new (array->len, &keys, rows);
+
+  for (guint start = 0; start < array->len; start++)
+    {
+      CprofDiffRow first = rows[start];
+
+      for (guint place = start, from; order[place] != place; place = from)
+        {
+          from = order[place];
+          rows[place] = from == start ? first : rows[from];
+          order[place] = place;
+        }
+    }
 }
 
 static char *
@@ -240,7 +264,7 @@ add_tables (Diff *self, GArray *grids, const CprofDiffOptions *options)
       cprof_diff_grid_judge (grid, ALPHA / grids->len, options);
       choose_typical_runs (grid);
 
-      g_array_sort (grid->table.rows, compare_rows);
+      sort_rows (grid->table.rows);
       g_array_append_val (self->diff.tables, grid->table);
       grid->table.rows = NULL;
     }

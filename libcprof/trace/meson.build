@@ -19,6 +19,7 @@ trace_sources = files(
   'lane-query.c',
   'lane.c',
   'match.c',
+  'order.c',
   'packer.c',
   'pair-map.c',
   'palette.c',

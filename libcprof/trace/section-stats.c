@@ -1,5 +1,9 @@
 /* Turns a section tally's sums into the rows of a summary. */
+#include "trace/order.h"
 #include "trace/section-tally-private.h"
+
+/* How many rows ahead their sums are brought into the cache. */
+#define LOOK_AHEAD 8
 
 static int64_t
 to_time (uint64_t ns)
@@ -52,16 +56,6 @@ describe (const Site *site, uint32_t number, const Total *total, gboolean has_wa
   return stats;
 }
 
-static int
-compare_sections (gconstpointer a, gconstpointer b, gpointer catalog)
-{
-  const CprofSectionStats *x = a, *y = b;
-
-  return CPROF_COMPARE (y->total_ns, x->total_ns)
-             ?: strcmp (cprof_catalog_site (catalog, x->site)->name,
-                        cprof_catalog_site (catalog, y->site)->name);
-}
-
 static void
 clear_section (gpointer data)
 {
@@ -95,29 +89,97 @@ collect_open (CprofSectionTally *self)
   return by_site;
 }
 
+/* A row of the summary, with no more than it takes to find its place. */
+typedef struct
+{
+  int64_t total_ns;
+  const char *name;
+  const StillOpen *open;
+  uint32_t site;
+} Row;
+
+static uint64_t
+get_total_key (gconstpointer rows, guint item, unsigned which)
+{
+  return cprof_order_falling_int (((const Row *) rows)[item].total_ns);
+}
+
+static const char *
+get_name (gconstpointer rows, guint item, unsigned which)
+{
+  return ((const Row *) rows)[item].name;
+}
+
+static Total
+total_with_open (const Site *site, const StillOpen *open)
+{
+  Total total = site->total;
+
+  if (open != NULL)
+    add_total (&total, &open->recursed);
+  return total;
+}
+
+static GArray *
+list_rows (CprofSectionTally *self, GHashTable *still_open)
+{
+  GArray *rows = g_array_new (FALSE, FALSE, sizeof (Row));
+
+  for (guint i = 0; i < self->sites->len; i++)
+    {
+      const Site *site = find_site (self, i);
+      Row row = { CPROF_UNKNOWN, NULL, g_hash_table_lookup (still_open, GUINT_TO_POINTER (i)), i };
+
+      if (site->lengths.n_values + site->n_cut > 0)
+        row.total_ns = to_time (total_with_open (site, row.open).ns);
+      else if (site->n_unfinished == 0 && row.open == NULL)
+        continue;
+      row.name = cprof_catalog_site (self->catalog, i)->name;
+      g_array_append_val (rows, row);
+    }
+  return rows;
+}
+
+/* Each step to a row's lengths needs the one before it to be in the cache. */
+static void
+prefetch (CprofSectionTally *self, const Row *rows, const guint *order)
+{
+  const Site *site = find_site (self, rows[order[2 * LOOK_AHEAD]].site);
+
+  __builtin_prefetch (&rows[order[3 * LOOK_AHEAD]]);
+  __builtin_prefetch (site);
+  __builtin_prefetch (&site->total);
+  __builtin_prefetch (&site->has_async);
+  __builtin_prefetch (find_site (self, rows[order[LOOK_AHEAD]].site)->lengths.cells);
+}
+
 void
 cprof_section_tally_fill (CprofSectionTally *self, CprofSummary *summary)
 {
+  static const CprofOrderKeys keys = { 1, get_total_key, 1, get_name };
   g_autoptr (GHashTable) still_open = collect_open (self);
   const CprofRunInfo *info = cprof_catalog_info (self->catalog);
+  g_autoptr (GArray) rows = NULL;
+  g_autofree guint *order = NULL;
 
   cprof_section_tally_settle (self);
-  summary->sections = g_array_new (FALSE, FALSE, sizeof (CprofSectionStats));
+  rows = list_rows (self, still_open);
+  order = cprof_order_new (rows->len, &keys, rows->data);
+  summary->sections = g_array_sized_new (FALSE, FALSE, sizeof (CprofSectionStats), rows->len);
   g_array_set_clear_func (summary->sections, clear_section);
-  for (guint i = 0; i < self->sites->len; i++)
+  for (guint i = 0; i < rows->len; i++)
     {
-      const StillOpen *open = g_hash_table_lookup (still_open, GUINT_TO_POINTER (i));
-      Total total = find_site (self, i)->total;
+      const Row *row = &g_array_index (rows, Row, order[i]);
+      const Site *site = find_site (self, row->site);
+      Total total = total_with_open (site, row->open);
       CprofSectionStats stats;
 
-      if (open != NULL)
-        add_total (&total, &open->recursed);
-      stats = describe (find_site (self, i), i, &total, info->has_waits);
-      stats.n_unfinished += open != NULL ? open->n_open : 0;
-      if (stats.n_calls + stats.n_unfinished > 0)
-        g_array_append_val (summary->sections, stats);
+      if (i + 3 * LOOK_AHEAD < rows->len)
+        prefetch (self, (const Row *) rows->data, order + i);
+      stats = describe (site, row->site, &total, info->has_waits);
+      stats.n_unfinished += row->open != NULL ? row->open->n_open : 0;
+      g_array_append_val (summary->sections, stats);
     }
-  g_array_sort_with_data (summary->sections, compare_sections, self->catalog);
 
   summary->paths = self->paths != NULL ? g_array_copy (self->paths->paths)
                                        : g_array_new (FALSE, FALSE, sizeof (CprofPath));

@@ -7,6 +7,7 @@ main (int argc, char **argv)
 {
   cprof_test_init (&argc, &argv);
   cprof_test_add_catalog ();
+  cprof_test_add_order ();
   cprof_test_add_query ();
   cprof_test_add_summary ();
   cprof_test_add_digest ();

@@ -8,6 +8,7 @@ test(
     'inspect.c',
     'main.c',
     'model.c',
+    'order.c',
     'query.c',
     'summary.c',
     'text.c',

@@ -46,6 +46,7 @@ void cprof_model_push_sample (Model *model, int64_t time_ns, double weight, cons
 uint32_t cprof_model_site (Model *model, const char *name);
 
 void cprof_test_add_catalog (void);
+void cprof_test_add_order (void);
 void cprof_test_add_query (void);
 void cprof_test_add_summary (void);
 void cprof_test_add_digest (void);

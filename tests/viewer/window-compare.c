@@ -77,6 +77,17 @@ test_rests (void)
   g_assert_false (has_running_spinner (GTK_WIDGET (cprof_ui_page ())));
 }
 
+/* Whether the row of a cell's label is selected. */
+static gboolean
+is_selected (const char *target)
+{
+  GtkWidget *label = cprof_ui_find (target);
+
+  return label != NULL
+         && (gtk_widget_get_state_flags (gtk_widget_get_parent (gtk_widget_get_parent (label)))
+             & GTK_STATE_FLAG_SELECTED);
+}
+
 static void
 test_sorts_and_closes (void)
 {
@@ -94,7 +105,9 @@ test_sorts_and_closes (void)
   cprof_ui_click ("text:Before");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL);
   cprof_ui_click ("text:Name");
-  cprof_ui_wait (cprof_ui_find ("text:f110") != NULL);
+  cprof_ui_wait (cprof_ui_find ("text:f110") != NULL && is_selected ("text:f102"));
+  cprof_ui_click ("text:Name");
+  cprof_ui_wait (cprof_ui_find ("text:f690") != NULL && !is_selected ("text:f697"));
   cprof_ui_click ("widget:compare-close");
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }

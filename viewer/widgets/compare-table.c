@@ -1,12 +1,15 @@
-/* One table of a comparison, sortable by each column. */
+/* One table of a comparison, which a worker sorts by any column. */
 #include "widgets/compare-table.h"
 
+#include "model/job.h"
 #include "model/table.h"
 #include "model/wording.h"
 #include "trace/match.h"
+#include "trace/order.h"
 #include "trace/text.h"
 #include "widgets/dialogs.h"
 #include "widgets/parts.h"
+#include "widgets/row-list.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -45,35 +48,32 @@ static const char *const verdicts[] = {
                          N_("Faster"), [CPROF_DIFF_MAYBE_SLOWER] = N_("Slower?"), [CPROF_DIFF_MAYBE_FASTER] = N_("Faster?"),
                                             };
 
-#define CPROF_TYPE_COMPARE_ITEM (cprof_compare_item_get_type ())
-G_DECLARE_FINAL_TYPE (CprofCompareItem, cprof_compare_item, CPROF, COMPARE_ITEM, GObject)
-
-struct _CprofCompareItem
+typedef struct
 {
-  GObject parent;
   const CprofDiffTable *table;
   const CprofDiffRow *row;
-};
+} Item;
 
-G_DEFINE_FINAL_TYPE (CprofCompareItem, cprof_compare_item, G_TYPE_OBJECT)
-
-static void
-cprof_compare_item_class_init (CprofCompareItemClass *klass)
+/* A table in one order. */
+typedef struct
 {
-}
-
-static void
-cprof_compare_item_init (CprofCompareItem *self)
-{
-}
+  CprofDiff *diff;
+  const CprofDiffTable *table;
+  const Column *column; /* NULL for the table's own order */
+  gboolean is_reversed;
+  guint *rows; /* by position; NULL until sorted */
+} Listing;
 
 struct _CprofCompareTable
 {
   AdwBin parent;
-  CprofDiff *diff;
-  GListStore *items;
-  GRegex *search; /* or NULL; by name, since a row that vanished has no site in the document */
-  GHashTable *name_cells; /* the bound GtkListItems of the first column */
+  Listing shown;
+  CprofJob job;
+  CprofRowList *positions;
+  GtkSingleSelection *selection;
+  gboolean is_syncing; /* the selection moves, but not to another row */
+  GRegex *search;      /* or NULL; by name, since a row that vanished has no site in the document */
+  GHashTable *cells;   /* from each bound GtkListItem to its Column */
   GtkColumnView *view;
   GtkColumnViewColumn *view_columns[G_N_ELEMENTS (columns)];
 };
@@ -82,9 +82,17 @@ G_DEFINE_FINAL_TYPE (CprofCompareTable, cprof_compare_table, ADW_TYPE_BIN)
 
 static guint selected_signal;
 
+static Item
+item_at (const Listing *listing, guint position)
+{
+  guint row = listing->rows != NULL ? listing->rows[position] : position;
+
+  return (Item){ listing->table, &g_array_index (listing->table->rows, CprofDiffRow, row) };
+}
+
 /* Before and After show the measure that the rows are ranked by. */
 static double
-get_value (const CprofCompareItem *item, const Column *column)
+get_value (const Item *item, const Column *column)
 {
   CprofDiffMetric main = item->table->event != NULL ? CPROF_DIFF_SELF : CPROF_DIFF_TOTAL;
 
@@ -97,29 +105,56 @@ get_value (const CprofCompareItem *item, const Column *column)
   return (column->kind == COLUMN_BEFORE ? item->row->before : item->row->after)[main];
 }
 
-static int
-compare_items (gconstpointer a, gconstpointer b, gpointer data)
+/* The first click brings the largest up. The unknown go last either way. */
+static uint64_t
+get_number_key (gconstpointer data, guint row, unsigned which)
 {
-  const CprofCompareItem *first = a;
-  const CprofCompareItem *second = b;
-  const Column *column = data;
-  double x, y;
+  const Listing *listing = data;
+  Item item = item_at (listing, row);
+  double value = get_value (&item, listing->column);
 
-  if (column->kind == COLUMN_NAME)
+  return cprof_order_falling (listing->is_reversed ? -value : value);
+}
+
+static const char *
+get_name_key (gconstpointer listing, guint row, unsigned which)
+{
+  Item item = item_at (listing, row);
+
+  return which == 0 ? item.row->subsystem : item.row->name;
+}
+
+static void
+sort (gpointer data, const CprofProgress *progress)
+{
+  static const CprofOrderKeys by_number = { 1, get_number_key };
+  static const CprofOrderKeys by_name = { 0, NULL, 2, get_name_key, TRUE };
+  Listing *listing = data;
+  gboolean is_name = listing->column->kind == COLUMN_NAME;
+  guint n_rows = listing->table->rows->len;
+
+  listing->rows = cprof_order_new (n_rows, is_name ? &by_name : &by_number, listing);
+  for (guint i = 0; is_name && listing->is_reversed && i < n_rows / 2; i++)
     {
-      int order = g_strcmp0 (first->row->subsystem, second->row->subsystem);
+      guint row = listing->rows[i];
 
-      return gtk_ordering_from_cmpfunc (
-          order != 0 ? order : g_ascii_strcasecmp (first->row->name, second->row->name));
+      listing->rows[i] = listing->rows[n_rows - 1 - i];
+      listing->rows[n_rows - 1 - i] = row;
     }
-  /* The first click brings the largest up, and the unknown go last. */
-  x = fmax (get_value (first, column), -INFINITY);
-  y = fmax (get_value (second, column), -INFINITY);
-  return (x < y) - (x > y);
+}
+
+static void
+free_listing (gpointer data)
+{
+  Listing *listing = data;
+
+  cprof_diff_unref (listing->diff);
+  g_free (listing->rows);
+  g_free (listing);
 }
 
 static char *
-format_measure (const CprofCompareItem *item, CprofDiffMetric metric, double value)
+format_measure (const Item *item, CprofDiffMetric metric, double value)
 {
   if (isnan (value))
     return g_strdup ("-");
@@ -138,7 +173,7 @@ format_name (const CprofDiffRow *row)
 }
 
 static char *
-format_cell (const CprofCompareItem *item, const Column *column)
+format_cell (const Item *item, const Column *column)
 {
   const CprofDiffRow *row = item->row;
 
@@ -154,7 +189,7 @@ format_cell (const CprofCompareItem *item, const Column *column)
 }
 
 static char *
-format_tooltip (const CprofCompareItem *item, const Column *column)
+format_tooltip (const Item *item, const Column *column)
 {
   const CprofDiffRow *row = item->row;
   g_autofree char *before = format_measure (item, column->metric, row->before[column->metric]);
@@ -183,100 +218,127 @@ set_up_cell (GtkListItemFactory *factory, GtkListItem *cell, const Column *colum
   gtk_list_item_set_child (cell, label);
 }
 
-static void
-bind_cell (GtkListItemFactory *factory, GtkListItem *cell, const Column *column)
+static gboolean
+is_match (CprofCompareTable *self, const CprofDiffRow *row)
 {
-  const CprofCompareItem *item = gtk_list_item_get_item (cell);
-  GtkWidget *label = gtk_list_item_get_child (cell);
-  g_autofree char *text = format_cell (item, column);
-  g_autofree char *tooltip = format_tooltip (item, column);
+  return self->search != NULL && g_regex_match (self->search, row->name, 0, NULL);
+}
 
+static void
+fill_cell (gpointer cell, gpointer data, gpointer owner)
+{
+  CprofCompareTable *self = owner;
+  const Column *column = data;
+  GtkWidget *label = gtk_list_item_get_child (cell);
+  guint position = gtk_list_item_get_position (cell);
+  g_autofree char *text = NULL;
+  g_autofree char *tooltip = NULL;
+  Item item;
+
+  if (position >= self->shown.table->rows->len)
+    return;
+  item = item_at (&self->shown, position);
+  text = format_cell (&item, column);
+  tooltip = format_tooltip (&item, column);
   gtk_label_set_text (GTK_LABEL (label), text);
   gtk_widget_set_tooltip_text (label, tooltip);
+  if (column->kind == COLUMN_NAME)
+    cprof_widget_set_class (label, "match", is_match (self, item.row));
   if (column->kind == COLUMN_VERDICT)
     gtk_widget_set_css_classes (
-        label,
-        (const char *[]){ "diff-verdict", item->row->delta > 0 ? "slower" : "faster", NULL });
-}
-
-static gboolean
-is_match (CprofCompareTable *self, const CprofCompareItem *item)
-{
-  return self->search != NULL && g_regex_match (self->search, item->row->name, 0, NULL);
+        label, (const char *[]){ "diff-verdict", item.row->delta > 0 ? "slower" : "faster", NULL });
 }
 
 static void
-mark_name (CprofCompareTable *self, GtkListItem *cell)
+bind_cell (GObject *factory, GtkListItem *cell, CprofCompareTable *self)
 {
-  cprof_widget_set_class (gtk_list_item_get_child (cell), "match",
-                          is_match (self, gtk_list_item_get_item (cell)));
+  gpointer column = g_object_get_data (factory, "column");
+
+  g_hash_table_insert (self->cells, g_object_ref (cell), column);
+  fill_cell (cell, column, self);
 }
 
 static void
-bind_name (CprofCompareTable *self, GtkListItem *cell)
+unbind_cell (GObject *factory, GtkListItem *cell, CprofCompareTable *self)
 {
-  g_hash_table_add (self->name_cells, cell);
-  mark_name (self, cell);
-}
-
-static void
-unbind_name (CprofCompareTable *self, GtkListItem *cell)
-{
-  g_hash_table_remove (self->name_cells, cell);
+  g_hash_table_remove (self->cells, cell);
 }
 
 void
 cprof_compare_table_set_search (CprofCompareTable *self, const char *pattern)
 {
-  GHashTableIter iter;
-  gpointer cell;
-
   g_clear_pointer (&self->search, g_regex_unref);
   self->search = cprof_pattern_compile (pattern);
-  g_hash_table_iter_init (&iter, self->name_cells);
-  while (g_hash_table_iter_next (&iter, &cell, NULL))
-    mark_name (self, cell);
+  g_hash_table_foreach (self->cells, fill_cell, self);
 }
 
 void
 cprof_compare_table_step_match (CprofCompareTable *self, gboolean backwards)
 {
-  GtkSingleSelection *selection = GTK_SINGLE_SELECTION (gtk_column_view_get_model (self->view));
-  guint n_rows = g_list_model_get_n_items (G_LIST_MODEL (selection));
-  guint row = gtk_single_selection_get_selected (selection);
+  guint n_rows = g_list_model_get_n_items (G_LIST_MODEL (self->positions));
+  guint position = gtk_single_selection_get_selected (self->selection);
 
   for (guint i = 0; i < n_rows && self->search != NULL; i++)
     {
-      g_autoptr (CprofCompareItem) item = NULL;
-
-      row = cprof_table_step_row (row, n_rows, backwards);
-      item = g_list_model_get_item (G_LIST_MODEL (selection), row);
-      if (is_match (self, item))
+      position = cprof_table_step_row (position, n_rows, backwards);
+      if (is_match (self, item_at (&self->shown, position).row))
         {
-          gtk_single_selection_set_selected (selection, row);
-          cprof_scroll_to_row (self->view, row);
+          gtk_single_selection_set_selected (self->selection, position);
+          cprof_scroll_to_row (self->view, position);
           return;
         }
     }
 }
 
+static void
+on_sorted (gpointer data, gpointer owner)
+{
+  CprofCompareTable *self = owner;
+  Listing *sorted = data;
+  guint position = gtk_single_selection_get_selected (self->selection);
+
+  if (position != GTK_INVALID_LIST_POSITION)
+    {
+      const CprofDiffRow *selected = item_at (&self->shown, position).row;
+
+      position = 0;
+      while (item_at (sorted, position).row != selected)
+        position++;
+    }
+  g_free (self->shown.rows);
+  self->shown.rows = g_steal_pointer (&sorted->rows);
+  self->is_syncing = TRUE;
+  gtk_single_selection_set_selected (self->selection, position);
+  self->is_syncing = FALSE;
+  g_hash_table_foreach (self->cells, fill_cell, self);
+  cprof_scroll_to_row (self->view, 0);
+}
+
+static void
+request_order (CprofCompareTable *self)
+{
+  Listing *request;
+
+  if (self->shown.diff == NULL || self->shown.column == NULL)
+    return;
+  request = g_memdup2 (&self->shown, sizeof *request);
+  cprof_diff_ref (request->diff);
+  request->rows = NULL;
+  cprof_job_start (&self->job, request);
+}
+
 void
 cprof_compare_table_set (CprofCompareTable *self, CprofDiff *diff, const CprofDiffTable *table)
 {
-  g_autoptr (GPtrArray) items = g_ptr_array_new_full (table->rows->len, g_object_unref);
-  G_GNUC_UNUSED g_autoptr (CprofDiff) old = g_steal_pointer (&self->diff);
+  G_GNUC_UNUSED g_autoptr (CprofDiff) old = self->shown.diff;
 
-  for (guint i = 0; i < table->rows->len; i++)
-    {
-      CprofCompareItem *item = g_object_new (CPROF_TYPE_COMPARE_ITEM, NULL);
-
-      item->table = table;
-      item->row = &g_array_index (table->rows, CprofDiffRow, i);
-      g_ptr_array_add (items, item);
-    }
-  self->diff = cprof_diff_ref (diff);
-  g_list_store_splice (self->items, 0, g_list_model_get_n_items (G_LIST_MODEL (self->items)),
-                       items->pdata, items->len);
+  gtk_single_selection_set_selected (self->selection, GTK_INVALID_LIST_POSITION);
+  self->shown.diff = cprof_diff_ref (diff);
+  self->shown.table = table;
+  g_clear_pointer (&self->shown.rows, g_free);
+  cprof_row_list_set_length (self->positions, table->rows->len);
+  g_hash_table_foreach (self->cells, fill_cell, self);
+  request_order (self);
   for (size_t i = 0; i < G_N_ELEMENTS (columns); i++)
     gtk_column_view_column_set_visible (self->view_columns[i],
                                         table->event == NULL || columns[i].kind != COLUMN_CHANGE
@@ -287,18 +349,25 @@ cprof_compare_table_set (CprofCompareTable *self, CprofDiff *diff, const CprofDi
 static void
 on_selected (GtkSingleSelection *selection, GParamSpec *property, CprofCompareTable *self)
 {
-  const CprofCompareItem *item = gtk_single_selection_get_selected_item (selection);
+  guint position = gtk_single_selection_get_selected (selection);
 
-  if (item != NULL)
-    g_signal_emit (self, selected_signal, 0, item->row);
+  if (!self->is_syncing && position != GTK_INVALID_LIST_POSITION)
+    g_signal_emit (self, selected_signal, 0, item_at (&self->shown, position).row);
 }
 
-/* The view would follow the row that was on top to wherever it has gone. */
-static void
-on_sorted (CprofCompareTable *self)
+/* As in the other tables, a column's sorter only notes that it was asked first. */
+static int
+note_column (gconstpointer self, gconstpointer other, gpointer column)
 {
-  if (g_list_model_get_n_items (G_LIST_MODEL (self->items)) > 0)
-    cprof_scroll_to_row (self->view, 0);
+  ((CprofCompareTable *) self)->shown.column = column;
+  return -1;
+}
+
+static void
+on_sorter_changed (CprofCompareTable *self, GtkSorterChange change, GtkSorter *sorter)
+{
+  self->shown.is_reversed = gtk_sorter_compare (sorter, self, sorter) == GTK_ORDERING_LARGER;
+  request_order (self);
 }
 
 static void
@@ -306,17 +375,13 @@ add_column (CprofCompareTable *self, size_t index)
 {
   gpointer column = (gpointer) &columns[index];
   GtkListItemFactory *factory = gtk_signal_list_item_factory_new ();
-  g_autoptr (GtkSorter) sorter = GTK_SORTER (gtk_custom_sorter_new (compare_items, column, NULL));
+  g_autoptr (GtkSorter) sorter = GTK_SORTER (gtk_custom_sorter_new (note_column, column, NULL));
   g_autoptr (GtkColumnViewColumn) view_column = NULL;
 
   g_signal_connect (factory, "setup", G_CALLBACK (set_up_cell), column);
-  g_signal_connect (factory, "bind", G_CALLBACK (bind_cell), column);
-  if (columns[index].kind == COLUMN_NAME)
-    {
-      g_signal_connect_object (factory, "bind", G_CALLBACK (bind_name), self, G_CONNECT_SWAPPED);
-      g_signal_connect_object (factory, "unbind", G_CALLBACK (unbind_name), self,
-                               G_CONNECT_SWAPPED);
-    }
+  g_object_set_data (G_OBJECT (factory), "column", column);
+  g_signal_connect_object (factory, "bind", G_CALLBACK (bind_cell), self, 0);
+  g_signal_connect_object (factory, "unbind", G_CALLBACK (unbind_cell), self, 0);
   view_column = gtk_column_view_column_new (_(columns[index].title), factory);
   g_object_set (view_column, "sorter", sorter, "expand", index == 0, "resizable", TRUE, NULL);
   gtk_column_view_append_column (self->view, view_column);
@@ -338,7 +403,7 @@ align_titles (CprofCompareTable *self)
     }
 }
 
-/* A column view that is taken apart sorts its rows again, which would select one of them anew. */
+/* The sorter changes as each column is taken away. */
 static void
 cprof_compare_table_dispose (GObject *object)
 {
@@ -346,9 +411,9 @@ cprof_compare_table_dispose (GObject *object)
 
   if (self->view != NULL)
     {
-      g_signal_handlers_disconnect_by_data (gtk_column_view_get_model (self->view), self);
+      g_signal_handlers_disconnect_by_data (self->selection, self);
       g_signal_handlers_disconnect_by_data (gtk_column_view_get_sorter (self->view), self);
-      g_list_store_remove_all (self->items);
+      cprof_job_cancel (&self->job);
       self->view = NULL;
     }
   G_OBJECT_CLASS (cprof_compare_table_parent_class)->dispose (object);
@@ -359,9 +424,10 @@ cprof_compare_table_finalize (GObject *object)
 {
   CprofCompareTable *self = CPROF_COMPARE_TABLE (object);
 
-  g_clear_pointer (&self->diff, cprof_diff_unref);
+  g_clear_pointer (&self->shown.diff, cprof_diff_unref);
+  g_free (self->shown.rows);
   g_clear_pointer (&self->search, g_regex_unref);
-  g_hash_table_unref (self->name_cells);
+  g_hash_table_unref (self->cells);
   G_OBJECT_CLASS (cprof_compare_table_parent_class)->finalize (object);
 }
 
@@ -377,23 +443,20 @@ cprof_compare_table_class_init (CprofCompareTableClass *klass)
 static void
 cprof_compare_table_init (CprofCompareTable *self)
 {
-  g_autoptr (GtkSingleSelection) selection = NULL;
-  GtkSortListModel *sorted;
+  static const CprofJobClass job = { sort, on_sorted, free_listing };
 
-  self->name_cells = g_hash_table_new (NULL, NULL);
-  self->items = g_list_store_new (CPROF_TYPE_COMPARE_ITEM);
-  self->view = GTK_COLUMN_VIEW (gtk_column_view_new (NULL));
+  cprof_job_init (&self->job, &job, self);
+  self->cells = g_hash_table_new_full (NULL, NULL, g_object_unref, NULL);
+  self->positions = cprof_row_list_new ();
+  self->selection = gtk_single_selection_new (G_LIST_MODEL (self->positions));
+  g_object_set (self->selection, "autoselect", FALSE, "can-unselect", TRUE, NULL);
+  self->view = GTK_COLUMN_VIEW (gtk_column_view_new (GTK_SELECTION_MODEL (self->selection)));
   for (size_t i = 0; i < G_N_ELEMENTS (columns); i++)
     add_column (self, i);
   align_titles (self);
-  sorted = gtk_sort_list_model_new (G_LIST_MODEL (self->items),
-                                    g_object_ref (gtk_column_view_get_sorter (self->view)));
-  selection = gtk_single_selection_new (G_LIST_MODEL (sorted));
-  gtk_single_selection_set_autoselect (selection, FALSE);
-  g_signal_connect_object (selection, "notify::selected-item", G_CALLBACK (on_selected), self, 0);
+  g_signal_connect_object (self->selection, "notify::selected", G_CALLBACK (on_selected), self, 0);
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
-                           G_CALLBACK (on_sorted), self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
-  gtk_column_view_set_model (self->view, GTK_SELECTION_MODEL (selection));
+                           G_CALLBACK (on_sorter_changed), self, G_CONNECT_SWAPPED);
   gtk_widget_add_css_class (GTK_WIDGET (self->view), "data-table");
   cprof_set_accessible_name (GTK_WIDGET (self->view), _("Comparison"));
   adw_bin_set_child (ADW_BIN (self),
