@@ -221,6 +221,79 @@ test_wide_and_deep (void)
   g_assert_cmpfloat (top_share (&easel, "bottom", color_of (&easel, "bottom")), >, 0.95);
 }
 
+/* Checks the overview's height in each column, away from the steps: full in the first 40% of the
+ * trace, half in the next 40%, and empty after. Takes @trace. */
+static void
+assert_overview_steps (CprofTrace *trace)
+{
+  g_auto (Easel) easel = easel_new (trace, FALSE, 1);
+  const CprofTheme *theme = easel.canvas->theme;
+
+  paint (&easel);
+  for (int percent = 2; percent < 98; percent++)
+    {
+      double x_px = cprof_scene_x (easel.scene,
+                                   cprof_trace_end_ns (easel.scene->bands->trace) * percent / 100);
+      CprofRect column = { floor (x_px), 0, 1, easel.scene->ruler_y_px };
+      double share =
+          count_pixels (&easel, column, cprof_rgb_mix (theme->accent, theme->background, 120))
+          / (column.height - 7);
+
+      if (ABS (percent - 40) > 1 && ABS (percent - 80) > 1)
+        g_assert_cmpfloat_with_epsilon (share, percent < 40 ? 1 : percent < 80 ? 0.5 : 0, 0.2);
+    }
+}
+
+/* Threads that follow each other for 80% of a second, two at a time in the first half of that. */
+static CprofTrace *
+new_relay (int n_turns, int n_abreast, int n_sections)
+{
+  int64_t length_ns = 800 * CPROF_MS / n_turns / n_sections;
+  CprofMaker maker;
+
+  cprof_maker_init (&maker);
+  cprof_maker_section (&maker, "end", 1000 * CPROF_MS, 1000 * CPROF_MS);
+  for (int64_t turn = 0; turn < n_turns; turn++)
+    for (int k = 0; k < (turn < n_turns / 2 ? 2 : 1) * n_abreast; k++)
+      {
+        cprof_maker_add_thread (&maker, "worker");
+        for (int64_t i = turn * n_sections; i < (turn + 1) * n_sections; i++)
+          cprof_maker_section (&maker, "job", i * length_ns, (i + 1) * length_ns);
+      }
+  return cprof_maker_finish (&maker);
+}
+
+static void
+test_overview_of_many_threads (void)
+{
+  assert_overview_steps (new_relay (4000, 1, 1));
+  assert_overview_steps (new_relay (400, 1, 100));
+  /* More than the budget allows to draw. */
+  assert_overview_steps (new_relay (2, 200, 250));
+}
+
+static void
+test_overview_of_spans (void)
+{
+  for (int is_async = 0; is_async < 2; is_async++)
+    {
+      CprofMaker maker;
+
+      cprof_maker_init (&maker);
+      for (int i = 0; i < 3; i++)
+        {
+          CprofSpan span = { .start_ns = i < 2 ? 0 : 1000 * CPROF_MS,
+                             .end_ns = MIN (400 * (i + 1), 1000) * CPROF_MS,
+                             .site = cprof_maker_site (&maker, "request", 1, 0),
+                             .thread = maker.thread,
+                             .is_async = is_async };
+
+          CPROF_PUSH (maker.sink, span, &span);
+        }
+      assert_overview_steps (cprof_maker_finish (&maker));
+    }
+}
+
 static CprofTrace *
 new_deep_stack (void)
 {
@@ -290,6 +363,8 @@ cprof_add_paint_tests (void)
   g_test_add_func ("/paint/a-bar-from-far-off-screen-fills-its-row", test_far_bar);
   g_test_add_func ("/paint/one-slow-section-shows-among-tiny-ones", test_slow_among_tiny);
   g_test_add_func ("/paint/reaches-row-10000-of-thread-10000", test_wide_and_deep);
+  g_test_add_func ("/paint/the-overview-counts-every-thread", test_overview_of_many_threads);
+  g_test_add_func ("/paint/the-overview-shows-sections-that-do-not-nest", test_overview_of_spans);
   g_test_add_func ("/paint/reaches-the-tip-of-a-100000-deep-stack", test_deep_flame);
   g_test_add_func ("/paint/any-text-stays-in-its-room", test_text_stays_in_its_room);
 }

@@ -7,6 +7,7 @@ paint_sources = files(
   'timeline-axis.c',
   'timeline-bars.c',
   'timeline-graphs.c',
+  'timeline-overview.c',
   'timeline.c',
 )
 
