@@ -129,6 +129,27 @@ assert_details (CprofDocument *document, const char *part)
 }
 
 static void
+test_growth_in_a_range (void)
+{
+  g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
+  CprofTableOrder order = cprof_table_default_order (CPROF_TABLE_SNAPSHOTS);
+  g_autoptr (CprofDetails) details = NULL;
+  g_autofree char *text = NULL;
+
+  cprof_document_set_range (document, 1500 * CPROF_MS, 3500 * CPROF_MS);
+  cprof_finish_jobs ();
+  assert_details (document, "+48.0 MiB");
+  assert_text (dup_column (document, order, 3), "+48.0 MiB;−1.00 MiB;");
+
+  /* All that growth was before this range. */
+  cprof_document_set_range (document, 2000 * CPROF_MS, 3500 * CPROF_MS);
+  cprof_finish_jobs ();
+  details = ask (document);
+  text = cprof_details_dup_text (details);
+  g_assert_null (strstr (text, "Greatest Memory Growth"));
+}
+
+static void
 test_slow_frame (void)
 {
   g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
@@ -206,6 +227,7 @@ cprof_add_text_tests (void)
   g_test_add_func ("/text/tables-sort-with-unknowns-last", test_tables);
   g_test_add_func ("/text/tables-name-the-subsystem", test_subsystems);
   g_test_add_func ("/text/details-name-the-child-that-slowed-a-frame", test_slow_frame);
+  g_test_add_func ("/text/a-range-keeps-the-growth-of-its-first-snapshot", test_growth_in_a_range);
   g_test_add_func ("/text/details-lead-to-the-hot-line-and-its-callers", test_hot_line);
   g_test_add_func ("/text/details-show-waits-growth-and-annotations", test_waiting_and_growth);
   g_test_add_func ("/text/details-heed-the-range", test_range_changes_advice);

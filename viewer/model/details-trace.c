@@ -128,7 +128,7 @@ add_sections (CprofDetails *self, const CprofSummary *summary, const char *title
 }
 
 static void
-add_greatest_growth (CprofDetails *self, const CprofSummary *summary)
+add_greatest_growth (CprofDetails *self, const CprofSummary *summary, const CprofFilter *filter)
 {
   const CprofSnapshotStats *greatest;
   Best best = { 0 };
@@ -137,7 +137,9 @@ add_greatest_growth (CprofDetails *self, const CprofSummary *summary)
     {
       const CprofSnapshotStats *stats = &g_array_index (summary->snapshots, CprofSnapshotStats, i);
 
-      offer (&best, stats, stats->growth_bytes);
+      /* A phase starts at the last one's snapshot, whose growth lies wholly before it. */
+      if (filter->from_ns == 0 || stats->point.time_ns > filter->from_ns)
+        offer (&best, stats, stats->growth_bytes);
     }
   greatest = best.items[0];
   if (greatest == NULL)
@@ -172,7 +174,7 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
   add_hottest_functions (self, summary);
   add_slowest_frame (self, question->trace, filter);
   add_sections (self, summary, _("Most Time Waiting"), own_wait_ns);
-  add_greatest_growth (self, summary);
+  add_greatest_growth (self, summary, filter);
   add_sections (self, summary, _("Most Self Time"), self_ns);
 
   for (guint i = 0; i < summary->sections->len; i++)

@@ -11,6 +11,13 @@ typedef struct
   CprofSummary *summary;
 } Request;
 
+/* The snapshots of one kind in one process. */
+typedef struct
+{
+  const CprofTrack *track;
+  int64_t latest_ns;
+} History;
+
 gboolean
 cprof_document_is_filtered (CprofDocument *self)
 {
@@ -26,6 +33,39 @@ set_summary (CprofDocument *self, CprofSummary *summary)
   g_signal_emit_by_name (self, "summary-changed");
 }
 
+/* A filter hides the snapshots that those it keeps have grown from, but the trace has them. */
+static void
+restore_growth (CprofSummary *summary, const CprofTrace *trace)
+{
+  enum
+  {
+    N_KINDS = CPROF_POINT_SNAPSHOT_HEAP + 1
+  };
+  g_autofree History *histories =
+      g_new0 (History, (size_t) cprof_catalog_n_processes (summary->catalog) * N_KINDS + 1);
+
+  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
+    {
+      const CprofTrack *track = cprof_trace_track (trace, i);
+
+      if (track->kind == CPROF_TRACK_MEMORY)
+        histories[(size_t) track->process * N_KINDS + track->point_kind] =
+            (History){ track, CPROF_UNKNOWN };
+    }
+  for (guint i = 0; i < summary->snapshots->len; i++)
+    {
+      CprofSnapshotStats *stats = &g_array_index (summary->snapshots, CprofSnapshotStats, i);
+      size_t process = cprof_catalog_thread (summary->catalog, stats->point.thread)->process;
+      History *history = &histories[process * N_KINDS + stats->point.kind];
+      const CprofPoint *before = cprof_track_point_before (history->track, stats->point.time_ns);
+
+      /* Of two at one time, the second has grown from the first. */
+      if (before != NULL && stats->point.time_ns != history->latest_ns)
+        stats->growth_bytes = (int64_t) (stats->point.bytes - before->bytes);
+      history->latest_ns = stats->point.time_ns;
+    }
+}
+
 static void
 summarize (gpointer data, const CprofProgress *progress)
 {
@@ -34,6 +74,8 @@ summarize (gpointer data, const CprofProgress *progress)
 
   request->summary =
       cprof_summarize (request->trace, request->filter, CPROF_SUMMARY_PATHS, progress, &error);
+  if (request->summary != NULL && request->filter != NULL)
+    restore_growth (request->summary, request->trace);
 }
 
 static void

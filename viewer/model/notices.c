@@ -42,6 +42,7 @@ cprof_notices_state (CprofDocument *document, gboolean was_live, gboolean is_par
   if (was_live)
     return say (CPROF_TONE_INFO, _("The program has ended."), text);
   if (is_part)
-    return say (CPROF_TONE_INFO, _("Only the chosen time range and threads were loaded."), text);
+    return say (CPROF_TONE_INFO, _("Only the chosen time range and threads were loaded. Frame numbers and memory growth ignore the rest."),
+                                    text);
   return say (CPROF_TONE_NONE, NULL, text);
 }
