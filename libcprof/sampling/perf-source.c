@@ -174,6 +174,7 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
         }
     }
 
+  self->source.may_see_kernel = may_see_kernel;
   self->source.has_waits = !options->no_waits;
   self->source.has_wait_stacks = !options->no_waits && may_see_kernel;
   if (self->source.has_wait_stacks)

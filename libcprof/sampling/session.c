@@ -242,6 +242,10 @@ describe (CprofSession *session)
                                                      .text = cprof_bytes (method) });
   if (session->source == NULL)
     return;
+  if (session->source->may_see_kernel)
+    cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                                                       .name = cprof_bytes ("record.kernel"),
+                                                       .text = cprof_bytes ("allowed") });
   write_events (session, CPROF_FORMAT_UNKNOWN);
   if (session->source->has_waits)
     cprof_writer_add (session->writer,

@@ -39,6 +39,7 @@ struct CprofSource
 
   bool has_waits;
   bool has_wait_stacks;
+  bool may_see_kernel;
 };
 
 /* perf-source.c */

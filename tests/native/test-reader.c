@@ -301,6 +301,39 @@ test_timer_advice (void)
 }
 
 static void
+test_unsampled_causes (void)
+{
+  static const struct
+  {
+    const char *event;
+    gboolean may_see_kernel;
+    const char *cause;
+  } cases[] = {
+    { "task-clock", FALSE, "it went to the kernel, to threads" },
+    { "task-clock", TRUE, "it went to threads" },
+    { "task-clock:uk", TRUE, "it went to threads" },
+    { "task-clock:u", TRUE, "it went to the kernel, which this event leaves out" },
+    { "task-clock:k", TRUE, "it went to user code" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (Craft) craft = new_basic ();
+      g_autoptr (Dump) dump = NULL;
+
+      if (cases[i].may_see_kernel)
+        ADD (craft, PROPERTY, .name = TEXT ("record.kernel"), .text = TEXT ("allowed"));
+      ADD (craft, EVENT, .id = 2, .name = cprof_bytes (cases[i].event),
+           .unit = TEXT ("nanoseconds"), .unsampled_ns = 60000000);
+      dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
+      cprof_assert_contains (dump->warnings, cases[i].cause);
+      cprof_assert_contains (dump->warnings, "in a virtual machine, to the host");
+      g_assert_cmpint (strstr (dump->warnings, "cprof doctor") == NULL, ==,
+                       cases[i].may_see_kernel);
+    }
+}
+
+static void
 test_unobserved_thread (void)
 {
   g_autoptr (Craft) craft = new_basic ();
@@ -427,6 +460,7 @@ cprof_test_add_reader (void)
   g_test_add_func ("/native/gaps/overwritten-begins-are-cut", test_overwritten);
   g_test_add_func ("/native/gaps/each-kind-has-advice", test_warnings);
   g_test_add_func ("/native/gaps/timers-have-advice-of-their-own", test_timer_advice);
+  g_test_add_func ("/native/gaps/names-the-causes-of-unsampled-time", test_unsampled_causes);
   g_test_add_func ("/native/gaps/a-thread-that-no-sampler-saw-is-one", test_unobserved_thread);
   g_test_add_data_func ("/native/names/come-from-the-module", "", test_resolves);
   g_test_add_data_func ("/native/names/never-from-another-build", NULL, test_resolves);

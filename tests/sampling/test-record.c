@@ -146,6 +146,8 @@ test_kernel_time_is_unsampled (void)
   if (!cprof_test_needs_perf ())
     return;
   profile = cprof_test_profile (CPROF, "record", "-e", "cpu-clock:u", WORKLOAD, "syscalls");
+  g_assert_cmpint (cprof_catalog_find_property (profile->catalog, "record.kernel") != NULL, ==,
+                   cprof_event_probe ("cpu-clock:uk") == 0);
   unsampled_ms = cprof_test_event (profile, "cpu-clock:u")->unsampled_ns / MS;
   g_assert_cmpfloat_with_epsilon (unsampled_ms, 100, 70);
   g_assert_cmpfloat (cprof_test_weigh (profile, "cpu-clock:u", "*") / MS, <, unsampled_ms);

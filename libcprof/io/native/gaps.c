@@ -9,6 +9,9 @@
 #define MIN_ODD_SHARE 0.01
 #define MIN_UNSAMPLED_SHARE 0.05
 #define MIN_UNSAMPLED_NS 10000000
+/* Of unsampled time, whatever perf events may see. */
+#define OTHER_CAUSES                                                                               \
+  "to threads that lived less than one period or, in a virtual machine, to the host"
 
 static const char *const drop_causes[CPROF_N_DROP_CAUSES] = {
   [CPROF_DROP_MAX_SIZE] = "the trace reached its size limit (raise CPROF_MAX_SIZE or --max-size, "
@@ -166,14 +169,24 @@ was_sampled_with (CprofReadContext *self, const char *method)
 }
 
 static const char *
-explain_unsampled (CprofReadContext *self)
+explain_unsampled (CprofReadContext *self, const CprofEvent *event)
 {
+  const char *modifiers = strchr (event->name, ':');
+
   if (was_sampled_with (self, "timers"))
     return "CPU timers miss threads that live less than one tick, and processes that are static, "
            "setuid, sandboxed or started with a cleared environment. `cprof doctor` says how to "
            "enable perf.";
-  return "it went to the kernel, or to threads that lived less than one period. `cprof doctor` "
-         "says how to sample the kernel; a higher rate (-F) catches short threads.";
+  if (modifiers != NULL && strchr (modifiers, 'u') == NULL)
+    return "it went to user code, which this event leaves out, " OTHER_CAUSES ".";
+  if (modifiers != NULL && strchr (modifiers, 'k') == NULL)
+    return "it went to the kernel, which this event leaves out, " OTHER_CAUSES ".";
+  if (modifiers == NULL && cprof_catalog_find_property (self->catalog, "record.kernel") == NULL)
+    return "it went to the kernel, " OTHER_CAUSES ". `cprof doctor` says how to sample the kernel; "
+           "a higher rate (-F) catches short threads.";
+  if (event->n_lost > 0)
+    return "it went to the samples that were lost, " OTHER_CAUSES ".";
+  return "it went " OTHER_CAUSES ". A higher rate (-F) catches short threads.";
 }
 
 static void
@@ -205,7 +218,8 @@ assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally 
   if (self->chunks->header.claimed != 0 && self->chunks->header.n_reused == 0
       && unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
     warn (self, unseen, "%s of CPU time (%d%%) has no %s samples: %s", unsampled,
-          percent (unsampled_ns, unsampled_ns + sampled_ns), event->name, explain_unsampled (self));
+          percent (unsampled_ns, unsampled_ns + sampled_ns), event->name,
+          explain_unsampled (self, event));
   else
     warn (self, unseen, NULL);
 }
