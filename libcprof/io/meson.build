@@ -7,6 +7,7 @@ io_sources = files(
   'load.c',
   'memory.c',
   'merge.c',
+  'output-gzip.c',
   'output.c',
   'palette-file.c',
   'reader.c',

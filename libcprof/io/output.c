@@ -272,7 +272,7 @@ open_path (File *file, const char *path)
 }
 
 CprofOutput *
-cprof_output_open (const char *path, GError **error)
+cprof_output_open_plain (const char *path, GError **error)
 {
   gboolean is_stdout = g_str_equal (path, "-");
   File *file = g_new0 (File, 1);

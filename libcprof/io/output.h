@@ -20,8 +20,14 @@ typedef struct
 
 /* A regular file appears at @path, or replaces what is there, only at cprof_output_commit(); links
  * are followed, and permissions kept. "-" (standard output), a FIFO or a device is written as it
- * comes. Errors name @path. */
+ * comes. Errors name @path. A name that ends in ".gz" gets the bytes gzipped. */
 CprofOutput *cprof_output_open (const char *path, GError **error);
+/* The same, but never gzipped: for bytes that are already. */
+CprofOutput *cprof_output_open_plain (const char *path, GError **error);
+gboolean cprof_output_is_gzip_name (const char *path);
+
+/* Gzips its bytes on the way to @next, which it never commits. */
+CprofOutput *cprof_gzip_output_new (CprofOutput *next);
 
 /* Takes @length bytes; @is_last on the call from cprof_output_commit(), where there may be none. */
 typedef gboolean (*CprofDrainFunc) (const char *bytes, size_t length, gboolean is_last,

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <zlib.h>
 
 static void
 test_refuses_wrong_usage (void)
@@ -30,6 +31,65 @@ test_refuses_wrong_usage (void)
       g_assert_cmpint (run->status, ==, 2);
       cprof_assert_contains (run->err, cases[i][3]);
     }
+}
+
+static GBytes *
+gunzip (const char *name)
+{
+  gzFile file = gzopen (cprof_test_scratch (name), "r");
+  GByteArray *bytes = g_byte_array_new ();
+  guint8 piece[4096];
+  int length;
+
+  g_assert_nonnull (file);
+  g_assert_false (gzdirect (file));
+  while ((length = gzread (file, piece, sizeof piece)) > 0)
+    g_byte_array_append (bytes, piece, length);
+  g_assert_cmpint (gzclose (file), ==, Z_OK);
+  return g_byte_array_free_to_bytes (bytes);
+}
+
+static void
+test_gzips_by_name (void)
+{
+  static const char *const names[][2] = { { "a.json", "a.json.gz" },
+                                          { "a.vl.json", "a.vl.json.GZ" } };
+  g_autoptr (CprofTestRun) merged = NULL;
+  g_autoptr (CprofTestRun) folded = NULL;
+  g_autoptr (CprofTestRun) failed = NULL;
+  g_autoptr (CprofTestRun) pprof = NULL;
+  g_autoptr (GBytes) profile = NULL;
+
+  cprof_test_write ("in", "a;b 1\n", -1);
+  for (size_t i = 0; i < G_N_ELEMENTS (names); i++)
+    {
+      g_autoptr (CprofTestRun) plain = cprof_test_cprof ("export", "-o", names[i][0], "in");
+      g_autoptr (CprofTestRun) packed = cprof_test_cprof ("export", "-o", names[i][1], "in");
+      g_autoptr (GBytes) got = gunzip (names[i][1]);
+      g_autofree char *expected = NULL;
+      gsize length;
+
+      g_assert_cmpint (plain->status | packed->status, ==, 0);
+      g_assert_true (
+          g_file_get_contents (cprof_test_scratch (names[i][0]), &expected, &length, NULL));
+      g_assert_cmpmem (g_bytes_get_data (got, NULL), g_bytes_get_size (got), expected, length);
+    }
+
+  merged = cprof_test_cprof ("merge", "-o", "a.cprof.gz", "in");
+  g_assert_cmpint (merged->status, ==, 0);
+  g_bytes_unref (gunzip ("a.cprof.gz"));
+  folded = cprof_test_cprof ("export", "-f", "folded", "a.cprof.gz");
+  g_assert_cmpstr (folded->out, ==, "a;b 1\n");
+
+  /* A profile is gzipped only once. */
+  pprof = cprof_test_cprof ("export", "-o", "a.pb.gz", "in");
+  g_assert_cmpint (pprof->status, ==, 0);
+  profile = gunzip ("a.pb.gz");
+  g_assert_cmpint (memcmp (g_bytes_get_data (profile, NULL), "\x1f\x8b", 2), !=, 0);
+
+  failed = cprof_test_cprof ("export", "-o", "b.json.gz", "absent");
+  g_assert_cmpint (failed->status, ==, 1);
+  g_assert_false (g_file_test (cprof_test_scratch ("b.json.gz"), G_FILE_TEST_EXISTS));
 }
 
 static void
@@ -268,6 +328,7 @@ void
 cprof_add_command_tests (void)
 {
   g_test_add_func ("/export/command/refuses-wrong-usage", test_refuses_wrong_usage);
+  g_test_add_func ("/export/command/gzips-a-name-that-ends-in-gz", test_gzips_by_name);
   g_test_add_func ("/export/command/failure-keeps-the-target", test_failure_keeps_the_target);
   g_test_add_func ("/export/command/limits-to-a-range-and-threads",
                    test_limits_to_a_range_and_threads);

@@ -20,7 +20,8 @@ const CprofExportFormat cprof_export_formats[] = {
   { "svg", "SVG flame graph", ".svg", SOURCE | GRAPH, &cprof_svg_writer },
   { "vega-lite", "Vega-Lite flame graph", ".vl.json", SOURCE | GRAPH, &cprof_vega_lite_writer },
   { "html", "Web page", ".html", SOURCE | GRAPH | SPANS, &cprof_html_writer },
-  { "pprof", "pprof profile", ".pb.gz", SOURCE | BINARY, &cprof_pprof_writer },
+  { "pprof", "pprof profile", ".pb.gz", SOURCE | BINARY | CPROF_EXPORT_IS_GZIPPED,
+    &cprof_pprof_writer },
   { "csv", "CSV tables", ".csv", SOURCE | CPROF_EXPORT_HAS_TABLE, &cprof_csv_writer },
   { NULL },
 };
@@ -38,10 +39,13 @@ const CprofExportFormat *
 cprof_export_format_for_path (const char *path)
 {
   g_autofree char *lower = g_ascii_strdown (path, -1);
+  g_autofree char *stem = g_strdup (lower);
   const CprofExportFormat *best = NULL;
 
+  if (cprof_output_is_gzip_name (stem))
+    *strrchr (stem, '.') = '\0';
   for (const CprofExportFormat *format = cprof_export_formats; format->name != NULL; format++)
-    if (g_str_has_suffix (lower, format->extension)
+    if ((g_str_has_suffix (lower, format->extension) || g_str_has_suffix (stem, format->extension))
         && (best == NULL || strlen (format->extension) > strlen (best->extension)))
       best = format;
   return best;
@@ -204,7 +208,9 @@ export_to_path (const char *input, const CprofTrace *trace, const CprofExportFor
                 const CprofExportOptions *options, const char *path, char ***warnings,
                 GError **error)
 {
-  g_autoptr (CprofOutput) output = cprof_output_open (path, error);
+  g_autoptr (CprofOutput) output = format->traits & CPROF_EXPORT_IS_GZIPPED
+                                       ? cprof_output_open_plain (path, error)
+                                       : cprof_output_open (path, error);
 
   return output != NULL
          && cprof_export_run (format->writer, input, trace, options, output, warnings, error);

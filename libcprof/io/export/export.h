@@ -13,7 +13,8 @@ typedef enum
   CPROF_EXPORT_HAS_SAMPLE_SPANS = 1 << 3, /* no_sample_spans */
   CPROF_EXPORT_HAS_STRETCH = 1 << 4,      /* drop_common_frames and stretch_ns */
   CPROF_EXPORT_HAS_TABLE = 1 << 5,
-  CPROF_EXPORT_IS_BINARY = 1 << 6, /* not for a terminal */
+  CPROF_EXPORT_IS_BINARY = 1 << 6,  /* not for a terminal */
+  CPROF_EXPORT_IS_GZIPPED = 1 << 7, /* whatever its file is called */
 } CprofExportTraits;
 
 typedef struct CprofWriterClass CprofWriterClass;

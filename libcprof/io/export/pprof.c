@@ -1,5 +1,4 @@
 /* Writes one source's stacks as a gzipped pprof profile. */
-#include "io/export/encoders.h"
 #include "io/export/measure.h"
 #include "io/export/proto.h"
 #include "io/export/writer.h"
