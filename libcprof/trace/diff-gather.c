@@ -5,6 +5,8 @@
 
 #include <math.h>
 
+#define LOOK_AHEAD 8
+
 /* What the sites of one row have in common. */
 typedef struct
 {
@@ -114,6 +116,20 @@ free_histogram (gpointer histogram)
   g_free (histogram);
 }
 
+/* Brings the keys to come into the cache, and the rows of the nearer ones. */
+static void
+prefetch (const CprofDiffGrid *grid, Key *const *keys)
+{
+  guint row = keys[LOOK_AHEAD]->row;
+
+  __builtin_prefetch (keys[2 * LOOK_AHEAD]);
+  if (row == 0)
+    return;
+  __builtin_prefetch (&cprof_diff_grid_row (grid, row - 1)->catalog);
+  __builtin_prefetch (cprof_diff_grid_values (grid, row - 1, CPROF_DIFF_CALLS));
+  __builtin_prefetch (cprof_diff_grid_values (grid, row - 1, CPROF_DIFF_P99));
+}
+
 /* One name may be written at several sites, whose calls are pooled. */
 static void
 gather_sections (Gatherer *self, size_t run)
@@ -131,6 +147,8 @@ gather_sections (Gatherer *self, size_t run)
       const CprofSectionStats *first;
       guint row;
 
+      if (i + 2 * LOOK_AHEAD < summary->sections->len)
+        prefetch (self->grid, keys + i);
       if (stats->n_calls == 0)
         continue;
       row = find_row (self, keys[i], summary->catalog, stats->site);

@@ -45,7 +45,14 @@ clear_grid (gpointer data)
   g_free (grid->runs);
 }
 
-/* Points @run at the grid's event. Returns FALSE if it has no samples of it. */
+static gboolean
+is_of_waits (const CprofDiffGrid *grid)
+{
+  return g_strcmp0 (grid->table.event, CPROF_EVENT_OFF_CPU) == 0;
+}
+
+/* Points @run at the grid's event. Returns FALSE if it has no samples of it, unless it recorded
+ * waits and had none: that is a result. */
 static gboolean
 find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
 {
@@ -56,19 +63,40 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
       const CprofEventStats *stats = &g_array_index (run->summary->events, CprofEventStats, i);
       const CprofEvent *event = cprof_catalog_event (catalog, i);
 
-      if (stats->weight > 0 && g_str_equal (event->name, grid->table.event)
-          && g_str_equal (event->unit, grid->table.unit))
-        {
-          run->source = i;
-          /* A folded line stands for as many samples as its weight, if that is a count at all. */
-          if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
-            run->grain = stats->weight == floor (stats->weight);
-          else
-            run->grain = stats->weight / (double) stats->n_samples;
-          return TRUE;
-        }
+      if (!g_str_equal (event->name, grid->table.event)
+          || !g_str_equal (event->unit, grid->table.unit))
+        continue;
+      run->source = i;
+      if (!(stats->weight > 0))
+        return is_of_waits (grid);
+      /* A folded line stands for as many samples as its weight, if that is a count at all. */
+      if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
+        run->grain = stats->weight == floor (stats->weight);
+      else
+        run->grain = stats->weight / (double) stats->n_samples;
+      return TRUE;
     }
   return FALSE;
+}
+
+static gboolean
+has_samples (const CprofDiffRun *run)
+{
+  return run->source != CPROF_SOURCE_SECTIONS
+         && g_array_index (run->summary->events, CprofEventStats, run->source).weight > 0;
+}
+
+/* A run with no samples borrows the others' grain, so that a few waits more are still noise. */
+static void
+lend_grain (CprofDiffGrid *grid)
+{
+  double grain = 0;
+
+  for (size_t run = 0; run < grid->n_runs; run++)
+    grain = MAX (grain, grid->runs[run].grain);
+  for (size_t run = 0; run < grid->n_runs; run++)
+    if (!has_samples (&grid->runs[run]))
+      grid->runs[run].grain = grain;
 }
 
 static gboolean
@@ -98,9 +126,10 @@ shares_a_row (const CprofDiffGrid *grid)
   return FALSE;
 }
 
-/* Adds the grid of @event, or of sections with none, or else a warning that says why not. */
+/* Adds the grid of @event, or of sections with none. Or else says why not: in @only, a list for
+ * each side of what the other lacks, or in a warning. */
 static void
-add_grid (Diff *self, GArray *grids, const CprofEvent *event)
+add_grid (Diff *self, GArray *grids, const CprofEvent *event, GPtrArray *const *only)
 {
   CprofDiffGrid grid = event != NULL ? start_grid (&self->diff, event->name, event->unit)
                                      : start_grid (&self->diff, NULL, CPROF_UNIT_NS);
@@ -108,39 +137,65 @@ add_grid (Diff *self, GArray *grids, const CprofEvent *event)
                               ? g_strdup_printf ("samples of %s (%s)", event->name, event->unit)
                               : g_strdup ("finished sections");
   size_t n_having[2] = { 0, 0 };
+  size_t n_found = 0;
 
   for (size_t run = 0; run < grid.n_runs; run++)
-    n_having[run >= grid.n_before] +=
-        event != NULL ? find_event (&grid, &grid.runs[run]) : has_sections (grid.runs[run].summary);
-
-  if (n_having[0] + n_having[1] == grid.n_runs)
     {
+      CprofDiffRun *each = &grid.runs[run];
+      gboolean is_found = event != NULL ? find_event (&grid, each) : has_sections (each->summary);
+
+      n_found += is_found;
+      n_having[run >= grid.n_before] += event != NULL ? has_samples (each) : is_found;
+    }
+
+  if (n_found == grid.n_runs && n_having[0] + n_having[1] > 0)
+    {
+      if (is_of_waits (&grid))
+        lend_grain (&grid);
       cprof_diff_grid_gather (&grid, self->strings);
-      if (shares_a_row (&grid))
+      /* Waits come and go, so another table may show that the runs are of one program. */
+      if (shares_a_row (&grid) || (is_of_waits (&grid) && grids->len > 0))
         {
           g_array_append_val (grids, grid);
           return;
         }
-      g_ptr_array_add (self->diff.warnings,
-                       g_strdup_printf ("the %s share no name between before and after", what));
     }
-  else if (n_having[0] > 0 && n_having[1] > 0)
+  if (n_having[0] > 0 && n_having[1] > 0)
     g_ptr_array_add (self->diff.warnings,
-                     g_strdup_printf ("only %zu of the %zu runs have %s", n_having[0] + n_having[1],
-                                      grid.n_runs, what));
+                     n_found == grid.n_runs
+                         ? g_strdup_printf ("the %s share no name between before and after", what)
+                         : g_strdup_printf ("only %zu of the %zu runs have %s",
+                                            n_having[0] + n_having[1], grid.n_runs, what));
   else if (n_having[0] + n_having[1] > 0)
-    g_ptr_array_add (
-        self->diff.warnings,
-        g_strdup_printf ("only %s has %s", n_having[0] > 0 ? "before" : "after", what));
+    g_ptr_array_add (only[n_having[0] == 0], g_steal_pointer (&what));
   clear_grid (&grid);
+}
+
+/* "only before has a, b and c". */
+static char *
+describe_only (const char *side, const GPtrArray *list)
+{
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, "only %s has", side);
+  for (guint i = 0; i < list->len; i++)
+    g_string_append_printf (text, "%s %s",
+                            i == 0              ? ""
+                            : i + 1 < list->len ? ","
+                                                : " and",
+                            (char *) list->pdata[i]);
+  return g_string_free (text, FALSE);
 }
 
 static void
 add_grids (Diff *self, GArray *grids)
 {
   g_autoptr (GHashTable) seen = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GPtrArray) only_before = g_ptr_array_new_with_free_func (g_free);
+  g_autoptr (GPtrArray) only_after = g_ptr_array_new_with_free_func (g_free);
+  GPtrArray *only[] = { only_before, only_after };
 
-  add_grid (self, grids, NULL);
+  add_grid (self, grids, NULL, only);
   for (size_t run = 0; run < self->diff.before->len + self->diff.after->len; run++)
     {
       const CprofSummary *summary = run_summary (&self->diff, run);
@@ -150,9 +205,13 @@ add_grids (Diff *self, GArray *grids)
           const CprofEvent *event = cprof_catalog_event (summary->catalog, i);
 
           if (g_hash_table_add (seen, g_strconcat (event->name, "\n", event->unit, NULL)))
-            add_grid (self, grids, event);
+            add_grid (self, grids, event, only);
         }
     }
+  if (only_before->len > 0)
+    g_ptr_array_add (self->diff.warnings, describe_only ("before", only_before));
+  if (only_after->len > 0)
+    g_ptr_array_add (self->diff.warnings, describe_only ("after", only_after));
 }
 
 static void

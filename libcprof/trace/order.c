@@ -4,12 +4,17 @@
 #include <math.h>
 
 #define KEY_BYTES 8
+#define LOOK_AHEAD 16
 /* Fewer entries than this are not worth counting. */
 #define MIN_RADIX_ENTRIES 96
 
 typedef struct
 {
-  uint64_t key;
+  union
+  {
+    uint64_t key;
+    const char *text; /* until its key is read */
+  };
   guint item;
 } Entry;
 
@@ -36,23 +41,43 @@ cprof_order_falling (double value)
 }
 
 static uint64_t
-read_key (const CprofOrderKeys *keys, gconstpointer data, const Tie *tie, guint item)
+read_text_key (const char *text, gboolean ignores_case)
 {
-  const char *text;
   uint64_t key = 0;
 
-  if (tie->level < keys->n_numbers)
-    return keys->number (data, item, tie->level);
-  text = keys->text (data, item, tie->level - keys->n_numbers);
-  for (size_t i = 0; text != NULL && i < KEY_BYTES && text[tie->offset + i] != '\0'; i++)
+  for (size_t i = 0; i < KEY_BYTES && text[i] != '\0'; i++)
     {
-      uint64_t byte = (guchar) text[tie->offset + i];
+      uint64_t byte = (guchar) text[i];
 
-      if (keys->ignores_case && byte >= 'A' && byte <= 'Z')
+      if (ignores_case && byte >= 'A' && byte <= 'Z')
         byte += 'a' - 'A';
       key |= byte << (8 * (KEY_BYTES - 1 - i));
     }
   return key;
+}
+
+/* Texts are found in one pass and read in another, so that many are on their way at once. */
+static void
+read_keys (const CprofOrderKeys *keys, gconstpointer data, const Tie *tie, const guint *items,
+           Entry *entries)
+{
+  if (tie->level < keys->n_numbers)
+    {
+      for (guint i = 0; i < tie->length; i++)
+        entries[i] = (Entry){ .key = keys->number (data, items[i], tie->level), .item = items[i] };
+      return;
+    }
+  for (guint i = 0; i < tie->length; i++)
+    entries[i] = (Entry){ .text = keys->text (data, items[i], tie->level - keys->n_numbers),
+                          .item = items[i] };
+  for (guint i = 0; i < tie->length; i++)
+    {
+      const char *text = entries[i].text;
+
+      if (i + LOOK_AHEAD < tie->length)
+        __builtin_prefetch (entries[i + LOOK_AHEAD].text);
+      entries[i].key = text != NULL ? read_text_key (text + tie->offset, keys->ignores_case) : 0;
+    }
 }
 
 static void
@@ -130,8 +155,7 @@ cprof_order_new (guint n_items, const CprofOrderKeys *keys, gconstpointer data)
       guint *items = order + tie.first;
 
       g_array_set_size (ties, ties->len - 1);
-      for (guint i = 0; i < tie.length; i++)
-        entries[i] = (Entry){ read_key (keys, data, &tie, items[i]), items[i] };
+      read_keys (keys, data, &tie, items, entries);
       if (tie.length < MIN_RADIX_ENTRIES)
         sort_by_insertion (entries, tie.length);
       else

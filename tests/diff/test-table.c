@@ -270,6 +270,97 @@ test_colors (void)
     }
 }
 
+/* 100 samples of "work", and @n_waits of 1 ms in "lock"; with -1, waits were not recorded. */
+static CprofSummary *
+new_waiting_run (const char *event, int n_waits)
+{
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
+  uint32_t thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1);
+
+  for (int waits = 0; waits <= (n_waits >= 0); waits++)
+    {
+      CprofSite site = { .name = waits ? "lock" : "work", .flags = CPROF_SITE_FRAME };
+      CprofSample sample = {
+        .weight = 1e6,
+        .thread = thread,
+        .stack = cprof_catalog_intern_stack (catalog, CPROF_NONE,
+                                             cprof_catalog_intern_site (catalog, &site)),
+        .event = cprof_catalog_intern_event (catalog, waits ? "off-cpu" : event, CPROF_UNIT_NS),
+      };
+
+      for (int i = 0; i < (waits ? n_waits : 100); i++)
+        CPROF_PUSH (cprof_summarizer_input (summarizer), sample, &sample);
+    }
+  return cprof_summarizer_snapshot (summarizer);
+}
+
+static void
+test_run_without_waits (void)
+{
+  static const struct
+  {
+    int n_waits[2];
+    const char *label; /* NULL for no table */
+    CprofDiffVerdict verdict;
+    guint n_warnings;
+  } cases[] = {
+    { { 0, 200 }, "new", CPROF_DIFF_MAYBE_SLOWER },
+    { { 200, 0 }, "vanished", CPROF_DIFF_MAYBE_FASTER },
+    { { 0, 0 } },
+    { { 200, -1 }, .n_warnings = 1 },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (CprofSummary) before = new_waiting_run ("cpu-clock", cases[i].n_waits[0]);
+      g_autoptr (CprofSummary) after = new_waiting_run ("cpu-clock", cases[i].n_waits[1]);
+      g_autoptr (CprofDiff) diff = cprof_diff_new (&before, 1, &after, 1, NULL, NULL);
+      g_autoptr (CprofDiffTree) tree = NULL;
+      const CprofDiffRow *row;
+
+      g_assert_cmpuint (diff->warnings->len, ==, cases[i].n_warnings);
+      g_assert_cmpuint (diff->tables->len, ==, 1 + (cases[i].label != NULL));
+      if (cases[i].label == NULL)
+        continue;
+      row = &g_array_index (g_array_index (diff->tables, CprofDiffTable, 1).rows, CprofDiffRow, 0);
+      g_assert_cmpstr (cprof_diff_row_label (row), ==, cases[i].label);
+      g_assert_cmpint (row->verdict, ==, cases[i].verdict);
+      assert_near (row->delta, (cases[i].n_waits[1] - cases[i].n_waits[0]) * 1e6);
+      tree = cprof_diff_tree_new (diff, 1, &(CprofCallTreeOptions){ 0 }, NULL, NULL);
+      assert_near (tree->vanished, cases[i].n_waits[0] * 1e6);
+    }
+}
+
+static void
+test_few_waits_are_noise (void)
+{
+  g_autoptr (CprofSummary) none = new_waiting_run ("cpu-clock", 0);
+  g_autoptr (CprofSummary) three = new_waiting_run ("cpu-clock", 3);
+  g_autoptr (CprofSummary) four = new_waiting_run ("cpu-clock", 4);
+  g_autoptr (CprofDiff) diff =
+      cprof_diff_new ((CprofSummary *[]){ none, three }, 2, &four, 1, NULL, NULL);
+  const CprofDiffRow *row;
+
+  g_assert_cmpuint (diff->tables->len, ==, 2);
+  row = &g_array_index (g_array_index (diff->tables, CprofDiffTable, 1).rows, CprofDiffRow, 0);
+  assert_near (row->before[CPROF_DIFF_SELF], 1.5e6);
+  g_assert_cmpint (row->verdict, ==, CPROF_DIFF_SAME);
+}
+
+static void
+test_names_each_side_once (void)
+{
+  g_autoptr (CprofSummary) before = new_waiting_run ("cpu-clock", 5);
+  g_autoptr (CprofSummary) after = new_waiting_run ("task-clock", 0);
+  g_autoptr (GError) error = NULL;
+
+  g_assert_null (cprof_diff_new (&before, 1, &after, 1, NULL, &error));
+  cprof_assert_contains (error->message,
+                         ": only before has samples of cpu-clock (nanoseconds) and samples of "
+                         "off-cpu (nanoseconds), and only after has samples of task-clock");
+}
+
 void
 cprof_add_table_tests (void)
 {
@@ -278,6 +369,9 @@ cprof_add_table_tests (void)
   g_test_add_func ("/diff/table/rates-and-lengths-even-out", test_rates_and_lengths);
   g_test_add_func ("/diff/table/few-samples-are-noise", test_few_samples);
   g_test_add_func ("/diff/table/one-name-counts-once", test_one_name_counts_once);
+  g_test_add_func ("/diff/table/a-run-without-waits-counts-as-zero", test_run_without_waits);
+  g_test_add_func ("/diff/table/few-waits-are-noise", test_few_waits_are_noise);
+  g_test_add_func ("/diff/table/says-once-what-only-a-side-has", test_names_each_side_once);
   g_test_add_func ("/diff/table/tells-change-from-noise", test_noise);
   g_test_add_func ("/diff/table/statistics-match-textbook", test_statistics);
   g_test_add_func ("/diff/tree/matches-paths-by-name", test_tree);
