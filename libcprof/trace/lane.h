@@ -9,7 +9,7 @@
 #define CPROF_WORD_HAS_EXTRA (1u << 27)
 /* Times alone cannot place a section of no length on the border between two parents. */
 #define CPROF_WORD_HAS_CHILDREN (1u << 28)
-#define CPROF_WORD_FIRST_CHILD (1u << 29)
+#define CPROF_WORD_FIRST_CHILD (1u << 29) /* only if it starts when its parent does */
 #define CPROF_WORD_ENDING_SHIFT 30
 
 /* What only some bars have. */

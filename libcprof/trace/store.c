@@ -142,8 +142,12 @@ store_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
           depths = deepen (store, track);
         if (n_open > 0)
           {
-            word |= depths[n_open - 1].word & CPROF_WORD_HAS_CHILDREN ? 0 : CPROF_WORD_FIRST_CHILD;
-            depths[n_open - 1].word |= CPROF_WORD_HAS_CHILDREN;
+            CprofStoreDepth *parent = &depths[n_open - 1];
+
+            if (G_UNLIKELY (edge->time_ns == parent->start_ns)
+                && (parent->word & CPROF_WORD_HAS_CHILDREN) == 0)
+              word |= CPROF_WORD_FIRST_CHILD;
+            parent->word |= CPROF_WORD_HAS_CHILDREN;
           }
         /* Most sections have no children, and end with the next edge. */
         if (edge + 1 < edges + n_edges && edge[1].kind == CPROF_EDGE_END)

@@ -19,7 +19,7 @@ struct CprofWalk
   uint32_t first_row;
   uint32_t n_rows;
   Cursor *cursor;
-  gboolean is_first; /* the innermost open section has children, and none has come yet */
+  gboolean is_first; /* the innermost open section starts with its first child, which is next */
   const Cursor *fence;
   int64_t fence_ns;
   /* The first stands for the parent of the first row, and the one past the last row is empty. */
@@ -129,6 +129,8 @@ cprof_walk_read (CprofWalk *self, CprofEdge *edges, const CprofLaneExtra **note)
         {
           cursor->end_ns = bar.end_ns;
           cursor++->word = bar.word;
+          /* Its own children may all lie before the range. */
+          is_first &= cursor->next->start_ns == bar.start_ns;
         }
       else
         *edge++ = (CprofEdge){ bar.end_ns, 0, cprof_word_ending (bar.word) };

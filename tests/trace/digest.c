@@ -144,6 +144,22 @@ test_takes_in_late_waits (void)
 }
 
 static void
+test_keeps_a_child_on_a_border (void)
+{
+  g_autoptr (Model) model = cprof_model_new (1);
+  g_autoptr (CprofSummary) summary = NULL;
+
+  cprof_model_push_edges (model, 0, "a+0 b+1 -2 -10 c+10 d+10 -10 -20");
+  summary = cprof_summarize (cprof_model_snapshot (model), &(CprofFilter){ 10, 30 },
+                             CPROF_SUMMARY_PATHS, NULL, NULL);
+  g_assert_null (cprof_summary_find_section (summary, cprof_model_site (model, "a")));
+  g_assert_cmpuint (summary->paths->len, ==, 2);
+  g_assert_cmpuint (g_array_index (summary->paths, CprofPath, 0).site, ==,
+                    cprof_model_site (model, "c"));
+  g_assert_cmpuint (g_array_index (summary->paths, CprofPath, 1).parent, ==, 0);
+}
+
+static void
 test_can_be_stopped (void)
 {
   g_autoptr (Model) model = cprof_model_new_random (2, 1000);
@@ -163,5 +179,6 @@ cprof_test_add_digest (void)
   g_test_add_func ("/trace/digest/changes-no-number", test_changes_no_number);
   g_test_add_func ("/trace/digest/serves-later-snapshots", test_serves_later_snapshots);
   g_test_add_func ("/trace/digest/takes-in-late-waits", test_takes_in_late_waits);
+  g_test_add_func ("/trace/digest/keeps-a-child-on-a-border", test_keeps_a_child_on_a_border);
   g_test_add_func ("/trace/digest/can-be-stopped", test_can_be_stopped);
 }
