@@ -88,6 +88,12 @@ cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, size_t max_bytes
   self->max_bytes = max_bytes;
 }
 
+uint64_t
+cprof_shelf_min_sections (CprofShelf *self)
+{
+  return self->max_sections / 8;
+}
+
 guint
 cprof_shelf_n_digests (CprofShelf *self)
 {

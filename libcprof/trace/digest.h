@@ -12,6 +12,8 @@ CprofShelf *cprof_shelf_new (void);
 void cprof_shelf_free (CprofShelf *self);
 /* Call it before any digest is made. A digest is kept if it takes at most @max_bytes. */
 void cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, size_t max_bytes);
+/* About the fewest sections that a digest stands for. */
+uint64_t cprof_shelf_min_sections (CprofShelf *self);
 /* How many are kept. */
 guint cprof_shelf_n_digests (CprofShelf *self);
 

@@ -27,11 +27,13 @@ count_sections (const Plan *plan, uint32_t row, uint64_t first, uint64_t end)
 
   while (n_in_row > 0 && n_sections <= plan->max_sections && ++row < plan->track->n_lanes)
     {
-      n_in_row =
-          cprof_lane_view_seek (&lanes[row], end_ns) - cprof_lane_view_seek (&lanes[row], start_ns);
+      uint64_t last = cprof_lane_view_seek (&lanes[row], end_ns);
+
+      n_in_row = last - cprof_lane_view_seek (&lanes[row], start_ns);
       n_sections += n_in_row;
       /* One that ends with its parent is not counted, but may hold any number. */
-      n_in_row += cprof_lane_view_seek (&lanes[row], end_ns) < lanes[row].n_bars;
+      n_in_row +=
+          last < lanes[row].n_bars && cprof_lane_view_at (&lanes[row], last).start_ns < end_ns;
     }
   return n_sections;
 }
@@ -42,6 +44,8 @@ gather (const Plan *plan, uint32_t row, uint64_t first, uint64_t end)
 {
   uint64_t low = first, high = MIN (end, first + plan->max_sections);
 
+  if (count_sections (plan, row, first, first + 1) > plan->max_sections)
+    return first;
   while (low < high)
     {
       uint64_t middle = high - (high - low) / 2;

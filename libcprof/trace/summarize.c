@@ -103,11 +103,14 @@ static gboolean
 sum_track (Share *share, const CprofTrack *track, CprofSink *cutter, const CprofProgress *progress,
            GError **error)
 {
-  g_autoptr (GArray) stretches = cprof_trace_stretches (share->trace, track);
+  /* Planning covers the whole track, which may cost more than walking a short range. */
+  gboolean is_short = count_sections (track, &share->filter)
+                      < cprof_shelf_min_sections (cprof_trace_shelf (share->trace));
+  g_autoptr (GArray) stretches = is_short ? NULL : cprof_trace_stretches (share->trace, track);
   g_autoptr (CprofWalk) walk =
       cprof_walk_new (track, 0, share->filter.from_ns, share->filter.to_ns);
 
-  for (guint i = 0; i < stretches->len; i++)
+  for (guint i = 0; !is_short && i < stretches->len; i++)
     {
       const CprofStretch *stretch = &g_array_index (stretches, CprofStretch, i);
       g_autoptr (CprofDigest) digest = NULL;
@@ -130,9 +133,9 @@ sum_track (Share *share, const CprofTrack *track, CprofSink *cutter, const Cprof
 static gboolean
 sum_share (Share *share, const CprofProgress *progress, GError **error)
 {
-  g_autoptr (CprofFilterSink) cutter =
-      cprof_filter_sink_new (cprof_trace_catalog (share->trace), &share->filter,
-                             cprof_summarizer_input (share->summarizer));
+  CprofFilter range = { share->filter.from_ns, share->filter.to_ns };
+  g_autoptr (CprofFilterSink) cutter = cprof_filter_sink_new (
+      cprof_trace_catalog (share->trace), &range, cprof_summarizer_input (share->summarizer));
 
   for (uint32_t i = 0; i < cprof_trace_n_tracks (share->trace); i++)
     {
