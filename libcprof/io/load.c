@@ -39,7 +39,7 @@ typedef struct
 static gboolean
 check_memory (Loader *self, double fraction, GError **error)
 {
-  uint64_t size = cprof_store_size_bytes (self->store), headroom;
+  uint64_t size = cprof_store_size_bytes (self->store), headroom, addresses;
   g_autofree char *taken = NULL;
   g_autofree char *extent = NULL;
 
@@ -53,6 +53,9 @@ check_memory (Loader *self, double fraction, GError **error)
   /* An importer may hold the events itself until it has them all. */
   if (!self->source->is_native)
     size = MAX (size, self->most_headroom - headroom);
+  /* The store's arrays double, and a limit on addresses counts a new block at once. */
+  addresses = cprof_memory_address_headroom ("/");
+  headroom = MIN (headroom, addresses - MIN (addresses, cprof_store_size_bytes (self->store)));
   /* A small trace is not to blame for a machine that is full. */
   if (headroom >= RESERVE_BYTES + size / 10 || size < headroom / 4)
     return TRUE;
@@ -124,7 +127,10 @@ on_caught_up (gpointer data, GError **error)
 static gboolean
 on_sum_progress (double fraction, gpointer data, GError **error)
 {
-  return cprof_progress_update (((Loader *) data)->options->progress, 1, error);
+  Loader *self = data;
+
+  return cprof_progress_update (self->options->progress, 1, error)
+         && check_memory (self, -1, error);
 }
 
 static CprofSummary *

@@ -133,14 +133,22 @@ limit_headroom (const char *root, int resource, const char *key)
 }
 
 uint64_t
+cprof_memory_address_headroom (const char *root)
+{
+  uint64_t all = limit_headroom (root, RLIMIT_AS, "VmSize:");
+  uint64_t data = limit_headroom (root, RLIMIT_DATA, "VmData:");
+
+  return MIN (all, data);
+}
+
+uint64_t
 cprof_memory_headroom (const char *root)
 {
   uint64_t available_kib = read_number (root, "proc/meminfo", "MemAvailable:", UINT64_MAX);
   const uint64_t bounds[] = {
     available_kib < UINT64_MAX / KIB ? available_kib * KIB : UINT64_MAX,
     groups_headroom (root),
-    limit_headroom (root, RLIMIT_AS, "VmSize:"),
-    limit_headroom (root, RLIMIT_DATA, "VmData:"),
+    cprof_memory_address_headroom (root),
   };
   uint64_t least = UINT64_MAX;
 

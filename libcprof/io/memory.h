@@ -7,3 +7,5 @@
  * limits leave, or UINT64_MAX if none is known. @root is the folder with proc and sys in it: "/".
  */
 uint64_t cprof_memory_headroom (const char *root);
+/* The same under the process's own limits alone, which count untouched pages too. */
+uint64_t cprof_memory_address_headroom (const char *root);

@@ -215,18 +215,22 @@ test_headroom (void)
 static void
 load_with_little_memory (const char *path)
 {
-  struct rlimit limit = { 128 * MIB, 128 * MIB };
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
   g_autoptr (CprofSummary) summary = NULL;
   g_autoptr (CprofTrace) part = NULL;
-  g_autoptr (GError) error = NULL;
   CprofFilter filter = { 0 };
 
-  g_assert_no_errno (setrlimit (RLIMIT_DATA, &limit));
-  g_assert_null (cprof_load (path, NULL, &error));
-  g_assert_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE);
-  cprof_assert_contains (error->message, "--from, --to");
+  /* Some of these fall just short of an array's next block. */
+  for (rlim_t size = 320 * MIB; size >= 128 * MIB; size -= 48 * MIB)
+    {
+      g_autoptr (GError) error = NULL;
+
+      g_assert_no_errno (setrlimit (RLIMIT_DATA, &(struct rlimit){ size, size }));
+      g_assert_null (cprof_load (path, NULL, &error));
+      g_assert_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE);
+      cprof_assert_contains (error->message, "--from, --to");
+    }
 
   g_assert_true (cprof_read (path, catalog, cprof_summarizer_input (summarizer), NULL, NULL));
   summary = cprof_summarizer_snapshot (summarizer);
@@ -244,7 +248,7 @@ test_too_large (void)
 #endif
   if (g_test_subprocess ())
     {
-      load_with_little_memory (cprof_test_act (NULL, "flat=15000000"));
+      load_with_little_memory (cprof_test_act (NULL, "flat=30000000"));
       return;
     }
   g_test_trap_subprocess (NULL, 0, G_TEST_SUBPROCESS_INHERIT_STDERR);
