@@ -4,9 +4,9 @@
 #include "trace/section-tally.h"
 #include "trace/walk.h"
 
-/* A tenth of a second's walk, against at most 4 bytes a section. */
+/* About a tenth of a second's walk. */
 #define MAX_SECTIONS (1 << 21)
-#define MAX_BYTES (8 << 20)
+#define MAX_SECTION_BYTES 4
 #define BATCHES_PER_UPDATE 128
 
 /* What a digest depends on, and a later snapshot may know more of. */
@@ -29,7 +29,7 @@ typedef struct
 struct CprofShelf
 {
   uint64_t max_sections;
-  size_t max_bytes;
+  double max_section_bytes;
   int n_digests;
   GMutex lock;
   GHashTable *entries;
@@ -67,7 +67,7 @@ cprof_shelf_new (void)
 {
   CprofShelf *self = g_new0 (CprofShelf, 1);
 
-  cprof_shelf_set_sizes (self, MAX_SECTIONS, MAX_BYTES);
+  cprof_shelf_set_sizes (self, MAX_SECTIONS, MAX_SECTION_BYTES);
   g_mutex_init (&self->lock);
   self->entries = g_hash_table_new_full (hash_entry, equal_entries, free_entry, NULL);
   return self;
@@ -82,10 +82,10 @@ cprof_shelf_free (CprofShelf *self)
 }
 
 void
-cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, size_t max_bytes)
+cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, double max_section_bytes)
 {
   self->max_sections = max_sections;
-  self->max_bytes = max_bytes;
+  self->max_section_bytes = max_section_bytes;
 }
 
 uint64_t
@@ -189,7 +189,7 @@ fill_entry (const CprofTrace *trace, const CprofTrack *track, Entry *entry,
     return cprof_digest_ref (entry->digest);
   digest = make_digest (track, &entry->stretch, &waits, progress, error);
   entry->is_made |= digest != NULL;
-  if (digest == NULL || cprof_digest_size_bytes (digest) > shelf->max_bytes)
+  if (digest == NULL || cprof_digest_section_bytes (digest) > shelf->max_section_bytes)
     return digest;
 
   g_atomic_int_add (&shelf->n_digests, entry->digest == NULL);

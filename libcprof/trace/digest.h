@@ -10,8 +10,9 @@ typedef struct CprofShelf CprofShelf;
 
 CprofShelf *cprof_shelf_new (void);
 void cprof_shelf_free (CprofShelf *self);
-/* Call it before any digest is made. A digest is kept if it takes at most @max_bytes. */
-void cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, size_t max_bytes);
+/* Call it before any digest is made. A digest is kept if it takes at most
+ * @max_section_bytes for each of its sections. */
+void cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, double max_section_bytes);
 /* About the fewest sections that a digest stands for. */
 uint64_t cprof_shelf_min_sections (CprofShelf *self);
 /* How many are kept. */
@@ -29,7 +30,8 @@ CprofDigest *cprof_trace_digest (const CprofTrace *trace, const CprofTrack *trac
 gboolean cprof_trace_make_digests (const CprofTrace *trace, const CprofProgress *progress,
                                    GError **error);
 
-size_t cprof_digest_size_bytes (const CprofDigest *digest);
+/* Its size over the number of its sections. */
+double cprof_digest_section_bytes (const CprofDigest *digest);
 CprofDigest *cprof_digest_ref (CprofDigest *digest);
 void cprof_digest_unref (CprofDigest *digest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofDigest, cprof_digest_unref)

@@ -124,10 +124,10 @@ cprof_section_tally_add_digest (CprofSectionTally *self, uint32_t thread, const 
     cprof_path_table_graft (self->paths, parent != NULL ? parent->path : CPROF_NONE, digest->paths);
 }
 
-size_t
-cprof_digest_size_bytes (const CprofDigest *digest)
+double
+cprof_digest_section_bytes (const CprofDigest *digest)
 {
-  return digest->size_bytes;
+  return (double) digest->size_bytes / (double) digest->n_sections;
 }
 
 CprofDigest *

@@ -13,6 +13,36 @@ sum_up_in_one_pass (const CprofTrace *trace, const CprofFilter *filter)
   return cprof_summarizer_snapshot (summarizer);
 }
 
+/* The same from the model's own lists, so that no lane has a part in it. */
+static CprofSummary *
+sum_up_model (const Model *model, const CprofFilter *filter)
+{
+  g_autoptr (CprofSummarizer) summarizer =
+      cprof_summarizer_new (model->catalog, CPROF_SUMMARY_PATHS);
+  g_autoptr (CprofFilterSink) cutter =
+      cprof_filter_sink_new (model->catalog, filter, cprof_summarizer_input (summarizer));
+  const ModelSection *all = (const ModelSection *) (void *) model->sections->data;
+  CprofSink *sink = cprof_filter_sink_input (cutter);
+  int n_sections = (int) model->sections->len, open = -1;
+
+  for (guint i = 0; i < model->waits->len; i++)
+    CPROF_PUSH (sink, wait, &g_array_index (model->waits, CprofWait, i));
+  for (int i = 0; i <= n_sections; open = i++)
+    {
+      for (; open != (i < n_sections ? all[i].parent : -1); open = all[open].parent)
+        {
+          CprofEdge end = { all[open].end_ns, 0,
+                            all[open].is_finished ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED };
+
+          CPROF_PUSH (sink, edges, all[open].thread, &end, 1);
+        }
+      if (i < n_sections)
+        CPROF_PUSH (sink, edges, all[i].thread,
+                    &(CprofEdge){ all[i].start_ns, all[i].site, CPROF_EDGE_BEGIN }, 1);
+    }
+  return cprof_summarizer_snapshot (summarizer);
+}
+
 static void
 assert_same_sections (const CprofSummary *found, const CprofSummary *want)
 {
@@ -33,10 +63,13 @@ assert_same_sections (const CprofSummary *found, const CprofSummary *want)
 }
 
 static void
-assert_same_as_one_pass (const CprofTrace *trace, const CprofFilter *filter)
+assert_same_as_one_pass (const Model *model, const CprofFilter *filter)
 {
-  g_autoptr (CprofSummary) found = cprof_summarize (trace, filter, CPROF_SUMMARY_PATHS, NULL, NULL);
-  g_autoptr (CprofSummary) want = sum_up_in_one_pass (trace, filter);
+  g_autoptr (CprofSummary) found =
+      cprof_summarize (model->trace, filter, CPROF_SUMMARY_PATHS, NULL, NULL);
+  g_autoptr (CprofSummary) want = model->sections->len > 0
+                                      ? sum_up_model (model, filter)
+                                      : sum_up_in_one_pass (model->trace, filter);
 
   g_assert_cmpint (found->start_ns, ==, want->start_ns);
   g_assert_cmpint (found->end_ns, ==, want->end_ns);
@@ -75,14 +108,14 @@ test_changes_no_number (void)
       gboolean keeps = seed % 4 != 0;
 
       cprof_catalog_process (model->catalog, 0)->section_cost_ns = 2;
-      cprof_shelf_set_sizes (shelf, UINT64_C (2) << seed % 8, keeps ? SIZE_MAX : 0);
-      assert_same_as_one_pass (model->trace, NULL);
-      for (int i = 0; i < 40; i++)
+      cprof_shelf_set_sizes (shelf, UINT64_C (2) << seed % 8, keeps ? G_MAXDOUBLE : 0);
+      assert_same_as_one_pass (model, NULL);
+      for (int i = 0; i < 80; i++)
         {
           int64_t a = random_edge_ns (model), b = random_edge_ns (model);
 
-          assert_same_as_one_pass (model->trace, &(CprofFilter){ MIN (a, b), MAX (a, b),
-                                                                 i % 3 ? NULL : skips_thread_0 });
+          assert_same_as_one_pass (
+              model, &(CprofFilter){ MIN (a, b), MAX (a, b), i % 3 ? NULL : skips_thread_0 });
         }
 
       stretches = cprof_trace_stretches (model->trace, track);
@@ -112,17 +145,18 @@ test_serves_later_snapshots (void)
   g_autoptr (Model) model = cprof_model_new (1);
   CprofShelf *shelf = cprof_trace_shelf (cprof_model_snapshot (model));
 
-  cprof_shelf_set_sizes (shelf, 100, SIZE_MAX);
+  cprof_shelf_set_sizes (shelf, 100, G_MAXDOUBLE);
   cprof_model_push_edges (model, 0, "main+0 loop+0");
   for (int step = 1; step <= 8; step++)
     {
       push_calls (model, 130 * (step - 1), 130);
       g_assert_true (cprof_trace_make_digests (cprof_model_snapshot (model), NULL, NULL));
-      assert_same_as_one_pass (model->trace, NULL);
+      assert_same_as_one_pass (model, NULL);
       g_assert_cmpuint (cprof_shelf_n_digests (shelf), ==, 130 * step / 100);
     }
   cprof_model_push_edges (model, 0, "-30000 -30000");
-  assert_same_as_one_pass (cprof_model_snapshot (model), NULL);
+  cprof_model_snapshot (model);
+  assert_same_as_one_pass (model, NULL);
   g_assert_cmpuint (cprof_shelf_n_digests (shelf), ==, 11);
 }
 
@@ -134,7 +168,7 @@ test_takes_in_late_waits (void)
 
   cprof_catalog_info (model->catalog)->has_waits = TRUE;
   push_calls (model, 0, 1000);
-  cprof_shelf_set_sizes (cprof_trace_shelf (cprof_model_snapshot (model)), 100, SIZE_MAX);
+  cprof_shelf_set_sizes (cprof_trace_shelf (cprof_model_snapshot (model)), 100, G_MAXDOUBLE);
   g_assert_true (cprof_trace_make_digests (model->trace, NULL, NULL));
 
   CPROF_PUSH (cprof_store_input (model->store), wait, &(CprofWait){ 3000, 3040, 0, FALSE });
@@ -166,11 +200,11 @@ test_can_be_stopped (void)
   g_autoptr (GError) error = NULL;
   int is_stopped = TRUE;
 
-  cprof_shelf_set_sizes (cprof_trace_shelf (model->trace), 100, SIZE_MAX);
+  cprof_shelf_set_sizes (cprof_trace_shelf (model->trace), 100, G_MAXDOUBLE);
   g_assert_false (cprof_trace_make_digests (
       model->trace, &(CprofProgress){ cprof_progress_check_flag, &is_stopped }, &error));
   g_assert_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED);
-  assert_same_as_one_pass (model->trace, NULL);
+  assert_same_as_one_pass (model, NULL);
 }
 
 void
