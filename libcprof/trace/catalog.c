@@ -43,13 +43,15 @@ mix (guint hash, guint64 value)
   return (guint) ((hash ^ value) * UINT64_C (0x9e3779b97f4a7c15) >> 32);
 }
 
+/* New names follow each other in memory, and so do their places in a table that outgrows the cache.
+ */
 static guint
 hash_function (gconstpointer key)
 {
   const CprofSite *site = key;
 
-  return mix (mix (mix (0, (uintptr_t) site->name), (uintptr_t) site->module),
-              (uintptr_t) site->file);
+  return (guint) ((uintptr_t) site->name / 4)
+         + mix (mix (0, (uintptr_t) site->module), (uintptr_t) site->file);
 }
 
 static gboolean
@@ -65,7 +67,7 @@ hash_site (gconstpointer key)
 {
   const CprofSite *site = key;
 
-  return mix (mix (hash_function (key), site->line), (uintptr_t) site->subsystem);
+  return hash_function (key) + mix (mix (0, site->line), (uintptr_t) site->subsystem);
 }
 
 static gboolean
