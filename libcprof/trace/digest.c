@@ -148,11 +148,13 @@ find_waits (const CprofTrace *trace, const CprofTrack *track, const CprofStretch
 }
 
 static CprofDigest *
-make_digest (const CprofTrack *track, const CprofStretch *stretch, const Waits *waits,
-             const CprofProgress *progress, GError **error)
+make_digest (const CprofShelf *shelf, const CprofTrack *track, const CprofStretch *stretch,
+             const Waits *waits, const CprofProgress *progress, GError **error)
 {
+  /* Enough for the paths of nearly any digest that is small enough to keep. */
+  uint32_t n_slots = 1u << (g_bit_storage (shelf->max_sections / 4) - 1);
   g_autoptr (CprofSectionTally) tally =
-      cprof_section_tally_new_for_digest (track->catalog, track->thread);
+      cprof_section_tally_new_for_digest (track->catalog, track->thread, n_slots);
   g_autoptr (CprofWalk) walk =
       cprof_walk_new (track, stretch->row, stretch->start_ns, stretch->end_ns);
   CprofEdge edges[CPROF_WALK_BATCH];
@@ -187,7 +189,7 @@ fill_entry (const CprofTrace *trace, const CprofTrack *track, Entry *entry,
   if (entry->digest != NULL && basis.n_waits == entry->basis.n_waits
       && basis.section_cost_ns == entry->basis.section_cost_ns)
     return cprof_digest_ref (entry->digest);
-  digest = make_digest (track, &entry->stretch, &waits, progress, error);
+  digest = make_digest (shelf, track, &entry->stretch, &waits, progress, error);
   entry->is_made |= digest != NULL;
   if (digest == NULL || cprof_digest_section_bytes (digest) > shelf->max_section_bytes)
     return digest;

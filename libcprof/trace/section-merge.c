@@ -1,9 +1,6 @@
 /* Adds sums that were made apart to a section tally: another tally's, or a digest's. */
 #include "trace/section-tally-private.h"
 
-/* Enough for nearly any digest that is small enough to keep. */
-#define DIGEST_SLOTS (1 << 19)
-
 typedef struct
 {
   uint32_t number;
@@ -54,12 +51,12 @@ cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally *oth
 }
 
 CprofSectionTally *
-cprof_section_tally_new_for_digest (CprofCatalog *catalog, uint32_t thread)
+cprof_section_tally_new_for_digest (CprofCatalog *catalog, uint32_t thread, uint32_t n_path_slots)
 {
   CprofSectionTally *self = cprof_section_tally_new (catalog, TRUE);
   Thread *state = find_thread (self, self->current_thread = thread);
 
-  cprof_path_table_reserve (self->paths, DIGEST_SLOTS);
+  cprof_path_table_reserve (self->paths, n_path_slots);
   /* A stand-in for the stretch's parent, of no site, gathers what that parent is owed. */
   make_room (state, 1);
   state->open[state->n_open++] = (Open){ .path = CPROF_NONE, .path_hash = CPROF_PATH_TOP_HASH };

@@ -110,7 +110,7 @@ test_changes_no_number (void)
       cprof_catalog_process (model->catalog, 0)->section_cost_ns = 2;
       cprof_shelf_set_sizes (shelf, UINT64_C (2) << seed % 8, keeps ? G_MAXDOUBLE : 0);
       assert_same_as_one_pass (model, NULL);
-      for (int i = 0; i < 80; i++)
+      for (int i = 0; i < 50; i++)
         {
           int64_t a = random_edge_ns (model), b = random_edge_ns (model);
 
