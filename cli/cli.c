@@ -5,7 +5,6 @@
 #include "trace/text.h"
 
 #include <stdio.h>
-#include <sys/stat.h>
 
 G_GNUC_PRINTF (1, 0)
 static void
@@ -68,14 +67,4 @@ cprof_cli_parse (GOptionContext *context, int *argc, char ***argv)
     else if (g_option_context_get_strict_posix (context))
       break;
   return TRUE;
-}
-
-gboolean
-cprof_cli_is_same_file (const char *a, const char *b)
-{
-  struct stat x;
-  struct stat y;
-
-  return a != NULL && b != NULL && stat (a, &x) == 0 && stat (b, &y) == 0 && x.st_dev == y.st_dev
-         && x.st_ino == y.st_ino;
 }

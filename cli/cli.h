@@ -22,6 +22,3 @@ int cprof_cli_usage (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Takes @context's options out of the arguments, leaving the command's name first. Prints what is
  * wrong and returns FALSE on wrong usage. */
 gboolean cprof_cli_parse (GOptionContext *context, int *argc, char ***argv);
-
-/* Whether both paths lead to one file that exists. Either may be NULL. */
-gboolean cprof_cli_is_same_file (const char *a, const char *b);

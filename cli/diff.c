@@ -6,6 +6,7 @@
 #include "input.h"
 #include "io/export/diff-svg.h"
 #include "io/reader.h"
+#include "io/same-file.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -159,7 +160,7 @@ check_distinct (const Arguments *args, GError **error)
 
   for (guint i = 0; i < args->paths->len; i++)
     {
-      if (args->svg != NULL && cprof_cli_is_same_file (args->svg, args->paths->pdata[i]))
+      if (args->svg != NULL && cprof_is_same_file (args->svg, args->paths->pdata[i]))
         {
           g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
                        "--svg: %s is one of the traces", args->svg);

@@ -2,6 +2,7 @@
 #include "cli.h"
 #include "commands.h"
 #include "format/live.h"
+#include "io/same-file.h"
 #include "perf/event.h"
 #include "record-options.h"
 
@@ -96,8 +97,8 @@ check (CprofRecordJob *job, GError **error)
   if (input_error != 0)
     g_snprintf (message, sizeof message, "cannot read %s: %s", job->stdin_path,
                 g_strerror (input_error));
-  else if (cprof_cli_is_same_file (job->output, program)
-           || cprof_cli_is_same_file (job->output, job->stdin_path))
+  else if (cprof_is_same_file (job->output, program)
+           || cprof_is_same_file (job->output, job->stdin_path))
     g_snprintf (message, sizeof message,
                 "cannot write %s: it is the command or its input; choose another file with -o",
                 job->output);

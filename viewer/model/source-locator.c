@@ -1,8 +1,9 @@
 /* Finds the file that a trace names, in a tree that may have moved since the recording. */
 #include "model/source-locator.h"
 
+#include "io/same-file.h"
+
 #include <string.h>
-#include <sys/stat.h>
 
 /* How far above a program or a trace its build folder is looked for. */
 #define N_PARENT_FOLDERS 3
@@ -231,16 +232,6 @@ cprof_source_locator_find (const CprofSourceLocator *self, const char *recorded,
   return search.found;
 }
 
-static gboolean
-is_same_file (const char *first, const char *second)
-{
-  struct stat a;
-  struct stat b;
-
-  return stat (first, &a) == 0 && stat (second, &b) == 0 && a.st_dev == b.st_dev
-         && a.st_ino == b.st_ino;
-}
-
 GPtrArray *
 cprof_source_locator_spellings (const CprofSourceLocator *self, const char *path)
 {
@@ -268,7 +259,7 @@ cprof_source_locator_spellings (const CprofSourceLocator *self, const char *path
             try_with_rules (&search, site->file);
           found = search.found;
         }
-      if (found != NULL && is_same_file (found, path))
+      if (found != NULL && cprof_is_same_file (found, path))
         g_ptr_array_add (spellings, (gpointer) site->file);
     }
   return spellings;

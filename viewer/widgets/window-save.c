@@ -1,11 +1,11 @@
 /* Asks where to export or save the selected trace, and shows how that goes. */
+#include "io/same-file.h"
 #include "model/delivery.h"
 #include "widgets/dialogs.h"
 #include "widgets/export-choices.h"
 #include "widgets/window-private.h"
 
 #include <glib/gi18n.h>
-#include <sys/stat.h>
 
 /* What the window knows about one running delivery. */
 typedef struct
@@ -177,11 +177,8 @@ static gboolean
 is_open_file (GtkWidget *tab, const char *path)
 {
   const char *open_path = cprof_document_get_path (cprof_tab_get_document (CPROF_TAB (tab)));
-  struct stat a;
-  struct stat b;
 
-  return stat (open_path, &a) == 0 && stat (path, &b) == 0 && S_ISREG (a.st_mode)
-         && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+  return cprof_is_same_file (open_path, path) && g_file_test (path, G_FILE_TEST_IS_REGULAR);
 }
 
 /* What is written may be a part of the trace, or in a format that holds less. */
