@@ -91,7 +91,7 @@ cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, double max_secti
 uint64_t
 cprof_shelf_min_sections (CprofShelf *self)
 {
-  return self->max_sections / 8;
+  return self->max_sections / CPROF_STRETCH_SPREAD;
 }
 
 guint
@@ -141,9 +141,7 @@ find_waits (const CprofTrace *trace, const CprofTrack *track, const CprofStretch
     return waits;
   waits.lane = owner->lanes;
   waits.first = cprof_lane_view_seek (waits.lane, stretch->start_ns);
-  waits.end = cprof_lane_view_seek (waits.lane, stretch->end_ns);
-  waits.end += waits.end < waits.lane->n_bars
-               && cprof_lane_view_at (waits.lane, waits.end).start_ns < stretch->end_ns;
+  waits.end = cprof_lane_view_seek_past (waits.lane, stretch->end_ns);
   return waits;
 }
 

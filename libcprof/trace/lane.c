@@ -181,6 +181,14 @@ cprof_lane_view_seek (const CprofLaneView *view, int64_t time_ns)
   return index;
 }
 
+uint64_t
+cprof_lane_view_seek_past (const CprofLaneView *view, int64_t time_ns)
+{
+  uint64_t index = cprof_lane_view_seek (view, time_ns);
+
+  return index + (index < view->n_bars && cprof_lane_view_at (view, index).start_ns < time_ns);
+}
+
 const CprofLaneExtra *
 cprof_lane_view_extra (const CprofLaneView *view, uint64_t index)
 {

@@ -132,6 +132,8 @@ cprof_word_ending (uint32_t word)
 
 /* The first bar that ends at or after @time_ns, or n_bars. */
 uint64_t cprof_lane_view_seek (const CprofLaneView *view, int64_t time_ns);
+/* The same, but one further if that bar starts before @time_ns. */
+uint64_t cprof_lane_view_seek_past (const CprofLaneView *view, int64_t time_ns);
 /* For a bar whose word has CPROF_WORD_HAS_EXTRA. */
 const CprofLaneExtra *cprof_lane_view_extra (const CprofLaneView *view, uint64_t index);
 /* Appends the runs of @query's time range to @runs, with the whole word as their site. */

@@ -79,7 +79,7 @@ add_stretch (Plan *plan, uint32_t row, uint64_t first, uint64_t stop)
   for (int i = 0; i < MAX_TRIM && first < end && !is_border (lane, end); i++)
     end--;
   if (first == end || !is_border (lane, first) || !is_border (lane, end)
-      || count_sections (plan, row, first, end) < plan->max_sections / 8)
+      || count_sections (plan, row, first, end) < plan->max_sections / CPROF_STRETCH_SPREAD)
     return stop;
 
   stretch.start_ns = cprof_lane_view_at (lane, first).start_ns;
@@ -96,9 +96,8 @@ divide (Plan *plan, uint32_t row, int64_t start_ns, int64_t end_ns, gboolean may
 {
   const CprofLaneView *lane = &plan->track->lanes[row];
   uint64_t first = cprof_lane_view_seek (lane, start_ns + 1);
-  uint64_t end = cprof_lane_view_seek (lane, end_ns);
+  uint64_t end = cprof_lane_view_seek_past (lane, end_ns);
 
-  end += end < lane->n_bars && cprof_lane_view_at (lane, end).start_ns < end_ns;
   while (first < end)
     {
       uint64_t stop = gather (plan, row, first, end);

@@ -3,6 +3,9 @@
 
 #include "trace/trace.h"
 
+/* The largest stretch over the smallest. */
+#define CPROF_STRETCH_SPREAD 8
+
 /* Finished siblings in a row, with all that they hold. No other section of that row touches it. */
 typedef struct
 {

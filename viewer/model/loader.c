@@ -80,11 +80,8 @@ on_progress (double fraction, gpointer data, GError **error)
   CprofLoader *self = data;
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  if (g_atomic_int_get (&self->is_stopped))
-    {
-      g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED, "cancelled");
-      return FALSE;
-    }
+  if (!cprof_progress_check_flag (fraction, &self->is_stopped, error))
+    return FALSE;
   if (fabs (fraction - self->news.progress) >= PROGRESS_STEP)
     {
       self->news.progress = fraction;
