@@ -2,7 +2,7 @@
 #include "cli.h"
 
 #include "cprof-trace.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* Prints a comparison for people. */
 #include "diff.h"
 #include "table.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <math.h>
 #include <stdio.h>

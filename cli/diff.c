@@ -5,8 +5,8 @@
 #include "commands.h"
 #include "input.h"
 #include "io/export/diff-svg.h"
-#include "io/reader.h"
-#include "io/same-file.h"
+#include "load/reader.h"
+#include "util/same-file.h"
 
 #include <math.h>
 #include <stdio.h>

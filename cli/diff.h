@@ -1,7 +1,7 @@
 /* What `cprof diff` prints, and its gate. */
 #pragma once
 
-#include "trace/diff.h"
+#include "analysis/diff/diff.h"
 
 typedef struct
 {

@@ -6,7 +6,7 @@
 #include "record.h"
 #include "symbols/module.h"
 #include "symbols/table.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <dlfcn.h>
 #include <errno.h>

@@ -3,9 +3,9 @@
 #include "cli.h"
 #include "commands.h"
 #include "input.h"
-#include "io/reader.h"
+#include "load/reader.h"
 #include "meter.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <unistd.h>
 

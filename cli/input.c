@@ -2,8 +2,8 @@
 #include "input.h"
 
 #include "cli.h"
-#include "io/load.h"
-#include "io/reader.h"
+#include "load/load.h"
+#include "load/reader.h"
 #include "meter.h"
 
 void

@@ -12,8 +12,8 @@
  */
 #pragma once
 
-#include "io/selection.h"
-#include "trace/summary.h"
+#include "analysis/summary.h"
+#include "events/selection.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* Prints JSON as it goes. */
 #include "json.h"
 
-#include "trace/catalog.h"
+#include "events/catalog.h"
 
 #include <inttypes.h>
 #include <math.h>

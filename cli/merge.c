@@ -1,5 +1,5 @@
 /* `cprof merge`: joins traces into one .cprof file. */
-#include "io/merge.h"
+#include "load/merge.h"
 
 #include "cli.h"
 #include "commands.h"

@@ -2,7 +2,7 @@
 #include "meter.h"
 
 #include "cprof-trace.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <signal.h>
 #include <stdio.h>

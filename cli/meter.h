@@ -1,7 +1,7 @@
 /* A meter: shows long work's progress on a terminal, and lets a signal stop it cleanly. */
 #pragma once
 
-#include "trace/progress.h"
+#include "util/progress.h"
 
 typedef struct CprofMeter CprofMeter;
 

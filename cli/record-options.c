@@ -4,7 +4,7 @@
 #include "cli.h"
 #include "perf/event.h"
 #include "sampling/thread.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <fcntl.h>
 #include <math.h>

@@ -2,9 +2,9 @@
 #include "cli.h"
 #include "commands.h"
 #include "format/live.h"
-#include "io/same-file.h"
 #include "perf/event.h"
 #include "record-options.h"
+#include "util/same-file.h"
 
 #include <errno.h>
 #include <fcntl.h>

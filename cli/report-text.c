@@ -2,7 +2,7 @@
 #include "report.h"
 
 #include "table.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 #include <json-glib/json-glib.h>

@@ -4,7 +4,7 @@
 #include "cli.h"
 #include "commands.h"
 #include "input.h"
-#include "io/reader.h"
+#include "load/reader.h"
 
 #include <json-glib/json-glib.h>
 #include <stdio.h>

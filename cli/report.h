@@ -1,7 +1,7 @@
 /* The two forms of `cprof report`. Both print to standard output. */
 #pragma once
 
-#include "trace/summary.h"
+#include "analysis/summary.h"
 
 typedef enum
 {

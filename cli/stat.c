@@ -3,7 +3,7 @@
 #include "cli.h"
 #include "commands.h"
 #include "perf/event.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <signal.h>

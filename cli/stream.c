@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "input.h"
 #include "io/native/writer.h"
-#include "io/reader.h"
+#include "load/reader.h"
 #include "meter.h"
 
 #include <poll.h>

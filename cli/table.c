@@ -1,7 +1,7 @@
 /* Lays out columns by the width that their text has on a terminal. */
 #include "table.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <stdio.h>
 #include <unistd.h>

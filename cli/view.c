@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "input.h"
 #include "io/export/handoff.h"
-#include "io/reader.h"
+#include "load/reader.h"
 #include "meter.h"
 
 #include <errno.h>

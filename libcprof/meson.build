@@ -5,6 +5,7 @@ private_include = include_directories('.', 'include')
 # As a subproject, the libraries end up inside the user's program and need no installing.
 installs_libraries = not meson.is_subproject()
 
+subdir('base')
 subdir('format')
 subdir('record')
 subdir('perf')
@@ -39,8 +40,12 @@ if with_tools
   subdir('symbols')
   subdir('preload')
   subdir('sampling')
-  subdir('trace')
+  subdir('util')
+  subdir('events')
+  subdir('store')
+  subdir('analysis')
   subdir('io')
+  subdir('load')
 
   # Two libraries hold a copy of this one, so that neither needs the other.
   libsymbols = static_library(
@@ -53,7 +58,7 @@ if with_tools
 
   libcprof_sampling = static_library(
     'cprof-sampling',
-    sampling_sources,
+    base_sources + sampling_sources,
     link_whole: libsymbols,
     include_directories: private_include,
     dependencies: symbols_deps,
@@ -69,7 +74,8 @@ if with_tools
   trace_deps = [glib_dep, json_dep, zlib_dep, math_dep] + symbols_deps
   libcprof_trace = static_library(
     'cprof-trace',
-    trace_sources + io_sources + format_sources,
+    [format_sources, util_sources, events_sources, store_sources],
+    [analysis_sources, io_sources, load_sources],
     link_whole: libsymbols,
     include_directories: private_include,
     dependencies: trace_deps,

@@ -1,11 +1,10 @@
-preload_maps_source = files('maps.c')
 preload_install_dir = get_option('libdir') / 'cprof'
 
 # It is loaded into programs that were built without a sanitizer, and binds at once because lazy
 # binding needs more stack than a signal handler may have.
 preload_library = shared_module(
   'cprof-timers',
-  files('send.c', 'timers.c') + preload_maps_source,
+  files('../base/proc-maps.c', 'send.c', 'timers.c'),
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep],
   gnu_symbol_visibility: 'hidden',

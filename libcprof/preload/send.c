@@ -1,7 +1,7 @@
 /* Writes samples, mappings and names into the mailbox, mostly from a signal handler. */
 #include "preload/send.h"
 
-#include "preload/maps.h"
+#include "base/proc-maps.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* Images: the files that processes map as code, each with its cache of call-frame rules. */
 #pragma once
 
-#include "sampling/map.h"
+#include "base/map.h"
 #include "sampling/rule.h"
 
 #include <sys/types.h>

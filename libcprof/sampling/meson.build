@@ -1,12 +1,9 @@
-sampling_sources = preload_maps_source + files(
+sampling_sources = files(
   'arch.c',
   'calibration.c',
-  'census.c',
   'collector.c',
   'expression.c',
   'image.c',
-  'map.c',
-  'namer.c',
   'perf-source.c',
   'ring-set.c',
   'rounds.c',
@@ -15,6 +12,8 @@ sampling_sources = preload_maps_source + files(
   'session.c',
   'space.c',
   'stacks.c',
+  'symbolizer.c',
+  'task-table.c',
   'thread.c',
   'timer-source.c',
   'unwind.c',

@@ -1,8 +1,8 @@
 /* Gives each distinct frame and stack a number in the trace, and asks for the frames' names. */
 #pragma once
 
-#include "sampling/census.h"
-#include "sampling/namer.h"
+#include "sampling/symbolizer.h"
+#include "sampling/task-table.h"
 #include "sampling/unwind.h"
 
 /* Set writer and namer, and leave the rest zero. */

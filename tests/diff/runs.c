@@ -1,7 +1,7 @@
 /* What the tests of comparisons share, and their main(). */
 #include "diff/runs.h"
 
-#include "io/reader.h"
+#include "load/reader.h"
 
 static void
 add_section (GString *json, const char *name, int64_t start_ns, int64_t end_ns)

@@ -1,8 +1,8 @@
 /* Makes up runs to compare. */
 #pragma once
 
+#include "analysis/diff/diff.h"
 #include "support/support.h"
-#include "trace/diff.h"
 
 /* Frames, each of which calls "physics" and "draw" once, inside one "main" that starts
  * with a "load" of 5 ms. */

@@ -1,6 +1,6 @@
 /* Tests the table and the tree of a comparison. */
+#include "analysis/diff/stats.h"
 #include "diff/runs.h"
-#include "trace/diff-stats.h"
 
 #include <math.h>
 #include <stdio.h>

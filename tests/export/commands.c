@@ -1,6 +1,6 @@
 /* `cprof export` and `cprof view`, run as a user would. */
+#include "analysis/palette-file.h"
 #include "fixtures.h"
-#include "io/palette-file.h"
 
 #include <arpa/inet.h>
 #include <stdio.h>

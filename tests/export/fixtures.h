@@ -2,8 +2,8 @@
 #pragma once
 
 #include "io/export/export.h"
+#include "store/store.h"
 #include "support/support.h"
-#include "trace/store.h"
 
 #define CPROF_HOSTILE_NAME "a;b <i>&\"q\" </script> ]]>\n\033[31m'{{title}}%s"
 /* As it is shown where control characters are made visible. */

@@ -1,5 +1,5 @@
 /* Output replaces its target only once it is whole. */
-#include "io/output.h"
+#include "util/output.h"
 #include "fixtures.h"
 
 #include <fcntl.h>

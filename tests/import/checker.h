@@ -2,7 +2,7 @@
  * text. */
 #pragma once
 
-#include "trace/sink.h"
+#include "events/sink.h"
 
 typedef struct CprofChecker CprofChecker;
 

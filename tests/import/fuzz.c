@@ -2,10 +2,10 @@
  * fuzzed from a corpus of its own; see .ci/steps.d/fuzz.sh. */
 #include "import/fuzz.h"
 
+#include "analysis/call-tree.h"
 #include "import/checker.h"
-#include "io/reader.h"
-#include "trace/call-tree.h"
-#include "trace/store.h"
+#include "load/reader.h"
+#include "store/store.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "import/imported.h"
 
 #include "import/checker.h"
-#include "io/importers.h"
+#include "io/import/importers.h"
 
 #include <fcntl.h>
 #include <unistd.h>

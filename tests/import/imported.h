@@ -1,9 +1,9 @@
 /* Imports a file through the checking sink, for the tests of every importer. */
 #pragma once
 
+#include "analysis/summary.h"
 #include "cprof-trace.h"
 #include "support/support.h"
-#include "trace/summary.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* Tests what all importers share: encodings, gzip, numbers, limits and messages. */
 #include "import/imported.h"
+#include "io/import/importers.h"
 #include "io/import/number.h"
-#include "io/importers.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -2,7 +2,7 @@
 #include "dump.h"
 
 #include "import/checker.h"
-#include "io/reader.h"
+#include "load/reader.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 /* A trace as text that depends neither on the catalog's numbers nor on how threads interleave. */
 #pragma once
 
-#include "trace/filter.h"
+#include "events/filter.h"
 
 typedef struct
 {

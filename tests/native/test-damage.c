@@ -1,8 +1,8 @@
 /* Cut, damaged and senseless files. Every dump also checks the promises of sink.h. */
-#include "io/reader.h"
+#include "analysis/summary.h"
+#include "load/reader.h"
+#include "store/store.h"
 #include "tests.h"
-#include "trace/store.h"
-#include "trace/summary.h"
 
 #define N_RANDOM_FILES 400
 

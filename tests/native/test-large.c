@@ -1,7 +1,7 @@
 /* Traces of extreme shapes, and traces too large for memory. */
-#include "io/load.h"
-#include "io/memory.h"
-#include "io/reader.h"
+#include "load/load.h"
+#include "load/memory.h"
+#include "load/reader.h"
 #include "tests.h"
 
 #include <fcntl.h>

@@ -1,6 +1,6 @@
 /* Following a running program, directly and through `cprof stream`. */
-#include "io/load.h"
-#include "io/reader.h"
+#include "load/load.h"
+#include "load/reader.h"
 #include "record/writer.h"
 #include "tests.h"
 

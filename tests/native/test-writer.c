@@ -1,7 +1,7 @@
 /* Saving and merging: what is written reads back the same. */
-#include "io/load.h"
-#include "io/merge.h"
 #include "io/native/writer.h"
+#include "load/load.h"
+#include "load/merge.h"
 #include "tests.h"
 
 #define SECOND_NS INT64_C (1000000000)

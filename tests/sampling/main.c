@@ -1,5 +1,5 @@
 /* Runs the sampler's tests, and reads traces for them. */
-#include "io/reader.h"
+#include "load/reader.h"
 #include "perf/event.h"
 #include "tests.h"
 

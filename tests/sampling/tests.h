@@ -1,8 +1,8 @@
 /* What the sampler's tests share. */
 #pragma once
 
+#include "events/sink.h"
 #include "support/support.h"
-#include "trace/sink.h"
 
 #define CPROF cprof_test_built ("cli/cprof")
 #define WORKLOAD cprof_test_built ("tests/sampling/workload")

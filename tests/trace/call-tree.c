@@ -1,5 +1,5 @@
 /* Call trees against answers worked out by hand. */
-#include "trace/call-tree.h"
+#include "analysis/call-tree.h"
 #include "model.h"
 
 /* Each node is written as depth, name:line, offset+total. */

@@ -1,9 +1,9 @@
 /* Interning, the kinds of frames, patterns and colours. */
-#include "io/palette-file.h"
+#include "analysis/palette-file.h"
+#include "events/frame-kind.h"
+#include "events/match.h"
 #include "model.h"
 #include "support/support.h"
-#include "trace/frame-kind.h"
-#include "trace/match.h"
 
 static void
 test_mends_text (void)

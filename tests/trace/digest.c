@@ -1,6 +1,6 @@
 /* Summaries that are put together from digests, against one pass over every edge. */
+#include "analysis/summary.h"
 #include "model.h"
-#include "trace/summary.h"
 
 static CprofSummary *
 sum_up_in_one_pass (const CprofTrace *trace, const CprofFilter *filter)

@@ -1,7 +1,7 @@
 /* The details of one bar, and finding bars. */
-#include "trace/inspect.h"
+#include "analysis/inspect.h"
+#include "analysis/summary.h"
 #include "model.h"
-#include "trace/summary.h"
 
 static void
 test_details_split_a_section (void)

@@ -1,7 +1,7 @@
 /* A random trace kept as plain lists, for brute force to check the fast code against. */
 #pragma once
 
-#include "trace/store.h"
+#include "store/store.h"
 
 #define MODEL_N_THREADS 3
 #define MODEL_N_SITES 5

@@ -1,5 +1,5 @@
 /* The order of many items, against a comparison sort. */
-#include "trace/order.h"
+#include "util/order.h"
 
 #include "model.h"
 

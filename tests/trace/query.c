@@ -1,6 +1,6 @@
 /* The per-pixel queries against brute force. */
 #include "model.h"
-#include "trace/run-cache.h"
+#include "store/run-cache.h"
 
 #include <math.h>
 

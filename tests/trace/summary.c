@@ -1,5 +1,5 @@
 /* Statistics, whole and filtered, against brute force. */
-#include "trace/summary.h"
+#include "analysis/summary.h"
 #include "model.h"
 
 #include <math.h>

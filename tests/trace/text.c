@@ -1,5 +1,5 @@
 /* Numbers for people, and text for terminals. */
-#include "trace/text.h"
+#include "util/text.h"
 #include "model.h"
 
 static void

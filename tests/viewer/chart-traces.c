@@ -3,8 +3,8 @@
 
 #include "io/native/writer.h"
 #include "model/job.h"
+#include "store/store.h"
 #include "support/support.h"
-#include "trace/store.h"
 
 void
 cprof_maker_init (CprofMaker *maker)

@@ -2,8 +2,8 @@
 #include "sample-trace.h"
 
 #include "io/native/writer.h"
+#include "store/store.h"
 #include "support/support.h"
-#include "trace/store.h"
 
 #include <glib/gstdio.h>
 #include <utime.h>

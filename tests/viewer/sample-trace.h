@@ -9,7 +9,7 @@
  * It also plots "load factor" as 1.5. */
 #pragma once
 
-#include "trace/summary.h"
+#include "analysis/summary.h"
 
 typedef struct
 {

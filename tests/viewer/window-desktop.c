@@ -1,5 +1,5 @@
 /* Colours, the other windows, and use without a pointer or a screen. */
-#include "io/palette-file.h"
+#include "analysis/palette-file.h"
 #include "window-tests.h"
 
 static CprofColorMode

@@ -1,7 +1,7 @@
 /* The viewer's --from, --to and --thread. */
 #include "model/arguments.h"
 
-#include "io/selection.h"
+#include "events/selection.h"
 
 gboolean
 cprof_arguments_parse_filter (const char *from, const char *to, const char *const *threads,

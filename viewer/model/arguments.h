@@ -1,7 +1,7 @@
 /* The viewer's --from, --to and --thread. */
 #pragma once
 
-#include "trace/filter.h"
+#include "events/filter.h"
 
 /* Any of the three may be NULL. Sets @filter to NULL if all are. A filter lasts as long as the
  * process, since a load that was abandoned may still be reading it. */

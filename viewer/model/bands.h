@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "trace/run-cache.h"
-#include "trace/trace.h"
+#include "store/run-cache.h"
+#include "store/trace.h"
 
 typedef enum
 {

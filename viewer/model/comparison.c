@@ -1,7 +1,7 @@
 /* Compares a trace with earlier runs, on a worker. */
 #include "model/comparison.h"
 
-#include "io/reader.h"
+#include "load/reader.h"
 #include "model/job.h"
 
 /* A question and its answer. */

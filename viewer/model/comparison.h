@@ -1,7 +1,7 @@
 /* Compares a trace with earlier runs, on a worker. Its signal `changed` has no arguments. */
 #pragma once
 
-#include "trace/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <gio/gio.h>
 

@@ -1,7 +1,7 @@
 /* The details of one bar, with its children beside those of a typical instance. */
 #include "model/details-private.h"
 
-#include "trace/inspect.h"
+#include "analysis/inspect.h"
 
 /* How finely a bar is searched for the longest instance of a child, and how deep. */
 #define N_BUCKETS 4096

@@ -3,7 +3,7 @@
 
 #include "model/details.h"
 #include "model/wording.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* The document's one selection, and the search that moves it. */
 #include "model/document-private.h"
 
-#include "trace/inspect.h"
+#include "analysis/inspect.h"
 
 typedef struct
 {

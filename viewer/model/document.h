@@ -11,9 +11,9 @@
  *   palette-changed */
 #pragma once
 
-#include "trace/match.h"
-#include "trace/palette.h"
-#include "trace/summary.h"
+#include "analysis/palette.h"
+#include "analysis/summary.h"
+#include "events/match.h"
 
 #include <gio/gio.h>
 

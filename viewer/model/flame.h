@@ -1,8 +1,8 @@
 /* A flame graph without its widget: where each node of a call tree lies, and how to get about. */
 #pragma once
 
+#include "analysis/call-tree.h"
 #include "model/scene.h"
-#include "trace/call-tree.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* Runs one kind of work off the main thread, where only the newest request matters. */
 #pragma once
 
-#include "trace/progress.h"
+#include "util/progress.h"
 
 #include <gio/gio.h>
 

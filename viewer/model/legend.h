@@ -1,8 +1,8 @@
 /* What the colours of a chart stand for. */
 #pragma once
 
-#include "trace/call-tree.h"
-#include "trace/palette.h"
+#include "analysis/call-tree.h"
+#include "analysis/palette.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* The loading thread, and the mailbox between it and the main thread. */
 #include "model/loader.h"
 
-#include "io/load.h"
+#include "load/load.h"
 
 #include <malloc.h>
 #include <math.h>

@@ -1,7 +1,7 @@
 /* Loads and follows a file on a thread of its own, and brings the news to the main thread. */
 #pragma once
 
-#include "trace/summary.h"
+#include "analysis/summary.h"
 
 /* What has happened since the last news. The receiver takes references to what it keeps. */
 typedef struct

@@ -1,7 +1,7 @@
 /* The lists that the viewer remembers: recent traces, and where source trees have moved. */
 #include "model/recent.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 #define MAX_RECENT 8
 

@@ -2,7 +2,7 @@
 #include "model/record-setup.h"
 
 #include "model/recent.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 

@@ -1,7 +1,7 @@
 /* The rounds of a calibration, as `cprof record` reports them and as a trace keeps them. */
 #pragma once
 
-#include "trace/catalog.h"
+#include "events/catalog.h"
 
 #include <json-glib/json-glib.h>
 

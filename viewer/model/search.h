@@ -1,7 +1,7 @@
 /* Says how much of a trace a search matches. */
 #pragma once
 
-#include "trace/call-tree.h"
+#include "analysis/call-tree.h"
 
 /* Returns a line such as "3 names · Sections: 12.5% · CPU samples: 8.0%", to g_free(), or NULL if
  * @progress stops it. A match inside another counts once. It builds call trees, so call it on a

@@ -1,7 +1,7 @@
 /* Finds the file that a trace names, in a tree that may have moved since the recording. */
 #include "model/source-locator.h"
 
-#include "io/same-file.h"
+#include "util/same-file.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Finds the file that a trace names, in a tree that may have moved since the recording. */
 #pragma once
 
-#include "trace/catalog.h"
+#include "events/catalog.h"
 
 /* Paths that start with the folder @from are looked for under @to. An empty @from stands for every
  * relative path. */

@@ -2,7 +2,7 @@
 #include "model/table.h"
 
 #include "model/wording.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

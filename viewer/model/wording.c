@@ -1,7 +1,7 @@
 /* Names threads, tracks, bars and numbers for people. */
 #include "model/wording.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 #include <inttypes.h>

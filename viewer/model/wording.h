@@ -2,8 +2,8 @@
  * comes back on one line and of a length that fits a screen. */
 #pragma once
 
+#include "analysis/call-tree.h"
 #include "model/document.h"
-#include "trace/call-tree.h"
 
 char *cprof_word_text (const char *text);
 char *cprof_word_site (CprofCatalog *catalog, uint32_t site);

@@ -1,7 +1,7 @@
 /* Plots a calibration: the sampling period against the detail that it gave and its slowdown. */
 #include "paint/rounds-plot.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

@@ -1,9 +1,9 @@
 /* Paints the tracks that are not rows of bars: frames, marks, memory and plots. */
 #include "paint/timeline-private.h"
 
+#include "analysis/inspect.h"
 #include "model/wording.h"
-#include "trace/inspect.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <math.h>
 

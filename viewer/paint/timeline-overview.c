@@ -1,7 +1,7 @@
 /* Paints the overview: the strip that shows how busy each part of the whole trace is. */
 #include "paint/timeline-private.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 #include <math.h>

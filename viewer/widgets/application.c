@@ -1,7 +1,7 @@
 /* The application: its command line, its settings, its colours and its windows. */
 #include "widgets/application.h"
 
-#include "io/palette-file.h"
+#include "analysis/palette-file.h"
 #include "model/arguments.h"
 #include "model/install.h"
 #include "widgets/dialogs.h"

@@ -3,7 +3,7 @@
  * Its signal palette-changed has no arguments. */
 #pragma once
 
-#include "trace/palette.h"
+#include "analysis/palette.h"
 
 #include <adwaita.h>
 

@@ -1,12 +1,12 @@
 /* One table of a comparison, which a worker sorts by any column. */
 #include "widgets/compare-table.h"
 
+#include "events/match.h"
 #include "model/job.h"
 #include "model/table.h"
 #include "model/wording.h"
-#include "trace/match.h"
-#include "trace/order.h"
-#include "trace/text.h"
+#include "util/order.h"
+#include "util/text.h"
 #include "widgets/dialogs.h"
 #include "widgets/parts.h"
 #include "widgets/row-list.h"

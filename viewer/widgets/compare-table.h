@@ -3,7 +3,7 @@
  * Its signal row-selected has a const CprofDiffRow pointer. */
 #pragma once
 
-#include "trace/diff.h"
+#include "analysis/diff/diff.h"
 
 #include <adwaita.h>
 

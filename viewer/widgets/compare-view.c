@@ -4,7 +4,7 @@
 #include "model/comparison.h"
 #include "model/install.h"
 #include "model/wording.h"
-#include "trace/text.h"
+#include "util/text.h"
 #include "widgets/compare-table.h"
 #include "widgets/flame-graph.h"
 

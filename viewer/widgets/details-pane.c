@@ -3,7 +3,7 @@
 #include "widgets/details-pane.h"
 
 #include "model/job.h"
-#include "trace/text.h"
+#include "util/text.h"
 #include "widgets/meter.h"
 #include "widgets/parts.h"
 

@@ -16,8 +16,8 @@
  * document's selection, and win.edit-color-rules. */
 #pragma once
 
+#include "analysis/call-tree.h"
 #include "model/document.h"
-#include "trace/call-tree.h"
 
 #include <adwaita.h>
 #include <json-glib/json-glib.h>

@@ -2,7 +2,7 @@
 #include "widgets/rounds-view.h"
 
 #include "paint/rounds-plot.h"
-#include "trace/text.h"
+#include "util/text.h"
 #include "widgets/dialogs.h"
 
 #include <glib/gi18n.h>

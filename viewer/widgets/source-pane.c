@@ -5,7 +5,7 @@
 #include "model/install.h"
 #include "model/recent.h"
 #include "model/wording.h"
-#include "trace/text.h"
+#include "util/text.h"
 #include "widgets/application.h"
 #include "widgets/dialogs.h"
 #include "widgets/preferences.h"

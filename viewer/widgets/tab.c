@@ -3,7 +3,7 @@
 
 #include "model/install.h"
 #include "model/recent.h"
-#include "trace/text.h"
+#include "util/text.h"
 #include "widgets/application.h"
 #include "widgets/compare-view.h"
 #include "widgets/notice-bar.h"

@@ -2,7 +2,7 @@
 #include "widgets/timeline-private.h"
 
 #include "model/wording.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 

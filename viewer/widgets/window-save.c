@@ -1,6 +1,6 @@
 /* Asks where to export or save the selected trace, and shows how that goes. */
-#include "io/same-file.h"
 #include "model/delivery.h"
+#include "util/same-file.h"
 #include "widgets/dialogs.h"
 #include "widgets/export-choices.h"
 #include "widgets/window-private.h"

@@ -2,10 +2,10 @@
  *
  * Slices on threads are all X events, since readers order a mix of kinds wrongly at equal times.
  * Times are written from integers, and never pass through a double. */
-#include "io/export/escape.h"
 #include "io/export/ids.h"
 #include "io/export/measure.h"
 #include "io/export/sample-spans.h"
+#include "util/escape.h"
 
 #include <math.h>
 

@@ -4,7 +4,7 @@
  * names each row's table. */
 #include "io/export/measure.h"
 #include "io/export/tables.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 static void
 write_text (CprofOutput *output, const char *text)

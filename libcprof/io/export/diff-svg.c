@@ -2,7 +2,7 @@
 #include "io/export/diff-svg.h"
 
 #include "io/export/flame.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* The differential flame graph as a standalone SVG. */
 #pragma once
 
-#include "trace/diff.h"
+#include "analysis/diff/diff.h"
 
 /* Writes @tree to @path ("-" is standard output), which a failure leaves as it was. What had to be
  * left out is added to @warnings as text. */

@@ -1,8 +1,8 @@
 /* The table of formats, and the run that feeds a writer from a file or a loaded trace. */
+#include "analysis/palette-file.h"
 #include "io/export/writer.h"
-#include "io/palette-file.h"
-#include "io/reader.h"
-#include "trace/text.h"
+#include "load/reader.h"
+#include "util/text.h"
 
 #include <sys/stat.h>
 

@@ -1,8 +1,8 @@
 /* Writes a trace in the formats that other tools read. */
 #pragma once
 
-#include "trace/palette.h"
-#include "trace/trace.h"
+#include "analysis/palette.h"
+#include "store/trace.h"
 
 /* Which options a format heeds, beside the title, the filter and the progress. */
 typedef enum

@@ -1,7 +1,7 @@
 /* Chooses the bars of an exported flame graph, and describes them. */
 #include "io/export/flame.h"
 
-#include "trace/text.h"
+#include "util/text.h"
 
 /* A taller picture passes what browsers can paint on a canvas. */
 #define MAX_ROWS 800

@@ -1,7 +1,7 @@
 /* Writes folded stacks: frames from the root down joined by ";", then the self weight. */
 #include "io/export/measure.h"
 #include "io/export/writer.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 /* The stacks that differ in what the format shows: names. */
 typedef struct

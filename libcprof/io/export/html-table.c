@@ -1,8 +1,8 @@
 /* Writes a table as HTML, with the plain numbers that its script sorts by. */
 #include "io/export/html-table.h"
 
-#include "io/export/escape.h"
-#include "trace/text.h"
+#include "util/escape.h"
+#include "util/text.h"
 
 #include <math.h>
 

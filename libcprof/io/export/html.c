@@ -3,11 +3,11 @@
  *
  * The trace is streamed into the head of the page, and the rest follows once it has been read. */
 #include "io/export/assets.h"
-#include "io/export/encoders.h"
-#include "io/export/escape.h"
 #include "io/export/flame.h"
 #include "io/export/html-table.h"
-#include "trace/text.h"
+#include "util/encoders.h"
+#include "util/escape.h"
+#include "util/text.h"
 
 #define DEFAULT_PERFETTO_URL "https://ui.perfetto.dev"
 #define TRACE_HOLE "{{trace}}"

@@ -4,7 +4,7 @@
  * twice. Those get made-up ids, and carry their real ones in their names. */
 #pragma once
 
-#include "trace/catalog.h"
+#include "events/catalog.h"
 
 typedef struct CprofIds CprofIds;
 

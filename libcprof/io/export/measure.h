@@ -1,8 +1,8 @@
 /* Which of a trace's measurements an export uses: its sections, or the samples of an event. */
 #pragma once
 
+#include "analysis/call-tree.h"
 #include "io/export/export.h"
-#include "trace/call-tree.h"
 
 /* Whether @options ask for @source, which is an event or CPROF_SOURCE_SECTIONS. */
 gboolean cprof_measure_is_wanted (CprofCatalog *catalog, const CprofExportOptions *options,

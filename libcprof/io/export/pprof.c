@@ -2,7 +2,7 @@
 #include "io/export/measure.h"
 #include "io/export/proto.h"
 #include "io/export/writer.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <math.h>
 

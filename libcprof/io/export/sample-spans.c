@@ -1,7 +1,7 @@
 /* Merges neighbouring samples into spans. */
 #include "io/export/sample-spans.h"
 
-#include "trace/sample-extent.h"
+#include "events/sample-extent.h"
 
 #include <math.h>
 

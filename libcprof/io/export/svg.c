@@ -3,9 +3,9 @@
  * The picture is whole without its script, which adds zoom and search and fits it to the window.
  * Bars are placed in percent for that. */
 #include "io/export/assets.h"
-#include "io/export/escape.h"
 #include "io/export/flame.h"
-#include "trace/text.h"
+#include "util/escape.h"
+#include "util/text.h"
 
 /* web/flame.js knows the last three too. */
 #define WIDTH_PX 1200

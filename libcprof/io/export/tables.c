@@ -2,7 +2,7 @@
 #include "io/export/tables.h"
 
 #include "io/export/measure.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <math.h>
 

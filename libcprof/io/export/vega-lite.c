@@ -1,7 +1,7 @@
 /* Writes a flame graph as a Vega-Lite chart: web/vega-lite.json, with a title and data. */
 #include "io/export/assets.h"
 #include "io/export/flame.h"
-#include "trace/text.h"
+#include "util/text.h"
 
 #include <json-glib/json-glib.h>
 

@@ -1,9 +1,9 @@
 /* What a format's writer is given, and what it provides. */
 #pragma once
 
+#include "analysis/summary.h"
 #include "io/export/export.h"
-#include "io/output.h"
-#include "trace/summary.h"
+#include "util/output.h"
 
 /* One export under way. */
 typedef struct

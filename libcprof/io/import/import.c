@@ -1,7 +1,7 @@
 /* Tells a file's format by its content, and says what it is when it is not a trace. */
 #include "format/layout.h"
 #include "io/import/importer.h"
-#include "io/importers.h"
+#include "io/import/importers.h"
 
 #define FORMATS ".cprof traces, trace-event JSON, folded stacks and `perf script` text"
 #define NOT_A_TRACE(what) "this is " what ", not a trace; cprof reads " FORMATS

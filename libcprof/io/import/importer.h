@@ -2,10 +2,10 @@
 #pragma once
 
 #include "cprof-trace.h"
+#include "events/sink.h"
 #include "io/import/list.h"
 #include "io/import/names.h"
 #include "io/import/number.h"
-#include "trace/sink.h"
 
 /* The most frames in a stack, and the deepest nesting of sections. */
 #define CPROF_IMPORT_MAX_DEPTH 1000000

@@ -1,8 +1,8 @@
 /* Numbers the pieces of text that a file repeats, so that each is worked out once. */
 #pragma once
 
+#include "events/catalog.h"
 #include "io/import/text-input.h"
-#include "trace/catalog.h"
 
 typedef struct
 {

@@ -1,7 +1,7 @@
 /* A file as a moving window of UTF-8 text, however it was compressed and encoded. */
 #pragma once
 
-#include "trace/progress.h"
+#include "util/progress.h"
 
 #include <stdint.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/encode.h"
-#include "io/output.h"
+#include "util/output.h"
 
 /* A chunk is written once it has this much, which leaves room in its last page for a record. */
 #define CPROF_FULL_PAYLOAD_BYTES (256 * 1024 - 1024)

@@ -1,8 +1,8 @@
 /* Walks a file's chunks, and comes back to those that may change. */
 #include "io/native/chunks.h"
 
+#include "events/catalog.h"
 #include "format/live.h"
-#include "trace/catalog.h"
 
 #include <errno.h>
 #include <sys/stat.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "format/decode.h"
-#include "trace/progress.h"
+#include "util/progress.h"
 
 /* What a reader could not use. */
 typedef struct

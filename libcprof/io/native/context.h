@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/native/chunks.h"
-#include "io/native/glossary.h"
+#include "io/native/definitions.h"
 #include "io/native/pairing.h"
 #include "io/native/tasks.h"
 

@@ -1,7 +1,7 @@
 /* Says what a trace lacks, and how to get it next time. */
 #include "io/native/context.h"
-#include "io/native/topics.h"
-#include "trace/text.h"
+#include "io/native/warning-keys.h"
+#include "util/text.h"
 
 #include <inttypes.h>
 

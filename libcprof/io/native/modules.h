@@ -1,9 +1,9 @@
 /* The executables and libraries that a file names, opened only when it leaves a question open. */
 #pragma once
 
+#include "events/catalog.h"
 #include "format/records.h"
 #include "symbols/module.h"
-#include "trace/catalog.h"
 
 typedef struct CprofModules CprofModules;
 

@@ -1,7 +1,7 @@
 /* Pairs the begins and ends of sections that do not nest. */
 #pragma once
 
-#include "trace/sink.h"
+#include "events/sink.h"
 
 typedef struct CprofPairing CprofPairing;
 

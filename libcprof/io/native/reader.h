@@ -1,8 +1,8 @@
 /* The reader of .cprof files. It keeps the promises of sink.h whatever the bytes are. */
 #pragma once
 
+#include "events/filter.h"
 #include "io/native/chunks.h"
-#include "trace/filter.h"
 
 typedef struct CprofNativeReader CprofNativeReader;
 

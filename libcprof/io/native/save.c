@@ -1,7 +1,7 @@
 /* Saves a loaded trace by replaying it into the writer. */
 #include "io/native/writer.h"
 
-#include "trace/trace.h"
+#include "store/trace.h"
 
 gboolean
 cprof_native_save (const CprofTrace *trace, const CprofFilter *filter, const char *path,

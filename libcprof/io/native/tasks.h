@@ -1,8 +1,8 @@
 /* A file's processes and threads, and which of them are the same one in the catalog. */
 #pragma once
 
+#include "events/catalog.h"
 #include "format/records.h"
-#include "trace/catalog.h"
 
 typedef struct CprofTasks CprofTasks;
 typedef struct CprofTask CprofTask;

@@ -2,7 +2,7 @@
 #include "io/native/writer.h"
 
 #include "io/native/chunk-buffer.h"
-#include "io/native/definer.h"
+#include "io/native/name-writer.h"
 
 /* Past this, as with thousands of busy threads, every chunk is written and its memory given back.
  */

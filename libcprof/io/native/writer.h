@@ -3,9 +3,9 @@
 #pragma once
 
 #include "cprof-trace.h"
-#include "io/output.h"
-#include "trace/filter.h"
-#include "trace/progress.h"
+#include "events/filter.h"
+#include "util/output.h"
+#include "util/progress.h"
 
 typedef struct CprofNativeWriter CprofNativeWriter;
 

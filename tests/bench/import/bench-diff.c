@@ -1,8 +1,8 @@
 /* Measures, on real recordings, how often a comparison cries wolf and how often it catches a
  * section that does 20% more work. No recording is used in two comparisons of one kind. */
+#include "analysis/diff/diff.h"
 #include "bench.h"
-#include "io/reader.h"
-#include "trace/diff.h"
+#include "load/reader.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>

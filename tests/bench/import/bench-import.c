@@ -2,7 +2,7 @@
  * input.
  */
 #include "bench.h"
-#include "io/reader.h"
+#include "load/reader.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>

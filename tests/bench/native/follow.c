@@ -1,7 +1,7 @@
 /* What being followed costs a program, and how soon and how cheaply a follower shows new data. */
 #include "bench.h"
 #include "cprof.h"
-#include "io/load.h"
+#include "load/load.h"
 
 #include <sys/wait.h>
 #include <unistd.h>

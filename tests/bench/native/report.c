@@ -1,7 +1,7 @@
 /* `cprof report` on sections against uftrace, and on samples against perf; and `cprof merge`. */
+#include "analysis/summary.h"
 #include "bench.h"
-#include "io/reader.h"
-#include "trace/summary.h"
+#include "load/reader.h"
 
 #include <math.h>
 #include <stdio.h>

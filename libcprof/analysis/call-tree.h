@@ -1,0 +1,53 @@
+/* The call tree behind a flame graph. It never changes, so threads may share it. */
+#pragma once
+
+#include "analysis/summary.h"
+#include "events/match.h"
+
+/* In place of an event. The summary must have paths. */
+#define CPROF_SOURCE_SECTIONS CPROF_NONE
+
+typedef struct
+{
+  uint32_t source; /* an event, or CPROF_SOURCE_SECTIONS */
+  gboolean bottom_up;
+  gboolean by_function;    /* one node for a function's lines, and for sections of one name */
+  gboolean fold_recursion; /* a call to a function that is on the stack goes back to its node */
+  const CprofMatch *hide;  /* their callers take their weight and their callees; may be NULL */
+} CprofCallTreeOptions;
+
+/* Nodes are in preorder, siblings by name. Node 0 is the root, which stands for everything. The
+ * children of node i are i + 1, nodes[i + 1].end and so on, while that is below nodes[i].end. */
+typedef struct
+{
+  uint32_t site;   /* the heaviest of those merged; CPROF_NONE for the root and for "[other]" */
+  uint32_t parent; /* CPROF_NONE for the root */
+  uint32_t end;    /* the first node after its subtree */
+  uint32_t depth;  /* 0 for the root */
+  double offset;   /* the weight to its left in a flame graph */
+  double total;    /* above 0, but for an empty tree's root */
+  double self;
+} CprofNode;
+
+typedef struct
+{
+  CprofCatalog *catalog;
+  const char *unit;
+  CprofNode *nodes;
+  uint32_t n_nodes;
+  uint32_t max_depth;
+  gboolean is_pruned; /* it had too many nodes, and "[other]" nodes hold the weight of the rest */
+} CprofCallTree;
+
+/* Returns NULL only if @progress stops it. */
+CprofCallTree *cprof_call_tree_new (const CprofSummary *summary,
+                                    const CprofCallTreeOptions *options,
+                                    const CprofProgress *progress, GError **error);
+CprofCallTree *cprof_call_tree_ref (CprofCallTree *tree);
+void cprof_call_tree_unref (CprofCallTree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofCallTree, cprof_call_tree_unref)
+
+/* The name of a node's site, "all" or "[other]". */
+const char *cprof_call_tree_name (const CprofCallTree *tree, uint32_t node);
+/* The weight of the stacks that have a match in them. */
+double cprof_call_tree_matched (const CprofCallTree *tree, const CprofMatch *match);

@@ -1,0 +1,156 @@
+/* Reads and writes the colours file:
+ * { "mode": "rules", "rules": [{ "pattern": "render*", "color": "#3584e4" }] } */
+#include "analysis/palette-file.h"
+
+#include "cprof-trace.h"
+
+#include <errno.h>
+#include <json-glib/json-glib.h>
+
+static char *
+dup_path (const char *path)
+{
+  if (path != NULL)
+    return g_strdup (path);
+  return g_build_filename (g_get_user_config_dir (), "cprof", "colors.json", NULL);
+}
+
+/* Returns NULL unless @node is an object whose @key is a string. */
+static const char *
+find_string (JsonNode *node, const char *key)
+{
+  JsonNode *member = NULL;
+
+  if (JSON_NODE_HOLDS_OBJECT (node))
+    member = json_object_get_member (json_node_get_object (node), key);
+  return member != NULL && JSON_NODE_HOLDS_VALUE (member) ? json_node_get_string (member) : NULL;
+}
+
+static gboolean
+parse_rule (JsonNode *node, CprofColorRule *rule)
+{
+  const char *color = find_string (node, "color");
+
+  rule->pattern = find_string (node, "pattern");
+  if (rule->pattern == NULL || color == NULL || color[0] != '#' || strlen (color) != 7
+      || strspn (color + 1, "0123456789abcdefABCDEF") != 6)
+    return FALSE;
+  rule->rgb = (uint32_t) g_ascii_strtoull (color + 1, NULL, 16);
+  return TRUE;
+}
+
+G_GNUC_PRINTF (2, 3)
+static CprofPalette *
+refuse (GError **error, const char *format, ...)
+{
+  va_list args;
+
+  va_start (args, format);
+  g_propagate_error (
+      error, g_error_new_valist (CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_INVALID, format, args));
+  va_end (args);
+  return NULL;
+}
+
+static CprofPalette *
+parse_palette (JsonNode *root, const char *path, GError **error)
+{
+  g_autoptr (GArray) rules = g_array_new (FALSE, FALSE, sizeof (CprofColorRule));
+  CprofColorMode mode = CPROF_COLOR_BY_RULES;
+  JsonNode *list;
+
+  if (root == NULL || !JSON_NODE_HOLDS_OBJECT (root))
+    return refuse (error, "%s: expected an object with \"mode\" and \"rules\"", path);
+
+  if (json_object_has_member (json_node_get_object (root), "mode"))
+    for (mode = 0; g_strcmp0 (cprof_color_mode_names[mode], find_string (root, "mode")) != 0;)
+      if (++mode == CPROF_N_COLOR_MODES)
+        return refuse (error, "%s: \"mode\" is not name, module, folder, subsystem or rules", path);
+
+  list = json_object_get_member (json_node_get_object (root), "rules");
+  if (list != NULL && !JSON_NODE_HOLDS_ARRAY (list))
+    return refuse (error, "%s: \"rules\" is not an array", path);
+  g_array_set_size (rules, list != NULL ? json_array_get_length (json_node_get_array (list)) : 0);
+  for (guint i = 0; i < rules->len; i++)
+    if (!parse_rule (json_array_get_element (json_node_get_array (list), i),
+                     &g_array_index (rules, CprofColorRule, i)))
+      return refuse (error, "%s: rule %u needs a \"pattern\" and a \"color\" such as \"#3584e4\"",
+                     path, i + 1);
+  return cprof_palette_new (mode, (CprofColorRule *) (void *) rules->data, rules->len);
+}
+
+/* Editors may have saved it with a byte-order mark, or as UTF-16. */
+static char *
+read_text (const char *path, GError **error)
+{
+  g_autofree char *bytes = NULL;
+  char *text;
+  gsize length;
+
+  if (!g_file_get_contents (path, &bytes, &length, error))
+    return NULL;
+  if (!g_str_has_prefix (bytes, "\xff\xfe") && !g_str_has_prefix (bytes, "\xfe\xff"))
+    return g_strdup (bytes + (g_str_has_prefix (bytes, "\xef\xbb\xbf") ? 3 : 0));
+  text = g_convert (bytes, (gssize) length, "UTF-8", "UTF-16", NULL, NULL, error);
+  if (text == NULL)
+    g_prefix_error (error, "%s: ", path);
+  return text;
+}
+
+CprofPalette *
+cprof_palette_load (const char *path, GError **error)
+{
+  g_autofree char *chosen = dup_path (path);
+  g_autoptr (JsonParser) parser = json_parser_new ();
+  g_autoptr (GError) problem = NULL;
+  g_autofree char *text = NULL;
+
+  if (path == NULL && !g_file_test (chosen, G_FILE_TEST_EXISTS))
+    return cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
+  text = read_text (chosen, error);
+  if (text == NULL)
+    return NULL;
+  if (!json_parser_load_from_data (parser, text, -1, &problem))
+    return refuse (error, "%s%s%s", chosen,
+                   g_str_has_prefix (problem->message, "<data>") ? "" : ": ",
+                   problem->message + (g_str_has_prefix (problem->message, "<data>") ? 6 : 0));
+  return parse_palette (json_parser_get_root (parser), chosen, error);
+}
+
+gboolean
+cprof_palette_save (const CprofPalette *palette, const char *path, GError **error)
+{
+  g_autofree char *chosen = dup_path (path);
+  g_autofree char *folder = g_path_get_dirname (chosen);
+  g_autoptr (JsonNode) root = json_node_new (JSON_NODE_OBJECT);
+  JsonObject *object = json_object_new ();
+  JsonArray *list = json_array_new ();
+  g_autofree char *text = NULL;
+  size_t n_rules;
+  const CprofColorRule *rules = cprof_palette_rules (palette, &n_rules);
+
+  for (size_t i = 0; i < n_rules; i++)
+    {
+      g_autofree char *color = g_strdup_printf ("#%06x", rules[i].rgb);
+      JsonObject *rule = json_object_new ();
+
+      json_object_set_string_member (rule, "pattern", rules[i].pattern);
+      json_object_set_string_member (rule, "color", color);
+      json_array_add_object_element (list, rule);
+    }
+  json_object_set_string_member (object, "mode",
+                                 cprof_color_mode_names[cprof_palette_mode (palette)]);
+  json_object_set_array_member (object, "rules", list);
+  json_node_take_object (root, object);
+  text = json_to_string (root, TRUE);
+
+  if (g_mkdir_with_parents (folder, 0700) != 0)
+    {
+      int code = errno;
+
+      g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code), "%s: %s", folder,
+                   g_strerror (code));
+      return FALSE;
+    }
+  return g_file_set_contents (chosen, text, -1, error);
+}

@@ -1,0 +1,139 @@
+/* A summary: every statistic of a trace or a part of one. It never changes, so threads may share
+ * it. Reports, tables, flame graphs and comparisons all read their numbers here. */
+#pragma once
+
+#include "analysis/digest.h"
+#include "analysis/histogram.h"
+#include "store/trace.h"
+
+/* The sections of one site. Times cover finished sections, and are CPROF_UNKNOWN if there is none.
+ */
+typedef struct
+{
+  uint32_t site;
+  uint64_t n_calls; /* finished, cut or not */
+  uint64_t n_cut;   /* cut by the time range: in the totals, but not in avg_ns to p99_ns */
+  uint64_t n_unfinished;
+  int64_t total_ns; /* recursion counts once */
+  int64_t self_ns;
+  int64_t avg_ns;
+  int64_t min_ns;
+  int64_t max_ns;
+  int64_t p50_ns;
+  int64_t p99_ns;
+  /* The parts of total_ns and self_ns spent off the CPU, and the part of the first in which the
+   * thread was ready to run. Unknown where waits were not recorded, and for async sections. */
+  int64_t wait_ns;
+  int64_t self_wait_ns;
+  int64_t preempted_ns;
+  int64_t overhead_ns; /* the recorder's estimated part of total_ns */
+  uint32_t slowest_thread;
+  int64_t slowest_start_ns;
+  CprofHistogram lengths;
+} CprofSectionStats;
+
+/* The weight of one function, or of one line. It counts once in each stack. */
+typedef struct
+{
+  uint32_t site;     /* a CprofSite.function, or the first site on the line */
+  uint32_t hot_site; /* the function's line with the most self weight, else the most total */
+  double self;
+  double total;
+} CprofFunctionStats;
+
+typedef struct
+{
+  uint32_t event;
+  uint64_t n_samples;
+  uint64_t n_truncated;
+  uint64_t n_unnamed; /* whose innermost frame has no symbol */
+  double weight;
+  GArray *functions;     /* of CprofFunctionStats, by self weight, then total, heaviest first */
+  GArray *stack_weights; /* of double: each stack's self weight; those past its end have none */
+} CprofEventStats;
+
+typedef struct
+{
+  CprofPoint point;
+  /* Since the process's previous snapshot of the same kind, or CPROF_UNKNOWN for its first. */
+  int64_t growth_bytes;
+} CprofSnapshotStats;
+
+/* A plot's finite values, the marks of one name, or the lengths of frames in nanoseconds. */
+typedef struct
+{
+  CprofPointKind kind;
+  uint32_t site;
+  uint32_t process;
+  uint64_t n_values;
+  double min; /* these four are NaN for marks, and with no value */
+  double max;
+  double mean;
+  double last;
+} CprofSeriesStats;
+
+typedef struct
+{
+  uint32_t thread;
+  int64_t wait_ns; /* or CPROF_UNKNOWN */
+} CprofThreadStats;
+
+/* A path of nested sections. Its parent has a lower index. Sections that overlap are paths of their
+ * own; async ones, which take no thread's time, are in none. */
+typedef struct
+{
+  uint32_t parent; /* CPROF_NONE at the top */
+  uint32_t site;   /* CPROF_NONE: all that lies below the parent and had no room */
+  int64_t self_ns; /* an unfinished section counts for as long as it was seen */
+} CprofPath;
+
+typedef struct
+{
+  CprofCatalog *catalog;
+  int64_t start_ns; /* of the first and the last event; CPROF_UNKNOWN where nothing has a time */
+  int64_t end_ns;
+  GArray *threads;   /* of CprofThreadStats: those with events, by number */
+  GArray *sections;  /* of CprofSectionStats, by total, longest first, then by name */
+  GArray *events;    /* of CprofEventStats: one for each event of the catalog, by number */
+  GArray *snapshots; /* of CprofSnapshotStats, in time order */
+  GArray *series;    /* of CprofSeriesStats */
+  GArray *paths;     /* of CprofPath; empty without CPROF_SUMMARY_PATHS */
+} CprofSummary;
+
+CprofSummary *cprof_summary_ref (CprofSummary *summary);
+void cprof_summary_unref (CprofSummary *summary);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSummary, cprof_summary_unref)
+
+/* Returns NULL where there is none. Costs a step for each site. */
+const CprofSectionStats *cprof_summary_find_section (const CprofSummary *summary, uint32_t site);
+/* These return an array of CprofFunctionStats. The first has one for each line of @file, an
+ * interned string, by line number. The others have the weight in `total`, heaviest first. */
+GArray *cprof_summary_lines (const CprofSummary *summary, uint32_t event, const char *file);
+GArray *cprof_summary_callers (const CprofSummary *summary, uint32_t event, uint32_t function);
+GArray *cprof_summary_callees (const CprofSummary *summary, uint32_t event, uint32_t function);
+
+typedef enum
+{
+  CPROF_SUMMARY_PATHS = 1 << 0, /* keep what a flame graph of sections needs */
+} CprofSummaryFlags;
+
+/* The sink that makes summaries. */
+typedef struct CprofSummarizer CprofSummarizer;
+
+CprofSummarizer *cprof_summarizer_new (CprofCatalog *catalog, CprofSummaryFlags flags);
+CprofSink *cprof_summarizer_input (CprofSummarizer *self);
+/* Sums up what has come so far; more may follow. Costs a step for each site, path and stack. */
+CprofSummary *cprof_summarizer_snapshot (CprofSummarizer *self);
+/* Adds the sections of @other, which has had all the edges and the waits of some threads, and no
+ * other event. @self has had those waits too, and none of those edges. */
+void cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other);
+/* As if the edges of @stretch came next on @thread. */
+void cprof_summarizer_add_digest (CprofSummarizer *self, uint32_t thread,
+                                  const CprofStretch *stretch, const CprofDigest *digest);
+void cprof_summarizer_free (CprofSummarizer *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSummarizer, cprof_summarizer_free)
+
+/* Sums up what @filter keeps (NULL: all) of a loaded trace. */
+CprofSummary *cprof_summarize (const CprofTrace *trace, const CprofFilter *filter,
+                               CprofSummaryFlags flags, const CprofProgress *progress,
+                               GError **error);

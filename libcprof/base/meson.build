@@ -1,0 +1,4 @@
+base_sources = files(
+  'map.c',
+  'proc-maps.c',
+)

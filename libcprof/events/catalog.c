@@ -1,0 +1,455 @@
+/* Interns a trace's strings, sites and stacks, and keeps its threads, properties and warnings. */
+#include "events/catalog.h"
+
+#include "cprof-trace.h"
+#include "events/frame-kind.h"
+#include "util/pair-map.h"
+#include "util/stable-array.h"
+
+typedef struct
+{
+  char *topic;
+  char *text;
+} Warning;
+
+struct CprofCatalog
+{
+  CprofRunInfo info;
+  CprofStableArray sites;
+  CprofStableArray stacks;
+  CprofStableArray processes;
+  CprofStableArray threads;
+  CprofStableArray events;
+  CprofStableArray properties;
+
+  /* The reader's alone. */
+  GStringChunk *text;
+  GString *scratch;
+  GHashTable *strings;
+  GHashTable *site_numbers;
+  GHashTable *functions;
+  GHashTable *event_numbers; /* by name and unit */
+  CprofPairMap stack_numbers;
+
+  GMutex warnings_lock;
+  GArray *warnings;
+};
+
+G_DEFINE_QUARK (cprof_trace_error, cprof_trace_error)
+
+static guint
+mix (guint hash, guint64 value)
+{
+  return (guint) ((hash ^ value) * UINT64_C (0x9e3779b97f4a7c15) >> 32);
+}
+
+/* New names follow each other in memory, and so do their places in a table that outgrows the cache.
+ */
+static guint
+hash_function (gconstpointer key)
+{
+  const CprofSite *site = key;
+
+  return (guint) ((uintptr_t) site->name / 4)
+         + mix (mix (0, (uintptr_t) site->module), (uintptr_t) site->file);
+}
+
+static gboolean
+same_function (gconstpointer a, gconstpointer b)
+{
+  const CprofSite *x = a, *y = b;
+
+  return x->name == y->name && x->module == y->module && x->file == y->file;
+}
+
+static guint
+hash_site (gconstpointer key)
+{
+  const CprofSite *site = key;
+
+  return hash_function (key) + mix (mix (0, site->line), (uintptr_t) site->subsystem);
+}
+
+static gboolean
+same_site (gconstpointer a, gconstpointer b)
+{
+  const CprofSite *x = a, *y = b;
+  uint32_t derived = CPROF_SITE_ALLOCATOR | CPROF_SITE_LOCK;
+
+  return same_function (a, b) && x->subsystem == y->subsystem && x->line == y->line
+         && (x->flags | derived) == (y->flags | derived);
+}
+
+static guint
+hash_event (gconstpointer key)
+{
+  return mix (0, (uintptr_t) ((const CprofEvent *) key)->name);
+}
+
+static gboolean
+same_event (gconstpointer a, gconstpointer b)
+{
+  const CprofEvent *x = a, *y = b;
+
+  return x->name == y->name && x->unit == y->unit;
+}
+
+static void
+clear_warning (gpointer data)
+{
+  Warning *warning = data;
+
+  g_free (warning->topic);
+  g_free (warning->text);
+}
+
+CprofCatalog *
+cprof_catalog_new (void)
+{
+  CprofCatalog *catalog = g_atomic_rc_box_new0 (CprofCatalog);
+
+  catalog->info.origin_monotonic_ns = CPROF_UNKNOWN;
+  catalog->info.origin_wall_ns = CPROF_UNKNOWN;
+  catalog->text = g_string_chunk_new (16384);
+  catalog->scratch = g_string_new (NULL);
+  catalog->strings = g_hash_table_new (g_str_hash, g_str_equal);
+  catalog->site_numbers = g_hash_table_new (hash_site, same_site);
+  catalog->functions = g_hash_table_new (hash_function, same_function);
+  catalog->event_numbers = g_hash_table_new (hash_event, same_event);
+  g_mutex_init (&catalog->warnings_lock);
+  catalog->warnings = g_array_new (FALSE, FALSE, sizeof (Warning));
+  g_array_set_clear_func (catalog->warnings, clear_warning);
+  return catalog;
+}
+
+CprofCatalog *
+cprof_catalog_ref (CprofCatalog *catalog)
+{
+  return g_atomic_rc_box_acquire (catalog);
+}
+
+static void
+clear_catalog (gpointer data)
+{
+  CprofCatalog *catalog = data;
+
+  g_hash_table_unref (catalog->strings);
+  g_hash_table_unref (catalog->site_numbers);
+  g_hash_table_unref (catalog->functions);
+  g_hash_table_unref (catalog->event_numbers);
+  cprof_pair_map_clear (&catalog->stack_numbers);
+  cprof_stable_array_clear (&catalog->sites);
+  cprof_stable_array_clear (&catalog->stacks);
+  cprof_stable_array_clear (&catalog->processes);
+  cprof_stable_array_clear (&catalog->threads);
+  cprof_stable_array_clear (&catalog->events);
+  cprof_stable_array_clear (&catalog->properties);
+  g_string_chunk_free (catalog->text);
+  g_string_free (catalog->scratch, TRUE);
+  g_mutex_clear (&catalog->warnings_lock);
+  g_array_unref (catalog->warnings);
+}
+
+void
+cprof_catalog_unref (CprofCatalog *catalog)
+{
+  g_atomic_rc_box_release_full (catalog, clear_catalog);
+}
+
+const char *
+cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length)
+{
+  g_autofree char *mended = NULL;
+  char *copy;
+
+  if (text == NULL)
+    return NULL;
+  if (length >= 0)
+    {
+      /* A NUL inside counts as not UTF-8. */
+      if (memchr (text, '\0', (size_t) length) != NULL)
+        {
+          mended = g_utf8_make_valid (text, length);
+          text = mended;
+        }
+      else
+        text = g_string_append_len (g_string_truncate (catalog->scratch, 0), text, length)->str;
+    }
+
+  copy = g_hash_table_lookup (catalog->strings, text);
+  if (copy == NULL && !g_utf8_validate (text, -1, NULL))
+    {
+      mended = g_utf8_make_valid (text, -1);
+      text = mended;
+      copy = g_hash_table_lookup (catalog->strings, text);
+    }
+  if (copy == NULL)
+    {
+      copy = g_string_chunk_insert (catalog->text, text);
+      g_hash_table_add (catalog->strings, copy);
+    }
+  return copy;
+}
+
+/* An empty subsystem, module or file is an unknown one. */
+static const char *
+intern_optional (CprofCatalog *catalog, const char *text)
+{
+  return text == NULL || *text == '\0' ? NULL : cprof_catalog_intern (catalog, text, -1);
+}
+
+uint32_t
+cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site)
+{
+  uint32_t number = (uint32_t) catalog->sites.length;
+  const CprofSite *first = NULL;
+  CprofSite key = *site;
+  CprofSite *stored;
+  gpointer found;
+
+  key.name = cprof_catalog_intern (catalog, site->name != NULL ? site->name : "", -1);
+  key.subsystem = intern_optional (catalog, site->subsystem);
+  key.module = intern_optional (catalog, site->module);
+  key.file = intern_optional (catalog, site->file);
+  if (g_hash_table_lookup_extended (catalog->site_numbers, &key, NULL, &found))
+    return GPOINTER_TO_UINT (found);
+
+  if (key.flags & CPROF_SITE_FRAME)
+    {
+      key.flags |= cprof_frame_kind (key.name);
+      first = g_hash_table_lookup (catalog->functions, &key);
+    }
+  key.function = first != NULL ? first->function : number;
+  stored = CPROF_STABLE_APPEND (&catalog->sites, &key);
+  g_hash_table_insert (catalog->site_numbers, stored, GUINT_TO_POINTER (number));
+  if (first == NULL && (key.flags & CPROF_SITE_FRAME))
+    g_hash_table_add (catalog->functions, stored);
+  return number;
+}
+
+uint32_t
+cprof_catalog_intern_stack (CprofCatalog *catalog, uint32_t parent, uint32_t site)
+{
+  uint32_t next = (uint32_t) catalog->stacks.length;
+  uint32_t number = cprof_pair_map_add (&catalog->stack_numbers, parent, site, next);
+
+  if (number == next)
+    {
+      CprofStack stack = { parent, site, 0 };
+
+      if (parent != CPROF_NONE)
+        stack.depth = cprof_catalog_stack (catalog, parent)->depth + 1;
+      CPROF_STABLE_APPEND (&catalog->stacks, &stack);
+    }
+  return number;
+}
+
+uint32_t
+cprof_catalog_intern_truncated (CprofCatalog *catalog)
+{
+  CprofSite site = { .name = "[truncated]", .flags = CPROF_SITE_FRAME | CPROF_SITE_TRUNCATED };
+
+  return cprof_catalog_intern_stack (catalog, CPROF_NONE,
+                                     cprof_catalog_intern_site (catalog, &site));
+}
+
+uint32_t
+cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char *unit)
+{
+  uint32_t number = (uint32_t) catalog->events.length;
+  CprofEvent event = {
+    .name = cprof_catalog_intern (catalog, name, -1),
+    .unit = cprof_catalog_intern (catalog, unit, -1),
+    .n_lost = CPROF_UNKNOWN,
+    .unsampled_ns = CPROF_UNKNOWN,
+  };
+  gpointer found;
+
+  if (g_hash_table_lookup_extended (catalog->event_numbers, &event, NULL, &found))
+    return GPOINTER_TO_UINT (found);
+  g_hash_table_insert (catalog->event_numbers, CPROF_STABLE_APPEND (&catalog->events, &event),
+                       GUINT_TO_POINTER (number));
+  return number;
+}
+
+uint32_t
+cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid)
+{
+  CprofProcess process = { .pid = pid };
+
+  CPROF_STABLE_APPEND (&catalog->processes, &process);
+  return (uint32_t) catalog->processes.length - 1;
+}
+
+uint32_t
+cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid)
+{
+  CprofThread thread = { .process = process, .tid = tid };
+
+  CPROF_STABLE_APPEND (&catalog->threads, &thread);
+  return (uint32_t) catalog->threads.length - 1;
+}
+
+void
+cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char *name)
+{
+  __atomic_store_n (&cprof_catalog_process (catalog, process)->name,
+                    intern_optional (catalog, name), __ATOMIC_RELEASE);
+}
+
+void
+cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name)
+{
+  __atomic_store_n (&CPROF_STABLE_AT (&catalog->threads, CprofThread, thread)->name,
+                    intern_optional (catalog, name), __ATOMIC_RELEASE);
+}
+
+void
+cprof_catalog_add_property (CprofCatalog *catalog, const char *key, const char *value)
+{
+  CprofProperty property = {
+    cprof_catalog_intern (catalog, key, -1),
+    cprof_catalog_intern (catalog, value, -1),
+  };
+
+  CPROF_STABLE_APPEND (&catalog->properties, &property);
+}
+
+const char *
+cprof_catalog_find_property (CprofCatalog *catalog, const char *key)
+{
+  for (uint32_t i = cprof_catalog_n_properties (catalog); i-- > 0;)
+    if (g_str_equal (cprof_catalog_property (catalog, i)->key, key))
+      return cprof_catalog_property (catalog, i)->value;
+  return NULL;
+}
+
+void
+cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format, ...)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  GArray *warnings = catalog->warnings;
+  guint i = 0;
+
+  while (i < warnings->len && !g_str_equal (g_array_index (warnings, Warning, i).topic, topic))
+    i++;
+  if (i < warnings->len)
+    g_array_remove_index (warnings, i);
+
+  if (format != NULL)
+    {
+      g_autofree char *text = NULL;
+      Warning warning;
+      va_list args;
+
+      va_start (args, format);
+      text = g_strdup_vprintf (format, args);
+      va_end (args);
+      warning = (Warning){ g_strdup (topic), g_utf8_make_valid (text, -1) };
+      g_array_insert_val (warnings, i, warning);
+    }
+}
+
+char **
+cprof_catalog_dup_warnings (CprofCatalog *catalog)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  char **texts = g_new0 (char *, catalog->warnings->len + 1);
+
+  for (guint i = 0; i < catalog->warnings->len; i++)
+    texts[i] = g_strdup (g_array_index (catalog->warnings, Warning, i).text);
+  return texts;
+}
+
+char **
+cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog)
+{
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
+
+  for (guint i = 0; i < catalog->warnings->len; i++)
+    {
+      const Warning *warning = &g_array_index (catalog->warnings, Warning, i);
+
+      g_strv_builder_add_many (pairs, warning->topic, warning->text, NULL);
+    }
+  return g_strv_builder_end (pairs);
+}
+
+CprofRunInfo *
+cprof_catalog_info (CprofCatalog *catalog)
+{
+  return &catalog->info;
+}
+
+const CprofSite *
+cprof_catalog_site (CprofCatalog *catalog, uint32_t site)
+{
+  return CPROF_STABLE_AT (&catalog->sites, CprofSite, site);
+}
+
+uint32_t
+cprof_catalog_n_sites (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->sites);
+}
+
+const CprofStack *
+cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack)
+{
+  return CPROF_STABLE_AT (&catalog->stacks, CprofStack, stack);
+}
+
+uint32_t
+cprof_catalog_n_stacks (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->stacks);
+}
+
+CprofProcess *
+cprof_catalog_process (CprofCatalog *catalog, uint32_t process)
+{
+  return CPROF_STABLE_AT (&catalog->processes, CprofProcess, process);
+}
+
+uint32_t
+cprof_catalog_n_processes (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->processes);
+}
+
+const CprofThread *
+cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread)
+{
+  return CPROF_STABLE_AT (&catalog->threads, CprofThread, thread);
+}
+
+uint32_t
+cprof_catalog_n_threads (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->threads);
+}
+
+CprofEvent *
+cprof_catalog_event (CprofCatalog *catalog, uint32_t event)
+{
+  return CPROF_STABLE_AT (&catalog->events, CprofEvent, event);
+}
+
+uint32_t
+cprof_catalog_n_events (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->events);
+}
+
+const CprofProperty *
+cprof_catalog_property (CprofCatalog *catalog, uint32_t property)
+{
+  return CPROF_STABLE_AT (&catalog->properties, CprofProperty, property);
+}
+
+uint32_t
+cprof_catalog_n_properties (CprofCatalog *catalog)
+{
+  return (uint32_t) cprof_stable_array_length (&catalog->properties);
+}

@@ -1,0 +1,26 @@
+/* Limits events to a time range and to some threads. */
+#pragma once
+
+#include "events/sink.h"
+
+typedef struct
+{
+  int64_t from_ns; /* the range holds from_ns and what is before to_ns */
+  int64_t to_ns;
+  /* Says whether to keep a thread. NULL keeps all. */
+  gboolean (*keeps_thread) (CprofCatalog *catalog, uint32_t thread, gpointer data);
+  gpointer data;
+} CprofFilter;
+
+#define CPROF_FILTER_ALL ((CprofFilter){ .from_ns = 0, .to_ns = INT64_MAX })
+
+typedef struct CprofFilterSink CprofFilterSink;
+
+/* Passes what @filter keeps to @next. A section or wait that crosses an edge of the range is cut
+ * there, and such a section ends with CPROF_EDGE_END_CUT. Samples without times pass any range.
+ * NULL keeps everything, at no cost. */
+CprofFilterSink *cprof_filter_sink_new (CprofCatalog *catalog, const CprofFilter *filter,
+                                        CprofSink *next);
+CprofSink *cprof_filter_sink_input (CprofFilterSink *self);
+void cprof_filter_sink_free (CprofFilterSink *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofFilterSink, cprof_filter_sink_free)

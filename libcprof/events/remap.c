@@ -1,0 +1,339 @@
+/* Translates catalog numbers at their first use, shifts times, and keeps clashing pids apart. */
+#include "events/remap.h"
+
+#define BATCH_SIZE 512
+
+struct CprofRemap
+{
+  CprofSink sink;
+  CprofCatalog *from;
+  CprofJoint *joint;
+  int64_t offset_ns;
+  char *name;
+  /* Each holds the joint number plus 1, or 0. */
+  GArray *sites;
+  GArray *stacks;
+  GArray *processes;
+  GArray *threads;
+  GArray *events;
+  GHashTable *own_pids; /* from a pid of this trace to its joint process, plus 1 */
+  GArray *path;         /* scratch */
+};
+
+void
+cprof_joint_init (CprofJoint *joint, CprofCatalog *catalog, CprofSink *sink)
+{
+  *joint = (CprofJoint){
+    .catalog = catalog,
+    .sink = sink,
+    .pids = g_hash_table_new (g_int64_hash, g_int64_equal),
+    .is_timed = g_hash_table_new (NULL, NULL),
+  };
+}
+
+void
+cprof_joint_clear (CprofJoint *joint)
+{
+  g_clear_pointer (&joint->pids, g_hash_table_unref);
+  g_clear_pointer (&joint->is_timed, g_hash_table_unref);
+}
+
+static inline uint32_t *
+slot_of (GArray *map, uint32_t number)
+{
+  if (G_UNLIKELY (number >= map->len))
+    g_array_set_size (map, number + 1);
+  return &g_array_index (map, uint32_t, number);
+}
+
+static inline uint32_t
+map_site (CprofRemap *self, uint32_t site)
+{
+  uint32_t *slot = slot_of (self->sites, site);
+
+  if (G_UNLIKELY (*slot == 0))
+    *slot =
+        1 + cprof_catalog_intern_site (self->joint->catalog, cprof_catalog_site (self->from, site));
+  return *slot - 1;
+}
+
+static uint32_t
+map_stack (CprofRemap *self, uint32_t stack)
+{
+  uint32_t mapped = *slot_of (self->stacks, stack);
+
+  if (mapped != 0)
+    return mapped - 1;
+
+  g_array_set_size (self->path, 0);
+  for (; stack != CPROF_NONE && (mapped = *slot_of (self->stacks, stack)) == 0;
+       stack = cprof_catalog_stack (self->from, stack)->parent)
+    g_array_append_val (self->path, stack);
+
+  for (guint i = self->path->len; i-- > 0;)
+    {
+      stack = g_array_index (self->path, uint32_t, i);
+      mapped = *slot_of (self->stacks, stack) =
+          1
+          + cprof_catalog_intern_stack (
+              self->joint->catalog, mapped != 0 ? mapped - 1 : CPROF_NONE,
+              map_site (self, cprof_catalog_stack (self->from, stack)->site));
+    }
+  return mapped - 1;
+}
+
+static int64_t
+shift_id (int64_t id, uint64_t shift)
+{
+  return id != CPROF_UNKNOWN ? (int64_t) (id + shift) : id;
+}
+
+static uint32_t
+map_process (CprofRemap *self, uint32_t process)
+{
+  CprofJoint *joint = self->joint;
+  CprofProcess *source = cprof_catalog_process (self->from, process);
+  uint32_t *slot = slot_of (self->processes, process);
+  uint32_t namesake = GPOINTER_TO_UINT (g_hash_table_lookup (self->own_pids, &source->pid));
+  int64_t pid = source->pid;
+
+  if (*slot != 0)
+    return *slot - 1;
+
+  /* A pid that the kernel reused within one trace stays as that trace has it. */
+  if (namesake != 0)
+    pid = cprof_catalog_process (joint->catalog, namesake - 1)->pid;
+  else
+    while (pid != CPROF_UNKNOWN && g_hash_table_contains (joint->pids, &pid))
+      pid = shift_id (pid, CPROF_PID_STEP);
+
+  joint->n_renumbered += pid != source->pid;
+  *slot = 1 + cprof_catalog_add_process (joint->catalog, pid);
+  g_hash_table_add (joint->pids, &cprof_catalog_process (joint->catalog, *slot - 1)->pid);
+  g_hash_table_insert (self->own_pids, &source->pid, GUINT_TO_POINTER (*slot));
+  return *slot - 1;
+}
+
+static uint32_t
+map_thread (CprofRemap *self, uint32_t thread)
+{
+  CprofCatalog *joint = self->joint->catalog;
+  uint32_t *slot = slot_of (self->threads, thread);
+
+  if (G_UNLIKELY (*slot == 0))
+    {
+      const CprofThread *source = cprof_catalog_thread (self->from, thread);
+      uint32_t process = map_process (self, source->process);
+      uint64_t shift = (uint64_t) cprof_catalog_process (joint, process)->pid
+                       - cprof_catalog_process (self->from, source->process)->pid;
+
+      *slot = 1 + cprof_catalog_add_thread (joint, process, shift_id (source->tid, shift));
+    }
+  return *slot - 1;
+}
+
+/* An event's samples all have times or none has, so one of the other sort gets a name of its own.
+ */
+static uint32_t
+map_event (CprofRemap *self, uint32_t event, gboolean is_timed)
+{
+  uint32_t *slot = slot_of (self->events, event);
+  const CprofEvent *source;
+  g_autoptr (GString) name = NULL;
+  gpointer was_timed;
+  uint32_t number;
+
+  if (G_LIKELY (*slot != 0))
+    return *slot - 1;
+
+  source = cprof_catalog_event (self->from, event);
+  for (name = g_string_new (source->name);;
+       g_string_append (name, is_timed ? " (with times)" : " (without times)"))
+    {
+      number = cprof_catalog_intern_event (self->joint->catalog, name->str, source->unit);
+      if (!g_hash_table_lookup_extended (self->joint->is_timed, GUINT_TO_POINTER (number), NULL,
+                                         &was_timed)
+          || GPOINTER_TO_INT (was_timed) == is_timed)
+        break;
+    }
+  g_hash_table_insert (self->joint->is_timed, GUINT_TO_POINTER (number),
+                       GINT_TO_POINTER (is_timed));
+  *slot = number + 1;
+  return number;
+}
+
+static inline int64_t
+map_time (const CprofRemap *self, int64_t time_ns)
+{
+  return MIN (time_ns, INT64_MAX - self->offset_ns) + self->offset_ns;
+}
+
+static void
+remap_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+  CprofEdge batch[BATCH_SIZE];
+
+  thread = map_thread (self, thread);
+  for (size_t n; n_edges > 0; edges += n, n_edges -= n)
+    {
+      n = MIN (n_edges, BATCH_SIZE);
+      for (size_t i = 0; i < n; i++)
+        batch[i] = (CprofEdge){
+          map_time (self, edges[i].time_ns),
+          edges[i].kind == CPROF_EDGE_BEGIN ? map_site (self, edges[i].site) : 0,
+          edges[i].kind,
+        };
+      CPROF_PUSH (self->joint->sink, edges, thread, batch, n);
+    }
+}
+
+static void
+remap_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+
+  CPROF_PUSH (self->joint->sink, note, map_thread (self, thread), note);
+}
+
+static void
+remap_span (CprofSink *sink, const CprofSpan *span)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+  CprofSpan mapped = *span;
+
+  mapped.start_ns = map_time (self, span->start_ns);
+  mapped.end_ns = map_time (self, span->end_ns);
+  mapped.site = map_site (self, span->site);
+  mapped.thread = map_thread (self, span->thread);
+  CPROF_PUSH (self->joint->sink, span, &mapped);
+}
+
+static void
+remap_point (CprofSink *sink, const CprofPoint *point)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+  CprofPoint mapped = *point;
+
+  mapped.time_ns = map_time (self, point->time_ns);
+  mapped.site = map_site (self, point->site);
+  mapped.thread = map_thread (self, point->thread);
+  CPROF_PUSH (self->joint->sink, point, &mapped);
+}
+
+static void
+remap_sample (CprofSink *sink, const CprofSample *sample)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+  gboolean is_timed = sample->time_ns != CPROF_UNKNOWN;
+  CprofSample mapped = *sample;
+
+  if (is_timed)
+    mapped.time_ns = map_time (self, sample->time_ns);
+  mapped.stack = map_stack (self, sample->stack);
+  mapped.thread = map_thread (self, sample->thread);
+  mapped.event = map_event (self, sample->event, is_timed);
+  CPROF_PUSH (self->joint->sink, sample, &mapped);
+}
+
+static void
+remap_wait (CprofSink *sink, const CprofWait *wait)
+{
+  CprofRemap *self = (CprofRemap *) sink;
+  CprofWait mapped = *wait;
+
+  mapped.start_ns = map_time (self, wait->start_ns);
+  mapped.end_ns = map_time (self, wait->end_ns);
+  mapped.thread = map_thread (self, wait->thread);
+  CPROF_PUSH (self->joint->sink, wait, &mapped);
+}
+
+static GArray *
+new_map (void)
+{
+  return g_array_new (FALSE, TRUE, sizeof (uint32_t));
+}
+
+CprofRemap *
+cprof_remap_new (CprofCatalog *from, CprofJoint *joint, int64_t offset_ns, const char *name)
+{
+  CprofRemap *self = g_new (CprofRemap, 1);
+
+  *self = (CprofRemap){
+    .sink = { remap_edges, remap_note, remap_span, remap_point, remap_sample, remap_wait },
+    .from = from,
+    .joint = joint,
+    .offset_ns = offset_ns,
+    .name = g_strdup (name),
+    .sites = new_map (),
+    .stacks = new_map (),
+    .processes = new_map (),
+    .threads = new_map (),
+    .events = new_map (),
+    .own_pids = g_hash_table_new (g_int64_hash, g_int64_equal),
+    .path = new_map (),
+  };
+  return self;
+}
+
+CprofSink *
+cprof_remap_input (CprofRemap *self)
+{
+  return &self->sink;
+}
+
+static void
+add_count (int64_t *total, int64_t count)
+{
+  if (count >= 0 && __builtin_add_overflow (MAX (*total, 0), count, total))
+    *total = INT64_MAX;
+}
+
+void
+cprof_remap_finish (CprofRemap *self)
+{
+  CprofCatalog *joint = self->joint->catalog;
+
+  for (uint32_t i = 0; i < self->processes->len; i++)
+    {
+      const CprofProcess *source = cprof_catalog_process (self->from, i);
+      uint32_t mapped = *slot_of (self->processes, i);
+
+      if (mapped == 0)
+        continue;
+      cprof_catalog_name_process (joint, mapped - 1,
+                                  source->name != NULL ? source->name : self->name);
+      cprof_catalog_process (joint, mapped - 1)->section_cost_ns = source->section_cost_ns;
+    }
+
+  for (uint32_t i = 0; i < self->threads->len; i++)
+    if (*slot_of (self->threads, i) != 0)
+      cprof_catalog_name_thread (joint, *slot_of (self->threads, i) - 1,
+                                 cprof_catalog_thread (self->from, i)->name);
+
+  for (uint32_t i = 0; i < cprof_catalog_n_events (self->from); i++)
+    {
+      const CprofEvent *source = cprof_catalog_event (self->from, i);
+      uint32_t mapped = *slot_of (self->events, i);
+      CprofEvent *event = cprof_catalog_event (
+          joint, mapped != 0 ? mapped - 1
+                             : cprof_catalog_intern_event (joint, source->name, source->unit));
+
+      add_count (&event->n_lost, source->n_lost);
+      add_count (&event->unsampled_ns, source->unsampled_ns);
+    }
+}
+
+void
+cprof_remap_free (CprofRemap *self)
+{
+  GArray *arrays[] = {
+    self->sites, self->stacks, self->processes, self->threads, self->events, self->path,
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (arrays); i++)
+    g_array_unref (arrays[i]);
+  g_hash_table_unref (self->own_pids);
+  g_free (self->name);
+  g_free (self);
+}

@@ -1,0 +1,174 @@
+/* Picks the reader for a source, puts a filter behind it, and follows a source that grows. */
+#include "load/reader.h"
+
+#include "io/import/importers.h"
+#include "io/native/reader.h"
+#include "util/text.h"
+
+#define POLL_US 50000
+#define MAX_THREADS_LISTED 8
+
+/* A sink that only notes whether anything came. */
+typedef struct
+{
+  CprofSink sink;
+  gboolean has_seen;
+  gboolean has_untimed;
+} Witness;
+
+#define DEFINE_WITNESS(name, ...)                                                                  \
+  static void witness_##name (CprofSink *sink, __VA_ARGS__) { ((Witness *) sink)->has_seen = TRUE; }
+
+DEFINE_WITNESS (edges, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+DEFINE_WITNESS (span, const CprofSpan *span)
+DEFINE_WITNESS (point, const CprofPoint *point)
+DEFINE_WITNESS (wait, const CprofWait *wait)
+
+static void
+witness_sample (CprofSink *sink, const CprofSample *sample)
+{
+  Witness *self = (Witness *) sink;
+
+  self->has_seen = TRUE;
+  self->has_untimed |= sample->time_ns == CPROF_UNKNOWN;
+}
+
+static gboolean
+read_native (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
+             CprofSink *sink, GError **error)
+{
+  g_autoptr (CprofNativeReader) reader =
+      cprof_native_reader_new (source->fd, options->filter, catalog, sink);
+
+  for (;;)
+    {
+      gint64 next_poll_us = g_get_monotonic_time () + POLL_US;
+      CprofScan scan = CPROF_SCAN_AT_REST;
+      gboolean has_news;
+
+      if (cprof_source_is_growing (source))
+        scan = options->caught_up != NULL ? CPROF_SCAN_GROWING : CPROF_SCAN_GLIMPSE;
+      if (!cprof_native_reader_read (reader, scan, &has_news, options->progress, error))
+        return FALSE;
+      if (scan != CPROF_SCAN_GROWING)
+        return TRUE;
+
+      if ((has_news && !options->caught_up (options->data, error))
+          || !cprof_source_wait (source, next_poll_us, error)
+          || !cprof_progress_update (options->progress, -1, error))
+        return FALSE;
+    }
+}
+
+static gboolean
+read_any (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
+          CprofSink *sink, GError **error)
+{
+  if (source->is_native)
+    return read_native (source, options, catalog, sink, error);
+  return cprof_import (source->fd, source->name, catalog, sink, options->progress, error);
+}
+
+static gboolean
+keeps_any_thread (const CprofFilter *filter, CprofCatalog *catalog)
+{
+  for (uint32_t i = 0; filter->keeps_thread != NULL && i < cprof_catalog_n_threads (catalog); i++)
+    if (filter->keeps_thread (catalog, i, filter->data))
+      return TRUE;
+  return filter->keeps_thread == NULL;
+}
+
+static void
+list_threads (GString *text, CprofCatalog *catalog)
+{
+  uint32_t n_threads = cprof_catalog_n_threads (catalog), n_listed = 0, i;
+
+  for (i = 0; i < n_threads && n_listed < MAX_THREADS_LISTED; i++)
+    {
+      const CprofThread *thread = cprof_catalog_thread (catalog, i);
+
+      if (thread->tid == CPROF_UNKNOWN && thread->name == NULL)
+        continue;
+      g_string_append (text, n_listed++ == 0 ? " Its threads are" : ",");
+      if (thread->tid != CPROF_UNKNOWN)
+        g_string_append_printf (text, " %" G_GINT64_FORMAT, thread->tid);
+      if (thread->name != NULL)
+        g_string_append_printf (text, " \"%s\"", thread->name);
+    }
+  if (i < n_threads)
+    g_string_append_printf (text, " and %u more", n_threads - i);
+  g_string_append (text, n_listed > 0 ? "." : " It does not tell its threads apart.");
+}
+
+static void
+explain_nothing (const CprofSource *source, const CprofFilter *filter, CprofCatalog *catalog,
+                 GError **error)
+{
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autofree char *from = cprof_text_duration (filter->from_ns);
+  g_autofree char *to = cprof_text_duration (filter->to_ns);
+
+  if (!keeps_any_thread (filter, catalog))
+    {
+      g_string_append (text, "no thread matches --thread.");
+      list_threads (text, catalog);
+    }
+  else
+    {
+      g_string_append (text, filter->keeps_thread != NULL ? "the chosen threads have no events"
+                                                          : "there are no events");
+      if (filter->from_ns > 0)
+        g_string_append_printf (text, " from %s", from);
+      if (filter->to_ns < INT64_MAX)
+        g_string_append_printf (text, " up to %s", to);
+      else if (filter->from_ns > 0)
+        g_string_append (text, " on");
+      g_string_append (text, ". `cprof report` shows the trace's length and its threads.");
+    }
+  g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_EMPTY, "%s: %s", source->name,
+               text->str);
+}
+
+gboolean
+cprof_read_source (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
+                   CprofSink *sink, GError **error)
+{
+  Witness witness = {
+    { witness_edges, NULL, witness_span, witness_point, witness_sample, witness_wait },
+  };
+  g_autoptr (CprofFilterSink) filter = NULL;
+  CprofTee tee;
+
+  if (options->filter == NULL)
+    return read_any (source, options, catalog, sink, error);
+
+  filter =
+      cprof_filter_sink_new (catalog, options->filter, cprof_tee_init (&tee, sink, &witness.sink));
+  if (!read_any (source, options, catalog, cprof_filter_sink_input (filter), error))
+    return FALSE;
+  if (witness.has_untimed && (options->filter->from_ns > 0 || options->filter->to_ns < INT64_MAX))
+    cprof_catalog_warn (
+        catalog, "filter.untimed",
+        "--from and --to do not apply to samples without times, so all of those are kept");
+  if (witness.has_seen || options->allows_nothing)
+    return TRUE;
+  explain_nothing (source, options->filter, catalog, error);
+  return FALSE;
+}
+
+gboolean
+cprof_read_filtered (const char *path, const CprofFilter *filter, CprofCatalog *catalog,
+                     CprofSink *sink, const CprofProgress *progress, GError **error)
+{
+  g_autoptr (CprofSource) source = cprof_source_open (path, FALSE, progress, error);
+  CprofReadOptions options = { .filter = filter, .progress = progress };
+
+  return source != NULL && cprof_read_source (source, &options, catalog, sink, error);
+}
+
+gboolean
+cprof_read (const char *path, CprofCatalog *catalog, CprofSink *sink, const CprofProgress *progress,
+            GError **error)
+{
+  return cprof_read_filtered (path, NULL, catalog, sink, progress, error);
+}

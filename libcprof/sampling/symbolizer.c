@@ -1,0 +1,353 @@
+/* Looks up symbols on a thread of its own. It shares nothing with the collector but a queue. */
+#include "sampling/symbolizer.h"
+
+#include "sampling/thread.h"
+#include "symbols/module.h"
+#include "symbols/table.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <semaphore.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define MAX_OPEN_MODULES 64
+#define NICENESS 5
+
+typedef struct
+{
+  char *path;
+  uint8_t build_id[CPROF_MAX_BUILD_ID];
+  size_t build_id_size;
+  int fd; /* the very file that was unwound, until the module is first opened */
+  bool has_failed;
+  CprofModule *module;
+  uint64_t last_use;
+} Source;
+
+typedef struct Request Request;
+struct Request
+{
+  Request *next;
+  Source *source; /* or NULL, */
+  pid_t pid;      /* and then the process that made the code, or 0 for the kernel */
+  uint32_t frame;
+  uint64_t address;
+};
+
+struct CprofNamer
+{
+  pthread_t thread;
+  pid_t tid;
+  sem_t started;
+  sem_t wake;
+  Request *queue; /* atomic; the newest first */
+  bool is_ending; /* atomic */
+
+  /* The collector's. */
+  CprofMap sources; /* by image */
+  bool has_news;
+
+  /* The thread's. */
+  CprofWriter *writer;
+  Source *open[MAX_OPEN_MODULES];
+  uint64_t n_uses;
+  CprofSymbolTable *kernel;
+  bool has_read_kernel;
+  CprofMap jit_tables; /* by pid */
+  Request *postponed;
+};
+
+static CprofModule *
+open_module (CprofNamer *namer, Source *source)
+{
+  Source **place = namer->open;
+  char via[32];
+
+  source->last_use = ++namer->n_uses;
+  if (source->module != NULL || source->has_failed)
+    return source->module;
+
+  for (Source **other = place; other < namer->open + MAX_OPEN_MODULES && *place != NULL; other++)
+    if (*other == NULL || (*other)->last_use < (*place)->last_use)
+      place = other;
+  if (*place != NULL)
+    {
+      cprof_module_free ((*place)->module);
+      (*place)->module = NULL;
+    }
+  *place = source;
+
+  snprintf (via, sizeof via, "/proc/self/fd/%d", source->fd);
+  if (source->fd >= 0)
+    {
+      source->module =
+          cprof_module_open_via (via, source->path, source->build_id, source->build_id_size);
+      close (source->fd);
+      source->fd = -1;
+    }
+  else
+    source->module = cprof_module_open (source->path, source->build_id, source->build_id_size);
+  source->has_failed = source->module == NULL;
+  return source->module;
+}
+
+static void
+write_chain (CprofNamer *namer, uint32_t frame, const CprofSymbolFrame *chain, size_t n_links)
+{
+  for (size_t level = 0; level < n_links; level++)
+    {
+      const CprofSymbolFrame *link = &chain[n_links - 1 - level];
+      CprofRecord record = {
+        .kind = CPROF_RECORD_SYMBOL,
+        .frame = frame,
+        .level = level,
+        .n_levels = n_links,
+        .name_string = cprof_writer_string (namer->writer, link->name),
+        .file_string = cprof_writer_string (namer->writer, link->file),
+        .line = link->line,
+        .function_line = link->function_line,
+        .flags = (link->is_inlined ? CPROF_SYMBOL_INLINED : 0)
+                 | (link->is_unnamed ? CPROF_SYMBOL_UNNAMED : 0),
+      };
+
+      cprof_writer_add (namer->writer, &record);
+    }
+}
+
+static const char *
+look_up_kernel (CprofNamer *namer, uint64_t address)
+{
+  const char *name;
+
+  if (!namer->has_read_kernel)
+    namer->kernel = cprof_symbol_table_new_kernel (NULL);
+  namer->has_read_kernel = true;
+  name = cprof_symbol_table_lookup (namer->kernel, address);
+  return name != NULL ? name : "[kernel]";
+}
+
+static const char *
+look_up_jit (CprofNamer *namer, pid_t pid, uint64_t address)
+{
+  CprofSymbolTable *table = cprof_map_find (&namer->jit_tables, pid)->pointer;
+
+  if (table == NULL && (table = cprof_symbol_table_new_jit (pid)) != NULL
+      && !cprof_map_set_pointer (&namer->jit_tables, pid, table))
+    {
+      cprof_symbol_table_free (table);
+      return NULL;
+    }
+  return cprof_symbol_table_lookup (table, address);
+}
+
+/* Returns false if the name may be known later. */
+static bool
+serve (CprofNamer *namer, const Request *request)
+{
+  CprofSymbolFrame only = { 0 };
+  const CprofSymbolFrame *chain;
+
+  if (request->source != NULL)
+    {
+      CprofModule *module = open_module (namer, request->source);
+
+      if (module != NULL)
+        {
+          size_t n_links = cprof_module_lookup (module, request->address, &chain);
+
+          write_chain (namer, request->frame, chain, n_links);
+        }
+      return true;
+    }
+
+  only.name = request->pid == 0 ? look_up_kernel (namer, request->address)
+                                : look_up_jit (namer, request->pid, request->address);
+  if (only.name != NULL)
+    write_chain (namer, request->frame, &only, 1);
+  return only.name != NULL;
+}
+
+static void
+serve_all (CprofNamer *namer, Request *requests, bool is_last_try)
+{
+  for (Request *request = requests, *next; request != NULL; request = next)
+    {
+      next = request->next;
+      if (serve (namer, request) || is_last_try)
+        free (request);
+      else
+        {
+          request->next = namer->postponed;
+          namer->postponed = request;
+        }
+    }
+}
+
+static void *
+run (void *data)
+{
+  CprofNamer *namer = data;
+  bool is_ending = false;
+
+  namer->tid = gettid ();
+  sem_post (&namer->started);
+  setpriority (PRIO_PROCESS, namer->tid, getpriority (PRIO_PROCESS, namer->tid) + NICENESS);
+
+  while (!is_ending)
+    {
+      sem_wait (&namer->wake);
+      is_ending = __atomic_load_n (&namer->is_ending, __ATOMIC_ACQUIRE);
+      serve_all (namer, __atomic_exchange_n (&namer->queue, NULL, __ATOMIC_ACQUIRE), false);
+    }
+
+  /* A JIT compiler may not write out its list of code until it exits. */
+  serve_all (namer, namer->postponed, true);
+  return NULL;
+}
+
+static void
+free_source (void *data)
+{
+  Source *source = data;
+
+  if (source->fd >= 0)
+    close (source->fd);
+  cprof_module_free (source->module);
+  free (source->path);
+  free (source);
+}
+
+static void
+free_table (void *table)
+{
+  cprof_symbol_table_free (table);
+}
+
+static void
+free_namer (CprofNamer *namer)
+{
+  cprof_writer_finish (namer->writer);
+  cprof_map_clear (&namer->sources, free_source);
+  cprof_map_clear (&namer->jit_tables, free_table);
+  cprof_symbol_table_free (namer->kernel);
+  sem_destroy (&namer->started);
+  sem_destroy (&namer->wake);
+  free (namer);
+}
+
+int
+cprof_namer_start (CprofWriter *writer, CprofNamer **namer)
+{
+  CprofNamer *self = calloc (1, sizeof *self);
+  int result;
+
+  if (self == NULL)
+    return -ENOMEM;
+  sem_init (&self->started, 0, 0);
+  sem_init (&self->wake, 0, 0);
+  result = cprof_writer_join (cprof_writer_join_value (writer), &self->writer);
+  if (result == 0)
+    result = cprof_thread_start (&self->thread, "cprof-names", run, self);
+  if (result != 0)
+    {
+      free_namer (self);
+      return result;
+    }
+
+  cprof_semaphore_wait (&self->started);
+  *namer = self;
+  return 0;
+}
+
+pid_t
+cprof_namer_tid (const CprofNamer *namer)
+{
+  return namer->tid;
+}
+
+/* With no memory the frame stays unnamed, and the reader looks it up. */
+static void
+add (CprofNamer *namer, Request request)
+{
+  Request *copy = request.frame != 0 ? malloc (sizeof *copy) : NULL;
+
+  if (copy == NULL)
+    return;
+  *copy = request;
+  while (!__atomic_compare_exchange_n (&namer->queue, &copy->next, copy, true, __ATOMIC_RELEASE,
+                                       __ATOMIC_RELAXED))
+    continue;
+  namer->has_news = true;
+}
+
+static Source *
+add_source (CprofNamer *namer, CprofImage *image)
+{
+  Source *source = malloc (sizeof *source);
+
+  if (source == NULL)
+    return NULL;
+  *source = (Source){ strdup (image->path), .build_id_size = image->build_id_size,
+                      .fd = cprof_image_dup_fd (image) };
+  memcpy (source->build_id, image->build_id, sizeof source->build_id);
+  if (source->path != NULL && cprof_map_set_pointer (&namer->sources, (uintptr_t) image, source))
+    return source;
+  free_source (source);
+  return NULL;
+}
+
+void
+cprof_namer_add_image (CprofNamer *namer, uint32_t frame, CprofImage *image, uint64_t address)
+{
+  Source *source = cprof_map_find (&namer->sources, (uintptr_t) image)->pointer;
+
+  if (source != NULL || (source = add_source (namer, image)) != NULL)
+    add (namer, (Request){ .source = source, .frame = frame, .address = address });
+}
+
+void
+cprof_namer_add_kernel (CprofNamer *namer, uint32_t frame, uint64_t address)
+{
+  add (namer, (Request){ .frame = frame, .address = address });
+}
+
+void
+cprof_namer_add_jit (CprofNamer *namer, uint32_t frame, pid_t pid, uint64_t address)
+{
+  add (namer, (Request){ .pid = pid, .frame = frame, .address = address });
+}
+
+void
+cprof_namer_flush (CprofNamer *namer)
+{
+  if (namer->has_news)
+    sem_post (&namer->wake);
+  namer->has_news = false;
+}
+
+bool
+cprof_namer_finish (CprofNamer *namer, int cancel_fd)
+{
+  struct timespec deadline;
+
+  __atomic_store_n (&namer->is_ending, true, __ATOMIC_RELEASE);
+  sem_post (&namer->wake);
+
+  for (;;)
+    {
+      clock_gettime (CLOCK_REALTIME, &deadline);
+      deadline.tv_sec++;
+      if (pthread_timedjoin_np (namer->thread, NULL, &deadline) == 0)
+        break;
+      if (poll (&(struct pollfd){ cancel_fd, POLLIN }, 1, 0) > 0)
+        {
+          pthread_detach (namer->thread);
+          return false;
+        }
+    }
+  free_namer (namer);
+  return true;
+}

@@ -1,0 +1,319 @@
+/* Follows forks, execs, exits and mappings. */
+#include "sampling/task-table.h"
+
+#include "base/proc-maps.h"
+#include "format/live.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static CprofBytes
+name_or_none (const char *name)
+{
+  return cprof_bytes (name[0] != '\0' ? name : NULL);
+}
+
+static void
+define (CprofCensus *census, CprofSeenThread *task)
+{
+  CprofSeenProcess *process = task->process;
+  CprofRecord record = { .kind = CPROF_RECORD_PROCESS,
+                         .flags = CPROF_TASK_OBSERVED,
+                         .id = process->id,
+                         .pid = process->pid,
+                         .tid = task->tid,
+                         .since_ns = process->since_ns,
+                         .name = name_or_none (task->name) };
+
+  if (process->id == 0 || task->tid == process->pid)
+    process->id = cprof_writer_add (census->writer, &record);
+
+  record.kind = CPROF_RECORD_THREAD;
+  record.id = task->id;
+  record.process = process->id;
+  record.since_ns = task->since_ns;
+  task->id = cprof_writer_add (census->writer, &record);
+  if (process->main_thread == 0)
+    process->main_thread = task->id;
+}
+
+static void
+free_process (void *data)
+{
+  CprofSeenProcess *process = data;
+
+  cprof_space_clear (&process->space);
+  cprof_map_clear (&process->frames, NULL);
+  free (process);
+}
+
+void
+cprof_census_clear (CprofCensus *census)
+{
+  cprof_map_clear (&census->threads, free);
+  cprof_map_clear (&census->processes, free_process);
+  cprof_map_clear (&census->used_ids, NULL);
+}
+
+void
+cprof_census_exit (CprofCensus *census, CprofSeenThread *task)
+{
+  CprofSeenProcess *process = task->process;
+
+  *(task->previous != NULL ? &task->previous->next : &process->threads) = task->next;
+  if (task->next != NULL)
+    task->next->previous = task->previous;
+  cprof_map_remove (&census->threads, task->tid);
+  free (task);
+
+  if (process->threads == NULL)
+    {
+      cprof_map_remove (&census->processes, process->pid);
+      free_process (process);
+    }
+}
+
+static void
+end_threads (CprofCensus *census, CprofSeenProcess *process, const CprofSeenThread *survivor)
+{
+  for (CprofSeenThread *task = process != NULL ? process->threads : NULL, *next; task != NULL;
+       task = next)
+    {
+      next = task->next;
+      if (task != survivor)
+        cprof_census_exit (census, task);
+    }
+}
+
+/* A program may have defined itself before the sampler heard of it, so an id that is new to the
+ * trace counts from the start. */
+static uint64_t
+first_use_ns (CprofCensus *census, pid_t id, uint64_t time_ns)
+{
+  return cprof_map_find (&census->used_ids, id)->number != 0 ? time_ns : 0;
+}
+
+static CprofSeenThread *
+add_task (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns, const char *name)
+{
+  CprofSeenThread *task = cprof_map_find (&census->threads, tid)->pointer;
+  CprofSeenProcess *process;
+
+  if (task != NULL)
+    cprof_census_exit (census, task);
+
+  process = cprof_map_find (&census->processes, pid)->pointer;
+  if (process == NULL)
+    {
+      process = calloc (1, sizeof *process);
+      if (process == NULL || !cprof_map_set_pointer (&census->processes, pid, process))
+        {
+          free (process);
+          return NULL;
+        }
+      process->pid = pid;
+      process->since_ns = first_use_ns (census, pid, time_ns);
+    }
+
+  task = malloc (sizeof *task);
+  if (task == NULL || !cprof_map_set_pointer (&census->threads, tid, task))
+    {
+      free (task);
+      return NULL;
+    }
+  *task = (CprofSeenThread){ process, NULL, process->threads, tid,
+                             .since_ns = first_use_ns (census, tid, time_ns) };
+  snprintf (task->name, sizeof task->name, "%s", name);
+  if (task->next != NULL)
+    task->next->previous = task;
+  process->threads = task;
+  cprof_map_set_number (&census->used_ids, tid, 1);
+  define (census, task);
+  return task;
+}
+
+CprofSeenThread *
+cprof_census_get (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns)
+{
+  CprofSeenThread *task = cprof_map_find (&census->threads, tid)->pointer;
+
+  return task != NULL && task->process->pid == pid ? task
+                                                   : add_task (census, pid, tid, time_ns, "");
+}
+
+CprofSeenThread *
+cprof_census_fork (CprofCensus *census, const CprofPerfTask *record)
+{
+  const CprofSeenThread *parent_task =
+      cprof_map_find (&census->threads, record->parent_tid)->pointer;
+  bool is_process = record->pid != record->parent_pid;
+  const CprofSeenProcess *parent;
+  char name[CPROF_COMM_SIZE] = "";
+  CprofSeenThread *task;
+
+  if (parent_task != NULL)
+    memcpy (name, parent_task->name, sizeof name);
+  if (is_process)
+    end_threads (census, cprof_map_find (&census->processes, record->pid)->pointer, NULL);
+
+  task = add_task (census, record->pid, record->tid, record->time_ns, name);
+  parent = cprof_map_find (&census->processes, record->parent_pid)->pointer;
+  if (task != NULL && is_process && parent != NULL)
+    cprof_space_copy (&task->process->space, &parent->space);
+  return task;
+}
+
+CprofSeenThread *
+cprof_census_exec (CprofCensus *census, pid_t pid, uint64_t time_ns)
+{
+  CprofSeenThread *task = cprof_census_get (census, pid, pid, time_ns);
+
+  if (task != NULL)
+    {
+      CprofSeenProcess *process = task->process;
+
+      end_threads (census, process, task);
+      cprof_space_clear (&process->space);
+      cprof_map_clear (&process->frames, NULL);
+      process->is_loading = true;
+      process->next_scan_ns = 0;
+    }
+  return task;
+}
+
+void
+cprof_census_rename (CprofCensus *census, CprofSeenThread *task, const char *name)
+{
+  if (strncmp (task->name, name, sizeof task->name - 1) == 0)
+    return;
+  snprintf (task->name, sizeof task->name, "%.15s", name);
+  define (census, task);
+}
+
+static bool
+is_anonymous (const CprofImageName *name)
+{
+  static const char *const prefixes[] = { "//", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV" };
+
+  if (name->build_id_size > 0 || strcmp (name->path, "[vdso]") == 0)
+    return false;
+  for (size_t i = 0; i < sizeof prefixes / sizeof *prefixes; i++)
+    if (strncmp (name->path, prefixes[i], strlen (prefixes[i])) == 0)
+      return true;
+  return name->path[0] != '/';
+}
+
+void
+cprof_census_map (CprofCensus *census, CprofSeenProcess *process, uint64_t start, uint64_t size,
+                  uint64_t offset, CprofImageName name)
+{
+  static const char deleted[] = " (deleted)";
+  size_t length = strlen (name.path);
+  CprofImage *image = NULL;
+  char path[PATH_MAX];
+
+  if (length > strlen (deleted) && strcmp (name.path + length - strlen (deleted), deleted) == 0)
+    {
+      snprintf (path, sizeof path, "%.*s", (int) (length - strlen (deleted)), name.path);
+      name.path = path;
+    }
+  if (!is_anonymous (&name))
+    image = cprof_image_set_get (census->images, &name, process->pid);
+  cprof_space_map (&process->space, start, size, offset, image);
+}
+
+typedef struct
+{
+  CprofCensus *census;
+  CprofSeenProcess *process;
+} Scan;
+
+/* What /proc shows is newer than the records being read, so it must not replace what they said. */
+static void
+fill_gap (const CprofMapsEntry *entry, void *data)
+{
+  const Scan *scan = data;
+  const CprofMapping *first = cprof_space_find (&scan->process->space, entry->start);
+  const CprofMapping *last = cprof_space_find (&scan->process->space, entry->end - 1);
+
+  if ((first == NULL || first->image == NULL) && (last == NULL || last->image == NULL))
+    cprof_census_map (scan->census, scan->process, entry->start, entry->end - entry->start,
+                      entry->offset, (CprofImageName){ entry->path, .inode = entry->inode });
+}
+
+void
+cprof_census_scan (CprofCensus *census, CprofSeenProcess *process)
+{
+  char path[64], buffer[CPROF_MAPS_BUFFER_SIZE];
+
+  /* The first thread may have ended, and then has no mappings. */
+  snprintf (path, sizeof path, "/proc/%d/task/%d/maps", process->pid, process->threads->tid);
+  if (!cprof_maps_read (path, buffer, fill_gap, &(Scan){ census, process }))
+    {
+      snprintf (path, sizeof path, "/proc/%d/maps", process->pid);
+      cprof_maps_read (path, buffer, fill_gap, &(Scan){ census, process });
+    }
+}
+
+/* Returns -1 if there is no such thread, and 0 if it has ended but is still listed. */
+static int64_t
+read_resident_bytes (pid_t pid, pid_t tid)
+{
+  char path[64], text[128], *second;
+
+  snprintf (path, sizeof path, "/proc/%d/task/%d/statm", pid, tid);
+  if (cprof_live_read_text (path, text, sizeof text) == 0 || (second = strchr (text, ' ')) == NULL)
+    return -1;
+  return strtoll (second, NULL, 10) * sysconf (_SC_PAGESIZE);
+}
+
+static void
+plot_resident_size (CprofCensus *census, CprofSeenProcess *process, uint64_t now_ns)
+{
+  int64_t bytes = read_resident_bytes (process->pid, process->pid);
+
+  if (bytes < 0)
+    {
+      process->is_gone = kill (process->pid, 0) != 0 && errno == ESRCH;
+      return;
+    }
+
+  /* A process lives on after its first thread has ended. */
+  for (const CprofSeenThread *task = process->threads; bytes <= 0 && task != NULL;
+       task = task->next)
+    bytes = read_resident_bytes (process->pid, task->tid);
+  if (bytes <= 0 || (uint64_t) bytes == process->resident_bytes)
+    return;
+  process->resident_bytes = bytes;
+
+  if (census->resident_site == 0)
+    census->resident_site =
+        cprof_writer_add (census->writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
+                                                          .name = cprof_bytes ("resident size") });
+  cprof_writer_add (census->writer, &(CprofRecord){ .kind = CPROF_RECORD_POINT,
+                                                    .type = CPROF_POINT_TYPE_PLOT_BYTES,
+                                                    .time_ns = now_ns,
+                                                    .site = census->resident_site,
+                                                    .thread = process->main_thread,
+                                                    .real = bytes });
+}
+
+void
+cprof_census_poll (CprofCensus *census, uint64_t now_ns)
+{
+  CprofSeenProcess *process;
+
+  /* Removing an entry may move another into its slot. */
+  for (size_t i = 0; i < census->processes.n_slots; i++)
+    while ((process = census->processes.slots[i].pointer) != NULL && process->is_gone
+           && process->threads != NULL)
+      end_threads (census, process, NULL);
+
+  CPROF_MAP_FOREACH (&census->processes, process)
+    plot_resident_size (census, process, now_ns);
+}

@@ -1,0 +1,15 @@
+store_sources = files(
+  'bar-pack.c',
+  'lane-query.c',
+  'lane.c',
+  'packer.c',
+  'replay.c',
+  'run-cache.c',
+  'sample-track.c',
+  'segment.c',
+  'series.c',
+  'store.c',
+  'trace.c',
+  'track.c',
+  'walk.c',
+)

@@ -1,0 +1,197 @@
+/* Takes a snapshot of the store, and finds its tracks. */
+#include "store/store-private.h"
+
+struct CprofTrace
+{
+  CprofStore *store;
+  CprofTrack *tracks;
+  uint32_t *places; /* of each id in tracks */
+  uint32_t n_tracks;
+  int64_t start_ns;
+  int64_t end_ns;
+  GStringChunk *open_texts;
+};
+
+static void
+view_open_sections (CprofTrace *trace, const CprofStoreTrack *source, CprofLaneView *lanes)
+{
+  /* A running thread is still inside them now. During a load, more of its events are to come. */
+  gboolean is_live = cprof_catalog_info (trace->store->catalog)->state == CPROF_STATE_LIVE;
+  int64_t end_ns = is_live ? trace->end_ns : source->last_ns;
+
+  for (uint32_t i = 0; i < source->n_open; i++)
+    {
+      const CprofStoreDepth *depth = &g_array_index (source->depths, CprofStoreDepth, i);
+      uint32_t ending = (uint32_t) CPROF_EDGE_END_UNFINISHED << CPROF_WORD_ENDING_SHIFT;
+
+      lanes[i].n_bars++;
+      lanes[i].open = (CprofLaneBar){ depth->start_ns, end_ns, depth->word | ending };
+      lanes[i].open_extra.rgb = depth->note.rgb;
+      lanes[i].has_colors |= depth->note.rgb != CPROF_NO_COLOR;
+      if (depth->note.text != NULL)
+        lanes[i].open_extra.text = g_string_chunk_insert (trace->open_texts, depth->note.text->str);
+    }
+}
+
+static CprofTrack
+view_track (CprofTrace *trace, CprofStoreTrack *source)
+{
+  CprofTrack track;
+
+  cprof_store_track_settle (trace->store, source);
+  track = source->track;
+  track.n_lanes = source->lanes->len;
+  track.lanes = g_new (CprofLaneView, track.n_lanes);
+  for (uint32_t i = 0; i < track.n_lanes; i++)
+    track.lanes[i] = cprof_lane_view (source->lanes->pdata[i]);
+  view_open_sections (trace, source, track.lanes);
+  if (source->series != NULL)
+    track.series = cprof_series_snapshot (source->series);
+  return track;
+}
+
+static int64_t
+tid_of (const CprofTrack *track)
+{
+  if (track->thread == CPROF_NONE)
+    return CPROF_UNKNOWN;
+  return cprof_catalog_thread (track->catalog, track->thread)->tid;
+}
+
+/* Threads go by id, which is mostly the order in which they were started. CPROF_NONE wraps to 0,
+ * which puts a process's own tracks first. */
+static int
+compare_places (const CprofTrack *x, const CprofTrack *y)
+{
+  int order = CPROF_COMPARE (x->process, y->process) ?: CPROF_COMPARE (tid_of (x), tid_of (y));
+
+  return order ?: CPROF_COMPARE (x->thread + 1, y->thread + 1) ?: CPROF_COMPARE (x->kind, y->kind);
+}
+
+static int
+compare_tracks (gconstpointer a, gconstpointer b, gpointer data)
+{
+  const CprofTrack *x = a, *y = b;
+
+  return compare_places (x, y)
+             ?: CPROF_COMPARE (x->point_kind, y->point_kind) ?: CPROF_COMPARE (x->event, y->event);
+}
+
+CprofTrace *
+cprof_store_snapshot (CprofStore *store)
+{
+  CprofTrace *trace = g_atomic_rc_box_new0 (CprofTrace);
+
+  trace->store = g_atomic_rc_box_acquire (store);
+  trace->open_texts = g_string_chunk_new (256);
+  if (store->end_ns != CPROF_UNKNOWN)
+    {
+      trace->start_ns = store->start_ns;
+      trace->end_ns = store->end_ns;
+    }
+
+  trace->n_tracks = store->tracks->len;
+  trace->tracks = g_new (CprofTrack, trace->n_tracks);
+  trace->places = g_new (uint32_t, trace->n_tracks);
+  for (uint32_t i = 0; i < trace->n_tracks; i++)
+    trace->tracks[i] = view_track (trace, store->tracks->pdata[i]);
+  if (trace->n_tracks > 1)
+    g_qsort_with_data (trace->tracks, (int) trace->n_tracks, sizeof (CprofTrack), compare_tracks,
+                       NULL);
+  for (uint32_t i = 0; i < trace->n_tracks; i++)
+    trace->places[trace->tracks[i].id] = i;
+  return trace;
+}
+
+CprofTrace *
+cprof_trace_ref (CprofTrace *trace)
+{
+  return g_atomic_rc_box_acquire (trace);
+}
+
+static void
+clear_trace (gpointer data)
+{
+  CprofTrace *trace = data;
+
+  for (uint32_t i = 0; i < trace->n_tracks; i++)
+    {
+      g_free (trace->tracks[i].lanes);
+      g_free (trace->tracks[i].series);
+    }
+  g_free (trace->tracks);
+  g_free (trace->places);
+  g_string_chunk_free (trace->open_texts);
+  cprof_store_unref (trace->store);
+}
+
+void
+cprof_trace_unref (CprofTrace *trace)
+{
+  g_atomic_rc_box_release_full (trace, clear_trace);
+}
+
+CprofCatalog *
+cprof_trace_catalog (const CprofTrace *trace)
+{
+  return trace->store->catalog;
+}
+
+CprofShelf *
+cprof_trace_shelf (const CprofTrace *trace)
+{
+  return trace->store->shelf;
+}
+
+uint32_t
+cprof_trace_n_tracks (const CprofTrace *trace)
+{
+  return trace->n_tracks;
+}
+
+const CprofTrack *
+cprof_trace_track (const CprofTrace *trace, uint32_t index)
+{
+  return &trace->tracks[index];
+}
+
+const CprofTrack *
+cprof_trace_track_by_id (const CprofTrace *trace, uint32_t id)
+{
+  return id < trace->n_tracks ? &trace->tracks[trace->places[id]] : NULL;
+}
+
+const CprofTrack *
+cprof_trace_thread_track (const CprofTrace *trace, uint32_t thread, CprofTrackKind kind)
+{
+  CprofTrack key = { .thread = thread, .kind = kind, .catalog = trace->store->catalog };
+  uint32_t low = 0, high = trace->n_tracks;
+
+  if (thread == CPROF_NONE)
+    return NULL;
+  key.process = cprof_catalog_thread (trace->store->catalog, thread)->process;
+  while (low < high)
+    {
+      uint32_t middle = low + (high - low) / 2;
+
+      if (compare_places (&trace->tracks[middle], &key) < 0)
+        low = middle + 1;
+      else
+        high = middle;
+    }
+  return low < trace->n_tracks && compare_places (&trace->tracks[low], &key) == 0
+             ? &trace->tracks[low]
+             : NULL;
+}
+
+int64_t
+cprof_trace_start_ns (const CprofTrace *trace)
+{
+  return trace->start_ns;
+}
+
+int64_t
+cprof_trace_end_ns (const CprofTrace *trace)
+{
+  return trace->end_ns;
+}

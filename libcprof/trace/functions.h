@@ -1,7 +1,0 @@
-/* The part of the summarizer that turns the weights of stacks into those of functions. */
-#pragma once
-
-#include "trace/summary.h"
-
-/* Sets the functions of @stats from its stack weights. */
-void cprof_functions_fill (CprofCatalog *catalog, CprofEventStats *stats);

@@ -1,0 +1,10 @@
+util_sources = files(
+  'encoders.c',
+  'escape.c',
+  'order.c',
+  'output-gzip.c',
+  'output.c',
+  'pair-map.c',
+  'stable-array.c',
+  'text.c',
+)

@@ -1,0 +1,133 @@
+/* Formats and parses numbers for people, and escapes text for terminals. */
+#include "util/text.h"
+
+#include "events/catalog.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct
+{
+  const char *name;
+  double size;
+} Unit;
+
+/* Three digits, in the largest of @units that leaves one before the point. */
+static char *
+format_scaled (double value, const Unit *units, size_t n_units)
+{
+  char digits[G_ASCII_DTOSTR_BUF_SIZE];
+  size_t i = 0;
+  double size;
+  const char *format;
+
+  while (i + 1 < n_units && fabs (value) >= units[i + 1].size * 0.9995)
+    i++;
+  size = fabs (value) / units[i].size;
+  if (size >= 99.95 || (i == 0 && size == floor (size)))
+    format = "%.0f";
+  else
+    format = size >= 9.995 ? "%.1f" : "%.2f";
+  g_ascii_formatd (digits, sizeof digits, format, value / units[i].size);
+  return g_strconcat (digits, " ", units[i].name, NULL);
+}
+
+char *
+cprof_text_duration (double ns)
+{
+  static const Unit units[] = { { "ns", 1 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
+
+  return format_scaled (ns, units, G_N_ELEMENTS (units));
+}
+
+char *
+cprof_text_bytes (double bytes)
+{
+  static const Unit units[] = {
+    { "B", 1 }, { "KiB", 0x1p10 }, { "MiB", 0x1p20 }, { "GiB", 0x1p30 }, { "TiB", 0x1p40 }
+  };
+
+  return format_scaled (bytes, units, G_N_ELEMENTS (units));
+}
+
+char *
+cprof_text_weight (double weight, const char *unit)
+{
+  return g_str_equal (unit, CPROF_UNIT_NS) ? cprof_text_duration (weight)
+                                           : cprof_text_number (weight);
+}
+
+char *
+cprof_text_number (double value)
+{
+  char digits[400];
+  char format[16];
+  char *end;
+  int n_decimals = 0;
+
+  if (value != floor (value) && isfinite (value))
+    n_decimals = CLAMP (14 - (int) floor (log10 (fabs (value))), 1, 340);
+  g_snprintf (format, sizeof format, "%%.%df", n_decimals);
+  g_ascii_formatd (digits, sizeof digits, format, value);
+
+  end = digits + strlen (digits);
+  while (n_decimals > 0 && end[-1] == '0')
+    end--;
+  if (end[-1] == '.')
+    end--;
+  return g_strndup (digits, end - digits);
+}
+
+/* Characters that break a line or reorder the text around them. */
+static gboolean
+moves_text (gunichar c)
+{
+  return (c >= 0x2028 && c <= 0x202e) || (c >= 0x2066 && c <= 0x2069);
+}
+
+char *
+cprof_text_printable (const char *text)
+{
+  g_autofree char *valid = g_utf8_make_valid (text, -1);
+  GString *out = g_string_sized_new (strlen (valid));
+
+  for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
+    {
+      gunichar c = g_utf8_get_char (p);
+
+      if (c == '\n')
+        g_string_append (out, "\\n");
+      else if (c == '\t')
+        g_string_append (out, "\\t");
+      else if (c < 0x20 || (c >= 0x7f && c < 0xa0))
+        g_string_append_printf (out, "\\x%02x", c);
+      else if (moves_text (c))
+        g_string_append_printf (out, "\\u%04x", c);
+      else
+        g_string_append_unichar (out, c);
+    }
+  return g_string_free (out, FALSE);
+}
+
+gboolean
+cprof_text_parse_duration (const char *text, int64_t *ns)
+{
+  static const Unit units[] = {
+    { "", 1e9 },   { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 },   { "μs", 1e3 },
+    { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 }, { "h", 3600e9 },
+  };
+  g_autofree char *copy = g_strstrip (g_strdup (text));
+  char *rest;
+  double value = g_ascii_strtod (copy, &rest);
+
+  if (rest == copy || !(value >= 0) || strpbrk (copy, "xX") != NULL)
+    return FALSE;
+  g_strchug (rest);
+  for (size_t i = 0; i < G_N_ELEMENTS (units); i++)
+    if (g_ascii_strcasecmp (rest, units[i].name) == 0 && value * units[i].size < 0x1p63)
+      {
+        *ns = llround (value * units[i].size);
+        return TRUE;
+      }
+  return FALSE;
+}
