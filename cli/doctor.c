@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "perf/event.h"
 #include "perf/ring.h"
-#include "record.h"
+#include "record/record.h"
 #include "symbols/module.h"
 #include "symbols/table.h"
 #include "util/text.h"

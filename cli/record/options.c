@@ -1,5 +1,5 @@
 /* Reads and checks the options of `cprof record`, from one table. */
-#include "record-options.h"
+#include "record/options.h"
 
 #include "cli.h"
 #include "perf/event.h"

@@ -1,5 +1,5 @@
 /* `cprof report`: a trace's statistics, as text or JSON. */
-#include "report.h"
+#include "report/report.h"
 
 #include "cli.h"
 #include "commands.h"

@@ -1,6 +1,6 @@
 /* Finds the library of CPU timers, and has the command load it. */
 #include "preload/mailbox.h"
-#include "record.h"
+#include "record/record.h"
 
 #include <fcntl.h>
 

@@ -1,6 +1,6 @@
 /* What `cprof record` says: to people on standard error, and to programs on --status-fd. */
 #include "cli.h"
-#include "record.h"
+#include "record/record.h"
 
 #include <errno.h>
 #include <json-glib/json-glib.h>

@@ -1,7 +1,7 @@
 /* One recording: makes the trace, starts the command or attaches, and collects until the end. */
 #include "format/live.h"
-#include "record.h"
 #include "record/file.h"
+#include "record/record.h"
 #include "sampling/thread.h"
 
 #include <errno.h>

@@ -1,6 +1,6 @@
 /* Prints a comparison as JSON, one row to a line. */
-#include "diff.h"
 #include "json.h"
+#include "diff/diff.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Prints a comparison for people. */
-#include "diff.h"
-#include "table.h"
 #include "util/text.h"
+#include "diff/diff.h"
+#include "table.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* The command line of `cprof record`. */
 #pragma once
 
-#include "record.h"
+#include "record/record.h"
 
 /* Fills @job and @calibration, whose strings live as long as the program. Prints what is wrong and
  * returns FALSE on wrong usage. */

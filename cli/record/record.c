@@ -3,7 +3,7 @@
 #include "commands.h"
 #include "format/live.h"
 #include "perf/event.h"
-#include "record-options.h"
+#include "record/options.h"
 #include "util/same-file.h"
 
 #include <errno.h>

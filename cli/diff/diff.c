@@ -1,5 +1,5 @@
 /* `cprof diff`: what changed between the runs before and the runs after. */
-#include "diff.h"
+#include "diff/diff.h"
 
 #include "cli.h"
 #include "commands.h"

@@ -1,6 +1,6 @@
 /* --fail-above: decides whether a comparison fails a build. */
 #include "cli.h"
-#include "diff.h"
+#include "diff/diff.h"
 
 #include <math.h>
 

@@ -1,7 +1,7 @@
 /* Prints a summary as JSON, one row to a line. It streams, since a trace may have a million names.
  */
 #include "json.h"
-#include "report.h"
+#include "report/report.h"
 
 #include <json-glib/json-glib.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Prints a summary as tables for people. */
-#include "report.h"
+#include "report/report.h"
 
 #include "table.h"
 #include "util/text.h"

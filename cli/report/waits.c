@@ -1,6 +1,6 @@
 /* Groups the stacks of waits by the place in the program that they are made from. They all end in
  * the kernel's scheduler, so a table of their innermost functions would say nothing. */
-#include "report.h"
+#include "report/report.h"
 
 static gboolean
 is_runtime (const CprofSite *site)
