@@ -1,6 +1,6 @@
 /* cprof-viewer: shows traces as flame charts. */
-#include "model/install.h"
-#include "widgets/application.h"
+#include "app/application.h"
+#include "common/install.h"
 
 int
 main (int argc, char **argv)

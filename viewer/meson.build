@@ -1,5 +1,5 @@
-# The viewer in three layers: model (no GTK), paint (cairo, no GTK) and widgets. Each folder lists
-# its sources. Includes are written as "model/file.h".
+# Each folder holds one feature, and lists its sources as model (no GTK), paint (cairo, no GTK) or
+# widgets. Includes are written as "folder/file.h".
 viewer_base_dep = declare_dependency(
   include_directories: include_directories('.'),
   compile_args: ['-DGETTEXT_PACKAGE="cprof"', '-DG_LOG_DOMAIN="cprof-viewer"'],
@@ -21,9 +21,21 @@ toolkit_dep = declare_dependency(
   ],
 )
 
-subdir('model')
-subdir('paint')
-subdir('widgets')
+model_sources = []
+paint_sources = []
+widget_sources = []
+subdir('common')
+subdir('document')
+subdir('chart')
+subdir('timeline')
+subdir('flame')
+subdir('tables')
+subdir('details')
+subdir('source')
+subdir('record')
+subdir('compare')
+subdir('page')
+subdir('app')
 
 viewer_model_dep = declare_dependency(
   link_with: static_library(

@@ -6,16 +6,16 @@
   <!-- The application around it. libadwaita loads style.css by its name. -->
   <gresource prefix="/org/cprof/Viewer">
     <file>style.css</file>
-    <file alias="gtk/help-overlay.ui">widgets/help-overlay.ui</file>
+    <file alias="gtk/help-overlay.ui">app/help-overlay.ui</file>
     <file alias="icons/scalable/apps/org.cprof.Viewer.svg">../data/icons/org.cprof.Viewer.svg</file>
-    <file>widgets/compare-view.ui</file>
-    <file>widgets/notice-bar.ui</file>
-    <file>widgets/preferences.ui</file>
-    <file>widgets/record-dialog.ui</file>
-    <file>widgets/record-form.ui</file>
-    <file>widgets/source-pane.ui</file>
-    <file>widgets/start-page.ui</file>
-    <file>widgets/tab.ui</file>
-    <file>widgets/window.ui</file>
+    <file>compare/compare-view.ui</file>
+    <file>page/notice-bar.ui</file>
+    <file>app/preferences.ui</file>
+    <file>record/record-dialog.ui</file>
+    <file>record/record-form.ui</file>
+    <file>source/source-pane.ui</file>
+    <file>app/start-page.ui</file>
+    <file>app/tab.ui</file>
+    <file>app/window.ui</file>
   </gresource>
 </gresources>

@@ -1,7 +1,7 @@
 /* What the Record dialog runs, and how it reads the answers. */
 #include "app-tests.h"
-#include "model/recording.h"
-#include "model/terminal-text.h"
+#include "record/recording.h"
+#include "record/terminal-text.h"
 
 static const CprofRecordSetup usual = {
   .command = "true",

@@ -1,8 +1,8 @@
 /* Finding, reading and weighing source files, and the editor's arguments. */
 #include "app-tests.h"
-#include "model/editor.h"
-#include "model/source-file.h"
 #include "sample-trace.h"
+#include "source/editor.h"
+#include "source/source-file.h"
 
 #include <sys/stat.h>
 

@@ -1,11 +1,11 @@
 /* The document: loading, following, filtering and searching, and the jobs behind them. */
 #include "chart-traces.h"
 
+#include "common/job.h"
 #include "cprof.h"
-#include "model/job.h"
-#include "model/scene.h"
-#include "model/search.h"
+#include "document/search.h"
 #include "support/support.h"
+#include "timeline/scene.h"
 
 #define ITERATE_UNTIL(condition)                                                                   \
   while (!(condition))                                                                             \

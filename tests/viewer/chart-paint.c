@@ -1,8 +1,8 @@
 /* The painter, checked pixel by pixel, and on traces of extreme shapes. */
 #include "chart-traces.h"
 
-#include "paint/flame.h"
-#include "paint/timeline.h"
+#include "flame/paint.h"
+#include "timeline/paint.h"
 
 #include <math.h>
 

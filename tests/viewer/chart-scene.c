@@ -1,8 +1,8 @@
 /* The geometry of the timeline and the flame graph: zooming, folding, picking and stepping. */
 #include "chart-traces.h"
 
-#include "model/flame.h"
-#include "model/wording.h"
+#include "common/wording.h"
+#include "flame/flame.h"
 
 #include <math.h>
 

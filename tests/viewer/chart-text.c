@@ -1,11 +1,11 @@
 /* What the tables, the details and the legend say. */
 #include "chart-traces.h"
 
-#include "model/details.h"
-#include "model/legend.h"
-#include "model/table.h"
-#include "model/wording.h"
+#include "chart/legend.h"
+#include "common/wording.h"
+#include "details/details.h"
 #include "support/support.h"
+#include "tables/table.h"
 
 /* Takes @text. */
 static void

@@ -1,8 +1,8 @@
 /* Makes the traces that the tests of the charts share. */
 #include "chart-traces.h"
 
+#include "common/job.h"
 #include "io/native/writer.h"
-#include "model/job.h"
 #include "store/store.h"
 #include "support/support.h"
 

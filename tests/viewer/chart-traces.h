@@ -1,7 +1,7 @@
 /* Traces for the tests of the charts, made by hand so that every number is known. */
 #pragma once
 
-#include "model/document.h"
+#include "document/document.h"
 
 #define CPROF_MS INT64_C (1000000)
 

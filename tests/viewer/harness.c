@@ -1,8 +1,8 @@
 /* Starts the X server and the application, and gives each test a fresh window. */
 #include "harness.h"
 
-#include "model/install.h"
-#include "model/job.h"
+#include "common/install.h"
+#include "common/job.h"
 
 #include <glib/gstdio.h>
 #include <signal.h>

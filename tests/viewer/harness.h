@@ -7,8 +7,8 @@
  * and anything that cprof_page_locate() knows, in the selected tab. Functions wait for theirs. */
 #pragma once
 
+#include "app/window.h"
 #include "support/support.h"
-#include "widgets/window.h"
 
 /* Use these in place of cprof_test_init(), g_test_add_func() and g_test_run(). Each test starts
  * with an empty window, the default settings and an empty scratch folder. */

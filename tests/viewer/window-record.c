@@ -1,5 +1,5 @@
 /* Recording and calibrating from the dialog, with the real `cprof record`. */
-#include "model/rounds.h"
+#include "record/rounds.h"
 #include "window-tests.h"
 
 #define SPIN "i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done"

@@ -1,6 +1,6 @@
 /* Export, Save As, Save View as PNG and Open in Perfetto. */
-#include "model/delivery.h"
-#include "widgets/export-choices.h"
+#include "app/delivery.h"
+#include "app/export-choices.h"
 #include "window-tests.h"
 
 #include <locale.h>

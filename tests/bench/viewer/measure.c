@@ -2,10 +2,10 @@
 #include "measure.h"
 
 #include "bench.h"
-#include "model/job.h"
-#include "model/search.h"
-#include "model/table.h"
-#include "paint/timeline.h"
+#include "common/job.h"
+#include "document/search.h"
+#include "tables/table.h"
+#include "timeline/paint.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,0 +1,31 @@
+/* Small pieces that the views are put together from. */
+#pragma once
+
+#include "document/document.h"
+
+#include <adwaita.h>
+
+/* A label that starts at the left and is cut with an ellipsis. @css_class may be NULL. */
+GtkWidget *cprof_label_new (const char *text, const char *css_class);
+void cprof_widget_set_class (GtkWidget *widget, const char *css_class, gboolean has_it);
+void cprof_scroll_to_row (GtkColumnView *view, guint row);
+/* Sets both the tooltip and the accessible name. */
+void cprof_widget_set_title (GtkWidget *widget, const char *title);
+/* Gives a new button of any kind an icon, a title and, unless it is NULL, an action. */
+GtkWidget *cprof_icon_button (GtkWidget *button, const char *icon, const char *title,
+                              const char *action);
+/* What a view shows in place of data. */
+GtkWidget *cprof_empty_page_new (void);
+/* Says why there is nothing: it is still coming, the filter leaves nothing, or else @title. */
+void cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *title);
+
+/* A drop-down of the sources that have data: the events, and if @with_sections the sections. It
+ * follows the document, and notifies "selected" when its source changes. */
+GtkWidget *cprof_source_chooser_new (CprofDocument *document, gboolean with_sections);
+/* An event, or CPROF_SOURCE_SECTIONS, which is also what it gives with no source. */
+uint32_t cprof_source_chooser_get (GtkWidget *drop_down);
+
+/* Calls @handler (@object) on each of the space-separated @signals, for as long as @object lives.
+ */
+void cprof_document_watch (CprofDocument *document, const char *signals, GCallback handler,
+                           gpointer object);

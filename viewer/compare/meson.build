@@ -1,0 +1,8 @@
+model_sources += files(
+  'comparison.c',
+)
+
+widget_sources += files(
+  'compare-table.c',
+  'compare-view.c',
+)

@@ -1,0 +1,9 @@
+model_sources += files(
+  'details-bar.c',
+  'details-trace.c',
+  'details.c',
+)
+
+widget_sources += files(
+  'details-pane.c',
+)

@@ -1,0 +1,182 @@
+/* The document's life: loading, following, and its palette. */
+#include "document/document-private.h"
+
+G_DEFINE_FINAL_TYPE (CprofDocument, cprof_document, G_TYPE_OBJECT)
+
+static void
+cprof_document_finalize (GObject *object)
+{
+  CprofDocument *self = CPROF_DOCUMENT (object);
+
+  g_clear_pointer (&self->loader, cprof_loader_stop);
+  cprof_job_cancel (&self->summary_job);
+  cprof_job_cancel (&self->whole_job);
+  cprof_job_cancel (&self->match_job);
+  cprof_job_cancel (&self->find_job);
+  g_clear_pointer (&self->match, cprof_match_unref);
+  g_clear_pointer (&self->summary, cprof_summary_unref);
+  g_clear_pointer (&self->whole_summary, cprof_summary_unref);
+  g_clear_pointer (&self->trace, cprof_trace_unref);
+  g_clear_error (&self->error);
+  g_hash_table_unref (self->threads);
+  cprof_palette_unref (self->palette);
+  g_free (self->search);
+  g_free (self->path);
+  G_OBJECT_CLASS (cprof_document_parent_class)->finalize (object);
+}
+
+static void
+cprof_document_class_init (CprofDocumentClass *klass)
+{
+  static const char *const signals[] = {
+    "state-changed",     "trace-changed", "filter-changed", "summary-changed",
+    "selection-changed", "reveal",        "search-changed", "palette-changed",
+  };
+
+  G_OBJECT_CLASS (klass)->finalize = cprof_document_finalize;
+  for (size_t i = 0; i < G_N_ELEMENTS (signals); i++)
+    g_signal_new (signals[i], CPROF_TYPE_DOCUMENT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                  G_TYPE_NONE, 0);
+}
+
+static void
+cprof_document_init (CprofDocument *self)
+{
+  self->palette = cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
+  cprof_document_init_filter (self);
+  cprof_document_init_selection (self);
+}
+
+static CprofDocumentState
+state_after (const CprofLoadNews *news)
+{
+  if (news->has_ended)
+    return news->error != NULL ? CPROF_DOCUMENT_FAILED : CPROF_DOCUMENT_READY;
+  return news->is_live ? CPROF_DOCUMENT_FOLLOWING : CPROF_DOCUMENT_LOADING;
+}
+
+static void
+on_news (const CprofLoadNews *news, gpointer data)
+{
+  /* A handler may drop the last other reference. */
+  g_autoptr (CprofDocument) self = g_object_ref (data);
+  /* The selected bar's note lives in it until the selection is refreshed. */
+  G_GNUC_UNUSED g_autoptr (CprofTrace) old_trace = news->trace != NULL ? self->trace : NULL;
+  int64_t old_end_ns = self->trace != NULL ? cprof_trace_end_ns (self->trace) : 0;
+  CprofDocumentState state = state_after (news);
+  gboolean has_moved =
+      state != self->state || (state == CPROF_DOCUMENT_LOADING && news->progress != self->progress);
+
+  self->state = state;
+  self->progress = state == CPROF_DOCUMENT_READY ? 1 : news->progress;
+  if (news->error != NULL)
+    self->error = g_error_copy (news->error);
+  if (news->has_ended)
+    g_clear_pointer (&self->loader, cprof_loader_stop);
+  if (news->summary != NULL)
+    {
+      g_clear_pointer (&self->whole_summary, cprof_summary_unref);
+      self->whole_summary = cprof_summary_ref (news->summary);
+    }
+  if (news->trace != NULL)
+    {
+
+      self->trace = cprof_trace_ref (news->trace);
+      /* First, since a handler may hand the selection and this snapshot to a worker. */
+      cprof_document_refresh_selection (self);
+      g_signal_emit_by_name (self, "trace-changed");
+    }
+  if (news->trace != NULL || news->has_ended)
+    cprof_document_refresh_summary (self, old_end_ns);
+  if (has_moved)
+    g_signal_emit_by_name (self, "state-changed");
+}
+
+CprofDocument *
+cprof_document_new (const char *path, const CprofFilter *filter)
+{
+  CprofDocument *self = g_object_new (CPROF_TYPE_DOCUMENT, NULL);
+
+  self->path = g_strdup (path);
+  self->has_load_filter = filter != NULL;
+  self->loader = cprof_loader_start (path, filter, on_news, self);
+  return self;
+}
+
+CprofDocument *
+cprof_document_new_for_trace (CprofTrace *trace)
+{
+  CprofDocument *self = g_object_new (CPROF_TYPE_DOCUMENT, NULL);
+
+  on_news (&(CprofLoadNews){ .trace = trace, .has_ended = TRUE }, self);
+  return self;
+}
+
+void
+cprof_document_cancel (CprofDocument *self)
+{
+  if (self->loader == NULL)
+    return;
+  g_clear_pointer (&self->loader, cprof_loader_stop);
+  self->state = CPROF_DOCUMENT_CANCELLED;
+  cprof_document_refresh_summary (self, 0);
+  g_signal_emit_by_name (self, "state-changed");
+}
+
+const char *
+cprof_document_get_path (CprofDocument *self)
+{
+  return self->path;
+}
+
+CprofDocumentState
+cprof_document_get_state (CprofDocument *self)
+{
+  return self->state;
+}
+
+gboolean
+cprof_document_is_part (CprofDocument *self)
+{
+  return self->has_load_filter || self->state > CPROF_DOCUMENT_READY;
+}
+
+double
+cprof_document_get_progress (CprofDocument *self)
+{
+  return self->progress;
+}
+
+const GError *
+cprof_document_get_error (CprofDocument *self)
+{
+  return self->error;
+}
+
+CprofTrace *
+cprof_document_get_trace (CprofDocument *self)
+{
+  return self->trace;
+}
+
+CprofCatalog *
+cprof_document_get_catalog (CprofDocument *self)
+{
+  return self->trace != NULL ? cprof_trace_catalog (self->trace) : NULL;
+}
+
+void
+cprof_document_set_palette (CprofDocument *self, CprofPalette *palette)
+{
+  if (palette == self->palette)
+    return;
+  cprof_palette_unref (self->palette);
+  self->palette = cprof_palette_ref (palette);
+  g_signal_emit_by_name (self, "palette-changed");
+}
+
+CprofPalette *
+cprof_document_get_palette (CprofDocument *self)
+{
+  return self->palette;
+}

@@ -1,0 +1,162 @@
+/* The loading thread, and the mailbox between it and the main thread. */
+#include "document/loader.h"
+
+#include "load/load.h"
+
+#include <malloc.h>
+#include <math.h>
+
+/* A finer step would not move a progress bar. */
+#define PROGRESS_STEP 0.005
+
+struct CprofLoader
+{
+  char *path;
+  CprofFilter filter;
+  gboolean has_filter;
+  CprofLoadNewsFunc func;
+  gpointer data;
+  int is_stopped;
+
+  GMutex lock; /* guards the rest */
+  CprofLoadNews news;
+  gboolean is_posted;
+};
+
+static void
+clear_news (CprofLoadNews *news)
+{
+  g_clear_pointer (&news->trace, cprof_trace_unref);
+  g_clear_pointer (&news->summary, cprof_summary_unref);
+  g_clear_error (&news->error);
+}
+
+static void
+clear_loader (gpointer data)
+{
+  CprofLoader *self = data;
+
+  clear_news (&self->news);
+  g_mutex_clear (&self->lock);
+  g_free (self->path);
+}
+
+static void
+release (gpointer self)
+{
+  g_atomic_rc_box_release_full (self, clear_loader);
+}
+
+static gboolean
+deliver (gpointer data)
+{
+  CprofLoader *self = data;
+  CprofLoadNews news;
+
+  g_mutex_lock (&self->lock);
+  news = self->news;
+  self->news = (CprofLoadNews){ .is_live = news.is_live, .progress = news.progress };
+  self->is_posted = FALSE;
+  g_mutex_unlock (&self->lock);
+
+  if (!g_atomic_int_get (&self->is_stopped))
+    self->func (&news, self->data);
+  clear_news (&news);
+  return G_SOURCE_REMOVE;
+}
+
+/* Call it with the lock held. */
+static void
+post (CprofLoader *self)
+{
+  if (!self->is_posted)
+    g_idle_add_full (G_PRIORITY_DEFAULT, deliver, g_atomic_rc_box_acquire (self), release);
+  self->is_posted = TRUE;
+}
+
+static gboolean
+on_progress (double fraction, gpointer data, GError **error)
+{
+  CprofLoader *self = data;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  if (!cprof_progress_check_flag (fraction, &self->is_stopped, error))
+    return FALSE;
+  if (fabs (fraction - self->news.progress) >= PROGRESS_STEP)
+    {
+      self->news.progress = fraction;
+      post (self);
+    }
+  return TRUE;
+}
+
+static void
+on_update (CprofTrace *trace, CprofSummary *summary, gpointer data)
+{
+  CprofLoader *self = data;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
+
+  g_clear_pointer (&self->news.trace, cprof_trace_unref);
+  self->news.trace = cprof_trace_ref (trace);
+  if (summary != NULL)
+    {
+      g_clear_pointer (&self->news.summary, cprof_summary_unref);
+      self->news.summary = cprof_summary_ref (summary);
+      self->news.is_live = cprof_catalog_info (summary->catalog)->state == CPROF_STATE_LIVE;
+    }
+  post (self);
+}
+
+static gpointer
+run_loader (gpointer data)
+{
+  CprofLoader *self = data;
+  CprofProgress progress = { on_progress, self };
+  CprofLoadOptions options = { .filter = self->has_filter ? &self->filter : NULL,
+                               .follow = TRUE,
+                               .progress = &progress,
+                               .update = on_update,
+                               .data = self };
+  GError *error = NULL;
+  CprofTrace *trace;
+
+#ifdef M_MMAP_THRESHOLD
+  /* Left to itself glibc raises this to 32 MiB, and each worker's arena then keeps the large tables
+   * of the summaries that it once made. */
+  mallopt (M_MMAP_THRESHOLD, 1 << 20);
+#endif
+  trace = cprof_load (self->path, &options, &error);
+
+  /* The last update has brought it already. */
+  g_clear_pointer (&trace, cprof_trace_unref);
+  g_mutex_lock (&self->lock);
+  self->news.has_ended = TRUE;
+  self->news.error = error;
+  post (self);
+  g_mutex_unlock (&self->lock);
+  release (self);
+  return NULL;
+}
+
+CprofLoader *
+cprof_loader_start (const char *path, const CprofFilter *filter, CprofLoadNewsFunc func,
+                    gpointer data)
+{
+  CprofLoader *self = g_atomic_rc_box_new0 (CprofLoader);
+
+  self->path = g_strdup (path);
+  self->has_filter = filter != NULL;
+  self->filter = filter != NULL ? *filter : CPROF_FILTER_ALL;
+  self->func = func;
+  self->data = data;
+  g_mutex_init (&self->lock);
+  g_thread_unref (g_thread_new ("load", run_loader, g_atomic_rc_box_acquire (self)));
+  return self;
+}
+
+void
+cprof_loader_stop (CprofLoader *self)
+{
+  g_atomic_int_set (&self->is_stopped, TRUE);
+  release (self);
+}

@@ -1,0 +1,9 @@
+model_sources += files(
+  'arguments.c',
+  'document.c',
+  'filter.c',
+  'loader.c',
+  'notices.c',
+  'search.c',
+  'selection.c',
+)

@@ -1,0 +1,12 @@
+model_sources += files(
+  'flame.c',
+)
+
+paint_sources += files(
+  'paint.c',
+)
+
+widget_sources += files(
+  'flame-graph.c',
+  'flame-view.c',
+)

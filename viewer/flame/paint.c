@@ -1,0 +1,75 @@
+/* Paints the nodes of a call tree that are in sight. */
+#include "flame/paint.h"
+
+#include "common/wording.h"
+
+#include <glib/gi18n.h>
+
+#define DETAIL_MIN_PX 72
+
+static char *
+dup_detail (const CprofCallTree *tree, uint32_t node, gboolean shows_lines)
+{
+  const CprofNode *entry = &tree->nodes[node];
+  g_autofree char *share = NULL;
+  const CprofSite *site;
+
+  if (entry->site == CPROF_NONE)
+    return cprof_word_weight_and_share (entry->total, tree->nodes[0].total, tree->unit);
+  share = cprof_word_share (entry->total, tree->nodes[0].total);
+  site = cprof_catalog_site (tree->catalog, entry->site);
+  if (shows_lines && site->line > 0 && (site->flags & CPROF_SITE_FRAME))
+    /* Translators: a line of source and its share of the samples, on a bar. Keep it short. */
+    return g_strdup_printf (site->flags & CPROF_SITE_INLINED
+                            ? _("inlined, line %u · %s")
+                            : _("line %u · %s"), site->line, share);
+  return g_steal_pointer (&share);
+}
+
+static CprofInk
+node_ink (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, uint32_t node)
+{
+  const CprofCallTree *tree = flame->tree;
+  uint32_t site = tree->nodes[node].site;
+  CprofInk ink =
+      look->color == NULL
+          ? cprof_inks_get (&look->inks, site)
+          : cprof_inks_mix (&look->inks, site,
+                            look->color (tree, node, canvas->theme->is_dark, look->data));
+
+  /* The callers of the zoomed node are wider than they can be drawn. */
+  if (tree->nodes[node].depth < tree->nodes[flame->zoom].depth)
+    return cprof_ink_of_rgb (cprof_rgb_mix (ink, canvas->theme->background, 150))
+           | (ink & (CPROF_INK_STRIPED | CPROF_INK_MARKED | CPROF_INK_DIMMED));
+  return ink;
+}
+
+static void
+paint_node (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, uint32_t node)
+{
+  CprofRect rect = cprof_flame_rect (flame, node);
+  CprofInk ink = node_ink (canvas, flame, look, node);
+  gboolean has_edge = rect.width >= CPROF_BAR_EDGE_MIN_PX;
+  g_autofree char *detail = NULL;
+
+  rect.width -= has_edge;
+  cprof_canvas_fill (canvas, rect, ink & CPROF_INK_RGB);
+  if (has_edge)
+    cprof_paint_bar_trim (canvas, rect, ink);
+  if (rect.width >= DETAIL_MIN_PX)
+    detail = dup_detail (flame->tree, node, look->shows_lines);
+  if (rect.width >= CPROF_BAR_LABEL_MIN_PX)
+    cprof_paint_bar_label (canvas, rect, ink,
+                           node == 0
+                           ? _("Everything") : cprof_call_tree_name (flame->tree, node), detail);
+}
+
+void
+cprof_paint_flame (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look)
+{
+  cprof_canvas_fill (canvas, (CprofRect){ 0, 0, flame->width_px, flame->height_px },
+                     canvas->theme->background);
+  for (uint32_t node = 0; flame->tree != NULL && node != CPROF_NONE;
+       node = cprof_flame_next_visible (flame, node))
+    paint_node (canvas, flame, look, node);
+}

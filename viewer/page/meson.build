@@ -1,0 +1,9 @@
+widget_sources += files(
+  'notice-bar.c',
+  'page-actions.c',
+  'page-bars.c',
+  'page-probe.c',
+  'page.c',
+  'search-bar.c',
+  'thread-menu.c',
+)

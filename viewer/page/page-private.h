@@ -1,0 +1,44 @@
+/* What the files that make up the page share. */
+#pragma once
+
+#include "chart/legend-view.h"
+#include "details/details-pane.h"
+#include "flame/flame-view.h"
+#include "page/page.h"
+#include "page/search-bar.h"
+#include "tables/table-view.h"
+#include "timeline/timeline.h"
+
+struct _CprofPage
+{
+  GtkWidget parent;
+
+  CprofDocument *document;
+  GSimpleActionGroup *actions;
+  gboolean has_offered_source; /* the source pane opens by itself only once */
+  guint source_timeout;
+
+  GtkStack *views;
+  CprofTimeline *timeline;
+  CprofFlameView *flame_view;
+  CprofTableView *tables[CPROF_N_TABLES];
+  CprofDetailsPane *details;
+  CprofSearchBar *search_bar;
+  CprofLegend *legend;
+  GtkWidget *legend_bar;
+  GtkWidget *color_button;
+  GtkWidget *source_slot;
+  GtkWidget *source_paned;
+  GtkWidget *range_button;
+  GtkWidget *follow_button;
+  GtkWidget *spinner;
+};
+
+/* The names of the table views, by CprofTableKind. */
+extern const char *const cprof_page_table_names[CPROF_N_TABLES];
+
+void cprof_page_add_actions (CprofPage *self);
+gboolean cprof_page_shows (CprofPage *self, const char *view);
+/* The bar above the views, and the one below the charts. */
+GtkWidget *cprof_page_new_toolbar (CprofPage *self);
+GtkWidget *cprof_page_new_legend_bar (CprofPage *self);

@@ -1,0 +1,11 @@
+model_sources += files(
+  'editor.c',
+  'source-file.c',
+  'source-locator.c',
+)
+
+widget_sources += files(
+  'source-gutter.c',
+  'source-pane.c',
+  'source-text.c',
+)

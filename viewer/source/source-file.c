@@ -1,0 +1,143 @@
+/* A source file as the viewer shows it: its text, and the samples on each of its lines. */
+#include "source/source-file.h"
+
+#include <glib/gi18n.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* Returns NULL for what is not text. */
+static char *
+decode (const char *bytes, gsize length)
+{
+  char *text;
+
+  if (length >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0))
+    return g_convert (bytes, length, "UTF-8", "UTF-16", NULL, NULL, NULL);
+  if (memchr (bytes, '\0', length) != NULL)
+    return NULL;
+  if (g_str_has_prefix (bytes, "\xef\xbb\xbf"))
+    return g_utf8_make_valid (bytes + 3, -1);
+  if (g_utf8_validate_len (bytes, length, NULL))
+    return g_strdup (bytes);
+  text = g_convert (bytes, length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
+  return text != NULL ? text : g_utf8_make_valid (bytes, length);
+}
+
+static void
+read_text (CprofSourceFile *file)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *bytes = NULL;
+  struct stat status = { 0 };
+  gsize length;
+
+  if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
+    file->problem = g_strdup (_("The file is too large to show."));
+  else if (!g_file_get_contents (file->path, &bytes, &length, &error))
+    file->problem = g_strdup (error->message);
+  else if ((file->text = decode (bytes, length)) == NULL)
+    file->problem = g_strdup (_("The file is not text."));
+  file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
+
+  /* A text view breaks the line at a paragraph separator, and a compiler does not. */
+  for (char *c = file->text; c != NULL && (c = strstr (c, "\u2029")) != NULL;)
+    memcpy (c, "\u2424", sizeof "\u2424" - 1);
+}
+
+CprofSourceFile *
+cprof_source_file_load (const CprofSourceLocator *locator, const char *recorded)
+{
+  CprofSourceFile *file = g_new0 (CprofSourceFile, 1);
+
+  file->tried = g_ptr_array_new_with_free_func (g_free);
+  file->path = cprof_source_locator_find (locator, recorded, file->tried);
+  if (file->path == NULL)
+    file->spellings = g_ptr_array_new ();
+  else
+    {
+      file->spellings = cprof_source_locator_spellings (locator, file->path);
+      read_text (file);
+    }
+  return file;
+}
+
+void
+cprof_source_file_free (CprofSourceFile *file)
+{
+  g_free (file->path);
+  g_ptr_array_unref (file->tried);
+  g_free (file->text);
+  g_free (file->problem);
+  g_ptr_array_unref (file->spellings);
+  g_free (file);
+}
+
+gboolean
+cprof_source_file_is_newer (const CprofSourceFile *file, CprofCatalog *catalog)
+{
+  int64_t recorded_ns = cprof_catalog_info (catalog)->origin_wall_ns;
+
+  return file->path != NULL && recorded_ns != CPROF_UNKNOWN && file->modified_ns > recorded_ns;
+}
+
+static int
+compare_lines (const void *a, const void *b)
+{
+  const CprofLineShare *first = a;
+  const CprofLineShare *second = b;
+
+  return (first->line > second->line) - (first->line < second->line);
+}
+
+static CprofLineShare *
+find_share (GArray *shares, uint32_t line)
+{
+  CprofLineShare key = { .line = line };
+
+  return shares->len > 0 ? bsearch (&key, shares->data, shares->len, sizeof key, compare_lines)
+                         : NULL;
+}
+
+const CprofLineShare *
+cprof_line_shares_find (GArray *shares, uint32_t line)
+{
+  return find_share (shares, line);
+}
+
+GArray *
+cprof_source_file_shares (const CprofSourceFile *file, const CprofSummary *summary, uint32_t event)
+{
+  GArray *shares = g_array_new (FALSE, FALSE, sizeof (CprofLineShare));
+  double weight = event < summary->events->len
+                      ? g_array_index (summary->events, CprofEventStats, event).weight
+                      : 0;
+
+  for (guint i = 0; weight > 0 && i < file->spellings->len; i++)
+    {
+      g_autoptr (GArray) lines = cprof_summary_lines (summary, event, file->spellings->pdata[i]);
+      g_autoptr (GArray) added = g_array_new (FALSE, FALSE, sizeof (CprofLineShare));
+
+      for (guint j = 0; j < lines->len; j++)
+        {
+          const CprofFunctionStats *stats = &g_array_index (lines, CprofFunctionStats, j);
+          CprofLineShare share = {
+            .line = cprof_catalog_site (summary->catalog, stats->site)->line,
+            .self = stats->self / weight,
+            .total = stats->total / weight,
+          };
+          CprofLineShare *known = find_share (shares, share.line);
+
+          if (known != NULL)
+            {
+              known->self += share.self;
+              known->total = MIN (known->total + share.total, 1);
+            }
+          else if (share.line != 0 && share.total > 0)
+            g_array_append_val (added, share);
+        }
+      g_array_append_vals (shares, added->data, added->len);
+      g_array_sort (shares, compare_lines);
+    }
+  return shares;
+}

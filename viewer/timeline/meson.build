@@ -1,0 +1,19 @@
+model_sources += files(
+  'bands.c',
+  'scene-pick.c',
+  'scene.c',
+  'viewport.c',
+)
+
+paint_sources += files(
+  'paint-axis.c',
+  'paint-bars.c',
+  'paint-graphs.c',
+  'paint-overview.c',
+  'paint.c',
+)
+
+widget_sources += files(
+  'timeline-input.c',
+  'timeline.c',
+)

@@ -1,8 +1,0 @@
-/* The button whose list chooses a document's threads. */
-#pragma once
-
-#include "model/document.h"
-
-#include <gtk/gtk.h>
-
-GtkWidget *cprof_thread_menu_new (CprofDocument *document);
