@@ -12,7 +12,7 @@ cprof_input_clear (CprofInput *input)
   g_clear_pointer (&input->from, g_free);
   g_clear_pointer (&input->to, g_free);
   g_clear_pointer (&input->threads, g_strfreev);
-  g_clear_pointer (&input->selection, cprof_selection_free);
+  g_clear_pointer (&input->selection, cprof_filter_options_free);
 }
 
 static gboolean
@@ -20,8 +20,8 @@ parse_selection (GOptionContext *context, GOptionGroup *group, gpointer data, GE
 {
   CprofInput *input = data;
 
-  input->selection =
-      cprof_selection_new (input->from, input->to, (const char *const *) input->threads, error);
+  input->selection = cprof_filter_options_new (input->from, input->to,
+                                               (const char *const *) input->threads, error);
   if (input->selection != NULL)
     return TRUE;
 
@@ -51,7 +51,7 @@ cprof_input_add_options (CprofInput *input, GOptionContext *context)
 const CprofFilter *
 cprof_input_filter (const CprofInput *input)
 {
-  return cprof_selection_filter (input->selection);
+  return cprof_filter_options_filter (input->selection);
 }
 
 gboolean

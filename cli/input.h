@@ -13,14 +13,14 @@
 #pragma once
 
 #include "analysis/summary.h"
-#include "events/selection.h"
+#include "events/filter-options.h"
 
 typedef struct
 {
   char *from;
   char *to;
   char **threads;
-  CprofSelection *selection;
+  CprofFilterOptions *selection;
 } CprofInput;
 
 void cprof_input_clear (CprofInput *input);

@@ -53,7 +53,7 @@ stream (const char *path, const CprofFilter *filter, CprofCatalog *catalog, GErr
   g_autoptr (CprofMeter) meter = cprof_meter_new (NULL, NULL);
   g_autoptr (CprofOutput) output = cprof_output_open ("-", error);
   g_autoptr (CprofNativeWriter) writer = cprof_native_writer_new (catalog, output);
-  g_autoptr (CprofSource) source = NULL;
+  g_autoptr (CprofInputFile) source = NULL;
   g_autoptr (GError) failure = NULL;
   Stream self = { output, writer, cprof_meter_progress (meter) };
   CprofReadOptions options = {
@@ -63,9 +63,10 @@ stream (const char *path, const CprofFilter *filter, CprofCatalog *catalog, GErr
     .data = &self,
   };
 
-  if (output == NULL || (source = cprof_source_open (path, TRUE, self.meter, error)) == NULL)
+  if (output == NULL || (source = cprof_input_file_open (path, TRUE, self.meter, error)) == NULL)
     return FALSE;
-  if (cprof_read_source (source, &options, catalog, cprof_native_writer_input (writer), &failure))
+  if (cprof_read_input_file (source, &options, catalog, cprof_native_writer_input (writer),
+                             &failure))
     {
       cprof_native_writer_finish (writer);
       return cprof_output_commit (output, error);

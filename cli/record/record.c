@@ -16,8 +16,8 @@ typedef struct
 } Calibrating;
 
 static int
-run_round (const char *path, CprofCalibrationRound *round, CprofTally *tally, CprofWriter **notes,
-           void *data)
+run_round (const char *path, CprofCalibrationRound *round, CprofSampleTotals *tally,
+           CprofWriter **notes, void *data)
 {
   Calibrating *self = data;
   CprofRecordOutcome outcome = { 0 };

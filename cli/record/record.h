@@ -34,7 +34,7 @@ typedef struct
   gboolean has_trace;
   int status;
   uint64_t wall_ns;
-  CprofTally tally;
+  CprofSampleTotals tally;
 } CprofRecordOutcome;
 
 /* Takes over the signals that end a recording. Errors are CPROF_CHILD_ERROR throughout. */

@@ -70,7 +70,7 @@ cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
   gboolean has_stop = calibration != NULL && calibration->stop != 0;
   g_autoptr (JsonObject) line = json_object_new ();
   const char *failure = error != NULL ? error->message : NULL;
-  const CprofTally *tally = &outcome->tally;
+  const CprofSampleTotals *tally = &outcome->tally;
 
   if (failure == NULL && path == NULL)
     failure = "the trace is gone: it was moved or deleted while recording";

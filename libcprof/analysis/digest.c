@@ -1,4 +1,4 @@
-/* Makes each stretch's digest once, and keeps it on the store's shelf. */
+/* Makes each segment's digest once, and keeps it in the store's cache. */
 #include "analysis/digest.h"
 
 #include "analysis/section-tally.h"
@@ -19,14 +19,14 @@ typedef struct
 typedef struct
 {
   uint32_t track_id;
-  CprofStretch stretch;
+  CprofSegment segment;
   GMutex lock; /* guards the rest, and is held while the digest is made */
   gboolean is_made;
   Basis basis;
   CprofDigest *digest; /* NULL if it was too large to keep */
 } Entry;
 
-struct CprofShelf
+struct CprofDigestCache
 {
   uint64_t max_sections;
   double max_section_bytes;
@@ -40,7 +40,7 @@ hash_entry (gconstpointer data)
 {
   const Entry *entry = data;
 
-  return g_int64_hash (&entry->stretch.start_ns) ^ entry->track_id;
+  return g_int64_hash (&entry->segment.start_ns) ^ entry->track_id;
 }
 
 static gboolean
@@ -48,8 +48,8 @@ equal_entries (gconstpointer a, gconstpointer b)
 {
   const Entry *x = a, *y = b;
 
-  return x->track_id == y->track_id && x->stretch.row == y->stretch.row
-         && x->stretch.start_ns == y->stretch.start_ns && x->stretch.end_ns == y->stretch.end_ns;
+  return x->track_id == y->track_id && x->segment.row == y->segment.row
+         && x->segment.start_ns == y->segment.start_ns && x->segment.end_ns == y->segment.end_ns;
 }
 
 static void
@@ -62,19 +62,19 @@ free_entry (gpointer data)
   g_free (entry);
 }
 
-CprofShelf *
-cprof_shelf_new (void)
+CprofDigestCache *
+cprof_digest_cache_new (void)
 {
-  CprofShelf *self = g_new0 (CprofShelf, 1);
+  CprofDigestCache *self = g_new0 (CprofDigestCache, 1);
 
-  cprof_shelf_set_sizes (self, MAX_SECTIONS, MAX_SECTION_BYTES);
+  cprof_digest_cache_set_sizes (self, MAX_SECTIONS, MAX_SECTION_BYTES);
   g_mutex_init (&self->lock);
   self->entries = g_hash_table_new_full (hash_entry, equal_entries, free_entry, NULL);
   return self;
 }
 
 void
-cprof_shelf_free (CprofShelf *self)
+cprof_digest_cache_free (CprofDigestCache *self)
 {
   g_hash_table_unref (self->entries);
   g_mutex_clear (&self->lock);
@@ -82,34 +82,35 @@ cprof_shelf_free (CprofShelf *self)
 }
 
 void
-cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, double max_section_bytes)
+cprof_digest_cache_set_sizes (CprofDigestCache *self, uint64_t max_sections,
+                              double max_section_bytes)
 {
   self->max_sections = max_sections;
   self->max_section_bytes = max_section_bytes;
 }
 
 uint64_t
-cprof_shelf_min_sections (CprofShelf *self)
+cprof_digest_cache_min_sections (CprofDigestCache *self)
 {
   return self->max_sections / CPROF_STRETCH_SPREAD;
 }
 
 guint
-cprof_shelf_n_digests (CprofShelf *self)
+cprof_digest_cache_n_digests (CprofDigestCache *self)
 {
   return (guint) g_atomic_int_get (&self->n_digests);
 }
 
 GArray *
-cprof_trace_stretches (const CprofTrace *trace, const CprofTrack *track)
+cprof_trace_segments (const CprofTrace *trace, const CprofTrack *track)
 {
-  return cprof_track_stretches (track, cprof_trace_shelf (trace)->max_sections);
+  return cprof_track_segments (track, cprof_trace_digest_cache (trace)->max_sections);
 }
 
 static Entry *
-find_entry (CprofShelf *self, const CprofTrack *track, const CprofStretch *stretch)
+find_entry (CprofDigestCache *self, const CprofTrack *track, const CprofSegment *segment)
 {
-  Entry key = { track->id, *stretch }, *entry;
+  Entry key = { track->id, *segment }, *entry;
 
   g_mutex_lock (&self->lock);
   entry = g_hash_table_lookup (self->entries, &key);
@@ -123,7 +124,7 @@ find_entry (CprofShelf *self, const CprofTrack *track, const CprofStretch *stret
   return entry;
 }
 
-/* The waits of a thread that may reach into a stretch. */
+/* The waits of a thread that may reach into a segment. */
 typedef struct
 {
   const CprofLaneView *lane;
@@ -132,7 +133,7 @@ typedef struct
 } Waits;
 
 static Waits
-find_waits (const CprofTrace *trace, const CprofTrack *track, const CprofStretch *stretch)
+find_waits (const CprofTrace *trace, const CprofTrack *track, const CprofSegment *segment)
 {
   const CprofTrack *owner = cprof_trace_thread_track (trace, track->thread, CPROF_TRACK_WAITS);
   Waits waits = { 0 };
@@ -140,21 +141,21 @@ find_waits (const CprofTrace *trace, const CprofTrack *track, const CprofStretch
   if (owner == NULL)
     return waits;
   waits.lane = owner->lanes;
-  waits.first = cprof_lane_view_seek (waits.lane, stretch->start_ns);
-  waits.end = cprof_lane_view_seek_past (waits.lane, stretch->end_ns);
+  waits.first = cprof_lane_view_seek (waits.lane, segment->start_ns);
+  waits.end = cprof_lane_view_seek_past (waits.lane, segment->end_ns);
   return waits;
 }
 
 static CprofDigest *
-make_digest (const CprofShelf *shelf, const CprofTrack *track, const CprofStretch *stretch,
+make_digest (const CprofDigestCache *cache, const CprofTrack *track, const CprofSegment *segment,
              const Waits *waits, const CprofProgress *progress, GError **error)
 {
   /* Enough for the paths of nearly any digest that is small enough to keep. */
-  uint32_t n_slots = 1u << (g_bit_storage (shelf->max_sections / 4) - 1);
+  uint32_t n_slots = 1u << (g_bit_storage (cache->max_sections / 4) - 1);
   g_autoptr (CprofSectionTally) tally =
       cprof_section_tally_new_for_digest (track->catalog, track->thread, n_slots);
   g_autoptr (CprofWalk) walk =
-      cprof_walk_new (track, stretch->row, stretch->start_ns, stretch->end_ns);
+      cprof_walk_new (track, segment->row, segment->start_ns, segment->end_ns);
   CprofEdge edges[CPROF_WALK_BATCH];
   size_t n_edges;
 
@@ -178,8 +179,8 @@ static CprofDigest *
 fill_entry (const CprofTrace *trace, const CprofTrack *track, Entry *entry,
             const CprofProgress *progress, GError **error)
 {
-  CprofShelf *shelf = cprof_trace_shelf (trace);
-  Waits waits = find_waits (trace, track, &entry->stretch);
+  CprofDigestCache *cache = cprof_trace_digest_cache (trace);
+  Waits waits = find_waits (trace, track, &entry->segment);
   Basis basis = { waits.end - waits.first,
                   cprof_catalog_process (track->catalog, track->process)->section_cost_ns };
   CprofDigest *digest;
@@ -187,12 +188,12 @@ fill_entry (const CprofTrace *trace, const CprofTrack *track, Entry *entry,
   if (entry->digest != NULL && basis.n_waits == entry->basis.n_waits
       && basis.section_cost_ns == entry->basis.section_cost_ns)
     return cprof_digest_ref (entry->digest);
-  digest = make_digest (shelf, track, &entry->stretch, &waits, progress, error);
+  digest = make_digest (cache, track, &entry->segment, &waits, progress, error);
   entry->is_made |= digest != NULL;
-  if (digest == NULL || cprof_digest_section_bytes (digest) > shelf->max_section_bytes)
+  if (digest == NULL || cprof_digest_section_bytes (digest) > cache->max_section_bytes)
     return digest;
 
-  g_atomic_int_add (&shelf->n_digests, entry->digest == NULL);
+  g_atomic_int_add (&cache->n_digests, entry->digest == NULL);
   g_clear_pointer (&entry->digest, cprof_digest_unref);
   entry->digest = cprof_digest_ref (digest);
   entry->basis = basis;
@@ -200,10 +201,10 @@ fill_entry (const CprofTrace *trace, const CprofTrack *track, Entry *entry,
 }
 
 CprofDigest *
-cprof_trace_digest (const CprofTrace *trace, const CprofTrack *track, const CprofStretch *stretch,
+cprof_trace_digest (const CprofTrace *trace, const CprofTrack *track, const CprofSegment *segment,
                     const CprofProgress *progress, GError **error)
 {
-  Entry *entry = find_entry (cprof_trace_shelf (trace), track, stretch);
+  Entry *entry = find_entry (cprof_trace_digest_cache (trace), track, segment);
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&entry->lock);
 
   return fill_entry (trace, track, entry, progress, error);
@@ -213,14 +214,14 @@ static gboolean
 make_track_digests (const CprofTrace *trace, const CprofTrack *track, const CprofProgress *progress,
                     GError **error)
 {
-  g_autoptr (GArray) stretches = cprof_trace_stretches (trace, track);
+  g_autoptr (GArray) segments = cprof_trace_segments (trace, track);
   gboolean goes_on = TRUE, are_kept = TRUE;
 
   /* After one that was too large, the rest would most likely be made for nothing. */
-  for (guint i = 0; i < stretches->len && goes_on && are_kept; i++)
+  for (guint i = 0; i < segments->len && goes_on && are_kept; i++)
     {
-      Entry *entry = find_entry (cprof_trace_shelf (trace), track,
-                                 &g_array_index (stretches, CprofStretch, i));
+      Entry *entry = find_entry (cprof_trace_digest_cache (trace), track,
+                                 &g_array_index (segments, CprofSegment, i));
 
       if (!g_mutex_trylock (&entry->lock))
         continue;

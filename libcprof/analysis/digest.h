@@ -1,4 +1,4 @@
-/* A digest holds the sums of one stretch. Summing up a time range adds the digests inside it, and
+/* A digest holds the sums of one segment. Summing up a time range adds the digests inside it, and
  * walks only the sections between them. */
 #pragma once
 
@@ -6,25 +6,26 @@
 
 typedef struct CprofDigest CprofDigest;
 /* The digests that the snapshots of one store share. Any thread may use it. */
-typedef struct CprofShelf CprofShelf;
+typedef struct CprofDigestCache CprofDigestCache;
 
-CprofShelf *cprof_shelf_new (void);
-void cprof_shelf_free (CprofShelf *self);
+CprofDigestCache *cprof_digest_cache_new (void);
+void cprof_digest_cache_free (CprofDigestCache *self);
 /* Call it before any digest is made. A digest is kept if it takes at most
  * @max_section_bytes for each of its sections. */
-void cprof_shelf_set_sizes (CprofShelf *self, uint64_t max_sections, double max_section_bytes);
+void cprof_digest_cache_set_sizes (CprofDigestCache *self, uint64_t max_sections,
+                                   double max_section_bytes);
 /* About the fewest sections that a digest stands for. */
-uint64_t cprof_shelf_min_sections (CprofShelf *self);
+uint64_t cprof_digest_cache_min_sections (CprofDigestCache *self);
 /* How many are kept. */
-guint cprof_shelf_n_digests (CprofShelf *self);
+guint cprof_digest_cache_n_digests (CprofDigestCache *self);
 
-CprofShelf *cprof_trace_shelf (const CprofTrace *trace);
-/* As cprof_track_stretches(), at the size that the trace's digests have. */
-GArray *cprof_trace_stretches (const CprofTrace *trace, const CprofTrack *track);
+CprofDigestCache *cprof_trace_digest_cache (const CprofTrace *trace);
+/* As cprof_track_segments(), at the size that the trace's digests have. */
+GArray *cprof_trace_segments (const CprofTrace *trace, const CprofTrack *track);
 
-/* Returns a reference to the digest of @stretch, made now if need be; NULL if stopped. */
+/* Returns a reference to the digest of @segment, made now if need be; NULL if stopped. */
 CprofDigest *cprof_trace_digest (const CprofTrace *trace, const CprofTrack *track,
-                                 const CprofStretch *stretch, const CprofProgress *progress,
+                                 const CprofSegment *segment, const CprofProgress *progress,
                                  GError **error);
 /* Makes the digests that no thread has made or is making. Returns FALSE if stopped. */
 gboolean cprof_trace_make_digests (const CprofTrace *trace, const CprofProgress *progress,

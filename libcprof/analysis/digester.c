@@ -1,4 +1,4 @@
-/* A pool of workers, each of which goes through the stretches of the latest snapshot. */
+/* A pool of workers, each of which goes through the segments of the latest snapshot. */
 #include "analysis/digester.h"
 
 /* Reading keeps no more than this many busy. */

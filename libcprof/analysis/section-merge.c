@@ -10,7 +10,7 @@ typedef struct
 struct CprofDigest
 {
   GArray *sites; /* of UsedSite */
-  GArray *paths; /* of CprofPath, whose top is the stretch's parent */
+  GArray *paths; /* of CprofPath, whose top is the segment's parent */
   uint64_t n_sections;
   uint64_t ns; /* of the outermost ones, as are their waits */
   uint64_t wait_ns;
@@ -57,7 +57,7 @@ cprof_section_tally_new_for_digest (CprofCatalog *catalog, uint32_t thread, uint
   Thread *state = find_thread (self, self->current_thread = thread);
 
   cprof_path_table_reserve (self->paths, n_path_slots);
-  /* A stand-in for the stretch's parent, of no site, gathers what that parent is owed. */
+  /* A stand-in for the segment's parent, of no site, gathers what that parent is owed. */
   make_room (state, 1);
   state->open[state->n_open++] = (Open){ .path = CPROF_NONE, .path_hash = CPROF_PATH_TOP_HASH };
   return self;

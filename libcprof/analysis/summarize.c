@@ -91,12 +91,12 @@ walk_on (CprofWalk *walk, uint32_t thread, CprofSink *sink, const CprofProgress 
   return FALSE;
 }
 
-/* The filter holds back a stretch's parents until it has seen an edge inside the range. */
+/* The filter holds back a segment's parents until it has seen an edge inside the range. */
 static gboolean
-lies_well_inside (const CprofStretch *stretch, const CprofFilter *filter)
+lies_well_inside (const CprofSegment *segment, const CprofFilter *filter)
 {
-  return (filter->from_ns == 0 || stretch->before_ns > filter->from_ns)
-         && stretch->end_ns < filter->to_ns;
+  return (filter->from_ns == 0 || segment->before_ns > filter->from_ns)
+         && segment->end_ns < filter->to_ns;
 }
 
 static gboolean
@@ -105,26 +105,26 @@ sum_track (Share *share, const CprofTrack *track, CprofSink *cutter, const Cprof
 {
   /* Planning covers the whole track, which may cost more than walking a short range. */
   gboolean is_short = count_sections (track, &share->filter)
-                      < cprof_shelf_min_sections (cprof_trace_shelf (share->trace));
-  g_autoptr (GArray) stretches = is_short ? NULL : cprof_trace_stretches (share->trace, track);
+                      < cprof_digest_cache_min_sections (cprof_trace_digest_cache (share->trace));
+  g_autoptr (GArray) segments = is_short ? NULL : cprof_trace_segments (share->trace, track);
   g_autoptr (CprofWalk) walk =
       cprof_walk_new (track, 0, share->filter.from_ns, share->filter.to_ns);
 
-  for (guint i = 0; !is_short && i < stretches->len; i++)
+  for (guint i = 0; !is_short && i < segments->len; i++)
     {
-      const CprofStretch *stretch = &g_array_index (stretches, CprofStretch, i);
+      const CprofSegment *segment = &g_array_index (segments, CprofSegment, i);
       g_autoptr (CprofDigest) digest = NULL;
 
-      if (!lies_well_inside (stretch, &share->filter))
+      if (!lies_well_inside (segment, &share->filter))
         continue;
-      cprof_walk_set_fence (walk, stretch->row, stretch->start_ns);
+      cprof_walk_set_fence (walk, segment->row, segment->start_ns);
       if (!walk_on (walk, track->thread, cutter, progress, error))
         return FALSE;
-      digest = cprof_trace_digest (share->trace, track, stretch, progress, error);
+      digest = cprof_trace_digest (share->trace, track, segment, progress, error);
       if (digest == NULL)
         return FALSE;
-      cprof_summarizer_add_digest (share->summarizer, track->thread, stretch, digest);
-      cprof_walk_skip (walk, stretch->end_ns);
+      cprof_summarizer_add_digest (share->summarizer, track->thread, segment, digest);
+      cprof_walk_skip (walk, segment->end_ns);
     }
   cprof_walk_clear_fence (walk);
   return walk_on (walk, track->thread, cutter, progress, error);

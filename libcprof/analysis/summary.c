@@ -405,10 +405,10 @@ cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other)
 }
 
 void
-cprof_summarizer_add_digest (CprofSummarizer *self, uint32_t thread, const CprofStretch *stretch,
+cprof_summarizer_add_digest (CprofSummarizer *self, uint32_t thread, const CprofSegment *segment,
                              const CprofDigest *digest)
 {
-  note_event (self, thread, stretch->start_ns, stretch->end_ns);
+  note_event (self, thread, segment->start_ns, segment->end_ns);
   cprof_section_tally_add_digest (self->sections, thread, digest);
 }
 

@@ -127,9 +127,9 @@ CprofSummary *cprof_summarizer_snapshot (CprofSummarizer *self);
 /* Adds the sections of @other, which has had all the edges and the waits of some threads, and no
  * other event. @self has had those waits too, and none of those edges. */
 void cprof_summarizer_merge_sections (CprofSummarizer *self, CprofSummarizer *other);
-/* As if the edges of @stretch came next on @thread. */
+/* As if the edges of @segment came next on @thread. */
 void cprof_summarizer_add_digest (CprofSummarizer *self, uint32_t thread,
-                                  const CprofStretch *stretch, const CprofDigest *digest);
+                                  const CprofSegment *segment, const CprofDigest *digest);
 void cprof_summarizer_free (CprofSummarizer *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSummarizer, cprof_summarizer_free)
 

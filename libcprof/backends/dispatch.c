@@ -16,7 +16,7 @@ static const CprofTarget *targets[CPROF_MAX_TARGETS];
 static size_t n_targets;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static CprofTable shared_sites;
+static CprofByteTable shared_sites;
 
 /* Other threads, and destructors, go on recording while a target's library shuts down. */
 static void
@@ -43,7 +43,8 @@ static Shared *
 add_site (CprofBytes key, uint32_t line)
 {
   Shared fresh = { .site.line = line };
-  Shared *shared = cprof_table_add (&shared_sites, key, &fresh, sizeof fresh, &fresh.site.name);
+  Shared *shared =
+      cprof_byte_table_add (&shared_sites, key, &fresh, sizeof fresh, &fresh.site.name);
   const char *text;
 
   if (shared == NULL)
@@ -75,7 +76,7 @@ share (CprofCallSite_ *site)
     return NULL;
 
   pthread_mutex_lock (&lock);
-  shared = cprof_table_find (&shared_sites, (CprofBytes){ key, length });
+  shared = cprof_byte_table_find (&shared_sites, (CprofBytes){ key, length });
   if (shared == NULL)
     shared = add_site ((CprofBytes){ key, length }, site->line);
   pthread_mutex_unlock (&lock);

@@ -8,7 +8,7 @@
 
 typedef struct
 {
-  char *topic;
+  char *key;
   char *text;
 } Warning;
 
@@ -99,7 +99,7 @@ clear_warning (gpointer data)
 {
   Warning *warning = data;
 
-  g_free (warning->topic);
+  g_free (warning->key);
   g_free (warning->text);
 }
 
@@ -325,13 +325,13 @@ cprof_catalog_find_property (CprofCatalog *catalog, const char *key)
 }
 
 void
-cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format, ...)
+cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *format, ...)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
   GArray *warnings = catalog->warnings;
   guint i = 0;
 
-  while (i < warnings->len && !g_str_equal (g_array_index (warnings, Warning, i).topic, topic))
+  while (i < warnings->len && !g_str_equal (g_array_index (warnings, Warning, i).key, key))
     i++;
   if (i < warnings->len)
     g_array_remove_index (warnings, i);
@@ -345,7 +345,7 @@ cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format
       va_start (args, format);
       text = g_strdup_vprintf (format, args);
       va_end (args);
-      warning = (Warning){ g_strdup (topic), g_utf8_make_valid (text, -1) };
+      warning = (Warning){ g_strdup (key), g_utf8_make_valid (text, -1) };
       g_array_insert_val (warnings, i, warning);
     }
 }
@@ -362,7 +362,7 @@ cprof_catalog_dup_warnings (CprofCatalog *catalog)
 }
 
 char **
-cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog)
+cprof_catalog_dup_keys_and_warnings (CprofCatalog *catalog)
 {
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
   g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
@@ -371,7 +371,7 @@ cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog)
     {
       const Warning *warning = &g_array_index (catalog->warnings, Warning, i);
 
-      g_strv_builder_add_many (pairs, warning->topic, warning->text, NULL);
+      g_strv_builder_add_many (pairs, warning->key, warning->text, NULL);
     }
   return g_strv_builder_end (pairs);
 }

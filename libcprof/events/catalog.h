@@ -133,9 +133,9 @@ uint32_t cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int6
 void cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char *name);
 void cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name);
 void cprof_catalog_add_property (CprofCatalog *catalog, const char *key, const char *value);
-/* Sets the warning about @topic, replacing an earlier one, or withdraws it if @format is NULL. A
+/* Sets the warning about @key, replacing an earlier one, or withdraws it if @format is NULL. A
  * warning says what is missing from the trace and how to mend it. */
-void cprof_catalog_warn (CprofCatalog *catalog, const char *topic, const char *format, ...)
+void cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *format, ...)
     G_GNUC_PRINTF (3, 4);
 
 /* For any thread. */
@@ -157,5 +157,5 @@ uint32_t cprof_catalog_n_properties (CprofCatalog *catalog);
 const char *cprof_catalog_find_property (CprofCatalog *catalog, const char *key);
 /* Returns a copy of the warnings in the order first given; g_strfreev() it. */
 char **cprof_catalog_dup_warnings (CprofCatalog *catalog);
-/* The same, with each one's topic before it. */
-char **cprof_catalog_dup_topics_and_warnings (CprofCatalog *catalog);
+/* The same, with each one's key before it. */
+char **cprof_catalog_dup_keys_and_warnings (CprofCatalog *catalog);

@@ -55,7 +55,7 @@ typedef enum
   CPROF_RECORD_EVENT = 23,
   /* name text: a key, which may repeat, and its value. The key "title" is the trace's title. */
   CPROF_RECORD_PROPERTY = 24,
-  /* name text: replaces the warning on the topic @name, or withdraws it if there is no text. */
+  /* name text: replaces the warning on the key @name, or withdraws it if there is no text. */
   CPROF_RECORD_WARNING = 25,
   /* type value: the total so far for a CprofDropCause. The largest holds, the header's included. */
   CPROF_RECORD_DROPPED = 26,

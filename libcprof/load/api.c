@@ -1,5 +1,5 @@
 /* The functions of cprof-trace.h that load, export and walk a trace. */
-#include "events/selection.h"
+#include "events/filter-options.h"
 #include "io/export/measure.h"
 #include "load/load.h"
 
@@ -8,7 +8,7 @@ typedef struct
 {
   const CprofTraceOptions *given;
   CprofExportOptions options;
-  CprofSelection *threads;
+  CprofFilterOptions *threads;
   CprofPalette *palette;
   CprofFilter filter;
   CprofProgress progress;
@@ -17,7 +17,7 @@ typedef struct
 static void
 clear_request (Request *request)
 {
-  g_clear_pointer (&request->threads, cprof_selection_free);
+  g_clear_pointer (&request->threads, cprof_filter_options_free);
   g_clear_pointer (&request->palette, cprof_palette_unref);
 }
 
@@ -60,10 +60,10 @@ init_filter (Request *request, GError **error)
   const CprofTraceOptions *given = request->given;
   const CprofFilter *of_threads;
 
-  request->threads = cprof_selection_new (NULL, NULL, given->threads, error);
+  request->threads = cprof_filter_options_new (NULL, NULL, given->threads, error);
   if (request->threads == NULL)
     return FALSE;
-  of_threads = cprof_selection_filter (request->threads);
+  of_threads = cprof_filter_options_filter (request->threads);
   request->filter = of_threads != NULL ? *of_threads : CPROF_FILTER_ALL;
   request->filter.from_ns = given->from_ns;
   if (given->to_ns != 0)

@@ -22,7 +22,7 @@
 typedef struct
 {
   const CprofLoadOptions *options;
-  CprofSource *source;
+  CprofInputFile *source;
   CprofStore *store;
   /* If anybody wants updates, the first is there for a source that may grow, or else the second. */
   CprofSummarizer *summarizer;
@@ -168,7 +168,7 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   g_autoptr (CprofStore) store = cprof_store_new (catalog);
   g_autoptr (CprofSummarizer) summarizer = NULL;
   g_autoptr (CprofDigester) digester = NULL;
-  g_autoptr (CprofSource) source = NULL;
+  g_autoptr (CprofInputFile) source = NULL;
   g_autoptr (CprofTrace) trace = NULL;
   Loader self = { .options = options != NULL ? options : &defaults, .store = store };
   CprofReadOptions reading = {
@@ -180,11 +180,11 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   CprofTee tee;
 
   self.source = source =
-      cprof_source_open (path, self.options->follow, self.options->progress, error);
+      cprof_input_file_open (path, self.options->follow, self.options->progress, error);
   if (source == NULL)
     return NULL;
 
-  if (self.options->follow && cprof_source_is_growing (source))
+  if (self.options->follow && cprof_input_file_is_growing (source))
     reading.caught_up = on_caught_up;
   if (self.options->update != NULL && reading.caught_up != NULL)
     {
@@ -195,7 +195,7 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
     digester = cprof_digester_new ();
   self.digester = digester;
   self.next_picture_us = g_get_monotonic_time () + FIRST_PICTURE_US;
-  if (!cprof_read_source (source, &reading, catalog, sink, error))
+  if (!cprof_read_input_file (source, &reading, catalog, sink, error))
     return NULL;
 
   trace = cprof_store_snapshot (store);

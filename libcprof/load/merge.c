@@ -16,14 +16,14 @@ typedef struct
 {
   const char *path;
   char *name;
-  CprofSource *source; /* kept open only if it cannot be opened again */
+  CprofInputFile *source; /* kept open only if it cannot be opened again */
   CprofFileHeader header;
   uint64_t size;
   int64_t place_ns; /* of its time 0, on the joint clock; or CPROF_UNKNOWN */
   int64_t offset_ns;
 } Input;
 
-/* The first warning on a topic, and how many more traces have one. */
+/* The first warning on a key, and how many more traces have one. */
 typedef struct
 {
   char *text;
@@ -55,7 +55,7 @@ clear_input (gpointer data)
 {
   Input *input = data;
 
-  g_clear_pointer (&input->source, cprof_source_free);
+  g_clear_pointer (&input->source, cprof_input_file_free);
   g_free (input->name);
 }
 
@@ -89,7 +89,7 @@ input_at (const Merger *self, guint index)
 static gboolean
 add_input (Merger *self, const char *path, GError **error)
 {
-  g_autoptr (CprofSource) source = cprof_source_open (path, FALSE, self->progress, error);
+  g_autoptr (CprofInputFile) source = cprof_input_file_open (path, FALSE, self->progress, error);
   Input input = { .path = path };
   struct stat status;
 
@@ -207,7 +207,7 @@ on_progress (double fraction, gpointer data, GError **error)
 static gboolean
 read_input (Merger *self, Input *input, CprofCatalog *catalog, CprofSink *sink, GError **error)
 {
-  g_autoptr (CprofSource) source = g_steal_pointer (&input->source);
+  g_autoptr (CprofInputFile) source = g_steal_pointer (&input->source);
   g_auto (GStrv) warnings = NULL;
   CprofReadOptions options = { .progress = &(CprofProgress){ on_progress, self } };
   CprofFilter shifted;
@@ -224,8 +224,8 @@ read_input (Merger *self, Input *input, CprofCatalog *catalog, CprofSink *sink, 
 
   self->current = input;
   if (source == NULL)
-    source = cprof_source_open (input->path, FALSE, options.progress, error);
-  if (source == NULL || !cprof_read_source (source, &options, catalog, sink, error))
+    source = cprof_input_file_open (input->path, FALSE, options.progress, error);
+  if (source == NULL || !cprof_read_input_file (source, &options, catalog, sink, error))
     return FALSE;
   self->n_bytes_done += input->size;
 
@@ -238,7 +238,7 @@ read_input (Merger *self, Input *input, CprofCatalog *catalog, CprofSink *sink, 
 static void
 join_warnings (Merger *self, const Input *input, CprofCatalog *from)
 {
-  g_auto (GStrv) pairs = cprof_catalog_dup_topics_and_warnings (from);
+  g_auto (GStrv) pairs = cprof_catalog_dup_keys_and_warnings (from);
 
   for (char **pair = pairs; *pair != NULL; pair += 2)
     {

@@ -1,8 +1,8 @@
 load_sources = files(
   'api.c',
+  'input-file.c',
   'load.c',
   'memory.c',
   'merge.c',
   'reader.c',
-  'source.c',
 )

@@ -34,7 +34,7 @@ witness_sample (CprofSink *sink, const CprofSample *sample)
 }
 
 static gboolean
-read_native (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
+read_native (CprofInputFile *source, const CprofReadOptions *options, CprofCatalog *catalog,
              CprofSink *sink, GError **error)
 {
   g_autoptr (CprofNativeReader) reader =
@@ -46,7 +46,7 @@ read_native (CprofSource *source, const CprofReadOptions *options, CprofCatalog 
       CprofScan scan = CPROF_SCAN_AT_REST;
       gboolean has_news;
 
-      if (cprof_source_is_growing (source))
+      if (cprof_input_file_is_growing (source))
         scan = options->caught_up != NULL ? CPROF_SCAN_GROWING : CPROF_SCAN_GLIMPSE;
       if (!cprof_native_reader_read (reader, scan, &has_news, options->progress, error))
         return FALSE;
@@ -54,14 +54,14 @@ read_native (CprofSource *source, const CprofReadOptions *options, CprofCatalog 
         return TRUE;
 
       if ((has_news && !options->caught_up (options->data, error))
-          || !cprof_source_wait (source, next_poll_us, error)
+          || !cprof_input_file_wait (source, next_poll_us, error)
           || !cprof_progress_update (options->progress, -1, error))
         return FALSE;
     }
 }
 
 static gboolean
-read_any (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
+read_any (CprofInputFile *source, const CprofReadOptions *options, CprofCatalog *catalog,
           CprofSink *sink, GError **error)
 {
   if (source->is_native)
@@ -101,7 +101,7 @@ list_threads (GString *text, CprofCatalog *catalog)
 }
 
 static void
-explain_nothing (const CprofSource *source, const CprofFilter *filter, CprofCatalog *catalog,
+explain_nothing (const CprofInputFile *source, const CprofFilter *filter, CprofCatalog *catalog,
                  GError **error)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -130,8 +130,8 @@ explain_nothing (const CprofSource *source, const CprofFilter *filter, CprofCata
 }
 
 gboolean
-cprof_read_source (CprofSource *source, const CprofReadOptions *options, CprofCatalog *catalog,
-                   CprofSink *sink, GError **error)
+cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
+                       CprofCatalog *catalog, CprofSink *sink, GError **error)
 {
   Witness witness = {
     { witness_edges, NULL, witness_span, witness_point, witness_sample, witness_wait },
@@ -160,10 +160,10 @@ gboolean
 cprof_read_filtered (const char *path, const CprofFilter *filter, CprofCatalog *catalog,
                      CprofSink *sink, const CprofProgress *progress, GError **error)
 {
-  g_autoptr (CprofSource) source = cprof_source_open (path, FALSE, progress, error);
+  g_autoptr (CprofInputFile) source = cprof_input_file_open (path, FALSE, progress, error);
   CprofReadOptions options = { .filter = filter, .progress = progress };
 
-  return source != NULL && cprof_read_source (source, &options, catalog, sink, error);
+  return source != NULL && cprof_read_input_file (source, &options, catalog, sink, error);
 }
 
 gboolean

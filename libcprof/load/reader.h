@@ -3,7 +3,7 @@
 
 #include "cprof-trace.h"
 #include "events/filter.h"
-#include "load/source.h"
+#include "load/input-file.h"
 #include "util/progress.h"
 
 /* Pushes every event of @path ("-" is standard input) to @sink. A file that is still being written
@@ -31,8 +31,8 @@ typedef struct
 } CprofReadOptions;
 
 /* What the two above come down to. */
-gboolean cprof_read_source (CprofSource *source, const CprofReadOptions *options,
-                            CprofCatalog *catalog, CprofSink *sink, GError **error);
+gboolean cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
+                                CprofCatalog *catalog, CprofSink *sink, GError **error);
 
 /* What messages call @path: itself, or "standard input". */
 static inline const char *

@@ -94,7 +94,7 @@ cprof_section_stats (CprofProfiler *profiler, const char *name, CprofStats *stat
     return -EINVAL;
 
   cprof_handle_lock ();
-  found = cprof_table_find (&profiler->names, cprof_bytes (name));
+  found = cprof_byte_table_find (&profiler->names, cprof_bytes (name));
   has_ended = found != NULL && found->ended_epoch == profiler->epoch;
   if (has_ended)
     *stats = add_up (profiler, found);

@@ -206,7 +206,7 @@ cprof_profiler_free (CprofProfiler *profiler)
 
   unlink_own (NULL);
   cprof_clear_memory (profiler);
-  cprof_table_clear (&profiler->names);
+  cprof_byte_table_clear (&profiler->names);
   free (profiler);
 }
 

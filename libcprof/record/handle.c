@@ -13,10 +13,10 @@ add_tally (CprofProfiler *profiler, CprofHandleThread *thread, const char *text)
   uint32_t place = 0;
 
   cprof_handle_lock ();
-  name = cprof_table_find (&profiler->names, cprof_bytes (text));
+  name = cprof_byte_table_find (&profiler->names, cprof_bytes (text));
   if (name == NULL)
-    name = cprof_table_add (&profiler->names, cprof_bytes (text), &fresh, sizeof fresh,
-                            &fresh.site.name);
+    name = cprof_byte_table_add (&profiler->names, cprof_bytes (text), &fresh, sizeof fresh,
+                                 &fresh.site.name);
   if (name != NULL && (place = cprof_tallies_add (&thread->tallies, text)) != 0)
     cprof_tallies_at (&thread->tallies, place)->name = name;
   cprof_handle_unlock ();

@@ -59,7 +59,7 @@ struct CprofProfiler
   uint64_t epoch; /* counts resets; what a thread holds from an earlier one is void */
 
   /* Under the lock. */
-  CprofTable names;
+  CprofByteTable names;
   CprofHandleThread *threads;
   CprofHandleName *ended;
   size_t n_ended;

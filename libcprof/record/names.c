@@ -15,9 +15,9 @@
 #define NULL_NAME "(null)"
 
 /* Added to behind the list lock. */
-static CprofTable sites_by_name;
-static CprofTable sites_by_function;
-static CprofTable modules;
+static CprofByteTable sites_by_name;
+static CprofByteTable sites_by_function;
+static CprofByteTable modules;
 static size_t interned_size;
 
 static CprofBytes
@@ -78,7 +78,7 @@ static uint32_t
 define_module (const CprofLoadedModule *module, uint32_t trace)
 {
   CprofRecord record = { .kind = CPROF_RECORD_MODULE, .build_id = module->build_id };
-  KnownModule *known = cprof_table_find (&modules, record.file = cprof_bytes (module->path));
+  KnownModule *known = cprof_byte_table_find (&modules, record.file = cprof_bytes (module->path));
   KnownModule fresh = { cprof_format_checksum (module->build_id.data, module->build_id.length),
                         trace };
 
@@ -90,7 +90,7 @@ define_module (const CprofLoadedModule *module, uint32_t trace)
   if (known != NULL)
     *known = fresh;
   else
-    cprof_table_add (&modules, record.file, &fresh, sizeof fresh, NULL);
+    cprof_byte_table_add (&modules, record.file, &fresh, sizeof fresh, NULL);
   return fresh.id;
 }
 
@@ -148,7 +148,7 @@ cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const void *fu
 }
 
 static CprofCallSite_ *
-intern (CprofTable *table, CprofBytes key, CprofCallSite_ *spare)
+intern (CprofByteTable *table, CprofBytes key, CprofCallSite_ *spare)
 {
   bool is_name = table == &sites_by_name;
   CprofProcessState *process;
@@ -162,10 +162,10 @@ intern (CprofTable *table, CprofBytes key, CprofCallSite_ *spare)
 
   cprof_shield_raise (&shield);
   pthread_mutex_lock (&process->list_lock);
-  site = cprof_table_find (table, key);
+  site = cprof_byte_table_find (table, key);
   if (site == NULL)
     {
-      site = cprof_table_add (table, key, spare, sizeof *spare, is_name ? &spare->name : NULL);
+      site = cprof_byte_table_add (table, key, spare, sizeof *spare, is_name ? &spare->name : NULL);
       if (is_name)
         __atomic_fetch_add (&interned_size, key.length + INTERNED_OVERHEAD, __ATOMIC_RELAXED);
     }
@@ -178,7 +178,7 @@ CprofCallSite_ *
 cprof_names_intern (const char *name, CprofCallSite_ *spare)
 {
   CprofBytes key = limited (name != NULL ? name : NULL_NAME);
-  CprofCallSite_ *site = cprof_table_find (&sites_by_name, key);
+  CprofCallSite_ *site = cprof_byte_table_find (&sites_by_name, key);
 
   if (site != NULL)
     return site;
@@ -191,7 +191,7 @@ cprof_names_function (const void *function, CprofCallSite_ *spare)
 {
   uint64_t identity[] = { (uintptr_t) function, cprof_module_fingerprint (function) };
   CprofBytes key = { (const char *) identity, sizeof identity };
-  CprofCallSite_ *site = cprof_table_find (&sites_by_function, key);
+  CprofCallSite_ *site = cprof_byte_table_find (&sites_by_function, key);
   int saved_errno;
   Dl_info info;
 

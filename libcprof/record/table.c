@@ -51,7 +51,7 @@ hash_of (CprofBytes key)
 }
 
 static void *
-allocate (CprofTable *table, size_t size)
+allocate (CprofByteTable *table, size_t size)
 {
   CprofTableBlock *block = table->blocks;
 
@@ -85,7 +85,7 @@ place (CprofTableIndex *index, Entry *entry)
 }
 
 static bool
-grow (CprofTable *table)
+grow (CprofByteTable *table)
 {
   const CprofTableIndex *old = table->index;
   size_t length = old != NULL ? 2 * old->length : FIRST_INDEX_LENGTH;
@@ -102,7 +102,7 @@ grow (CprofTable *table)
 }
 
 void *
-cprof_table_find (const CprofTable *table, CprofBytes key)
+cprof_byte_table_find (const CprofByteTable *table, CprofBytes key)
 {
   const CprofTableIndex *index = __atomic_load_n (&table->index, __ATOMIC_ACQUIRE);
   uint64_t hash = hash_of (key);
@@ -123,8 +123,8 @@ cprof_table_find (const CprofTable *table, CprofBytes key)
 }
 
 void *
-cprof_table_add (CprofTable *table, CprofBytes key, const void *value, size_t value_size,
-                 const char **key_place)
+cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value, size_t value_size,
+                      const char **key_place)
 {
   Entry *entry;
   char *key_copy;
@@ -148,12 +148,12 @@ cprof_table_add (CprofTable *table, CprofBytes key, const void *value, size_t va
 }
 
 void
-cprof_table_clear (CprofTable *table)
+cprof_byte_table_clear (CprofByteTable *table)
 {
   for (CprofTableBlock *block = table->blocks, *next; block != NULL; block = next)
     {
       next = block->next;
       munmap (block, block->size);
     }
-  *table = (CprofTable){ 0 };
+  *table = (CprofByteTable){ 0 };
 }

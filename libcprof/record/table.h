@@ -17,15 +17,15 @@ typedef struct
   CprofTableIndex *index;
   CprofTableBlock *blocks;
   size_t n_entries;
-} CprofTable;
+} CprofByteTable;
 
 /* Returns the value for @key, or NULL. */
-void *cprof_table_find (const CprofTable *table, CprofBytes key);
+void *cprof_byte_table_find (const CprofByteTable *table, CprofBytes key);
 /* Adds a copy of @value under a new @key. Returns the copy, or NULL if memory ran out. If
  * @key_place is not NULL, it is a field of @value that first gets the table's copy of the key, with
  * a NUL at its end. */
-void *cprof_table_add (CprofTable *table, CprofBytes key, const void *value, size_t value_size,
-                       const char **key_place);
-void cprof_table_clear (CprofTable *table);
+void *cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value,
+                            size_t value_size, const char **key_place);
+void cprof_byte_table_clear (CprofByteTable *table);
 
 #pragma GCC visibility pop

@@ -13,7 +13,7 @@ struct CprofWriter
   CprofFile file;
   CprofLog names;
   CprofLog samples;
-  CprofTable strings;
+  CprofByteTable strings;
   bool has_lost_names;
 };
 
@@ -22,7 +22,7 @@ free_writer (CprofWriter *writer)
 {
   if (writer->file.header != NULL)
     munmap (writer->file.header, CPROF_CHUNK_ALIGN);
-  cprof_table_clear (&writer->strings);
+  cprof_byte_table_clear (&writer->strings);
   free (writer);
 }
 
@@ -133,12 +133,12 @@ cprof_writer_string (CprofWriter *writer, const char *text)
 
   if (text == NULL)
     return 0;
-  known = cprof_table_find (&writer->strings, record.text);
+  known = cprof_byte_table_find (&writer->strings, record.text);
   if (known != NULL)
     return *known;
 
   id = cprof_writer_add (writer, &record);
   if (id != 0)
-    cprof_table_add (&writer->strings, record.text, &id, sizeof id, NULL);
+    cprof_byte_table_add (&writer->strings, record.text, &id, sizeof id, NULL);
   return id;
 }

@@ -21,7 +21,7 @@ typedef struct
 } Sample;
 
 CprofCollector *
-cprof_collector_new (CprofWriter *writer, CprofNamer *namer)
+cprof_collector_new (CprofWriter *writer, CprofSymbolizer *symbolizer)
 {
   CprofCollector *collector = calloc (1, sizeof *collector);
   CprofImageSet *images = cprof_image_set_new (cprof_arch_native ());
@@ -33,8 +33,8 @@ cprof_collector_new (CprofWriter *writer, CprofNamer *namer)
       return NULL;
     }
   collector->arch = cprof_arch_native ();
-  collector->census = (CprofCensus){ writer, images };
-  collector->stacks = (CprofStacks){ writer, namer };
+  collector->tasks = (CprofTaskTable){ writer, images };
+  collector->stacks = (CprofStacks){ writer, symbolizer };
   return collector;
 }
 
@@ -44,8 +44,8 @@ cprof_collector_free (CprofCollector *collector)
   if (collector == NULL)
     return;
   cprof_stacks_clear (&collector->stacks);
-  cprof_census_clear (&collector->census);
-  cprof_image_set_free (collector->census.images);
+  cprof_task_table_clear (&collector->tasks);
+  cprof_image_set_free (collector->tasks.images);
   free (collector);
 }
 
@@ -110,31 +110,31 @@ unwind_user_stack (CprofCollector *collector, CprofSeenProcess *process, const S
   if (unwound->end != CPROF_UNWOUND_UNMAPPED || (now_ns = cprof_now_ns ()) < process->next_scan_ns)
     return;
 
-  cprof_census_scan (&collector->census, process);
+  cprof_task_table_scan (&collector->tasks, process);
   cprof_unwind (arch, &process->space, &sample->registers, &sample->stack, unwound);
   if (unwound->end == CPROF_UNWOUND_UNMAPPED)
     process->next_scan_ns = now_ns + (cprof_now_ns () - now_ns) * SCAN_SHARE;
 }
 
 static void
-write_sample (CprofCollector *collector, CprofTally *tally, const CprofSeenThread *task,
+write_sample (CprofCollector *collector, CprofSampleTotals *tally, const CprofSeenThread *task,
               uint64_t time_ns, uint32_t stack, uint64_t weight)
 {
   tally->n_samples++;
   tally->weight += weight;
-  cprof_writer_add (collector->census.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
-                                                              .time_ns = time_ns,
-                                                              .stack = stack,
-                                                              .thread = task->id,
-                                                              .weight = weight,
-                                                              .event = tally->event });
+  cprof_writer_add (collector->tasks.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
+                                                             .time_ns = time_ns,
+                                                             .stack = stack,
+                                                             .thread = task->id,
+                                                             .weight = weight,
+                                                             .event = tally->event });
 }
 
 static void
 on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   const CprofPerfSample *record = data;
-  CprofTally *tally = &collector->tallies[channel];
+  CprofSampleTotals *tally = &collector->tallies[channel];
   uint32_t stack;
   Sample sample;
 
@@ -163,7 +163,7 @@ end_wait (CprofCollector *collector, CprofSeenThread *task, uint64_t end_ns)
 
   if (start_ns != 0 && end_ns > start_ns)
     {
-      cprof_writer_add (collector->census.writer,
+      cprof_writer_add (collector->tasks.writer,
                         &(CprofRecord){ .kind = CPROF_RECORD_WAIT,
                                         .time_ns = start_ns,
                                         .length_ns = end_ns - start_ns,
@@ -214,8 +214,8 @@ on_mapping (CprofCollector *collector, unsigned channel, CprofSeenThread *task, 
       name.build_id_size = record->build_id_size;
     }
   if (name.path != NULL)
-    cprof_census_map (&collector->census, task->process, record->start, record->size,
-                      record->offset, name);
+    cprof_task_table_map (&collector->tasks, task->process, record->start, record->size,
+                          record->offset, name);
 }
 
 /* One thread may name another. */
@@ -226,10 +226,10 @@ on_comm (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
   const char *name = text_of (&record->header, sizeof *record);
 
   task = record->header.misc & PERF_RECORD_MISC_COMM_EXEC
-             ? cprof_census_exec (&collector->census, record->pid, task->last_ns)
-             : cprof_census_get (&collector->census, record->pid, record->tid, task->last_ns);
+             ? cprof_task_table_exec (&collector->tasks, record->pid, task->last_ns)
+             : cprof_task_table_get (&collector->tasks, record->pid, record->tid, task->last_ns);
   if (task != NULL && name != NULL)
-    cprof_census_rename (&collector->census, task, name);
+    cprof_task_table_rename (&collector->tasks, task, name);
 }
 
 static void
@@ -239,7 +239,7 @@ on_fork (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
 
   if (collector->only_pid != 0 && (pid_t) record->pid != collector->only_pid)
     return;
-  task = cprof_census_fork (&collector->census, record);
+  task = cprof_task_table_fork (&collector->tasks, record);
   if (task != NULL && collector->has_waits)
     {
       task->off_since_ns = task->last_ns = record->time_ns;
@@ -252,9 +252,9 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
 {
   const CprofPerfTask *record = data;
 
-  task = cprof_map_find (&collector->census.threads, record->tid)->pointer;
+  task = cprof_map_find (&collector->tasks.threads, record->tid)->pointer;
   if (task != NULL)
-    cprof_census_exit (&collector->census, task);
+    cprof_task_table_exit (&collector->tasks, task);
 }
 
 static void
@@ -265,7 +265,7 @@ on_lost (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
   /* Any wait may have ended in the gap. */
   if (channel == CPROF_CHANNEL_TASKS)
     {
-      CPROF_MAP_FOREACH (&collector->census.threads, task)
+      CPROF_MAP_FOREACH (&collector->tasks.threads, task)
         task->off_since_ns = task->wait_stack = 0;
     }
 }
@@ -313,7 +313,7 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
       if ((pid_t) origin.pid <= 0 || (pid_t) origin.tid <= 0
           || (collector->only_pid != 0 && (pid_t) origin.pid != collector->only_pid))
         return;
-      task = cprof_census_get (&collector->census, origin.pid, origin.tid, origin.time_ns);
+      task = cprof_task_table_get (&collector->tasks, origin.pid, origin.tid, origin.time_ns);
       if (task == NULL)
         return;
 
@@ -350,15 +350,15 @@ cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t
   if (cprof_live_read_text (path, text, sizeof text) == 0 || (name = strchr (text, '(')) == NULL
       || (name_end = strrchr (name, ')')) == NULL || name_end[1] == '\0' || name_end[2] == 'Z'
       || (tid != pid && is_exiting (name_end))
-      || (task = cprof_census_get (&collector->census, pid, tid, start_ns)) == NULL)
+      || (task = cprof_task_table_get (&collector->tasks, pid, tid, start_ns)) == NULL)
     return;
 
   *name_end = '\0';
-  cprof_census_rename (&collector->census, task, name + 1);
+  cprof_task_table_rename (&collector->tasks, task, name + 1);
   if (collector->has_waits && name_end[2] != 'R')
     task->off_since_ns = task->last_ns = start_ns;
   if (task->process->space.n_mappings == 0)
-    cprof_census_scan (&collector->census, task->process);
+    cprof_task_table_scan (&collector->tasks, task->process);
 }
 
 void
@@ -366,6 +366,6 @@ cprof_collector_end (CprofCollector *collector, uint64_t end_ns)
 {
   CprofSeenThread *task;
 
-  CPROF_MAP_FOREACH (&collector->census.threads, task)
+  CPROF_MAP_FOREACH (&collector->tasks.threads, task)
     end_wait (collector, task, end_ns);
 }

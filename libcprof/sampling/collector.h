@@ -20,21 +20,21 @@ typedef struct
   uint64_t n_lost;
   uint64_t n_throttled;
   uint64_t weight;
-} CprofTally;
+} CprofSampleTotals;
 
 typedef struct
 {
   const CprofArch *arch;
-  CprofCensus census;
+  CprofTaskTable tasks;
   CprofStacks stacks;
-  CprofTally tallies[CPROF_N_CHANNELS];
+  CprofSampleTotals tallies[CPROF_N_CHANNELS];
   bool has_waits;
   pid_t only_pid; /* if not 0, other processes are ignored */
   CprofUnwound unwound;
 } CprofCollector;
 
 /* Returns NULL if there is no memory. */
-CprofCollector *cprof_collector_new (CprofWriter *writer, CprofNamer *namer);
+CprofCollector *cprof_collector_new (CprofWriter *writer, CprofSymbolizer *symbolizer);
 void cprof_collector_free (CprofCollector *collector);
 
 /* Takes one record, aligned to 8 bytes, of @header's size. It ignores one that is malformed. */

@@ -38,7 +38,7 @@ typedef struct
 
 typedef struct
 {
-  CprofSource source;
+  CprofSampleSource source;
   CprofRingSet *rings;
   struct perf_event_attr attrs[CPROF_N_CHANNELS]; /* with a size of 0 where there is none */
   Event *events;
@@ -46,20 +46,20 @@ typedef struct
 } PerfSource;
 
 static bool
-wait_for (CprofSource *source, int fd, int timeout_ms)
+wait_for (CprofSampleSource *source, int fd, int timeout_ms)
 {
   return cprof_ring_set_wait (((PerfSource *) source)->rings, fd, timeout_ms);
 }
 
 static void
-drain (CprofSource *source, CprofCollector *collector)
+drain (CprofSampleSource *source, CprofCollector *collector)
 {
   cprof_ring_set_drain (((PerfSource *) source)->rings, collector);
 }
 
 /* An overflow that no record follows is in this count of lost records, but in no ring. */
 static CprofSourceCount
-count (CprofSource *source, unsigned channel)
+count (CprofSampleSource *source, unsigned channel)
 {
   const PerfSource *self = (PerfSource *) source;
   CprofSourceCount total = { 0 };
@@ -86,7 +86,7 @@ switch_all (PerfSource *self, unsigned long request)
 }
 
 static void
-stop (CprofSource *source)
+stop (CprofSampleSource *source)
 {
   switch_all ((PerfSource *) source, PERF_EVENT_IOC_DISABLE);
 }
@@ -99,7 +99,7 @@ close_events (PerfSource *self)
 }
 
 static void
-free_source (CprofSource *source)
+free_source (CprofSampleSource *source)
 {
   PerfSource *self = (PerfSource *) source;
 
@@ -339,7 +339,7 @@ attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
 
 int
 cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofCollector *collector,
-                        CprofSource **source, CprofPerfOutcome *outcome)
+                        CprofSampleSource **source, CprofPerfOutcome *outcome)
 {
   PerfSource *self = calloc (1, sizeof *self);
   size_t ring_bytes[CPROF_N_CHANNELS] = { 0 };
@@ -349,7 +349,7 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
   *outcome = (CprofPerfOutcome){ 0 };
   if (self == NULL)
     return -ENOMEM;
-  self->source = (CprofSource){ wait_for, drain, count, stop, free_source };
+  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source };
   if (options.stack_bytes == 0)
     options.stack_bytes = MODEST_STACK_BYTES;
   plan (self, &options, ring_bytes);

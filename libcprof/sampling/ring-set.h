@@ -21,6 +21,6 @@ int cprof_ring_set_cpu (const CprofRingSet *set, size_t index);
  * negative errno. */
 int cprof_ring_set_connect (CprofRingSet *set, unsigned channel, size_t index, int fd);
 
-/* As CprofSource's functions. */
+/* As CprofSampleSource's functions. */
 bool cprof_ring_set_wait (CprofRingSet *set, int fd, int timeout_ms);
 void cprof_ring_set_drain (CprofRingSet *set, CprofCollector *collector);

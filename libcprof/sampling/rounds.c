@@ -158,7 +158,7 @@ run_round (Loop *loop, uint64_t period_ns)
   CprofCalibration *calibration = loop->calibration;
   CprofCalibrationRound round = { period_ns, .number = calibration->n_rounds + 1 };
   CprofWriter *notes = NULL;
-  CprofTally tally = { 0 };
+  CprofSampleTotals tally = { 0 };
   CprofDraft draft;
   int result = cprof_draft_open (&draft, calibration->options.output);
 

@@ -10,7 +10,7 @@ typedef struct
   /* Records one run at @round's period into a new trace at @path, and sets its wall time and
    * status and @tally. While the trace is open it sets @notes to a writer that has joined it.
    * Returns 0, -EINTR if it was interrupted, or another negative errno. */
-  int (*run) (const char *path, CprofCalibrationRound *round, CprofTally *tally,
+  int (*run) (const char *path, CprofCalibrationRound *round, CprofSampleTotals *tally,
               CprofWriter **notes, void *data);
   /* Told of each round, which is also given as a line for people and as a line of JSON. */
   void (*on_round) (const CprofCalibrationRound *round, const char *text, const char *json,

@@ -20,7 +20,7 @@ typedef struct
   int stop_fd;
   sem_t opened;
   int result;
-  CprofTally tally;
+  CprofSampleTotals tally;
 } Sampling;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -118,7 +118,7 @@ stop_locked (void)
 }
 
 static int
-stop (CprofTally *tally)
+stop (CprofSampleTotals *tally)
 {
   int result = -ENOENT;
 
@@ -196,7 +196,7 @@ cprof_sampling_start (const CprofSamplingOptions *options)
 int
 cprof_sampling_stop (void)
 {
-  CprofTally tally;
+  CprofSampleTotals tally;
 
   return stop (&tally);
 }
@@ -210,7 +210,7 @@ typedef struct
 } Calibrating;
 
 static int
-run_workload (const char *path, CprofCalibrationRound *round, CprofTally *tally,
+run_workload (const char *path, CprofCalibrationRound *round, CprofSampleTotals *tally,
               CprofWriter **notes, void *data)
 {
   Calibrating *self = data;

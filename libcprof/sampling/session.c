@@ -23,9 +23,9 @@ struct CprofSession
 {
   CprofSessionOptions options;
   CprofWriter *writer;
-  CprofNamer *namer;
+  CprofSymbolizer *symbolizer;
   CprofCollector *collector;
-  CprofSource *source; /* NULL if nothing works */
+  CprofSampleSource *source; /* NULL if nothing works */
   bool uses_timers;
   uint64_t start_ns;
   uint64_t next_poll_ns;
@@ -132,7 +132,7 @@ cprof_session_check (const CprofSessionOptions *given, char *message)
 }
 
 void
-cprof_session_warn (CprofSession *session, const char *topic, const char *format, ...)
+cprof_session_warn (CprofSession *session, const char *key, const char *format, ...)
 {
   char message[2 * CPROF_MESSAGE_SIZE];
   va_list args;
@@ -140,9 +140,9 @@ cprof_session_warn (CprofSession *session, const char *topic, const char *format
   va_start (args, format);
   vsnprintf (message, sizeof message, format, args);
   va_end (args);
-  if (topic != NULL)
+  if (key != NULL)
     cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_WARNING,
-                                                       .name = cprof_bytes (topic),
+                                                       .name = cprof_bytes (key),
                                                        .text = cprof_bytes (message) });
   if (session->options.on_warning != NULL)
     session->options.on_warning (message, session->options.data);
@@ -158,8 +158,8 @@ open_perf (CprofSession *session, char *message)
 
   if (options.period_ns < floor_ns)
     options.period_ns = floor_ns;
-  result = cprof_perf_source_open (&options, cprof_namer_tid (session->namer), session->collector,
-                                   &session->source, &outcome);
+  result = cprof_perf_source_open (&options, cprof_symbolizer_tid (session->symbolizer),
+                                   session->collector, &session->source, &outcome);
   if (outcome.has_no_rings)
     snprintf (message, CPROF_MESSAGE_SIZE,
               "cannot sample with perf: the locked-memory limit (`ulimit -l`) leaves no room");
@@ -204,7 +204,7 @@ open_timers (CprofSession *session, const char *refusal)
 static void
 write_event (CprofSession *session, unsigned channel, int64_t cpu_ns)
 {
-  CprofTally *tally = &session->collector->tallies[channel];
+  CprofSampleTotals *tally = &session->collector->tallies[channel];
   CprofSourceCount count = session->source->count (session->source, channel);
   bool is_waits = channel == CPROF_CHANNEL_WAIT_STACKS;
   const char *name = is_waits ? "off-cpu" : session->options.source.events[channel];
@@ -257,7 +257,7 @@ free_session (CprofSession *session, int cancel_fd)
 {
   if (session->source != NULL)
     session->source->free (session->source);
-  if (session->namer != NULL && !cprof_namer_finish (session->namer, cancel_fd))
+  if (session->symbolizer != NULL && !cprof_symbolizer_finish (session->symbolizer, cancel_fd))
     cprof_session_warn (session, "names",
                         "naming was interrupted, so keep the program's files to read this trace");
   cprof_collector_free (session->collector);
@@ -269,9 +269,9 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
                     char *message)
 {
   CprofSession *self = calloc (1, sizeof *self);
-  int result = self != NULL ? cprof_namer_start (writer, &self->namer) : -ENOMEM;
+  int result = self != NULL ? cprof_symbolizer_start (writer, &self->symbolizer) : -ENOMEM;
 
-  if (result == 0 && (self->collector = cprof_collector_new (writer, self->namer)) == NULL)
+  if (result == 0 && (self->collector = cprof_collector_new (writer, self->symbolizer)) == NULL)
     result = -ENOMEM;
   if (result != 0)
     snprintf (message, CPROF_MESSAGE_SIZE, "cannot start sampling: %s", strerror (-result));
@@ -311,13 +311,13 @@ cprof_session_mailbox (const CprofSession *session)
 bool
 cprof_session_has_process (const CprofSession *session, pid_t pid)
 {
-  return cprof_map_find (&session->collector->census.processes, pid)->pointer != NULL;
+  return cprof_map_find (&session->collector->tasks.processes, pid)->pointer != NULL;
 }
 
 bool
 cprof_session_run (CprofSession *session, int fd)
 {
-  CprofCensus *census = &session->collector->census;
+  CprofTaskTable *tasks = &session->collector->tasks;
   uint64_t now_ns;
   bool is_readable;
 
@@ -326,13 +326,13 @@ cprof_session_run (CprofSession *session, int fd)
 
   is_readable = session->source->wait (session->source, fd, TURN_MS);
   session->source->drain (session->source, session->collector);
-  cprof_namer_flush (session->namer);
+  cprof_symbolizer_flush (session->symbolizer);
 
   now_ns = cprof_now_ns ();
   if (now_ns >= session->next_poll_ns)
     {
-      cprof_census_poll (census, now_ns);
-      session->next_poll_ns = now_ns + (TURN_MS - 2 + census->processes.n_used) * CPROF_NS_PER_MS;
+      cprof_task_table_poll (tasks, now_ns);
+      session->next_poll_ns = now_ns + (TURN_MS - 2 + tasks->processes.n_used) * CPROF_NS_PER_MS;
     }
   /* For live readers and killed recordings. Each update stays in the file, so they thin out. */
   if (now_ns >= session->next_counts_ns)
@@ -344,7 +344,7 @@ cprof_session_run (CprofSession *session, int fd)
 }
 
 static void
-warn_of_gaps (CprofSession *session, const CprofTally *total, uint64_t length_ns)
+warn_of_gaps (CprofSession *session, const CprofSampleTotals *total, uint64_t length_ns)
 {
   const CprofCollector *collector = session->collector;
   uint64_t n_waits = collector->tallies[CPROF_CHANNEL_WAIT_STACKS].n_samples
@@ -385,7 +385,7 @@ warn_of_survivors (CprofSession *session)
   const CprofSeenProcess *process;
 
   /* An older process has only the same number as one in another PID namespace. */
-  CPROF_MAP_FOREACH (&session->collector->census.processes, process)
+  CPROF_MAP_FOREACH (&session->collector->tasks.processes, process)
     if (own_birth != 0 && cprof_live_process_birth (process->pid) >= own_birth)
       {
         cprof_session_warn (session, NULL,
@@ -396,11 +396,11 @@ warn_of_survivors (CprofSession *session)
       }
 }
 
-CprofTally
+CprofSampleTotals
 cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
 {
-  CprofSource *source = session->source;
-  CprofTally total = { 0 };
+  CprofSampleSource *source = session->source;
+  CprofSampleTotals total = { 0 };
 
   if (source != NULL)
     {
@@ -413,7 +413,7 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
 
       for (unsigned channel = 0; channel < CPROF_N_CHANNELS; channel++)
         {
-          CprofTally *tally = &session->collector->tallies[channel];
+          CprofSampleTotals *tally = &session->collector->tallies[channel];
           uint64_t n_lost = source->count (source, channel).n_lost;
 
           tally->n_lost = n_lost > tally->n_lost ? n_lost : tally->n_lost;

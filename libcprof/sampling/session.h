@@ -46,11 +46,11 @@ bool cprof_session_run (CprofSession *session, int fd);
 /* Whether a thread of @pid is alive, as far as the records so far tell. */
 bool cprof_session_has_process (const CprofSession *session, pid_t pid);
 
-/* Tells on_warning and, unless @topic is NULL, stores the warning in the trace. */
-void cprof_session_warn (CprofSession *session, const char *topic, const char *format, ...)
+/* Tells on_warning and, unless @key is NULL, stores the warning in the trace. */
+void cprof_session_warn (CprofSession *session, const char *key, const char *format, ...)
     __attribute__ ((format (printf, 3, 4)));
 
 /* Stops sampling, writes what is left and frees @session. @cpu_ns is the CPU time of a command that
- * has ended, or else CPROF_FORMAT_UNKNOWN. @cancel_fd is as for cprof_namer_finish(). Returns
+ * has ended, or else CPROF_FORMAT_UNKNOWN. @cancel_fd is as for cprof_symbolizer_finish(). Returns
  * the counts of all events together, without those of waits; its weight means nothing. */
-CprofTally cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd);
+CprofSampleTotals cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd);

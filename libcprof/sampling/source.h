@@ -25,17 +25,17 @@ typedef struct
   uint64_t n_lost;
 } CprofSourceCount;
 
-typedef struct CprofSource CprofSource;
-struct CprofSource
+typedef struct CprofSampleSource CprofSampleSource;
+struct CprofSampleSource
 {
   /* Sleeps until records are piling up, @fd is readable or @timeout_ms is over. Returns whether @fd
    * is readable. */
-  bool (*wait) (CprofSource *source, int fd, int timeout_ms);
+  bool (*wait) (CprofSampleSource *source, int fd, int timeout_ms);
   /* Gives the waiting records to @collector in time order. */
-  void (*drain) (CprofSource *source, CprofCollector *collector);
-  CprofSourceCount (*count) (CprofSource *source, unsigned channel);
-  void (*stop) (CprofSource *source);
-  void (*free) (CprofSource *source);
+  void (*drain) (CprofSampleSource *source, CprofCollector *collector);
+  CprofSourceCount (*count) (CprofSampleSource *source, unsigned channel);
+  void (*stop) (CprofSampleSource *source);
+  void (*free) (CprofSampleSource *source);
 
   bool has_waits;
   bool has_wait_stacks;
@@ -57,16 +57,16 @@ typedef struct
 /* Opens the events @given on its process, but for the calling thread and @other_tid, and tells
  * @collector of the threads. Returns 0 or a negative errno. */
 int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
-                            CprofCollector *collector, CprofSource **source,
+                            CprofCollector *collector, CprofSampleSource **source,
                             CprofPerfOutcome *outcome);
 
 /* timer-source.c */
 
 /* Returns 0 or a negative errno. */
-int cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source);
+int cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source);
 /* The value of CPROF_MAILBOX_VARIABLE for the command. */
-const char *cprof_timer_source_address (const CprofSource *source);
+const char *cprof_timer_source_address (const CprofSampleSource *source);
 /* Whether any process has loaded the library. */
-bool cprof_timer_source_was_used (const CprofSource *source);
+bool cprof_timer_source_was_used (const CprofSampleSource *source);
 /* The kernel's tick: no CPU timer fires more often. */
 uint64_t cprof_timer_floor_ns (void);

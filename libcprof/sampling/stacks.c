@@ -66,7 +66,7 @@ define_image_frame (CprofStacks *stacks, CprofImage *image, uint64_t address)
   if (image->is_missing)
     write_offset_as_name (stacks, frame, image, address);
   else
-    cprof_namer_add_image (stacks->namer, frame, image, address);
+    cprof_symbolizer_add_image (stacks->symbolizer, frame, image, address);
   return frame;
 }
 
@@ -83,7 +83,7 @@ intern_user_frame (CprofStacks *stacks, CprofSeenProcess *process, const CprofUn
 
   frame = define (stacks, known, unwound->address,
                   &(CprofRecord){ .kind = CPROF_RECORD_FRAME, .address = unwound->address });
-  cprof_namer_add_jit (stacks->namer, frame, process->pid, unwound->address);
+  cprof_symbolizer_add_jit (stacks->symbolizer, frame, process->pid, unwound->address);
   return frame;
 }
 
@@ -101,7 +101,7 @@ intern_kernel_frame (CprofStacks *stacks, uint64_t address)
                   &(CprofRecord){ .kind = CPROF_RECORD_FRAME,
                                   .module = stacks->kernel_module,
                                   .flags = CPROF_FRAME_KERNEL });
-  cprof_namer_add_kernel (stacks->namer, frame, address);
+  cprof_symbolizer_add_kernel (stacks->symbolizer, frame, address);
   return frame;
 }
 

@@ -5,11 +5,11 @@
 #include "sampling/task-table.h"
 #include "sampling/unwind.h"
 
-/* Set writer and namer, and leave the rest zero. */
+/* Set writer and symbolizer, and leave the rest zero. */
 typedef struct
 {
   CprofWriter *writer;
-  CprofNamer *namer;
+  CprofSymbolizer *symbolizer;
   CprofMap stacks;        /* by parent and frame */
   CprofMap kernel_frames; /* by address */
   uint32_t kernel_module;

@@ -37,7 +37,7 @@ struct Request
   uint64_t address;
 };
 
-struct CprofNamer
+struct CprofSymbolizer
 {
   pthread_t thread;
   pid_t tid;
@@ -61,16 +61,17 @@ struct CprofNamer
 };
 
 static CprofModule *
-open_module (CprofNamer *namer, Source *source)
+open_module (CprofSymbolizer *symbolizer, Source *source)
 {
-  Source **place = namer->open;
+  Source **place = symbolizer->open;
   char via[32];
 
-  source->last_use = ++namer->n_uses;
+  source->last_use = ++symbolizer->n_uses;
   if (source->module != NULL || source->has_failed)
     return source->module;
 
-  for (Source **other = place; other < namer->open + MAX_OPEN_MODULES && *place != NULL; other++)
+  for (Source **other = place; other < symbolizer->open + MAX_OPEN_MODULES && *place != NULL;
+       other++)
     if (*other == NULL || (*other)->last_use < (*place)->last_use)
       place = other;
   if (*place != NULL)
@@ -95,7 +96,8 @@ open_module (CprofNamer *namer, Source *source)
 }
 
 static void
-write_chain (CprofNamer *namer, uint32_t frame, const CprofSymbolFrame *chain, size_t n_links)
+write_chain (CprofSymbolizer *symbolizer, uint32_t frame, const CprofSymbolFrame *chain,
+             size_t n_links)
 {
   for (size_t level = 0; level < n_links; level++)
     {
@@ -105,37 +107,37 @@ write_chain (CprofNamer *namer, uint32_t frame, const CprofSymbolFrame *chain, s
         .frame = frame,
         .level = level,
         .n_levels = n_links,
-        .name_string = cprof_writer_string (namer->writer, link->name),
-        .file_string = cprof_writer_string (namer->writer, link->file),
+        .name_string = cprof_writer_string (symbolizer->writer, link->name),
+        .file_string = cprof_writer_string (symbolizer->writer, link->file),
         .line = link->line,
         .function_line = link->function_line,
         .flags = (link->is_inlined ? CPROF_SYMBOL_INLINED : 0)
                  | (link->is_unnamed ? CPROF_SYMBOL_UNNAMED : 0),
       };
 
-      cprof_writer_add (namer->writer, &record);
+      cprof_writer_add (symbolizer->writer, &record);
     }
 }
 
 static const char *
-look_up_kernel (CprofNamer *namer, uint64_t address)
+look_up_kernel (CprofSymbolizer *symbolizer, uint64_t address)
 {
   const char *name;
 
-  if (!namer->has_read_kernel)
-    namer->kernel = cprof_symbol_table_new_kernel (NULL);
-  namer->has_read_kernel = true;
-  name = cprof_symbol_table_lookup (namer->kernel, address);
+  if (!symbolizer->has_read_kernel)
+    symbolizer->kernel = cprof_symbol_table_new_kernel (NULL);
+  symbolizer->has_read_kernel = true;
+  name = cprof_symbol_table_lookup (symbolizer->kernel, address);
   return name != NULL ? name : "[kernel]";
 }
 
 static const char *
-look_up_jit (CprofNamer *namer, pid_t pid, uint64_t address)
+look_up_jit (CprofSymbolizer *symbolizer, pid_t pid, uint64_t address)
 {
-  CprofSymbolTable *table = cprof_map_find (&namer->jit_tables, pid)->pointer;
+  CprofSymbolTable *table = cprof_map_find (&symbolizer->jit_tables, pid)->pointer;
 
   if (table == NULL && (table = cprof_symbol_table_new_jit (pid)) != NULL
-      && !cprof_map_set_pointer (&namer->jit_tables, pid, table))
+      && !cprof_map_set_pointer (&symbolizer->jit_tables, pid, table))
     {
       cprof_symbol_table_free (table);
       return NULL;
@@ -145,43 +147,43 @@ look_up_jit (CprofNamer *namer, pid_t pid, uint64_t address)
 
 /* Returns false if the name may be known later. */
 static bool
-serve (CprofNamer *namer, const Request *request)
+serve (CprofSymbolizer *symbolizer, const Request *request)
 {
   CprofSymbolFrame only = { 0 };
   const CprofSymbolFrame *chain;
 
   if (request->source != NULL)
     {
-      CprofModule *module = open_module (namer, request->source);
+      CprofModule *module = open_module (symbolizer, request->source);
 
       if (module != NULL)
         {
           size_t n_links = cprof_module_lookup (module, request->address, &chain);
 
-          write_chain (namer, request->frame, chain, n_links);
+          write_chain (symbolizer, request->frame, chain, n_links);
         }
       return true;
     }
 
-  only.name = request->pid == 0 ? look_up_kernel (namer, request->address)
-                                : look_up_jit (namer, request->pid, request->address);
+  only.name = request->pid == 0 ? look_up_kernel (symbolizer, request->address)
+                                : look_up_jit (symbolizer, request->pid, request->address);
   if (only.name != NULL)
-    write_chain (namer, request->frame, &only, 1);
+    write_chain (symbolizer, request->frame, &only, 1);
   return only.name != NULL;
 }
 
 static void
-serve_all (CprofNamer *namer, Request *requests, bool is_last_try)
+serve_all (CprofSymbolizer *symbolizer, Request *requests, bool is_last_try)
 {
   for (Request *request = requests, *next; request != NULL; request = next)
     {
       next = request->next;
-      if (serve (namer, request) || is_last_try)
+      if (serve (symbolizer, request) || is_last_try)
         free (request);
       else
         {
-          request->next = namer->postponed;
-          namer->postponed = request;
+          request->next = symbolizer->postponed;
+          symbolizer->postponed = request;
         }
     }
 }
@@ -189,22 +191,24 @@ serve_all (CprofNamer *namer, Request *requests, bool is_last_try)
 static void *
 run (void *data)
 {
-  CprofNamer *namer = data;
+  CprofSymbolizer *symbolizer = data;
   bool is_ending = false;
 
-  namer->tid = gettid ();
-  sem_post (&namer->started);
-  setpriority (PRIO_PROCESS, namer->tid, getpriority (PRIO_PROCESS, namer->tid) + NICENESS);
+  symbolizer->tid = gettid ();
+  sem_post (&symbolizer->started);
+  setpriority (PRIO_PROCESS, symbolizer->tid,
+               getpriority (PRIO_PROCESS, symbolizer->tid) + NICENESS);
 
   while (!is_ending)
     {
-      sem_wait (&namer->wake);
-      is_ending = __atomic_load_n (&namer->is_ending, __ATOMIC_ACQUIRE);
-      serve_all (namer, __atomic_exchange_n (&namer->queue, NULL, __ATOMIC_ACQUIRE), false);
+      sem_wait (&symbolizer->wake);
+      is_ending = __atomic_load_n (&symbolizer->is_ending, __ATOMIC_ACQUIRE);
+      serve_all (symbolizer, __atomic_exchange_n (&symbolizer->queue, NULL, __ATOMIC_ACQUIRE),
+                 false);
     }
 
   /* A JIT compiler may not write out its list of code until it exits. */
-  serve_all (namer, namer->postponed, true);
+  serve_all (symbolizer, symbolizer->postponed, true);
   return NULL;
 }
 
@@ -227,21 +231,21 @@ free_table (void *table)
 }
 
 static void
-free_namer (CprofNamer *namer)
+free_symbolizer (CprofSymbolizer *symbolizer)
 {
-  cprof_writer_finish (namer->writer);
-  cprof_map_clear (&namer->sources, free_source);
-  cprof_map_clear (&namer->jit_tables, free_table);
-  cprof_symbol_table_free (namer->kernel);
-  sem_destroy (&namer->started);
-  sem_destroy (&namer->wake);
-  free (namer);
+  cprof_writer_finish (symbolizer->writer);
+  cprof_map_clear (&symbolizer->sources, free_source);
+  cprof_map_clear (&symbolizer->jit_tables, free_table);
+  cprof_symbol_table_free (symbolizer->kernel);
+  sem_destroy (&symbolizer->started);
+  sem_destroy (&symbolizer->wake);
+  free (symbolizer);
 }
 
 int
-cprof_namer_start (CprofWriter *writer, CprofNamer **namer)
+cprof_symbolizer_start (CprofWriter *writer, CprofSymbolizer **symbolizer)
 {
-  CprofNamer *self = calloc (1, sizeof *self);
+  CprofSymbolizer *self = calloc (1, sizeof *self);
   int result;
 
   if (self == NULL)
@@ -253,38 +257,38 @@ cprof_namer_start (CprofWriter *writer, CprofNamer **namer)
     result = cprof_thread_start (&self->thread, "cprof-names", run, self);
   if (result != 0)
     {
-      free_namer (self);
+      free_symbolizer (self);
       return result;
     }
 
   cprof_semaphore_wait (&self->started);
-  *namer = self;
+  *symbolizer = self;
   return 0;
 }
 
 pid_t
-cprof_namer_tid (const CprofNamer *namer)
+cprof_symbolizer_tid (const CprofSymbolizer *symbolizer)
 {
-  return namer->tid;
+  return symbolizer->tid;
 }
 
 /* With no memory the frame stays unnamed, and the reader looks it up. */
 static void
-add (CprofNamer *namer, Request request)
+add (CprofSymbolizer *symbolizer, Request request)
 {
   Request *copy = request.frame != 0 ? malloc (sizeof *copy) : NULL;
 
   if (copy == NULL)
     return;
   *copy = request;
-  while (!__atomic_compare_exchange_n (&namer->queue, &copy->next, copy, true, __ATOMIC_RELEASE,
-                                       __ATOMIC_RELAXED))
+  while (!__atomic_compare_exchange_n (&symbolizer->queue, &copy->next, copy, true,
+                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED))
     continue;
-  namer->has_news = true;
+  symbolizer->has_news = true;
 }
 
 static Source *
-add_source (CprofNamer *namer, CprofImage *image)
+add_source (CprofSymbolizer *symbolizer, CprofImage *image)
 {
   Source *source = malloc (sizeof *source);
 
@@ -293,61 +297,63 @@ add_source (CprofNamer *namer, CprofImage *image)
   *source = (Source){ strdup (image->path), .build_id_size = image->build_id_size,
                       .fd = cprof_image_dup_fd (image) };
   memcpy (source->build_id, image->build_id, sizeof source->build_id);
-  if (source->path != NULL && cprof_map_set_pointer (&namer->sources, (uintptr_t) image, source))
+  if (source->path != NULL
+      && cprof_map_set_pointer (&symbolizer->sources, (uintptr_t) image, source))
     return source;
   free_source (source);
   return NULL;
 }
 
 void
-cprof_namer_add_image (CprofNamer *namer, uint32_t frame, CprofImage *image, uint64_t address)
+cprof_symbolizer_add_image (CprofSymbolizer *symbolizer, uint32_t frame, CprofImage *image,
+                            uint64_t address)
 {
-  Source *source = cprof_map_find (&namer->sources, (uintptr_t) image)->pointer;
+  Source *source = cprof_map_find (&symbolizer->sources, (uintptr_t) image)->pointer;
 
-  if (source != NULL || (source = add_source (namer, image)) != NULL)
-    add (namer, (Request){ .source = source, .frame = frame, .address = address });
+  if (source != NULL || (source = add_source (symbolizer, image)) != NULL)
+    add (symbolizer, (Request){ .source = source, .frame = frame, .address = address });
 }
 
 void
-cprof_namer_add_kernel (CprofNamer *namer, uint32_t frame, uint64_t address)
+cprof_symbolizer_add_kernel (CprofSymbolizer *symbolizer, uint32_t frame, uint64_t address)
 {
-  add (namer, (Request){ .frame = frame, .address = address });
+  add (symbolizer, (Request){ .frame = frame, .address = address });
 }
 
 void
-cprof_namer_add_jit (CprofNamer *namer, uint32_t frame, pid_t pid, uint64_t address)
+cprof_symbolizer_add_jit (CprofSymbolizer *symbolizer, uint32_t frame, pid_t pid, uint64_t address)
 {
-  add (namer, (Request){ .pid = pid, .frame = frame, .address = address });
+  add (symbolizer, (Request){ .pid = pid, .frame = frame, .address = address });
 }
 
 void
-cprof_namer_flush (CprofNamer *namer)
+cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
 {
-  if (namer->has_news)
-    sem_post (&namer->wake);
-  namer->has_news = false;
+  if (symbolizer->has_news)
+    sem_post (&symbolizer->wake);
+  symbolizer->has_news = false;
 }
 
 bool
-cprof_namer_finish (CprofNamer *namer, int cancel_fd)
+cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd)
 {
   struct timespec deadline;
 
-  __atomic_store_n (&namer->is_ending, true, __ATOMIC_RELEASE);
-  sem_post (&namer->wake);
+  __atomic_store_n (&symbolizer->is_ending, true, __ATOMIC_RELEASE);
+  sem_post (&symbolizer->wake);
 
   for (;;)
     {
       clock_gettime (CLOCK_REALTIME, &deadline);
       deadline.tv_sec++;
-      if (pthread_timedjoin_np (namer->thread, NULL, &deadline) == 0)
+      if (pthread_timedjoin_np (symbolizer->thread, NULL, &deadline) == 0)
         break;
       if (poll (&(struct pollfd){ cancel_fd, POLLIN }, 1, 0) > 0)
         {
-          pthread_detach (namer->thread);
+          pthread_detach (symbolizer->thread);
           return false;
         }
     }
-  free_namer (namer);
+  free_symbolizer (symbolizer);
   return true;
 }

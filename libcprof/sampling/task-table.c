@@ -19,7 +19,7 @@ name_or_none (const char *name)
 }
 
 static void
-define (CprofCensus *census, CprofSeenThread *task)
+define (CprofTaskTable *tasks, CprofSeenThread *task)
 {
   CprofSeenProcess *process = task->process;
   CprofRecord record = { .kind = CPROF_RECORD_PROCESS,
@@ -31,13 +31,13 @@ define (CprofCensus *census, CprofSeenThread *task)
                          .name = name_or_none (task->name) };
 
   if (process->id == 0 || task->tid == process->pid)
-    process->id = cprof_writer_add (census->writer, &record);
+    process->id = cprof_writer_add (tasks->writer, &record);
 
   record.kind = CPROF_RECORD_THREAD;
   record.id = task->id;
   record.process = process->id;
   record.since_ns = task->since_ns;
-  task->id = cprof_writer_add (census->writer, &record);
+  task->id = cprof_writer_add (tasks->writer, &record);
   if (process->main_thread == 0)
     process->main_thread = task->id;
 }
@@ -53,104 +53,103 @@ free_process (void *data)
 }
 
 void
-cprof_census_clear (CprofCensus *census)
+cprof_task_table_clear (CprofTaskTable *tasks)
 {
-  cprof_map_clear (&census->threads, free);
-  cprof_map_clear (&census->processes, free_process);
-  cprof_map_clear (&census->used_ids, NULL);
+  cprof_map_clear (&tasks->threads, free);
+  cprof_map_clear (&tasks->processes, free_process);
+  cprof_map_clear (&tasks->used_ids, NULL);
 }
 
 void
-cprof_census_exit (CprofCensus *census, CprofSeenThread *task)
+cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task)
 {
   CprofSeenProcess *process = task->process;
 
   *(task->previous != NULL ? &task->previous->next : &process->threads) = task->next;
   if (task->next != NULL)
     task->next->previous = task->previous;
-  cprof_map_remove (&census->threads, task->tid);
+  cprof_map_remove (&tasks->threads, task->tid);
   free (task);
 
   if (process->threads == NULL)
     {
-      cprof_map_remove (&census->processes, process->pid);
+      cprof_map_remove (&tasks->processes, process->pid);
       free_process (process);
     }
 }
 
 static void
-end_threads (CprofCensus *census, CprofSeenProcess *process, const CprofSeenThread *survivor)
+end_threads (CprofTaskTable *tasks, CprofSeenProcess *process, const CprofSeenThread *survivor)
 {
   for (CprofSeenThread *task = process != NULL ? process->threads : NULL, *next; task != NULL;
        task = next)
     {
       next = task->next;
       if (task != survivor)
-        cprof_census_exit (census, task);
+        cprof_task_table_exit (tasks, task);
     }
 }
 
 /* A program may have defined itself before the sampler heard of it, so an id that is new to the
  * trace counts from the start. */
 static uint64_t
-first_use_ns (CprofCensus *census, pid_t id, uint64_t time_ns)
+first_use_ns (CprofTaskTable *tasks, pid_t id, uint64_t time_ns)
 {
-  return cprof_map_find (&census->used_ids, id)->number != 0 ? time_ns : 0;
+  return cprof_map_find (&tasks->used_ids, id)->number != 0 ? time_ns : 0;
 }
 
 static CprofSeenThread *
-add_task (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns, const char *name)
+add_task (CprofTaskTable *tasks, pid_t pid, pid_t tid, uint64_t time_ns, const char *name)
 {
-  CprofSeenThread *task = cprof_map_find (&census->threads, tid)->pointer;
+  CprofSeenThread *task = cprof_map_find (&tasks->threads, tid)->pointer;
   CprofSeenProcess *process;
 
   if (task != NULL)
-    cprof_census_exit (census, task);
+    cprof_task_table_exit (tasks, task);
 
-  process = cprof_map_find (&census->processes, pid)->pointer;
+  process = cprof_map_find (&tasks->processes, pid)->pointer;
   if (process == NULL)
     {
       process = calloc (1, sizeof *process);
-      if (process == NULL || !cprof_map_set_pointer (&census->processes, pid, process))
+      if (process == NULL || !cprof_map_set_pointer (&tasks->processes, pid, process))
         {
           free (process);
           return NULL;
         }
       process->pid = pid;
-      process->since_ns = first_use_ns (census, pid, time_ns);
+      process->since_ns = first_use_ns (tasks, pid, time_ns);
     }
 
   task = malloc (sizeof *task);
-  if (task == NULL || !cprof_map_set_pointer (&census->threads, tid, task))
+  if (task == NULL || !cprof_map_set_pointer (&tasks->threads, tid, task))
     {
       free (task);
       return NULL;
     }
   *task = (CprofSeenThread){ process, NULL, process->threads, tid,
-                             .since_ns = first_use_ns (census, tid, time_ns) };
+                             .since_ns = first_use_ns (tasks, tid, time_ns) };
   snprintf (task->name, sizeof task->name, "%s", name);
   if (task->next != NULL)
     task->next->previous = task;
   process->threads = task;
-  cprof_map_set_number (&census->used_ids, tid, 1);
-  define (census, task);
+  cprof_map_set_number (&tasks->used_ids, tid, 1);
+  define (tasks, task);
   return task;
 }
 
 CprofSeenThread *
-cprof_census_get (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns)
+cprof_task_table_get (CprofTaskTable *tasks, pid_t pid, pid_t tid, uint64_t time_ns)
 {
-  CprofSeenThread *task = cprof_map_find (&census->threads, tid)->pointer;
+  CprofSeenThread *task = cprof_map_find (&tasks->threads, tid)->pointer;
 
-  return task != NULL && task->process->pid == pid ? task
-                                                   : add_task (census, pid, tid, time_ns, "");
+  return task != NULL && task->process->pid == pid ? task : add_task (tasks, pid, tid, time_ns, "");
 }
 
 CprofSeenThread *
-cprof_census_fork (CprofCensus *census, const CprofPerfTask *record)
+cprof_task_table_fork (CprofTaskTable *tasks, const CprofPerfTask *record)
 {
   const CprofSeenThread *parent_task =
-      cprof_map_find (&census->threads, record->parent_tid)->pointer;
+      cprof_map_find (&tasks->threads, record->parent_tid)->pointer;
   bool is_process = record->pid != record->parent_pid;
   const CprofSeenProcess *parent;
   char name[CPROF_COMM_SIZE] = "";
@@ -159,25 +158,25 @@ cprof_census_fork (CprofCensus *census, const CprofPerfTask *record)
   if (parent_task != NULL)
     memcpy (name, parent_task->name, sizeof name);
   if (is_process)
-    end_threads (census, cprof_map_find (&census->processes, record->pid)->pointer, NULL);
+    end_threads (tasks, cprof_map_find (&tasks->processes, record->pid)->pointer, NULL);
 
-  task = add_task (census, record->pid, record->tid, record->time_ns, name);
-  parent = cprof_map_find (&census->processes, record->parent_pid)->pointer;
+  task = add_task (tasks, record->pid, record->tid, record->time_ns, name);
+  parent = cprof_map_find (&tasks->processes, record->parent_pid)->pointer;
   if (task != NULL && is_process && parent != NULL)
     cprof_space_copy (&task->process->space, &parent->space);
   return task;
 }
 
 CprofSeenThread *
-cprof_census_exec (CprofCensus *census, pid_t pid, uint64_t time_ns)
+cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns)
 {
-  CprofSeenThread *task = cprof_census_get (census, pid, pid, time_ns);
+  CprofSeenThread *task = cprof_task_table_get (tasks, pid, pid, time_ns);
 
   if (task != NULL)
     {
       CprofSeenProcess *process = task->process;
 
-      end_threads (census, process, task);
+      end_threads (tasks, process, task);
       cprof_space_clear (&process->space);
       cprof_map_clear (&process->frames, NULL);
       process->is_loading = true;
@@ -187,12 +186,12 @@ cprof_census_exec (CprofCensus *census, pid_t pid, uint64_t time_ns)
 }
 
 void
-cprof_census_rename (CprofCensus *census, CprofSeenThread *task, const char *name)
+cprof_task_table_rename (CprofTaskTable *tasks, CprofSeenThread *task, const char *name)
 {
   if (strncmp (task->name, name, sizeof task->name - 1) == 0)
     return;
   snprintf (task->name, sizeof task->name, "%.15s", name);
-  define (census, task);
+  define (tasks, task);
 }
 
 static bool
@@ -209,8 +208,8 @@ is_anonymous (const CprofImageName *name)
 }
 
 void
-cprof_census_map (CprofCensus *census, CprofSeenProcess *process, uint64_t start, uint64_t size,
-                  uint64_t offset, CprofImageName name)
+cprof_task_table_map (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t start,
+                      uint64_t size, uint64_t offset, CprofImageName name)
 {
   static const char deleted[] = " (deleted)";
   size_t length = strlen (name.path);
@@ -223,13 +222,13 @@ cprof_census_map (CprofCensus *census, CprofSeenProcess *process, uint64_t start
       name.path = path;
     }
   if (!is_anonymous (&name))
-    image = cprof_image_set_get (census->images, &name, process->pid);
+    image = cprof_image_set_get (tasks->images, &name, process->pid);
   cprof_space_map (&process->space, start, size, offset, image);
 }
 
 typedef struct
 {
-  CprofCensus *census;
+  CprofTaskTable *tasks;
   CprofSeenProcess *process;
 } Scan;
 
@@ -242,21 +241,21 @@ fill_gap (const CprofMapsEntry *entry, void *data)
   const CprofMapping *last = cprof_space_find (&scan->process->space, entry->end - 1);
 
   if ((first == NULL || first->image == NULL) && (last == NULL || last->image == NULL))
-    cprof_census_map (scan->census, scan->process, entry->start, entry->end - entry->start,
-                      entry->offset, (CprofImageName){ entry->path, .inode = entry->inode });
+    cprof_task_table_map (scan->tasks, scan->process, entry->start, entry->end - entry->start,
+                          entry->offset, (CprofImageName){ entry->path, .inode = entry->inode });
 }
 
 void
-cprof_census_scan (CprofCensus *census, CprofSeenProcess *process)
+cprof_task_table_scan (CprofTaskTable *tasks, CprofSeenProcess *process)
 {
   char path[64], buffer[CPROF_MAPS_BUFFER_SIZE];
 
   /* The first thread may have ended, and then has no mappings. */
   snprintf (path, sizeof path, "/proc/%d/task/%d/maps", process->pid, process->threads->tid);
-  if (!cprof_maps_read (path, buffer, fill_gap, &(Scan){ census, process }))
+  if (!cprof_maps_read (path, buffer, fill_gap, &(Scan){ tasks, process }))
     {
       snprintf (path, sizeof path, "/proc/%d/maps", process->pid);
-      cprof_maps_read (path, buffer, fill_gap, &(Scan){ census, process });
+      cprof_maps_read (path, buffer, fill_gap, &(Scan){ tasks, process });
     }
 }
 
@@ -273,7 +272,7 @@ read_resident_bytes (pid_t pid, pid_t tid)
 }
 
 static void
-plot_resident_size (CprofCensus *census, CprofSeenProcess *process, uint64_t now_ns)
+plot_resident_size (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t now_ns)
 {
   int64_t bytes = read_resident_bytes (process->pid, process->pid);
 
@@ -291,29 +290,29 @@ plot_resident_size (CprofCensus *census, CprofSeenProcess *process, uint64_t now
     return;
   process->resident_bytes = bytes;
 
-  if (census->resident_site == 0)
-    census->resident_site =
-        cprof_writer_add (census->writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
-                                                          .name = cprof_bytes ("resident size") });
-  cprof_writer_add (census->writer, &(CprofRecord){ .kind = CPROF_RECORD_POINT,
-                                                    .type = CPROF_POINT_TYPE_PLOT_BYTES,
-                                                    .time_ns = now_ns,
-                                                    .site = census->resident_site,
-                                                    .thread = process->main_thread,
-                                                    .real = bytes });
+  if (tasks->resident_site == 0)
+    tasks->resident_site =
+        cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
+                                                         .name = cprof_bytes ("resident size") });
+  cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_POINT,
+                                                   .type = CPROF_POINT_TYPE_PLOT_BYTES,
+                                                   .time_ns = now_ns,
+                                                   .site = tasks->resident_site,
+                                                   .thread = process->main_thread,
+                                                   .real = bytes });
 }
 
 void
-cprof_census_poll (CprofCensus *census, uint64_t now_ns)
+cprof_task_table_poll (CprofTaskTable *tasks, uint64_t now_ns)
 {
   CprofSeenProcess *process;
 
   /* Removing an entry may move another into its slot. */
-  for (size_t i = 0; i < census->processes.n_slots; i++)
-    while ((process = census->processes.slots[i].pointer) != NULL && process->is_gone
+  for (size_t i = 0; i < tasks->processes.n_slots; i++)
+    while ((process = tasks->processes.slots[i].pointer) != NULL && process->is_gone
            && process->threads != NULL)
-      end_threads (census, process, NULL);
+      end_threads (tasks, process, NULL);
 
-  CPROF_MAP_FOREACH (&census->processes, process)
-    plot_resident_size (census, process, now_ns);
+  CPROF_MAP_FOREACH (&tasks->processes, process)
+    plot_resident_size (tasks, process, now_ns);
 }

@@ -1,4 +1,5 @@
-/* The census: the processes and threads that are being sampled, and their definitions in the trace.
+/* The task table: the processes and threads that are being sampled, and their definitions in the
+ * trace.
  */
 #pragma once
 
@@ -51,24 +52,25 @@ typedef struct
   CprofMap processes; /* by pid */
   CprofMap used_ids;  /* every tid so far */
   uint32_t resident_site;
-} CprofCensus;
+} CprofTaskTable;
 
-void cprof_census_clear (CprofCensus *census);
+void cprof_task_table_clear (CprofTaskTable *tasks);
 
 /* These three return the thread, added if need be, or NULL if there is no memory. */
-CprofSeenThread *cprof_census_get (CprofCensus *census, pid_t pid, pid_t tid, uint64_t time_ns);
-CprofSeenThread *cprof_census_fork (CprofCensus *census, const CprofPerfTask *record);
-CprofSeenThread *cprof_census_exec (CprofCensus *census, pid_t pid, uint64_t time_ns);
+CprofSeenThread *cprof_task_table_get (CprofTaskTable *tasks, pid_t pid, pid_t tid,
+                                       uint64_t time_ns);
+CprofSeenThread *cprof_task_table_fork (CprofTaskTable *tasks, const CprofPerfTask *record);
+CprofSeenThread *cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns);
 /* Frees @task, and its process with the last thread. */
-void cprof_census_exit (CprofCensus *census, CprofSeenThread *task);
-void cprof_census_rename (CprofCensus *census, CprofSeenThread *task, const char *name);
+void cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task);
+void cprof_task_table_rename (CprofTaskTable *tasks, CprofSeenThread *task, const char *name);
 
 /* Adds a mapping as the kernel describes it. */
-void cprof_census_map (CprofCensus *census, CprofSeenProcess *process, uint64_t start,
-                       uint64_t size, uint64_t offset, CprofImageName name);
+void cprof_task_table_map (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t start,
+                           uint64_t size, uint64_t offset, CprofImageName name);
 /* Fills the gaps in @process's address space from /proc. */
-void cprof_census_scan (CprofCensus *census, CprofSeenProcess *process);
+void cprof_task_table_scan (CprofTaskTable *tasks, CprofSeenProcess *process);
 
 /* Plots the resident size of each process whose size has changed, and forgets those that were gone
  * at the previous call too. Read the waiting records between two calls. */
-void cprof_census_poll (CprofCensus *census, uint64_t now_ns);
+void cprof_task_table_poll (CprofTaskTable *tasks, uint64_t now_ns);

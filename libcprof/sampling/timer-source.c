@@ -24,7 +24,7 @@ typedef struct
 /* The profiled program can write to the mailbox, so nothing in it is trusted. */
 typedef struct
 {
-  CprofSource source;
+  CprofSampleSource source;
   int fd;
   CprofMailbox *mailbox;
   size_t size;
@@ -36,7 +36,7 @@ typedef struct
 } TimerSource;
 
 static bool
-wait_for (CprofSource *source, int fd, int timeout_ms)
+wait_for (CprofSampleSource *source, int fd, int timeout_ms)
 {
   return poll (&(struct pollfd){ fd, POLLIN }, 1, timeout_ms) > 0;
 }
@@ -73,7 +73,7 @@ deliver (TimerSource *self, uint32_t index, CprofCollector *collector)
 }
 
 static void
-drain (CprofSource *source, CprofCollector *collector)
+drain (CprofSampleSource *source, CprofCollector *collector)
 {
   TimerSource *self = (TimerSource *) source;
   uint64_t now_ns = cprof_now_ns ();
@@ -95,7 +95,7 @@ drain (CprofSource *source, CprofCollector *collector)
 }
 
 static CprofSourceCount
-count (CprofSource *source, unsigned channel)
+count (CprofSampleSource *source, unsigned channel)
 {
   const TimerSource *self = (TimerSource *) source;
 
@@ -105,13 +105,13 @@ count (CprofSource *source, unsigned channel)
 }
 
 static void
-stop (CprofSource *source)
+stop (CprofSampleSource *source)
 {
   __atomic_store_n (&((TimerSource *) source)->mailbox->is_closed, 1, __ATOMIC_RELAXED);
 }
 
 static void
-free_source (CprofSource *source)
+free_source (CprofSampleSource *source)
 {
   TimerSource *self = (TimerSource *) source;
 
@@ -139,7 +139,7 @@ make_mailbox (TimerSource *self)
 }
 
 int
-cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source)
+cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source)
 {
   TimerSource *self = calloc (1, sizeof *self);
   long n_slots = MIN_SLOTS + SLOTS_PER_CPU * sysconf (_SC_NPROCESSORS_ONLN);
@@ -147,7 +147,7 @@ cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source
 
   if (self == NULL)
     return -ENOMEM;
-  self->source = (CprofSource){ wait_for, drain, count, stop, free_source };
+  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source };
   self->fd = -1;
   self->mailbox = MAP_FAILED;
   self->n_slots = n_slots < CPROF_MAILBOX_MAX_SLOTS ? n_slots : CPROF_MAILBOX_MAX_SLOTS;
@@ -171,13 +171,13 @@ cprof_timer_source_open (const CprofSourceOptions *options, CprofSource **source
 }
 
 const char *
-cprof_timer_source_address (const CprofSource *source)
+cprof_timer_source_address (const CprofSampleSource *source)
 {
   return ((const TimerSource *) source)->address;
 }
 
 bool
-cprof_timer_source_was_used (const CprofSource *source)
+cprof_timer_source_was_used (const CprofSampleSource *source)
 {
   return __atomic_load_n (&((const TimerSource *) source)->mailbox->n_processes, __ATOMIC_RELAXED);
 }

@@ -13,7 +13,7 @@ typedef struct
 {
   const CprofTrack *track;
   uint64_t max_sections;
-  GArray *stretches;
+  GArray *segments;
 } Plan;
 
 /* Counts the sections of @row from @first to before @end, with about all that they hold. */
@@ -66,13 +66,13 @@ is_border (const CprofLaneView *lane, uint64_t index)
          || cprof_lane_view_at (lane, index - 1).end_ns < cprof_lane_view_at (lane, index).start_ns;
 }
 
-/* Returns where the next stretch may begin. */
+/* Returns where the next segment may begin. */
 static uint64_t
-add_stretch (Plan *plan, uint32_t row, uint64_t first, uint64_t stop)
+add_segment (Plan *plan, uint32_t row, uint64_t first, uint64_t stop)
 {
   const CprofLaneView *lane = &plan->track->lanes[row];
   uint64_t end = stop;
-  CprofStretch stretch = { row };
+  CprofSegment segment = { row };
 
   for (int i = 0; i < MAX_TRIM && first < end && !is_border (lane, first); i++)
     first++;
@@ -82,10 +82,10 @@ add_stretch (Plan *plan, uint32_t row, uint64_t first, uint64_t stop)
       || count_sections (plan, row, first, end) < plan->max_sections / CPROF_STRETCH_SPREAD)
     return stop;
 
-  stretch.start_ns = cprof_lane_view_at (lane, first).start_ns;
-  stretch.end_ns = cprof_lane_view_at (lane, end - 1).end_ns;
-  stretch.before_ns = first > 0 ? cprof_lane_view_at (lane, first - 1).end_ns : CPROF_UNKNOWN;
-  g_array_append_val (plan->stretches, stretch);
+  segment.start_ns = cprof_lane_view_at (lane, first).start_ns;
+  segment.end_ns = cprof_lane_view_at (lane, end - 1).end_ns;
+  segment.before_ns = first > 0 ? cprof_lane_view_at (lane, first - 1).end_ns : CPROF_UNKNOWN;
+  g_array_append_val (plan->segments, segment);
   return end;
 }
 
@@ -107,7 +107,7 @@ divide (Plan *plan, uint32_t row, int64_t start_ns, int64_t end_ns, gboolean may
         return;
       if (stop > first)
         {
-          first = add_stretch (plan, row, first, stop);
+          first = add_segment (plan, row, first, stop);
           continue;
         }
       if (row < MAX_FIRST_ROW)
@@ -117,9 +117,9 @@ divide (Plan *plan, uint32_t row, int64_t start_ns, int64_t end_ns, gboolean may
 }
 
 GArray *
-cprof_track_stretches (const CprofTrack *track, uint64_t max_sections)
+cprof_track_segments (const CprofTrack *track, uint64_t max_sections)
 {
-  Plan plan = { track, max_sections, g_array_new (FALSE, FALSE, sizeof (CprofStretch)) };
+  Plan plan = { track, max_sections, g_array_new (FALSE, FALSE, sizeof (CprofSegment)) };
   uint64_t n_sections = 0;
 
   for (uint32_t row = 0; row < track->n_lanes; row++)
@@ -127,5 +127,5 @@ cprof_track_stretches (const CprofTrack *track, uint64_t max_sections)
   if (track->kind == CPROF_TRACK_SECTIONS && track->n_lanes <= MAX_ROWS
       && n_sections > max_sections)
     divide (&plan, 0, -1, INT64_MAX, TRUE);
-  return plan.stretches;
+  return plan.segments;
 }

@@ -1,9 +1,9 @@
-/* Divides a thread's sections into stretches that can be summed up apart from the rest. */
+/* Divides a thread's sections into segments that can be summed up apart from the rest. */
 #pragma once
 
 #include "store/trace.h"
 
-/* The largest stretch over the smallest. */
+/* The largest segment over the smallest. */
 #define CPROF_STRETCH_SPREAD 8
 
 /* Finished siblings in a row, with all that they hold. No other section of that row touches it. */
@@ -13,9 +13,9 @@ typedef struct
   int64_t start_ns;
   int64_t end_ns;
   int64_t before_ns; /* when the section before it in its row ended, or CPROF_UNKNOWN */
-} CprofStretch;
+} CprofSegment;
 
-/* Returns an array of CprofStretch in time order, each of at most about @max_sections. What lies
+/* Returns an array of CprofSegment in time order, each of at most about @max_sections. What lies
  * between them is too small to be one, or may yet grow; so a later snapshot begins with the same.
  */
-GArray *cprof_track_stretches (const CprofTrack *track, uint64_t max_sections);
+GArray *cprof_track_segments (const CprofTrack *track, uint64_t max_sections);

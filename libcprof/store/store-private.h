@@ -47,7 +47,7 @@ struct CprofStore
   CprofPairMap owners;    /* (process or thread, kind) to a number */
   CprofPairMap track_ids; /* (that number, event or site) to a track */
   CprofPackPool pool;
-  CprofShelf *shelf;
+  CprofDigestCache *digests;
   GStringChunk *texts;
   int64_t start_ns;
   int64_t end_ns;

@@ -327,7 +327,7 @@ cprof_store_new (CprofCatalog *catalog)
   };
   store->catalog = cprof_catalog_ref (catalog);
   store->tracks = g_ptr_array_new_with_free_func (free_track);
-  store->shelf = cprof_shelf_new ();
+  store->digests = cprof_digest_cache_new ();
   store->texts = g_string_chunk_new (65536);
   store->start_ns = INT64_MAX;
   store->end_ns = CPROF_UNKNOWN;
@@ -352,7 +352,7 @@ clear_store (gpointer data)
   CprofStore *store = data;
 
   g_ptr_array_unref (store->tracks);
-  cprof_shelf_free (store->shelf);
+  cprof_digest_cache_free (store->digests);
   cprof_pack_pool_clear (&store->pool);
   cprof_pair_map_clear (&store->owners);
   cprof_pair_map_clear (&store->track_ids);

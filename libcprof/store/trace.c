@@ -137,10 +137,10 @@ cprof_trace_catalog (const CprofTrace *trace)
   return trace->store->catalog;
 }
 
-CprofShelf *
-cprof_trace_shelf (const CprofTrace *trace)
+CprofDigestCache *
+cprof_trace_digest_cache (const CprofTrace *trace)
 {
-  return trace->store->shelf;
+  return trace->store->digests;
 }
 
 uint32_t

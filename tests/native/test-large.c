@@ -161,7 +161,7 @@ test_load_sums_as_a_report (void)
   g_autoptr (CprofTrace) trace =
       cprof_load (path, &(CprofLoadOptions){ .update = keep_summary, .data = &found }, NULL);
 
-  g_assert_cmpuint (cprof_shelf_n_digests (cprof_trace_shelf (trace)), ==, 2);
+  g_assert_cmpuint (cprof_digest_cache_n_digests (cprof_trace_digest_cache (trace)), ==, 2);
   g_assert_true (cprof_read (path, catalog, cprof_summarizer_input (summarizer), NULL, NULL));
   want = cprof_summarizer_snapshot (summarizer);
   g_assert_cmpuint (found->sections->len, ==, 3);

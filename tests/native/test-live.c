@@ -291,7 +291,7 @@ test_ring (gconstpointer setting)
 {
   Child actor = START (setting, ACTOR);
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
-  g_autoptr (CprofSource) source = NULL;
+  g_autoptr (CprofInputFile) source = NULL;
   g_auto (GStrv) warnings = NULL;
   Forester self = { { check_trees }, catalog, &actor };
   CprofReadOptions options = { .caught_up = kill_at_last, .data = &self };
@@ -306,8 +306,8 @@ test_ring (gconstpointer setting)
       g_assert_cmpuint (glimpse.n_edges, >, 0);
     }
 
-  source = cprof_source_open (LIVE, TRUE, NULL, NULL);
-  g_assert_true (cprof_read_source (source, &options, catalog, &self.sink, NULL));
+  source = cprof_input_file_open (LIVE, TRUE, NULL, NULL);
+  g_assert_true (cprof_read_input_file (source, &options, catalog, &self.sink, NULL));
   g_assert_cmpint (finish (&actor), ==, 128 + SIGKILL);
   g_assert_cmpuint (self.depth, ==, 0);
   warnings = cprof_catalog_dup_warnings (catalog);

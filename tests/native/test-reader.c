@@ -75,7 +75,7 @@ test_renamed_thread (void)
 }
 
 static void
-test_two_strands (void)
+test_two_streams (void)
 {
   g_autoptr (Craft) craft = new_basic ();
 
@@ -450,7 +450,7 @@ cprof_test_add_reader (void)
   g_test_add_func ("/native/threads/reused-ids-keep-their-own-samples", test_reused_ids);
   g_test_add_func ("/native/threads/a-late-sampler-finds-them", test_late_sampler);
   g_test_add_func ("/native/threads/take-the-better-name", test_renamed_thread);
-  g_test_add_func ("/native/threads/two-recorders-in-one-stay-apart", test_two_strands);
+  g_test_add_func ("/native/threads/two-recorders-in-one-stay-apart", test_two_streams);
   g_test_add_func ("/native/threads/fork-adds-one-and-exec-does-not", test_fork_and_exec);
   g_test_add_func ("/native/threads/a-blocked-one-lasts-until-the-kill", test_blocked_thread);
   g_test_add_func ("/native/spans/async-ids-pair-in-time-order", test_async_order);

@@ -103,12 +103,12 @@ test_changes_no_number (void)
     {
       g_autoptr (Model) model = cprof_model_new_random (seed, 1500);
       const CprofTrack *track = cprof_trace_thread_track (model->trace, 1, CPROF_TRACK_SECTIONS);
-      CprofShelf *shelf = cprof_trace_shelf (model->trace);
-      g_autoptr (GArray) stretches = NULL;
+      CprofDigestCache *cache = cprof_trace_digest_cache (model->trace);
+      g_autoptr (GArray) segments = NULL;
       gboolean keeps = seed % 4 != 0;
 
       cprof_catalog_process (model->catalog, 0)->section_cost_ns = 2;
-      cprof_shelf_set_sizes (shelf, UINT64_C (2) << seed % 8, keeps ? G_MAXDOUBLE : 0);
+      cprof_digest_cache_set_sizes (cache, UINT64_C (2) << seed % 8, keeps ? G_MAXDOUBLE : 0);
       assert_same_as_one_pass (model, NULL);
       for (int i = 0; i < 50; i++)
         {
@@ -118,11 +118,11 @@ test_changes_no_number (void)
               model, &(CprofFilter){ MIN (a, b), MAX (a, b), i % 3 ? NULL : skips_thread_0 });
         }
 
-      stretches = cprof_trace_stretches (model->trace, track);
-      g_assert_cmpuint (stretches->len, >, 3);
-      g_assert_cmpint (cprof_shelf_n_digests (shelf) > 0, ==, keeps);
-      for (guint i = 0; i < stretches->len; i++)
-        n_nested += g_array_index (stretches, CprofStretch, i).row > 0;
+      segments = cprof_trace_segments (model->trace, track);
+      g_assert_cmpuint (segments->len, >, 3);
+      g_assert_cmpint (cprof_digest_cache_n_digests (cache) > 0, ==, keeps);
+      for (guint i = 0; i < segments->len; i++)
+        n_nested += g_array_index (segments, CprofSegment, i).row > 0;
     }
   g_assert_cmpuint (n_nested, >, 100);
 }
@@ -143,21 +143,21 @@ static void
 test_serves_later_snapshots (void)
 {
   g_autoptr (Model) model = cprof_model_new (1);
-  CprofShelf *shelf = cprof_trace_shelf (cprof_model_snapshot (model));
+  CprofDigestCache *cache = cprof_trace_digest_cache (cprof_model_snapshot (model));
 
-  cprof_shelf_set_sizes (shelf, 100, G_MAXDOUBLE);
+  cprof_digest_cache_set_sizes (cache, 100, G_MAXDOUBLE);
   cprof_model_push_edges (model, 0, "main+0 loop+0");
   for (int step = 1; step <= 8; step++)
     {
       push_calls (model, 130 * (step - 1), 130);
       g_assert_true (cprof_trace_make_digests (cprof_model_snapshot (model), NULL, NULL));
       assert_same_as_one_pass (model, NULL);
-      g_assert_cmpuint (cprof_shelf_n_digests (shelf), ==, 130 * step / 100);
+      g_assert_cmpuint (cprof_digest_cache_n_digests (cache), ==, 130 * step / 100);
     }
   cprof_model_push_edges (model, 0, "-30000 -30000");
   cprof_model_snapshot (model);
   assert_same_as_one_pass (model, NULL);
-  g_assert_cmpuint (cprof_shelf_n_digests (shelf), ==, 11);
+  g_assert_cmpuint (cprof_digest_cache_n_digests (cache), ==, 11);
 }
 
 static void
@@ -168,7 +168,8 @@ test_takes_in_late_waits (void)
 
   cprof_catalog_info (model->catalog)->has_waits = TRUE;
   push_calls (model, 0, 1000);
-  cprof_shelf_set_sizes (cprof_trace_shelf (cprof_model_snapshot (model)), 100, G_MAXDOUBLE);
+  cprof_digest_cache_set_sizes (cprof_trace_digest_cache (cprof_model_snapshot (model)), 100,
+                                G_MAXDOUBLE);
   g_assert_true (cprof_trace_make_digests (model->trace, NULL, NULL));
 
   CPROF_PUSH (cprof_store_input (model->store), wait, &(CprofWait){ 3000, 3040, 0, FALSE });
@@ -200,7 +201,7 @@ test_can_be_stopped (void)
   g_autoptr (GError) error = NULL;
   int is_stopped = TRUE;
 
-  cprof_shelf_set_sizes (cprof_trace_shelf (model->trace), 100, G_MAXDOUBLE);
+  cprof_digest_cache_set_sizes (cprof_trace_digest_cache (model->trace), 100, G_MAXDOUBLE);
   g_assert_false (cprof_trace_make_digests (
       model->trace, &(CprofProgress){ cprof_progress_check_flag, &is_stopped }, &error));
   g_assert_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_CANCELLED);

@@ -324,12 +324,13 @@ test_deep_flame (void)
   g_assert_cmpuint (easel.scene->bands->bands->len, ==, 0);
 
   flame.scroll_px = cprof_flame_full_height (&flame) - HEIGHT_PX;
-  cprof_inks_update (&look.inks,
-                     &(CprofInkRecipe){ tree->catalog, cprof_document_get_palette (easel.document),
-                                        NULL, easel.canvas->theme, CPROF_NONE });
+  cprof_bar_styles_update (&look.styles,
+                           &(CprofBarStyleInputs){ tree->catalog,
+                                                   cprof_document_get_palette (easel.document),
+                                                   NULL, easel.canvas->theme, CPROF_NONE });
   cprof_canvas_begin (easel.canvas, WIDTH_PX, HEIGHT_PX);
   cprof_paint_flame (easel.canvas, &flame, &look);
-  cprof_inks_clear (&look.inks);
+  cprof_bar_styles_clear (&look.styles);
   g_assert_cmphex (pixel (&easel, 900, 15), ==, color_of (&easel, "tip"));
   g_assert_cmphex (pixel (&easel, 900, 35), ==, color_of (&easel, "again"));
 }

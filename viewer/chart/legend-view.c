@@ -28,7 +28,7 @@ G_DEFINE_FINAL_TYPE (CprofLegend, cprof_legend, CPROF_TYPE_CHART)
 
 /* Returns FALSE if there is no room for it. */
 static gboolean
-paint_entry (CprofLegend *self, CprofCanvas *canvas, const char *label, CprofInk ink,
+paint_entry (CprofLegend *self, CprofCanvas *canvas, const char *label, CprofBarStyle style,
              gboolean from_right)
 {
   CprofRect *room = &self->room;
@@ -40,8 +40,8 @@ paint_entry (CprofLegend *self, CprofCanvas *canvas, const char *label, CprofInk
 
   if (width > (from_right ? room->width / 2 : room->width))
     return FALSE;
-  cprof_canvas_fill (canvas, swatch, ink & CPROF_INK_RGB);
-  cprof_paint_bar_trim (canvas, swatch, ink);
+  cprof_canvas_fill (canvas, swatch, style & CPROF_BAR_RGB);
+  cprof_paint_bar_trim (canvas, swatch, style);
   cprof_canvas_text (canvas, canvas->font,
                      (CprofRect){ swatch.x + SWATCH_PX + GAP_PX, 0, label_px, room->height }, label,
                      canvas->theme->text);
@@ -69,8 +69,8 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
     return;
   if (event != CPROF_NONE)
     paint_entry (self, canvas,
-                 _("Allocator, lock, kernel"), cprof_ink_of_rgb (0x9a9a9a) | CPROF_INK_STRIPED,
-                    TRUE);
+                 _("Allocator, lock, kernel"),
+                    cprof_bar_style_of_rgb (0x9a9a9a) | CPROF_BAR_STRIPED, TRUE);
   if (self->is_for_timeline && cprof_catalog_info (summary->catalog)->has_waits)
     {
       paint_entry (self, canvas, _("Waiting for a CPU"), theme->preempted, TRUE);

@@ -181,9 +181,10 @@ cprof_flame_graph_paint (CprofChart *chart, CprofCanvas *canvas)
   CprofFlameGraph *self = CPROF_FLAME_GRAPH (chart);
 
   if (self->flame.tree != NULL)
-    cprof_inks_update (&self->look.inks,
-                       &(CprofInkRecipe){ self->flame.tree->catalog, self->palette, self->match,
-                                          canvas->theme, self->marked_site });
+    cprof_bar_styles_update (&self->look.styles,
+                             &(CprofBarStyleInputs){ self->flame.tree->catalog, self->palette,
+                                                     self->match, canvas->theme,
+                                                     self->marked_site });
   cprof_paint_flame (canvas, &self->flame, &self->look);
 }
 
@@ -247,7 +248,7 @@ cprof_flame_graph_finalize (GObject *object)
   g_clear_pointer (&self->flame.tree, cprof_call_tree_unref);
   g_clear_pointer (&self->match, cprof_match_unref);
   cprof_palette_unref (self->palette);
-  cprof_inks_clear (&self->look.inks);
+  cprof_bar_styles_clear (&self->look.styles);
   G_OBJECT_CLASS (cprof_flame_graph_parent_class)->finalize (object);
 }
 

@@ -26,40 +26,40 @@ dup_detail (const CprofCallTree *tree, uint32_t node, gboolean shows_lines)
   return g_steal_pointer (&share);
 }
 
-static CprofInk
-node_ink (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, uint32_t node)
+static CprofBarStyle
+node_style (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, uint32_t node)
 {
   const CprofCallTree *tree = flame->tree;
   uint32_t site = tree->nodes[node].site;
-  CprofInk ink =
+  CprofBarStyle style =
       look->color == NULL
-          ? cprof_inks_get (&look->inks, site)
-          : cprof_inks_mix (&look->inks, site,
-                            look->color (tree, node, canvas->theme->is_dark, look->data));
+          ? cprof_bar_styles_get (&look->styles, site)
+          : cprof_bar_styles_mix (&look->styles, site,
+                                  look->color (tree, node, canvas->theme->is_dark, look->data));
 
   /* The callers of the zoomed node are wider than they can be drawn. */
   if (tree->nodes[node].depth < tree->nodes[flame->zoom].depth)
-    return cprof_ink_of_rgb (cprof_rgb_mix (ink, canvas->theme->background, 150))
-           | (ink & (CPROF_INK_STRIPED | CPROF_INK_MARKED | CPROF_INK_DIMMED));
-  return ink;
+    return cprof_bar_style_of_rgb (cprof_rgb_mix (style, canvas->theme->background, 150))
+           | (style & (CPROF_BAR_STRIPED | CPROF_BAR_MARKED | CPROF_BAR_DIMMED));
+  return style;
 }
 
 static void
 paint_node (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, uint32_t node)
 {
   CprofRect rect = cprof_flame_rect (flame, node);
-  CprofInk ink = node_ink (canvas, flame, look, node);
+  CprofBarStyle style = node_style (canvas, flame, look, node);
   gboolean has_edge = rect.width >= CPROF_BAR_EDGE_MIN_PX;
   g_autofree char *detail = NULL;
 
   rect.width -= has_edge;
-  cprof_canvas_fill (canvas, rect, ink & CPROF_INK_RGB);
+  cprof_canvas_fill (canvas, rect, style & CPROF_BAR_RGB);
   if (has_edge)
-    cprof_paint_bar_trim (canvas, rect, ink);
+    cprof_paint_bar_trim (canvas, rect, style);
   if (rect.width >= DETAIL_MIN_PX)
     detail = dup_detail (flame->tree, node, look->shows_lines);
   if (rect.width >= CPROF_BAR_LABEL_MIN_PX)
-    cprof_paint_bar_label (canvas, rect, ink,
+    cprof_paint_bar_label (canvas, rect, style,
                            node == 0
                            ? _("Everything") : cprof_call_tree_name (flame->tree, node), detail);
 }

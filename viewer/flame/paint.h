@@ -10,7 +10,7 @@ typedef uint32_t (*CprofNodeColorFunc) (const CprofCallTree *tree, uint32_t node
 
 typedef struct
 {
-  CprofInks inks;           /* up to date for the tree's catalog */
+  CprofBarStyles styles;    /* up to date for the tree's catalog */
   CprofNodeColorFunc color; /* or NULL for the palette's */
   gpointer data;
   gboolean shows_lines; /* a bar is one line of source, not a whole function */

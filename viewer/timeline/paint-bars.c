@@ -13,17 +13,17 @@
 #define DETAIL_MIN_PX 72
 #define FADE_PX 12
 
-static inline CprofInk
-run_ink (CprofTimelinePainter *self, const CprofTrack *track, const CprofRun *run)
+static inline CprofBarStyle
+run_style (CprofTimelinePainter *self, const CprofTrack *track, const CprofRun *run)
 {
   const CprofTheme *theme = self->canvas->theme;
 
   if (track->kind == CPROF_TRACK_WAITS)
     return (run->site == CPROF_WAIT_PREEMPTED ? theme->preempted : theme->blocked)
-           | (theme->is_dark ? CPROF_INK_WHITE_LABEL : 0);
+           | (theme->is_dark ? CPROF_BAR_WHITE_LABEL : 0);
   if (G_UNLIKELY (run->rgb != CPROF_NO_COLOR))
-    return cprof_inks_mix (&self->inks, run->site, run->rgb);
-  return cprof_inks_get (&self->inks, run->site);
+    return cprof_bar_styles_mix (&self->styles, run->site, run->rgb);
+  return cprof_bar_styles_get (&self->styles, run->site);
 }
 
 static inline gboolean
@@ -66,7 +66,7 @@ paint_run_line (CprofTimelinePainter *self, const Brush *brush, const CprofTrack
       clip->right + edge);
   gboolean is_wide = (right - left >= edge) & !is_crowd (track, run);
   /* Crowds are paler, so that one slow bar stands out among them. */
-  uint32_t rgb = cprof_rgb_mix (run_ink (self, track, run) & CPROF_INK_RGB, brush->background,
+  uint32_t rgb = cprof_rgb_mix (run_style (self, track, run) & CPROF_BAR_RGB, brush->background,
                                 64 * is_crowd (track, run));
 
   right = MAX (right - is_wide * canvas->scale, left + canvas->scale);
@@ -90,14 +90,14 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
                   CprofRect row)
 {
   CprofRect rect = cprof_timeline_run_rect (self->scene, row, run);
-  CprofInk ink = run_ink (self, track, run);
+  CprofBarStyle style = run_style (self, track, run);
   gboolean is_unfinished = run->ending == CPROF_EDGE_END_UNFINISHED;
   g_autofree char *own_name = NULL;
   g_autofree char *detail = NULL;
   const char *name = NULL;
 
   rect.width -= 1;
-  cprof_paint_bar_trim (self->canvas, rect, ink);
+  cprof_paint_bar_trim (self->canvas, rect, style);
   if (is_unfinished)
     paint_fade (self->canvas, rect);
   if (rect.width < (track->kind == CPROF_TRACK_WAITS ? DETAIL_MIN_PX : CPROF_BAR_LABEL_MIN_PX))
@@ -110,7 +110,7 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
   if (rect.width >= DETAIL_MIN_PX && track->kind != CPROF_TRACK_SAMPLES)
     detail = is_unfinished ? g_strdup (_("unfinished"))
                            : cprof_text_duration (run->end_ns - run->start_ns);
-  cprof_paint_bar_label (self->canvas, rect, ink, own_name != NULL ? own_name : name, detail);
+  cprof_paint_bar_label (self->canvas, rect, style, own_name != NULL ? own_name : name, detail);
 }
 
 /* Paints the last query's runs, which lie in @n_rows rows from @first_row. */

@@ -87,7 +87,7 @@ cprof_paint_frames (CprofTimelinePainter *self, const CprofBand *band)
         cell.height = canvas->row_px;
         if (cell.width < 2.2 * cprof_canvas_text_width (canvas, canvas->font, name))
           g_clear_pointer (&name, g_free);
-        cprof_paint_bar_label (canvas, cell, cprof_ink_of_rgb (theme->background),
+        cprof_paint_bar_label (canvas, cell, cprof_bar_style_of_rgb (theme->background),
                                name != NULL ? name : length, name != NULL ? length : NULL);
       }
 }
@@ -105,8 +105,8 @@ cprof_paint_marks (CprofTimelinePainter *self, const CprofBand *band)
   for (guint i = 0; i < scene->runs->len; i++)
     {
       const CprofRun *run = &g_array_index (scene->runs, CprofRun, i);
-      CprofInk ink = cprof_inks_get (&self->inks, run->site);
-      uint32_t rgb = cprof_rgb_mix (ink, canvas->theme->text, ink & CPROF_INK_DIMMED ? 0 : 64);
+      CprofBarStyle style = cprof_bar_styles_get (&self->styles, run->site);
+      uint32_t rgb = cprof_rgb_mix (style, canvas->theme->text, style & CPROF_BAR_DIMMED ? 0 : 64);
       double x = round (cprof_scene_x (scene, run->start_ns));
       double next_x =
           i + 1 < scene->runs->len ? cprof_scene_x (scene, run[1].start_ns) : scene->width_px;
@@ -124,7 +124,7 @@ cprof_paint_marks (CprofTimelinePainter *self, const CprofBand *band)
       name = cprof_word_site (band->track->catalog, run->site);
       label.width = MIN (label.width, MAX_MARK_LABEL_PX);
       cprof_canvas_text (canvas, canvas->font, label, name,
-                         ink & CPROF_INK_DIMMED ? canvas->theme->dim_text : canvas->theme->text);
+                         style & CPROF_BAR_DIMMED ? canvas->theme->dim_text : canvas->theme->text);
     }
 }
 
@@ -207,10 +207,11 @@ paint_snapshots (CprofTimelinePainter *self, const CprofTrack *track, const Grap
       /* The label takes the half that the line is not in. */
       if (y < label.y + label.height)
         label.y += label.height;
-      cprof_paint_bar_label (canvas, label,
-                             cprof_ink_of_rgb (canvas->theme->background)
-                                 | (cprof_inks_get (&self->inks, point->site) & CPROF_INK_DIMMED),
-                             name, size);
+      cprof_paint_bar_label (
+          canvas, label,
+          cprof_bar_style_of_rgb (canvas->theme->background)
+              | (cprof_bar_styles_get (&self->styles, point->site) & CPROF_BAR_DIMMED),
+          name, size);
     }
 }
 

@@ -12,7 +12,7 @@ typedef struct
 
 struct CprofTimelinePainter
 {
-  CprofInks inks;
+  CprofBarStyles styles;
   GHashTable *frame_scales; /* by track id */
   CprofTrace *overview_trace;
   GArray *overview; /* a column for each logical pixel */

@@ -25,7 +25,7 @@ cprof_timeline_painter_new (void)
 void
 cprof_timeline_painter_free (CprofTimelinePainter *self)
 {
-  cprof_inks_clear (&self->inks);
+  cprof_bar_styles_clear (&self->styles);
   g_hash_table_unref (self->frame_scales);
   g_clear_pointer (&self->overview_trace, cprof_trace_unref);
   g_array_unref (self->overview);
@@ -226,7 +226,7 @@ cprof_paint_timeline (CprofTimelinePainter *self, CprofCanvas *canvas, CprofScen
 {
   const CprofSelection *selection = cprof_document_get_selection (scene->document);
   const CprofBands *bands = scene->bands;
-  CprofInkRecipe recipe = {
+  CprofBarStyleInputs inputs = {
     .catalog = cprof_document_get_catalog (scene->document),
     .palette = cprof_document_get_palette (scene->document),
     .match = cprof_document_get_match (scene->document),
@@ -242,7 +242,7 @@ cprof_paint_timeline (CprofTimelinePainter *self, CprofCanvas *canvas, CprofScen
     }
   self->canvas = canvas;
   self->scene = scene;
-  cprof_inks_update (&self->inks, &recipe);
+  cprof_bar_styles_update (&self->styles, &inputs);
   cprof_paint_overview (self);
   cprof_paint_ruler (self);
   for (guint i = cprof_bands_seek (bands, scene->scroll_px); i < bands->bands->len; i++)

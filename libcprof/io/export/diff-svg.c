@@ -7,18 +7,18 @@
 #include <math.h>
 
 static uint32_t
-describe (const CprofFlame *flame, uint32_t node, GString *tooltip)
+describe (const CprofFlamePicture *flame, uint32_t node, GString *tooltip)
 {
   const CprofDiffTree *diff = flame->data;
   double change = cprof_diff_tree_change (diff, node);
-  g_autofree char *total = cprof_flame_dup_share (flame, flame->tree->nodes[node].total);
-  g_autofree char *self = cprof_flame_dup_share (flame, flame->tree->nodes[node].self);
+  g_autofree char *total = cprof_flame_picture_dup_share (flame, flame->tree->nodes[node].total);
+  g_autofree char *self = cprof_flame_picture_dup_share (flame, flame->tree->nodes[node].self);
   g_autofree char *old_total =
       cprof_text_weight (round (diff->before_total[node] * 1000) / 1000, flame->tree->unit);
   g_autofree char *old_self =
       cprof_text_weight (round (diff->before_self[node] * 1000) / 1000, flame->tree->unit);
   g_autofree char *percent = cprof_diff_format_change (change);
-  g_autofree char *place = cprof_site_dup_place (cprof_flame_site (flame, node));
+  g_autofree char *place = cprof_site_dup_place (cprof_flame_picture_site (flame, node));
 
   g_string_append_printf (tooltip, "\nTotal %s, self %s", total, self);
   if (isinf (change))
@@ -58,7 +58,7 @@ cprof_export_diff_svg (const CprofDiffTree *tree, const char *title, const char 
                { "20% more", 0.2 },
                { "double, or new", 1 } };
   g_autoptr (CprofOutput) output = NULL;
-  g_autoptr (CprofFlame) flame = NULL;
+  g_autoptr (CprofFlamePicture) flame = NULL;
 
   if (tree->tree->nodes[0].total == 0)
     {
@@ -70,17 +70,18 @@ cprof_export_diff_svg (const CprofDiffTree *tree, const char *title, const char 
   if (output == NULL)
     return FALSE;
 
-  flame = cprof_flame_new (tree->tree, NULL, CPROF_SVG_MAX_BARS, warnings);
+  flame = cprof_flame_picture_new (tree->tree, NULL, CPROF_SVG_MAX_BARS, warnings);
   flame->describe = describe;
   flame->data = (gpointer) tree;
   g_free (flame->caption);
   flame->caption = dup_caption (tree);
   for (size_t i = 0; i < G_N_ELEMENTS (keys); i++)
     {
-      CprofLegendEntry entry = { g_strdup (keys[i].key), cprof_diff_color (keys[i].change, FALSE) };
+      CprofFlameLegendEntry entry = { g_strdup (keys[i].key),
+                                      cprof_diff_color (keys[i].change, FALSE) };
 
       g_array_append_val (flame->legend, entry);
     }
-  cprof_flame_write_svg_document (flame, title, output);
+  cprof_flame_picture_write_svg_document (flame, title, output);
   return cprof_output_commit (output, error);
 }

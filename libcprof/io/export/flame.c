@@ -8,7 +8,7 @@
 #define MAX_LEGEND_ENTRIES 8
 
 const CprofSite *
-cprof_flame_site (const CprofFlame *flame, uint32_t node)
+cprof_flame_picture_site (const CprofFlamePicture *flame, uint32_t node)
 {
   uint32_t site = flame->tree->nodes[node].site;
 
@@ -16,7 +16,7 @@ cprof_flame_site (const CprofFlame *flame, uint32_t node)
 }
 
 char *
-cprof_flame_dup_share (const CprofFlame *flame, double weight)
+cprof_flame_picture_dup_share (const CprofFlamePicture *flame, double weight)
 {
   g_autofree char *amount = cprof_text_weight (weight, flame->tree->unit);
   double percent = 100 * weight / flame->tree->nodes[0].total;
@@ -61,11 +61,11 @@ cprof_site_dup_status (const CprofSite *site)
 }
 
 static uint32_t
-describe (const CprofFlame *flame, uint32_t node, GString *tooltip)
+describe (const CprofFlamePicture *flame, uint32_t node, GString *tooltip)
 {
-  const CprofSite *site = cprof_flame_site (flame, node);
-  g_autofree char *total = cprof_flame_dup_share (flame, flame->tree->nodes[node].total);
-  g_autofree char *self = cprof_flame_dup_share (flame, flame->tree->nodes[node].self);
+  const CprofSite *site = cprof_flame_picture_site (flame, node);
+  g_autofree char *total = cprof_flame_picture_dup_share (flame, flame->tree->nodes[node].total);
+  g_autofree char *self = cprof_flame_picture_dup_share (flame, flame->tree->nodes[node].self);
   g_autofree char *place = cprof_site_dup_place (site);
   g_autofree char *status = cprof_site_dup_status (site);
 
@@ -96,7 +96,7 @@ compare_widths (gconstpointer a, gconstpointer b, gpointer data)
 }
 
 static void
-choose_nodes (CprofFlame *flame, uint32_t max_bars, GPtrArray *warnings)
+choose_nodes (CprofFlamePicture *flame, uint32_t max_bars, GPtrArray *warnings)
 {
   const CprofCallTree *tree = flame->tree;
 
@@ -128,12 +128,12 @@ choose_nodes (CprofFlame *flame, uint32_t max_bars, GPtrArray *warnings)
 static void
 clear_legend_entry (gpointer entry)
 {
-  g_free (((CprofLegendEntry *) entry)->key);
+  g_free (((CprofFlameLegendEntry *) entry)->key);
 }
 
 /* Lists the colours of the widest bars. Colours by name need no legend. */
 static void
-fill_legend (CprofFlame *flame)
+fill_legend (CprofFlamePicture *flame)
 {
   g_autoptr (GArray) widest = g_array_copy (flame->nodes);
   g_autoptr (GHashTable) listed = g_hash_table_new (g_str_hash, g_str_equal);
@@ -141,13 +141,13 @@ fill_legend (CprofFlame *flame)
   g_array_sort_with_data (widest, compare_widths, flame->tree->nodes);
   for (guint i = 0; i < widest->len && flame->legend->len < MAX_LEGEND_ENTRIES; i++)
     {
-      const CprofSite *site = cprof_flame_site (flame, g_array_index (widest, uint32_t, i));
+      const CprofSite *site = cprof_flame_picture_site (flame, g_array_index (widest, uint32_t, i));
       g_autofree char *key = cprof_palette_dup_key (flame->palette, site);
 
       if (key != NULL && !g_hash_table_contains (listed, key))
         {
-          CprofLegendEntry entry = { g_steal_pointer (&key),
-                                     cprof_palette_color (flame->palette, site, FALSE) };
+          CprofFlameLegendEntry entry = { g_steal_pointer (&key),
+                                          cprof_palette_color (flame->palette, site, FALSE) };
 
           g_hash_table_add (listed, entry.key);
           g_array_append_val (flame->legend, entry);
@@ -155,20 +155,20 @@ fill_legend (CprofFlame *flame)
     }
 }
 
-CprofFlame *
-cprof_flame_new (CprofCallTree *tree, const CprofPalette *palette, uint32_t max_bars,
-                 GPtrArray *warnings)
+CprofFlamePicture *
+cprof_flame_picture_new (CprofCallTree *tree, const CprofPalette *palette, uint32_t max_bars,
+                         GPtrArray *warnings)
 {
-  CprofFlame *flame = g_new (CprofFlame, 1);
+  CprofFlamePicture *flame = g_new (CprofFlamePicture, 1);
 
-  *flame = (CprofFlame){
+  *flame = (CprofFlamePicture){
     .tree = cprof_call_tree_ref (tree),
     .palette = palette != NULL ? cprof_palette_ref ((CprofPalette *) palette)
                                : cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0),
     .nodes = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
     .caption = cprof_text_weight (tree->nodes[0].total, tree->unit),
     .describe = describe,
-    .legend = g_array_new (FALSE, FALSE, sizeof (CprofLegendEntry)),
+    .legend = g_array_new (FALSE, FALSE, sizeof (CprofFlameLegendEntry)),
   };
   g_array_set_clear_func (flame->legend, clear_legend_entry);
   choose_nodes (flame, max_bars, warnings);
@@ -177,18 +177,18 @@ cprof_flame_new (CprofCallTree *tree, const CprofPalette *palette, uint32_t max_
   return flame;
 }
 
-CprofFlame *
-cprof_flame_new_for_source (CprofExportJob *job, const CprofSummary *summary, uint32_t source,
-                            uint32_t max_bars, GError **error)
+CprofFlamePicture *
+cprof_flame_picture_new_for_source (CprofExportJob *job, const CprofSummary *summary,
+                                    uint32_t source, uint32_t max_bars, GError **error)
 {
   g_autoptr (CprofCallTree) tree = cprof_measure_call_tree (summary, job->options, source, error);
   g_autofree char *name = cprof_text_printable (cprof_measure_name (job->catalog, source));
   g_autofree char *total = NULL;
-  CprofFlame *flame;
+  CprofFlamePicture *flame;
 
   if (tree == NULL)
     return NULL;
-  flame = cprof_flame_new (tree, job->options->palette, max_bars, job->warnings);
+  flame = cprof_flame_picture_new (tree, job->options->palette, max_bars, job->warnings);
   total = flame->caption;
   flame->caption = g_strdup_printf (
       "%s%s%s: %s", source == CPROF_SOURCE_SECTIONS ? "Sections" : name,
@@ -198,7 +198,7 @@ cprof_flame_new_for_source (CprofExportJob *job, const CprofSummary *summary, ui
 }
 
 void
-cprof_flame_free (CprofFlame *flame)
+cprof_flame_picture_free (CprofFlamePicture *flame)
 {
   cprof_call_tree_unref (flame->tree);
   cprof_palette_unref (flame->palette);

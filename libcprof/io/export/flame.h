@@ -9,16 +9,16 @@ typedef struct
 {
   char *key;
   uint32_t rgb;
-} CprofLegendEntry;
+} CprofFlameLegendEntry;
 
-typedef struct CprofFlame CprofFlame;
+typedef struct CprofFlamePicture CprofFlamePicture;
 
 /* Returns the colour of @node, and adds lines to its @tooltip, which starts with its name. */
-typedef uint32_t (*CprofFlameDescribeFunc) (const CprofFlame *flame, uint32_t node,
+typedef uint32_t (*CprofFlameDescribeFunc) (const CprofFlamePicture *flame, uint32_t node,
                                             GString *tooltip);
 
 /* A caller may replace the caption, the function, its data and the legend. */
-struct CprofFlame
+struct CprofFlamePicture
 {
   CprofCallTree *tree;
   CprofPalette *palette;
@@ -27,24 +27,25 @@ struct CprofFlame
   char *caption; /* "cpu-clock samples: 2.50 s" */
   CprofFlameDescribeFunc describe;
   gpointer data;
-  GArray *legend; /* of CprofLegendEntry, whose keys it frees; may be empty */
+  GArray *legend; /* of CprofFlameLegendEntry, whose keys it frees; may be empty */
 };
 
 /* Draws at most @max_bars of @tree, the widest. What is left out is added to @warnings. @palette
  * may be NULL. */
-CprofFlame *cprof_flame_new (CprofCallTree *tree, const CprofPalette *palette, uint32_t max_bars,
-                             GPtrArray *warnings);
+CprofFlamePicture *cprof_flame_picture_new (CprofCallTree *tree, const CprofPalette *palette,
+                                            uint32_t max_bars, GPtrArray *warnings);
 /* The same for a source of @summary, as the job's options shape it. */
-CprofFlame *cprof_flame_new_for_source (CprofExportJob *job, const CprofSummary *summary,
-                                        uint32_t source, uint32_t max_bars, GError **error);
-void cprof_flame_free (CprofFlame *flame);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofFlame, cprof_flame_free)
+CprofFlamePicture *cprof_flame_picture_new_for_source (CprofExportJob *job,
+                                                       const CprofSummary *summary, uint32_t source,
+                                                       uint32_t max_bars, GError **error);
+void cprof_flame_picture_free (CprofFlamePicture *flame);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofFlamePicture, cprof_flame_picture_free)
 
 /* NULL for the root and for "[other]". */
-const CprofSite *cprof_flame_site (const CprofFlame *flame, uint32_t node);
+const CprofSite *cprof_flame_picture_site (const CprofFlamePicture *flame, uint32_t node);
 /* These return one printable line. "1.25 ms (12.5%)"; "src/gc.c:12" or the module, or NULL;
  * "inlined, allocator", or NULL. */
-char *cprof_flame_dup_share (const CprofFlame *flame, double weight);
+char *cprof_flame_picture_dup_share (const CprofFlamePicture *flame, double weight);
 char *cprof_site_dup_place (const CprofSite *site);
 char *cprof_site_dup_status (const CprofSite *site);
 
@@ -52,7 +53,7 @@ char *cprof_site_dup_status (const CprofSite *site);
 #define CPROF_SVG_MAX_BARS 20000
 
 /* Writes an svg element, which needs the style and the script of io/export/assets.h. */
-void cprof_flame_write_svg (const CprofFlame *flame, CprofOutput *output);
+void cprof_flame_picture_write_svg (const CprofFlamePicture *flame, CprofOutput *output);
 /* Writes a whole SVG document. */
-void cprof_flame_write_svg_document (const CprofFlame *flame, const char *title,
-                                     CprofOutput *output);
+void cprof_flame_picture_write_svg_document (const CprofFlamePicture *flame, const char *title,
+                                             CprofOutput *output);

@@ -103,7 +103,7 @@ write_sections (const Content *content, CprofOutput *output)
   for (guint i = 0; i < content->flames->len; i++)
     {
       cprof_output_puts (output, "<section class=\"graph\">\n");
-      cprof_flame_write_svg (content->flames->pdata[i], output);
+      cprof_flame_picture_write_svg (content->flames->pdata[i], output);
       cprof_output_puts (output, "</section>\n");
     }
   for (const CprofTable *table = cprof_tables; table->name != NULL && content->summary != NULL;
@@ -199,11 +199,12 @@ static gboolean
 write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
 {
   g_autoptr (GArray) sources = cprof_measure_list (summary, job->options);
-  g_autoptr (GPtrArray) flames = g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_flame_free);
+  g_autoptr (GPtrArray) flames =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_flame_picture_free);
 
   for (guint i = 0; i < sources->len; i++)
     {
-      CprofFlame *flame = cprof_flame_new_for_source (
+      CprofFlamePicture *flame = cprof_flame_picture_new_for_source (
           job, summary, g_array_index (sources, uint32_t, i), CPROF_SVG_MAX_BARS, error);
 
       if (flame == NULL)

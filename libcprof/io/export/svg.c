@@ -36,10 +36,10 @@ dup_shortened (const char *text, glong n_characters)
 }
 
 static void
-write_bar (const CprofFlame *flame, uint32_t index, CprofOutput *output)
+write_bar (const CprofFlamePicture *flame, uint32_t index, CprofOutput *output)
 {
   const CprofNode *node = &flame->tree->nodes[index];
-  const CprofSite *site = cprof_flame_site (flame, index);
+  const CprofSite *site = cprof_flame_picture_site (flame, index);
   double whole = flame->tree->nodes[0].total;
   g_autofree char *name = cprof_text_printable (cprof_call_tree_name (flame->tree, index));
   g_autoptr (GString) tooltip = g_string_new (name);
@@ -66,13 +66,13 @@ write_bar (const CprofFlame *flame, uint32_t index, CprofOutput *output)
 }
 
 static void
-write_legend (const CprofFlame *flame, int y_px, CprofOutput *output)
+write_legend (const CprofFlamePicture *flame, int y_px, CprofOutput *output)
 {
   int x_px = MARGIN_PX;
 
   for (guint i = 0; i < flame->legend->len; i++)
     {
-      const CprofLegendEntry *entry = &g_array_index (flame->legend, CprofLegendEntry, i);
+      const CprofFlameLegendEntry *entry = &g_array_index (flame->legend, CprofFlameLegendEntry, i);
       g_autofree char *key = cprof_text_printable (entry->key);
       g_autofree char *label = dup_shortened (key, MAX_KEY_CHARACTERS);
       int width_px = 16 + (int) ((double) g_utf8_strlen (label, -1) * CHARACTER_PX);
@@ -89,7 +89,7 @@ write_legend (const CprofFlame *flame, int y_px, CprofOutput *output)
 }
 
 static int
-height_px (const CprofFlame *flame)
+height_px (const CprofFlamePicture *flame)
 {
   return CAPTION_PX + (flame->legend->len > 0 ? LEGEND_PX : 0) + DETAILS_PX
          + (int) flame->n_rows * ROW_PX + MARGIN_PX;
@@ -97,7 +97,7 @@ height_px (const CprofFlame *flame)
 
 /* Writes all that lies below the title, from @y_px down. */
 static void
-write_content (const CprofFlame *flame, int y_px, CprofOutput *output)
+write_content (const CprofFlamePicture *flame, int y_px, CprofOutput *output)
 {
   cprof_output_puts (output,
                      "<defs><pattern id=\"stripes\" width=\"6\" height=\"6\" "
@@ -132,7 +132,7 @@ open_svg (int height, CprofOutput *output)
 }
 
 void
-cprof_flame_write_svg (const CprofFlame *flame, CprofOutput *output)
+cprof_flame_picture_write_svg (const CprofFlamePicture *flame, CprofOutput *output)
 {
   open_svg (height_px (flame), output);
   write_content (flame, 0, output);
@@ -140,7 +140,8 @@ cprof_flame_write_svg (const CprofFlame *flame, CprofOutput *output)
 }
 
 void
-cprof_flame_write_svg_document (const CprofFlame *flame, const char *title, CprofOutput *output)
+cprof_flame_picture_write_svg_document (const CprofFlamePicture *flame, const char *title,
+                                        CprofOutput *output)
 {
   g_autofree char *printable = cprof_text_printable (title);
   g_autofree char *heading = dup_shortened (printable, MAX_TITLE_CHARACTERS);
@@ -162,14 +163,14 @@ static gboolean
 write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
 {
   g_autofree char *title = cprof_export_dup_title (job);
-  g_autoptr (CprofFlame) flame = NULL;
+  g_autoptr (CprofFlamePicture) flame = NULL;
   uint32_t source;
 
   if (!cprof_measure_pick (summary, job->options, &source, job->warnings, error))
     return FALSE;
-  flame = cprof_flame_new_for_source (job, summary, source, CPROF_SVG_MAX_BARS, error);
+  flame = cprof_flame_picture_new_for_source (job, summary, source, CPROF_SVG_MAX_BARS, error);
   if (flame != NULL)
-    cprof_flame_write_svg_document (flame, title, job->output);
+    cprof_flame_picture_write_svg_document (flame, title, job->output);
   return flame != NULL;
 }
 

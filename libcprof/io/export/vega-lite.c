@@ -18,10 +18,10 @@ take_string (JsonObject *object, const char *key, char *text)
 }
 
 static JsonObject *
-new_bar (const CprofFlame *flame, uint32_t index)
+new_bar (const CprofFlamePicture *flame, uint32_t index)
 {
   const CprofNode *node = &flame->tree->nodes[index];
-  const CprofSite *site = cprof_flame_site (flame, index);
+  const CprofSite *site = cprof_flame_picture_site (flame, index);
   uint32_t rgb = cprof_palette_color (flame->palette, site, FALSE);
   double whole = flame->tree->nodes[0].total;
   JsonObject *bar = json_object_new ();
@@ -31,8 +31,8 @@ new_bar (const CprofFlame *flame, uint32_t index)
   json_object_set_double_member (bar, "start", node->offset / whole);
   json_object_set_double_member (bar, "end", (node->offset + node->total) / whole);
   json_object_set_double_member (bar, "weight", node->total);
-  take_string (bar, "total", cprof_flame_dup_share (flame, node->total));
-  take_string (bar, "self", cprof_flame_dup_share (flame, node->self));
+  take_string (bar, "total", cprof_flame_picture_dup_share (flame, node->total));
+  take_string (bar, "self", cprof_flame_picture_dup_share (flame, node->self));
   take_string (bar, "location", cprof_site_dup_place (site));
   take_string (bar, "status", cprof_site_dup_status (site));
   take_string (bar, "color", g_strdup_printf ("#%06x", rgb));
@@ -41,7 +41,7 @@ new_bar (const CprofFlame *flame, uint32_t index)
 }
 
 static void
-fill_chart (JsonObject *chart, const CprofFlame *flame, const char *title)
+fill_chart (JsonObject *chart, const CprofFlamePicture *flame, const char *title)
 {
   JsonObject *heading = json_object_get_object_member (chart, "title");
   JsonArray *bars = json_array_sized_new (flame->nodes->len);
@@ -59,13 +59,14 @@ static gboolean
 write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
 {
   g_autofree char *title = cprof_export_dup_title (job);
-  g_autoptr (CprofFlame) flame = NULL;
+  g_autoptr (CprofFlamePicture) flame = NULL;
   g_autoptr (JsonNode) chart = NULL;
   g_autofree char *json = NULL;
   uint32_t source;
 
   if (!cprof_measure_pick (summary, job->options, &source, job->warnings, error)
-      || (flame = cprof_flame_new_for_source (job, summary, source, MAX_BARS, error)) == NULL
+      || (flame = cprof_flame_picture_new_for_source (job, summary, source, MAX_BARS, error))
+             == NULL
       || (chart = json_from_string (cprof_asset_vega_lite_json, error)) == NULL)
     return FALSE;
   fill_chart (json_node_get_object (chart), flame, title);

@@ -161,7 +161,7 @@ cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t line, c
 }
 
 void
-cprof_importer_warn (CprofImporter *self, const char *topic, CprofPlace place, const char *format,
+cprof_importer_warn (CprofImporter *self, const char *key, CprofPlace place, const char *format,
                      ...)
 {
   g_autoptr (GString) text = g_string_new (NULL);
@@ -174,7 +174,7 @@ cprof_importer_warn (CprofImporter *self, const char *topic, CprofPlace place, c
   va_start (args, format);
   g_string_append_vprintf (text, format, args);
   va_end (args);
-  cprof_catalog_warn (self->catalog, topic, "%s", text->str);
+  cprof_catalog_warn (self->catalog, key, "%s", text->str);
 }
 
 void

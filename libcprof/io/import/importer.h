@@ -77,8 +77,8 @@ void cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t li
 /* Fails the import for passing CPROF_IMPORT_MAX_DEPTH. */
 void cprof_importer_fail_depth (CprofImporter *self, uint64_t line);
 
-/* Sets the catalog's warning about @topic, starting with @place. */
-void cprof_importer_warn (CprofImporter *self, const char *topic, CprofPlace place,
+/* Sets the catalog's warning about @key, starting with @place. */
+void cprof_importer_warn (CprofImporter *self, const char *key, CprofPlace place,
                           const char *format, ...) G_GNUC_PRINTF (4, 5);
 /* Counts one @noun, such as "line", as skipped because of @cause. Both strings are static. */
 void cprof_importer_skip (CprofImporter *self, CprofPlace place, const char *noun,

@@ -13,7 +13,7 @@
 #define MAX_BYTES ((size_t) CPROF_TEXT_INPUT_MAX_MIB << 20)
 #define UTF8_BOM "\xef\xbb\xbf"
 
-struct CprofDecoder
+struct CprofTextDecoder
 {
   const char *name;
   const CprofProgress *progress;
@@ -58,7 +58,7 @@ read_raw (CprofTextInput *input, char *to, size_t size)
 
 /* Converts what it can of the raw text. @to has room for twice as many bytes. */
 static size_t
-convert (CprofDecoder *self, char *to)
+convert (CprofTextDecoder *self, char *to)
 {
   char *from = self->raw;
   char *out = to;
@@ -88,7 +88,7 @@ append (CprofTextInput *input, size_t n_kept, size_t n_added)
 gboolean
 cprof_text_input_fill (CprofTextInput *input, uint64_t line)
 {
-  CprofDecoder *self = input->decoder;
+  CprofTextDecoder *self = input->decoder;
   size_t n_kept = input->end - input->next;
   /* Doubling keeps it linear to scan a long item again after each fill. */
   size_t n_wanted = MAX (STEP_BYTES, n_kept);
@@ -163,7 +163,7 @@ choose_encoding (CprofTextInput *input)
     { "UTF-16LE", "\xff\xfe", 2, 0 },
     { "UTF-16BE", "\xfe\xff", 2, 1 },
   };
-  CprofDecoder *self = input->decoder;
+  CprofTextDecoder *self = input->decoder;
   CprofSlice head = cprof_slice (input->next, input->end);
 
   for (size_t i = 0; i < G_N_ELEMENTS (encodings); i++)
@@ -195,7 +195,7 @@ void
 cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
                        const CprofProgress *progress)
 {
-  CprofDecoder *self = g_new0 (CprofDecoder, 1);
+  CprofTextDecoder *self = g_new0 (CprofTextDecoder, 1);
   struct stat status;
   CprofSlice head;
   int copy;
@@ -236,7 +236,7 @@ cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
 void
 cprof_text_input_close (CprofTextInput *input)
 {
-  CprofDecoder *self = input->decoder;
+  CprofTextDecoder *self = input->decoder;
 
   if (self->file != NULL)
     gzclose (self->file);

@@ -17,7 +17,7 @@ typedef struct
   size_t length;
 } CprofSlice;
 
-typedef struct CprofDecoder CprofDecoder;
+typedef struct CprofTextDecoder CprofTextDecoder;
 
 typedef struct
 {
@@ -31,7 +31,7 @@ typedef struct
   const char *damage;    /* why the text stops short of the file's end, or NULL */
   GError *error;         /* why the import must fail; setting it stops all reading */
   double progress_share; /* how much of the whole import reading is */
-  CprofDecoder *decoder;
+  CprofTextDecoder *decoder;
 } CprofTextInput;
 
 /* Fills the first window. A failure is left in input->error. Always close @input. */

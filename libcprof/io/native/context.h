@@ -17,14 +17,14 @@ typedef struct
   uint64_t n_unnamed;
   double weight;
   bool is_untimed;
-} CprofTally;
+} CprofSampleCounts;
 
 typedef struct
 {
   CprofCatalog *catalog;
   CprofSink *sink;
   CprofChunks *chunks;
-  CprofGlossary *glossary;
+  CprofDefinitions *definitions;
   CprofTasks *tasks;
   CprofPairing *pairing;
   int64_t zero_ns;
@@ -36,19 +36,19 @@ typedef struct
   GArray *held_samples; /* of CprofRecord */
 
   CprofIdTable timelines; /* of CprofTimeline, by catalog thread */
-  CprofIdTable strands;   /* of CprofStrand pointers, by the file's thread id */
-  GPtrArray *all_strands;
+  CprofIdTable streams;   /* of CprofEdgeStream pointers, by the file's thread id */
+  GPtrArray *all_streams;
 
   /* What warnings are made from. */
-  CprofIdTable tallies;   /* of CprofTally, by catalog event */
-  GHashTable *unnamed_in; /* from a module's path to its samples with no symbol */
+  CprofIdTable sample_counts; /* of CprofSampleCounts, by catalog event */
+  GHashTable *unnamed_in;     /* from a module's path to its samples with no symbol */
   uint64_t n_gaps;
   uint64_t n_dropped[CPROF_N_DROP_CAUSES];
-  GHashTable *stored_topics; /* of the warnings in the file */
-  uint32_t state;            /* CprofFileState */
+  GHashTable *stored_keys; /* of the warnings in the file */
+  uint32_t state;          /* CprofFileState */
 } CprofReadContext;
 
-typedef struct CprofStrand CprofStrand;
+typedef struct CprofEdgeStream CprofEdgeStream;
 
 typedef struct
 {
@@ -59,7 +59,7 @@ typedef struct
 /* How far each kind of event has got in one thread of the catalog. */
 typedef struct
 {
-  CprofStrand *strand; /* whose edges it has, or NULL before the first */
+  CprofEdgeStream *stream; /* whose edges it has, or NULL before the first */
   int64_t mark_ns;
   int64_t frame_ns;
   int64_t wait_ns;
@@ -104,8 +104,8 @@ void cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
  * stepped over too, and must list all its open sections. */
 void cprof_read_skip_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 /* Ends the sections that are still open, as unfinished. */
-void cprof_read_finish_strands (CprofReadContext *self);
-void cprof_read_free_strand (gpointer strand);
+void cprof_read_finish_edge_streams (CprofReadContext *self);
+void cprof_read_free_edge_stream (gpointer stream);
 
 /* gaps.c */
 

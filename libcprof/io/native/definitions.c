@@ -61,7 +61,7 @@ typedef struct
 
 typedef struct
 {
-  CprofGlossary glossary;
+  CprofDefinitions definitions;
   CprofCatalog *catalog;
   CprofModules *modules;
   CprofIdTable sites;
@@ -73,15 +73,15 @@ typedef struct
   GArray *chains; /* of catalog sites: each frame's, from the real function inwards */
   GArray *path;   /* scratch */
   uint32_t generation;
-} Glossary;
+} Definitions;
 
-CprofGlossary *
-cprof_glossary_new (CprofCatalog *catalog)
+CprofDefinitions *
+cprof_definitions_new (CprofCatalog *catalog)
 {
-  Glossary *self = g_new (Glossary, 1);
+  Definitions *self = g_new (Definitions, 1);
 
-  *self = (Glossary){
-    .glossary.site_numbers = CPROF_ID_TABLE (uint32_t),
+  *self = (Definitions){
+    .definitions.site_numbers = CPROF_ID_TABLE (uint32_t),
     .catalog = catalog,
     .modules = cprof_modules_new (catalog),
     .sites = CPROF_ID_TABLE (Site),
@@ -94,16 +94,20 @@ cprof_glossary_new (CprofCatalog *catalog)
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
     .generation = 1,
   };
-  return &self->glossary;
+  return &self->definitions;
 }
 
 void
-cprof_glossary_free (CprofGlossary *glossary)
+cprof_definitions_free (CprofDefinitions *definitions)
 {
-  Glossary *self = (Glossary *) glossary;
+  Definitions *self = (Definitions *) definitions;
   CprofIdTable *tables[] = {
-    &glossary->site_numbers, &self->sites,  &self->strings,
-    &self->frames,           &self->stacks, &self->events,
+    &definitions->site_numbers,
+    &self->sites,
+    &self->strings,
+    &self->frames,
+    &self->stacks,
+    &self->events,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (tables); i++)
@@ -116,13 +120,13 @@ cprof_glossary_free (CprofGlossary *glossary)
 }
 
 static const char *
-intern (Glossary *self, CprofBytes bytes)
+intern (Definitions *self, CprofBytes bytes)
 {
   return cprof_catalog_intern (self->catalog, bytes.data, bytes.length);
 }
 
 static void
-define_symbol (Glossary *self, const CprofRecord *record)
+define_symbol (Definitions *self, const CprofRecord *record)
 {
   Frame *frame = cprof_id_table_put (&self->frames, record->frame);
   Link link = {
@@ -156,7 +160,7 @@ replace_count (int64_t *total, int64_t *old, int64_t new)
 }
 
 static void
-define_event (Glossary *self, const CprofRecord *record)
+define_event (Definitions *self, const CprofRecord *record)
 {
   Event *event = cprof_id_table_put (&self->events, record->id);
   const char *name = intern (self, record->name), *unit = intern (self, record->unit);
@@ -172,9 +176,9 @@ define_event (Glossary *self, const CprofRecord *record)
 }
 
 void
-cprof_glossary_define (CprofGlossary *glossary, const CprofRecord *record)
+cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *record)
 {
-  Glossary *self = (Glossary *) glossary;
+  Definitions *self = (Definitions *) definitions;
   Frame *frame;
 
   switch (record->kind)
@@ -222,7 +226,7 @@ cprof_glossary_define (CprofGlossary *glossary, const CprofRecord *record)
 
 /* Returns what stands for a missing symbol. */
 static const char *
-spell_address (Glossary *self, const char *module, uint64_t address)
+spell_address (Definitions *self, const char *module, uint64_t address)
 {
   const char *slash = module != NULL ? strrchr (module, '/') : NULL;
   g_autofree char *name = NULL;
@@ -236,7 +240,7 @@ spell_address (Glossary *self, const char *module, uint64_t address)
 }
 
 static uint32_t
-enter_site (Glossary *self, const Site *defined, const char *cwd)
+enter_site (Definitions *self, const Site *defined, const char *cwd)
 {
   CprofSite site = {
     .name = defined->name,
@@ -271,10 +275,10 @@ enter_site (Glossary *self, const Site *defined, const char *cwd)
 }
 
 uint32_t
-cprof_glossary_site (CprofGlossary *glossary, uint32_t id, const char *cwd)
+cprof_definitions_site (CprofDefinitions *definitions, uint32_t id, const char *cwd)
 {
-  Glossary *self = (Glossary *) glossary;
-  const uint32_t *known = cprof_id_table_get (&glossary->site_numbers, id);
+  Definitions *self = (Definitions *) definitions;
+  const uint32_t *known = cprof_id_table_get (&definitions->site_numbers, id);
   const Site *site = cprof_id_table_get (&self->sites, id);
   uint32_t number;
 
@@ -287,15 +291,15 @@ cprof_glossary_site (CprofGlossary *glossary, uint32_t id, const char *cwd)
     {
       g_autofree char *name = g_strdup_printf ("[lost name %" PRIu32 "]", id);
 
-      glossary->n_undefined++;
+      definitions->n_undefined++;
       number = cprof_catalog_intern_site (self->catalog, &(CprofSite){ .name = name });
     }
-  *(uint32_t *) cprof_id_table_put (&glossary->site_numbers, id) = number + 1;
+  *(uint32_t *) cprof_id_table_put (&definitions->site_numbers, id) = number + 1;
   return number;
 }
 
 static const char *
-find_string (Glossary *self, uint32_t id)
+find_string (Definitions *self, uint32_t id)
 {
   const char **text = id != 0 ? cprof_id_table_get (&self->strings, id) : NULL;
 
@@ -303,7 +307,7 @@ find_string (Glossary *self, uint32_t id)
 }
 
 static uint32_t *
-add_chain (Glossary *self, Frame *frame, uint32_t n_sites)
+add_chain (Definitions *self, Frame *frame, uint32_t n_sites)
 {
   frame->first_site = self->chains->len;
   frame->n_sites = n_sites;
@@ -312,7 +316,7 @@ add_chain (Glossary *self, Frame *frame, uint32_t n_sites)
 }
 
 static void
-enter_recorded_chain (Glossary *self, Frame *frame, CprofSite base)
+enter_recorded_chain (Definitions *self, Frame *frame, CprofSite base)
 {
   uint32_t *chain = add_chain (self, frame, frame->n_links);
   uint32_t index = frame->last_link;
@@ -338,7 +342,7 @@ enter_recorded_chain (Glossary *self, Frame *frame, CprofSite base)
 }
 
 static bool
-enter_resolved_chain (Glossary *self, Frame *frame, CprofSite base)
+enter_resolved_chain (Definitions *self, Frame *frame, CprofSite base)
 {
   const CprofSymbolFrame *found;
   size_t n = 0;
@@ -365,7 +369,7 @@ enter_resolved_chain (Glossary *self, Frame *frame, CprofSite base)
 }
 
 static void
-enter_frame (Glossary *self, Frame *frame)
+enter_frame (Definitions *self, Frame *frame)
 {
   CprofSite site = {
     .module = cprof_modules_path (self->modules, frame->module),
@@ -376,7 +380,7 @@ enter_frame (Glossary *self, Frame *frame)
       && !(g_array_index (self->links, Link, frame->last_link).flags & CPROF_SYMBOL_UNNAMED);
 
   frame->is_unnamed = false;
-  self->glossary.n_undefined += !frame->is_defined;
+  self->definitions.n_undefined += !frame->is_defined;
   if (frame->flags & CPROF_FRAME_TRUNCATED)
     {
       uint32_t stack = cprof_catalog_intern_truncated (self->catalog);
@@ -399,7 +403,7 @@ enter_frame (Glossary *self, Frame *frame)
 }
 
 static CprofNamedStack
-extend_stack (Glossary *self, CprofNamedStack stack, uint32_t frame_id)
+extend_stack (Definitions *self, CprofNamedStack stack, uint32_t frame_id)
 {
   Frame *frame = cprof_id_table_put (&self->frames, frame_id);
 
@@ -414,7 +418,7 @@ extend_stack (Glossary *self, CprofNamedStack stack, uint32_t frame_id)
 }
 
 static CprofNamedStack
-enter_stack (Glossary *self, uint32_t id)
+enter_stack (Definitions *self, uint32_t id)
 {
   CprofNamedStack named = { .number = CPROF_NONE };
   Stack *stack;
@@ -426,7 +430,7 @@ enter_stack (Glossary *self, uint32_t id)
       stack = cprof_id_table_get (&self->stacks, id);
       if (stack == NULL || !stack->is_defined)
         {
-          self->glossary.n_undefined++;
+          self->definitions.n_undefined++;
           named = (CprofNamedStack){ cprof_catalog_intern_truncated (self->catalog), true };
           break;
         }
@@ -452,9 +456,9 @@ enter_stack (Glossary *self, uint32_t id)
 }
 
 CprofNamedStack
-cprof_glossary_stack (CprofGlossary *glossary, uint32_t id)
+cprof_definitions_stack (CprofDefinitions *definitions, uint32_t id)
 {
-  Glossary *self = (Glossary *) glossary;
+  Definitions *self = (Definitions *) definitions;
   const Stack *stack = cprof_id_table_get (&self->stacks, id);
 
   if (G_LIKELY (stack != NULL && stack->generation == self->generation))
@@ -463,9 +467,9 @@ cprof_glossary_stack (CprofGlossary *glossary, uint32_t id)
 }
 
 bool
-cprof_glossary_awaits_symbols (CprofGlossary *glossary, uint32_t id, bool only_kernel)
+cprof_definitions_awaits_symbols (CprofDefinitions *definitions, uint32_t id, bool only_kernel)
 {
-  Glossary *self = (Glossary *) glossary;
+  Definitions *self = (Definitions *) definitions;
 
   for (const Stack *stack; id != 0; id = stack->parent)
     {
@@ -484,25 +488,25 @@ cprof_glossary_awaits_symbols (CprofGlossary *glossary, uint32_t id, bool only_k
 }
 
 void
-cprof_glossary_expect_stack (CprofGlossary *glossary, uint32_t id)
+cprof_definitions_expect_stack (CprofDefinitions *definitions, uint32_t id)
 {
-  const CprofIdTable *stacks = &((Glossary *) glossary)->stacks;
+  const CprofIdTable *stacks = &((Definitions *) definitions)->stacks;
 
   if (id < stacks->n_dense)
     __builtin_prefetch (&((const Stack *) stacks->dense)[id].named);
 }
 
 uint32_t
-cprof_glossary_event (CprofGlossary *glossary, uint32_t id)
+cprof_definitions_event (CprofDefinitions *definitions, uint32_t id)
 {
-  Glossary *self = (Glossary *) glossary;
+  Definitions *self = (Definitions *) definitions;
   Event *event = cprof_id_table_get (&self->events, id);
 
   if (G_UNLIKELY (event == NULL || event->number == 0))
     {
       g_autofree char *name = g_strdup_printf ("[lost name %" PRIu32 "]", id);
 
-      glossary->n_undefined++;
+      definitions->n_undefined++;
       event = cprof_id_table_put (&self->events, id);
       event->number = 1 + cprof_catalog_intern_event (self->catalog, name, CPROF_UNIT_COUNT);
     }

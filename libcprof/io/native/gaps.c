@@ -27,25 +27,25 @@ static const char *const drop_causes[CPROF_N_DROP_CAUSES] = {
                            "CPROF_KEEP_LATEST)",
 };
 
-/* Sets or, with no @format, withdraws a warning, unless the file has its own on @topic. */
+/* Sets or, with no @format, withdraws a warning, unless the file has its own on @key. */
 G_GNUC_PRINTF (3, 4)
 static void
-warn (CprofReadContext *self, const char *topic, const char *format, ...)
+warn (CprofReadContext *self, const char *key, const char *format, ...)
 {
   g_autofree char *text = NULL;
   va_list args;
 
-  if (g_hash_table_contains (self->stored_topics, topic))
+  if (g_hash_table_contains (self->stored_keys, key))
     return;
   if (format == NULL)
     {
-      cprof_catalog_warn (self->catalog, topic, NULL);
+      cprof_catalog_warn (self->catalog, key, NULL);
       return;
     }
   va_start (args, format);
   text = g_strdup_vprintf (format, args);
   va_end (args);
-  cprof_catalog_warn (self->catalog, topic, "%s", text);
+  cprof_catalog_warn (self->catalog, key, "%s", text);
 }
 
 static const char *
@@ -67,7 +67,7 @@ assess_ending (CprofReadContext *self, CprofScan scan)
     info->state = is_complete && !chunks->is_cut ? CPROF_STATE_COMPLETE : CPROF_STATE_CUT;
 
   if (scan == CPROF_SCAN_GLIMPSE)
-    warn (self, CPROF_TOPIC_ENDING,
+    warn (self, CPROF_WARNING_ENDING,
           "The trace is still being written: this is what it holds so far, with open sections as "
           "unfinished. Read it again later, or follow it with `cprof view`.");
   else if (chunks->is_cut)
@@ -80,11 +80,11 @@ assess_ending (CprofReadContext *self, CprofScan scan)
   else if (chunks->header.writer_protocol == 0 && (self->state & CPROF_FILE_CLOSED))
     return; /* a whole copy of an incomplete trace, with that one's warnings */
   else if (chunks->header.writer_protocol == 0)
-    warn (self, CPROF_TOPIC_ENDING,
+    warn (self, CPROF_WARNING_ENDING,
           "The file stops before the end of the recording, and open sections show as unfinished. "
           "If it is a copy, copy it again.");
   else
-    warn (self, CPROF_TOPIC_ENDING,
+    warn (self, CPROF_WARNING_ENDING,
           "The program did not close the trace: it was killed, crashed, or left by _exit or exec. "
           "Every finished section is here, and open ones show as unfinished. If it ends that way "
           "on purpose, call cprof_recording_stop() first.");
@@ -107,11 +107,11 @@ assess_damage (CprofReadContext *self)
                         " place%s, first in the chunk at byte %" PRIu64
                         ". What was there is left out; if the file is a copy, copy it again.",
                         n_places, plural (n_places), chunks->damage.first_offset);
-  if (self->glossary->n_undefined > 0)
+  if (self->definitions->n_undefined > 0)
     cprof_catalog_warn (self->catalog, "names",
                         "The file has lost %" PRIu64 " of the names that its events use. They show "
                         "as [lost name], [unknown] or [truncated].",
-                        self->glossary->n_undefined);
+                        self->definitions->n_undefined);
 }
 
 static void
@@ -134,7 +134,7 @@ assess_drops (CprofReadContext *self)
     }
   info->n_dropped = total;
   if (total > 0)
-    warn (self, CPROF_TOPIC_DROPPED, "The recorder dropped %" PRIu64 " event%s%s.", total,
+    warn (self, CPROF_WARNING_DROPPED, "The recorder dropped %" PRIu64 " event%s%s.", total,
           plural (total), causes->str);
   if (header->n_unmatched_ends > 0)
     warn (self, "unmatched-ends",
@@ -190,10 +190,10 @@ explain_unsampled (CprofReadContext *self, const CprofEvent *event)
 }
 
 static void
-assess_event (CprofReadContext *self, const CprofEvent *event, const CprofTally *tally)
+assess_event (CprofReadContext *self, const CprofEvent *event, const CprofSampleCounts *tally)
 {
-  g_autofree char *lost = g_strconcat (CPROF_TOPIC_SAMPLES "lost:", event->name, NULL);
-  g_autofree char *cut = g_strconcat (CPROF_TOPIC_SAMPLES "cut:", event->name, NULL);
+  g_autofree char *lost = g_strconcat (CPROF_WARNING_SAMPLES "lost:", event->name, NULL);
+  g_autofree char *cut = g_strconcat (CPROF_WARNING_SAMPLES "cut:", event->name, NULL);
   g_autofree char *unseen = g_strconcat ("unsampled:", event->name, NULL);
   double sampled_ns = g_str_equal (event->unit, CPROF_UNIT_NS) ? tally->weight : 0;
   double unsampled_ns = event->unsampled_ns;
@@ -246,13 +246,13 @@ find_least_named_module (CprofReadContext *self)
 static void
 assess_samples (CprofReadContext *self)
 {
-  const char *topic = CPROF_TOPIC_SAMPLES "symbols";
+  const char *key = CPROF_WARNING_SAMPLES "symbols";
   const char *module = find_least_named_module (self);
   uint64_t n_samples = 0, n_unnamed = 0;
 
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog); i++)
     {
-      const CprofTally *tally = cprof_id_table_put (&self->tallies, i);
+      const CprofSampleCounts *tally = cprof_id_table_put (&self->sample_counts, i);
 
       assess_event (self, cprof_catalog_event (self->catalog, i), tally);
       /* Events are never summed: the one that lacks the most names speaks for the trace. */
@@ -264,14 +264,14 @@ assess_samples (CprofReadContext *self)
     }
 
   if (n_unnamed == 0 || n_unnamed < MIN_ODD_SHARE * n_samples)
-    warn (self, topic, NULL);
+    warn (self, key, NULL);
   else if (module == NULL)
-    warn (self, topic,
+    warn (self, key,
           "%d%% of the samples are in code with no symbols, most of them outside any file. For JIT "
           "code, have the runtime write /tmp/perf-PID.map.",
           percent (n_unnamed, n_samples));
   else
-    warn (self, topic,
+    warn (self, key,
           "%d%% of the samples are in code with no symbols, most of them in %s. Build it with -g, "
           "install its debug symbols, or set DEBUGINFOD_URLS.",
           percent (n_unnamed, n_samples), module);

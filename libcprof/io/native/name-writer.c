@@ -5,7 +5,7 @@
 
 typedef struct
 {
-  CprofDefiner definer;
+  CprofNameWriter name_writer;
   CprofCatalog *catalog;
   CprofDefineFunc define;
   gpointer data;
@@ -28,7 +28,7 @@ typedef struct
   const char *title;
   uint64_t n_dropped;
   gboolean has_waits;
-} Definer;
+} NameWriter;
 
 #define DEFINE(self, ...) (self)->define (&(CprofRecord){ __VA_ARGS__ }, (self)->data)
 
@@ -38,13 +38,13 @@ new_warnings (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
-CprofDefiner *
-cprof_definer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data)
+CprofNameWriter *
+cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data)
 {
-  Definer *self = g_new (Definer, 1);
+  NameWriter *self = g_new (NameWriter, 1);
 
-  *self = (Definer){
-    .definer.site_ids = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
+  *self = (NameWriter){
+    .name_writer.site_ids = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
     .catalog = catalog,
     .define = define,
     .data = data,
@@ -58,16 +58,16 @@ cprof_definer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data)
     .events = g_array_new (FALSE, TRUE, sizeof (CprofEvent)),
     .warnings = new_warnings (),
   };
-  return &self->definer;
+  return &self->name_writer;
 }
 
 void
-cprof_definer_free (CprofDefiner *definer)
+cprof_name_writer_free (CprofNameWriter *name_writer)
 {
-  Definer *self = (Definer *) definer;
+  NameWriter *self = (NameWriter *) name_writer;
   GArray *arrays[] = {
-    definer->site_ids, self->frame_ids, self->stack_ids, self->path,
-    self->processes,   self->threads,   self->events,
+    name_writer->site_ids, self->frame_ids, self->stack_ids, self->path,
+    self->processes,       self->threads,   self->events,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -88,7 +88,7 @@ slot_of (GArray *ids, uint32_t number)
 
 /* @kind is CPROF_RECORD_STRING or CPROF_RECORD_MODULE. */
 static uint32_t
-define_text (Definer *self, CprofRecordKind kind, const char *text)
+define_text (NameWriter *self, CprofRecordKind kind, const char *text)
 {
   GHashTable *ids = kind == CPROF_RECORD_STRING ? self->string_ids : self->module_ids;
   uint32_t id = GPOINTER_TO_UINT (g_hash_table_lookup (ids, text));
@@ -103,10 +103,10 @@ define_text (Definer *self, CprofRecordKind kind, const char *text)
 }
 
 uint32_t
-cprof_definer_site (CprofDefiner *definer, uint32_t number)
+cprof_name_writer_site (CprofNameWriter *name_writer, uint32_t number)
 {
-  Definer *self = (Definer *) definer;
-  uint32_t *id = slot_of (definer->site_ids, number);
+  NameWriter *self = (NameWriter *) name_writer;
+  uint32_t *id = slot_of (name_writer->site_ids, number);
   const CprofSite *site;
 
   if (*id != 0)
@@ -120,7 +120,7 @@ cprof_definer_site (CprofDefiner *definer, uint32_t number)
 }
 
 static uint32_t
-define_frame (Definer *self, uint32_t number)
+define_frame (NameWriter *self, uint32_t number)
 {
   uint32_t *id = slot_of (self->frame_ids, number);
   const CprofSite *site = cprof_catalog_site (self->catalog, number);
@@ -144,9 +144,9 @@ define_frame (Definer *self, uint32_t number)
 }
 
 uint32_t
-cprof_definer_stack (CprofDefiner *definer, uint32_t number)
+cprof_name_writer_stack (CprofNameWriter *name_writer, uint32_t number)
 {
-  Definer *self = (Definer *) definer;
+  NameWriter *self = (NameWriter *) name_writer;
   uint32_t id = *slot_of (self->stack_ids, number);
 
   if (id != 0)
@@ -172,7 +172,7 @@ cprof_definer_stack (CprofDefiner *definer, uint32_t number)
 /* Each of these three looks at the entries from @first on. */
 
 static void
-define_processes (Definer *self, uint32_t first, uint32_t n)
+define_processes (NameWriter *self, uint32_t first, uint32_t n)
 {
   uint32_t n_known = self->processes->len;
 
@@ -190,7 +190,7 @@ define_processes (Definer *self, uint32_t first, uint32_t n)
 }
 
 static void
-define_threads (Definer *self, uint32_t first, uint32_t n)
+define_threads (NameWriter *self, uint32_t first, uint32_t n)
 {
   uint32_t n_known = self->threads->len;
 
@@ -208,7 +208,7 @@ define_threads (Definer *self, uint32_t first, uint32_t n)
 }
 
 static void
-define_events (Definer *self, uint32_t first, uint32_t n)
+define_events (NameWriter *self, uint32_t first, uint32_t n)
 {
   uint32_t n_known = self->events->len;
 
@@ -227,7 +227,7 @@ define_events (Definer *self, uint32_t first, uint32_t n)
 }
 
 static void
-define_facts (Definer *self)
+define_facts (NameWriter *self)
 {
   const CprofRunInfo *info = cprof_catalog_info (self->catalog);
 
@@ -250,7 +250,7 @@ define_facts (Definer *self)
 }
 
 static void
-define_entries (Definer *self, gboolean only_new)
+define_entries (NameWriter *self, gboolean only_new)
 {
   /* Threads first: the catalog may be growing, and a thread's process is older than it is. */
   uint32_t n_threads = cprof_catalog_n_threads (self->catalog);
@@ -263,24 +263,24 @@ define_entries (Definer *self, gboolean only_new)
 }
 
 static void
-define_warning (Definer *self, const char *topic, const char *text)
+define_warning (NameWriter *self, const char *key, const char *text)
 {
-  DEFINE (self, .kind = CPROF_RECORD_WARNING, .name = cprof_bytes (topic),
+  DEFINE (self, .kind = CPROF_RECORD_WARNING, .name = cprof_bytes (key),
           .text = cprof_bytes (text));
 }
 
 static void
-define_warnings (Definer *self)
+define_warnings (NameWriter *self)
 {
-  g_auto (GStrv) pairs = cprof_catalog_dup_topics_and_warnings (self->catalog);
+  g_auto (GStrv) pairs = cprof_catalog_dup_keys_and_warnings (self->catalog);
   g_autoptr (GHashTable) before = g_steal_pointer (&self->warnings);
   GHashTableIter iter;
-  gpointer topic;
+  gpointer key;
 
   self->warnings = new_warnings ();
   for (char **pair = pairs; *pair != NULL; pair += 2)
     {
-      if (cprof_topic_is_about_samples (pair[0]))
+      if (cprof_warning_is_about_samples (pair[0]))
         continue;
       if (g_strcmp0 (g_hash_table_lookup (before, pair[0]), pair[1]) != 0)
         define_warning (self, pair[0], pair[1]);
@@ -289,32 +289,32 @@ define_warnings (Definer *self)
     }
 
   g_hash_table_iter_init (&iter, before);
-  while (g_hash_table_iter_next (&iter, &topic, NULL))
-    define_warning (self, topic, NULL);
+  while (g_hash_table_iter_next (&iter, &key, NULL))
+    define_warning (self, key, NULL);
 }
 
 void
-cprof_definer_add_new (CprofDefiner *definer)
+cprof_name_writer_add_new (CprofNameWriter *name_writer)
 {
-  define_entries ((Definer *) definer, TRUE);
+  define_entries ((NameWriter *) name_writer, TRUE);
 }
 
 void
-cprof_definer_update (CprofDefiner *definer)
+cprof_name_writer_update (CprofNameWriter *name_writer)
 {
-  define_entries ((Definer *) definer, FALSE);
-  define_warnings ((Definer *) definer);
+  define_entries ((NameWriter *) name_writer, FALSE);
+  define_warnings ((NameWriter *) name_writer);
 }
 
 void
-cprof_definer_finish (CprofDefiner *definer)
+cprof_name_writer_finish (CprofNameWriter *name_writer)
 {
-  Definer *self = (Definer *) definer;
+  NameWriter *self = (NameWriter *) name_writer;
   CprofState state = cprof_catalog_info (self->catalog)->state;
 
-  cprof_definer_update (definer);
+  cprof_name_writer_update (name_writer);
   if (state == CPROF_STATE_LIVE)
-    define_warning (self, CPROF_TOPIC_ENDING,
+    define_warning (self, CPROF_WARNING_ENDING,
                     "This copy was made while the program was still running, so sections that "
                     "were open show as unfinished.");
   DEFINE (self, .kind = CPROF_RECORD_STATE,

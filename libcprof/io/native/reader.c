@@ -51,16 +51,16 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .catalog = catalog,
     .sink = sink,
     .chunks = cprof_chunks_new (fd),
-    .glossary = cprof_glossary_new (catalog),
+    .definitions = cprof_definitions_new (catalog),
     .tasks = cprof_tasks_new (catalog),
     .pairing = cprof_pairing_new (catalog, sink),
     .timelines = CPROF_ID_TABLE (CprofTimeline),
-    .strands = CPROF_ID_TABLE (CprofStrand *),
-    .all_strands = g_ptr_array_new_with_free_func (cprof_read_free_strand),
+    .streams = CPROF_ID_TABLE (CprofEdgeStream *),
+    .all_streams = g_ptr_array_new_with_free_func (cprof_read_free_edge_stream),
     .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
-    .tallies = CPROF_ID_TABLE (CprofTally),
+    .sample_counts = CPROF_ID_TABLE (CprofSampleCounts),
     .unnamed_in = g_hash_table_new (NULL, NULL),
-    .stored_topics = g_hash_table_new (g_str_hash, g_str_equal),
+    .stored_keys = g_hash_table_new (g_str_hash, g_str_equal),
   };
   return self;
 }
@@ -71,15 +71,15 @@ cprof_native_reader_free (CprofNativeReader *self)
   CprofReadContext *context = &self->context;
 
   cprof_read_clear_timelines (context);
-  cprof_id_table_clear (&context->strands);
-  cprof_id_table_clear (&context->tallies);
-  g_ptr_array_unref (context->all_strands);
+  cprof_id_table_clear (&context->streams);
+  cprof_id_table_clear (&context->sample_counts);
+  g_ptr_array_unref (context->all_streams);
   g_array_unref (context->held_samples);
   g_hash_table_unref (context->unnamed_in);
-  g_hash_table_unref (context->stored_topics);
+  g_hash_table_unref (context->stored_keys);
   cprof_pairing_free (context->pairing);
   cprof_tasks_free (context->tasks);
-  cprof_glossary_free (context->glossary);
+  cprof_definitions_free (context->definitions);
   cprof_chunks_free (context->chunks);
   g_free (self);
 }
@@ -126,12 +126,12 @@ take_fact (CprofReadContext *context, const CprofRecord *record)
   else if (text != NULL)
     {
       cprof_catalog_warn (catalog, key, "%s", text);
-      g_hash_table_add (context->stored_topics, (gpointer) key);
+      g_hash_table_add (context->stored_keys, (gpointer) key);
     }
   else
     {
       cprof_catalog_warn (catalog, key, NULL);
-      g_hash_table_remove (context->stored_topics, key);
+      g_hash_table_remove (context->stored_keys, key);
     }
 }
 
@@ -158,7 +158,7 @@ take_name (CprofReadContext *context, const CprofRecord *record)
       context->state |= record->flags;
       break;
     default:
-      cprof_glossary_define (context->glossary, record);
+      cprof_definitions_define (context->definitions, record);
     }
 }
 
@@ -340,7 +340,7 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
 
   if (scan != CPROF_SCAN_GROWING)
     {
-      cprof_read_finish_strands (context);
+      cprof_read_finish_edge_streams (context);
       cprof_pairing_finish (context->pairing);
     }
   cprof_read_assess (context, scan);

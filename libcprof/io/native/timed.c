@@ -36,20 +36,20 @@ count_unnamed (CprofReadContext *self, uint32_t stack)
 static bool
 push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t time_ns)
 {
-  CprofNamedStack stack = cprof_glossary_stack (self->glossary, record->stack);
+  CprofNamedStack stack = cprof_definitions_stack (self->definitions, record->stack);
   bool is_untimed = (record->flags & CPROF_SAMPLE_UNTIMED) != 0;
   CprofSample sample = {
     .time_ns = CPROF_UNKNOWN,
     .weight = record->flags & CPROF_SAMPLE_REAL ? record->real : (double) record->weight,
     .stack = stack.number,
     .thread = thread->number,
-    .event = cprof_glossary_event (self->glossary, record->event),
+    .event = cprof_definitions_event (self->definitions, record->event),
   };
-  CprofTally *tally = cprof_id_table_get (&self->tallies, sample.event);
+  CprofSampleCounts *tally = cprof_id_table_get (&self->sample_counts, sample.event);
 
   if (G_UNLIKELY (tally == NULL || tally->n_samples == 0))
     {
-      tally = cprof_id_table_put (&self->tallies, sample.event);
+      tally = cprof_id_table_put (&self->sample_counts, sample.event);
       tally->is_untimed = is_untimed;
     }
   if (!(sample.weight >= 0 && sample.weight <= MAX_WEIGHT) || is_untimed != tally->is_untimed)
@@ -80,7 +80,7 @@ push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
   };
 
   /* No writer puts waits among edges, where they would come too late. */
-  if (wait.end_ns < wait.start_ns || (timeline->strand != NULL && !self->is_followed))
+  if (wait.end_ns < wait.start_ns || (timeline->stream != NULL && !self->is_followed))
     return;
   timeline->wait_ns = wait.end_ns;
   CPROF_PUSH (self->sink, wait, &wait);
@@ -89,7 +89,7 @@ push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
 static uint32_t
 site_of (CprofReadContext *self, const CprofRecord *record, const CprofTask *thread)
 {
-  return cprof_glossary_site (self->glossary, record->site, thread->process->cwd);
+  return cprof_definitions_site (self->definitions, record->site, thread->process->cwd);
 }
 
 static void
@@ -218,8 +218,8 @@ must_wait (CprofReadContext *self, const CprofRecord *sample)
 {
   /* The kernel's symbols always come, and from nowhere else. */
   return self->patient_from_ns != INT64_MAX
-         && cprof_glossary_awaits_symbols (self->glossary, sample->stack,
-                                           sample->time_ns < self->patient_from_ns);
+         && cprof_definitions_awaits_symbols (self->definitions, sample->stack,
+                                              sample->time_ns < self->patient_from_ns);
 }
 
 bool
@@ -244,7 +244,7 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
 
   while (n < BATCH_SIZE
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
-    cprof_glossary_expect_stack (self->glossary, records[n++].stack);
+    cprof_definitions_expect_stack (self->definitions, records[n++].stack);
   for (size_t i = 0; i < n; i++)
     if (records[i].kind == CPROF_RECORD_SAMPLE
         && (self->held_samples->len > 0 || must_wait (self, &records[i])))

@@ -26,7 +26,7 @@ struct CprofNativeWriter
   CprofSink sink;
   CprofCatalog *catalog;
   CprofOutput *output;
-  CprofDefiner *definer;
+  CprofNameWriter *name_writer;
   CprofChunkBuffer names;
   CprofChunkBuffer samples; /* and everything else that is not an edge or a note */
   GPtrArray *threads;       /* of Thread or NULL, by number */
@@ -66,7 +66,7 @@ write_chunk (CprofNativeWriter *self, CprofChunkBuffer *chunk, uint32_t seal)
 static void
 write_names (CprofNativeWriter *self)
 {
-  cprof_definer_add_new (self->definer);
+  cprof_name_writer_add_new (self->name_writer);
   if (self->names.used > 0)
     write_chunk (self, &self->names, 0);
 }
@@ -178,10 +178,10 @@ ending_flags (CprofEdgeKind ending)
 static inline uint32_t
 site_id (CprofNativeWriter *self, uint32_t site)
 {
-  const GArray *ids = self->definer->site_ids;
+  const GArray *ids = self->name_writer->site_ids;
   uint32_t id = site < ids->len ? g_array_index (ids, uint32_t, site) : 0;
 
-  return G_LIKELY (id != 0) ? id : cprof_definer_site (self->definer, site);
+  return G_LIKELY (id != 0) ? id : cprof_name_writer_site (self->name_writer, site);
 }
 
 static void
@@ -328,7 +328,7 @@ take_sample (CprofSink *sink, const CprofSample *sample)
   CprofRecord record = {
     .kind = CPROF_RECORD_SAMPLE,
     .time_ns = is_timed ? sample->time_ns : self->samples.state.time_ns,
-    .stack = cprof_definer_stack (self->definer, sample->stack),
+    .stack = cprof_name_writer_stack (self->name_writer, sample->stack),
     .thread = sample->thread + 1,
     .weight = is_whole ? (uint64_t) sample->weight : self->samples.state.weight,
     .event = sample->event + 1,
@@ -373,7 +373,7 @@ cprof_native_writer_new (CprofCatalog *catalog, CprofOutput *output)
   self->sink = (CprofSink){ take_edges, take_note, take_span, take_point, take_sample, take_wait };
   self->catalog = cprof_catalog_ref (catalog);
   self->output = output;
-  self->definer = cprof_definer_new (catalog, add_name, self);
+  self->name_writer = cprof_name_writer_new (catalog, add_name, self);
   self->names.header.kind = CPROF_CHUNK_NAMES;
   self->samples.header.kind = CPROF_CHUNK_SAMPLES;
   self->threads = g_ptr_array_new_with_free_func (free_thread);
@@ -389,7 +389,7 @@ cprof_native_writer_input (CprofNativeWriter *self)
 void
 cprof_native_writer_flush (CprofNativeWriter *self)
 {
-  cprof_definer_update (self->definer);
+  cprof_name_writer_update (self->name_writer);
   write_samples (self);
   write_threads (self);
   cprof_output_flush (self->output);
@@ -400,7 +400,7 @@ cprof_native_writer_finish (CprofNativeWriter *self)
 {
   /* The state comes last, so that a file which has it has everything. */
   cprof_native_writer_flush (self);
-  cprof_definer_finish (self->definer);
+  cprof_name_writer_finish (self->name_writer);
   write_names (self);
 }
 
@@ -410,7 +410,7 @@ cprof_native_writer_free (CprofNativeWriter *self)
   g_ptr_array_unref (self->threads);
   cprof_chunk_buffer_release (&self->names);
   cprof_chunk_buffer_release (&self->samples);
-  cprof_definer_free (self->definer);
+  cprof_name_writer_free (self->name_writer);
   cprof_catalog_unref (self->catalog);
   g_free (self);
 }

@@ -1,5 +1,5 @@
 /* Opens inputs, and copies those that cannot be read twice into a nameless temporary file. */
-#include "load/source.h"
+#include "load/input-file.h"
 
 #include "format/live.h"
 #include "io/native/reader.h"
@@ -18,7 +18,7 @@
 
 /* Reports errno. */
 static gboolean
-fail (const CprofSource *self, GError **error)
+fail (const CprofInputFile *self, GError **error)
 {
   int code = errno;
 
@@ -28,7 +28,7 @@ fail (const CprofSource *self, GError **error)
 }
 
 static gboolean
-refuse (const CprofSource *self, CprofTraceError code, const char *reason, GError **error)
+refuse (const CprofInputFile *self, CprofTraceError code, const char *reason, GError **error)
 {
   g_set_error (error, CPROF_TRACE_ERROR, code, "%s: %s", self->name, reason);
   return FALSE;
@@ -43,7 +43,7 @@ spool_folder (void)
 }
 
 static gboolean
-fail_to_spool (const CprofSource *self, GError **error)
+fail_to_spool (const CprofInputFile *self, GError **error)
 {
   int code = errno;
 
@@ -55,7 +55,7 @@ fail_to_spool (const CprofSource *self, GError **error)
 
 /* Makes an empty file the source's, and leaves the one that it had to the caller. */
 static gboolean
-begin_spool (CprofSource *self, GError **error)
+begin_spool (CprofInputFile *self, GError **error)
 {
   g_autofree char *path = g_build_filename (spool_folder (), "cprof-XXXXXX", NULL);
 
@@ -67,7 +67,7 @@ begin_spool (CprofSource *self, GError **error)
 }
 
 static gboolean
-spool (CprofSource *self, const char *bytes, size_t size, GError **error)
+spool (CprofInputFile *self, const char *bytes, size_t size, GError **error)
 {
   while (size > 0)
     {
@@ -83,7 +83,7 @@ spool (CprofSource *self, const char *bytes, size_t size, GError **error)
 
 /* Spools one block, if one comes by @deadline_us. */
 static gboolean
-pump (CprofSource *self, gint64 deadline_us, GError **error)
+pump (CprofInputFile *self, gint64 deadline_us, GError **error)
 {
   struct pollfd waiting = { .fd = self->pipe_fd, .events = POLLIN };
   gint64 left_us = MAX (deadline_us - g_get_monotonic_time (), 0);
@@ -105,7 +105,7 @@ pump (CprofSource *self, gint64 deadline_us, GError **error)
 
 /* A file that its writers share has names after their use, so all of it has to be there. */
 static gboolean
-comes_in_order (CprofSource *self)
+comes_in_order (CprofInputFile *self)
 {
   CprofFileHeader header;
 
@@ -114,7 +114,7 @@ comes_in_order (CprofSource *self)
 }
 
 static gboolean
-spool_pipe (CprofSource *self, gboolean follow, const CprofProgress *progress, GError **error)
+spool_pipe (CprofInputFile *self, gboolean follow, const CprofProgress *progress, GError **error)
 {
   self->pipe_fd = self->fd;
   if (!begin_spool (self, error))
@@ -128,7 +128,7 @@ spool_pipe (CprofSource *self, gboolean follow, const CprofProgress *progress, G
 
 /* What is cut or damaged unpacks as far as it goes, and the reader then says so. */
 static gboolean
-unpack (CprofSource *self, gzFile packed, const CprofProgress *progress, GError **error)
+unpack (CprofInputFile *self, gzFile packed, const CprofProgress *progress, GError **error)
 {
   char block[BLOCK_BYTES];
   int size;
@@ -144,7 +144,7 @@ unpack (CprofSource *self, gzFile packed, const CprofProgress *progress, GError 
 
 /* The importers unpack other formats themselves, as they read. */
 static gboolean
-unpack_if_native (CprofSource *self, const CprofProgress *progress, GError **error)
+unpack_if_native (CprofInputFile *self, const CprofProgress *progress, GError **error)
 {
   char magic[CPROF_FILE_MAGIC_SIZE];
   gboolean ok = TRUE;
@@ -167,7 +167,7 @@ unpack_if_native (CprofSource *self, const CprofProgress *progress, GError **err
 }
 
 static gboolean
-make_regular (CprofSource *self, gboolean follow, const CprofProgress *progress, GError **error)
+make_regular (CprofInputFile *self, gboolean follow, const CprofProgress *progress, GError **error)
 {
   struct stat status;
   char byte;
@@ -189,7 +189,7 @@ make_regular (CprofSource *self, gboolean follow, const CprofProgress *progress,
 }
 
 static gboolean
-identify (CprofSource *self, GError **error)
+identify (CprofInputFile *self, GError **error)
 {
   CprofHeaderStatus status = cprof_native_sniff (self->fd, &self->header);
 
@@ -212,10 +212,11 @@ identify (CprofSource *self, GError **error)
   return TRUE;
 }
 
-CprofSource *
-cprof_source_open (const char *path, gboolean follow, const CprofProgress *progress, GError **error)
+CprofInputFile *
+cprof_input_file_open (const char *path, gboolean follow, const CprofProgress *progress,
+                       GError **error)
 {
-  g_autoptr (CprofSource) self = g_new0 (CprofSource, 1);
+  g_autoptr (CprofInputFile) self = g_new0 (CprofInputFile, 1);
 
   self->name = g_filename_display_name (cprof_path_label (path));
   self->pipe_fd = -1;
@@ -238,7 +239,7 @@ cprof_source_open (const char *path, gboolean follow, const CprofProgress *progr
 }
 
 void
-cprof_source_free (CprofSource *self)
+cprof_input_file_free (CprofInputFile *self)
 {
   if (self->fd >= 0)
     close (self->fd);
@@ -249,13 +250,13 @@ cprof_source_free (CprofSource *self)
 }
 
 gboolean
-cprof_source_is_growing (CprofSource *self)
+cprof_input_file_is_growing (CprofInputFile *self)
 {
   return self->pipe_fd >= 0 || (self->is_native && cprof_live_is_written (self->fd));
 }
 
 gboolean
-cprof_source_wait (CprofSource *self, gint64 deadline_us, GError **error)
+cprof_input_file_wait (CprofInputFile *self, gint64 deadline_us, GError **error)
 {
   if (self->pipe_fd < 0)
     poll (NULL, 0, MAX (deadline_us - g_get_monotonic_time (), 0) / US_PER_MS);

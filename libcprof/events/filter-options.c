@@ -1,10 +1,10 @@
 /* Parses --from, --to and --thread, and matches threads against the last. */
-#include "events/selection.h"
+#include "events/filter-options.h"
 
 #include "cprof-trace.h"
 #include "util/text.h"
 
-struct CprofSelection
+struct CprofFilterOptions
 {
   CprofFilter filter;
   char **threads;
@@ -40,10 +40,11 @@ parse_time (const char *option, const char *text, int64_t *ns, GError **error)
   return FALSE;
 }
 
-CprofSelection *
-cprof_selection_new (const char *from, const char *to, const char *const *threads, GError **error)
+CprofFilterOptions *
+cprof_filter_options_new (const char *from, const char *to, const char *const *threads,
+                          GError **error)
 {
-  g_autoptr (CprofSelection) self = g_new0 (CprofSelection, 1);
+  g_autoptr (CprofFilterOptions) self = g_new0 (CprofFilterOptions, 1);
 
   self->filter = CPROF_FILTER_ALL;
   if (!parse_time ("--from", from, &self->filter.from_ns, error)
@@ -73,7 +74,7 @@ cprof_selection_new (const char *from, const char *to, const char *const *thread
 }
 
 void
-cprof_selection_free (CprofSelection *self)
+cprof_filter_options_free (CprofFilterOptions *self)
 {
   if (self == NULL)
     return;
@@ -82,7 +83,7 @@ cprof_selection_free (CprofSelection *self)
 }
 
 const CprofFilter *
-cprof_selection_filter (const CprofSelection *self)
+cprof_filter_options_filter (const CprofFilterOptions *self)
 {
   if (self == NULL
       || (self->filter.from_ns == 0 && self->filter.to_ns == INT64_MAX && self->threads == NULL))

@@ -12,16 +12,16 @@ typedef struct
   CprofFileHeader header; /* blank unless it is native and intact */
 
   int pipe_fd; /* what is still being spooled, or -1 */
-} CprofSource;
+} CprofInputFile;
 
 /* Opens @path, where "-" is standard input, and refuses what is empty or from a later cprof. With
  * @follow, a pipe that carries a trace in order, as `cprof stream` writes it, is left open. */
-CprofSource *cprof_source_open (const char *path, gboolean follow, const CprofProgress *progress,
-                                GError **error);
-void cprof_source_free (CprofSource *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSource, cprof_source_free)
+CprofInputFile *cprof_input_file_open (const char *path, gboolean follow,
+                                       const CprofProgress *progress, GError **error);
+void cprof_input_file_free (CprofInputFile *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofInputFile, cprof_input_file_free)
 
 /* Whether it may still grow. Ask first and read afterwards, or its end may be missed. */
-gboolean cprof_source_is_growing (CprofSource *self);
+gboolean cprof_input_file_is_growing (CprofInputFile *self);
 /* Gives it until @deadline_us, on the monotonic clock, to grow. */
-gboolean cprof_source_wait (CprofSource *self, gint64 deadline_us, GError **error);
+gboolean cprof_input_file_wait (CprofInputFile *self, gint64 deadline_us, GError **error);
