@@ -92,7 +92,7 @@ cprof_application_set_palette (CprofApplication *self, CprofPalette *palette)
     set_unreadable_palette_aside ();
   g_clear_error (&self->palette_error);
   if (!cprof_palette_save (palette, NULL, &error) && windows != NULL)
-    cprof_toast (windows->data, _("Could not save the colours. %s"), error->message);
+    cprof_toast (windows->data, _ ("Could not save the colours. %s"), error->message);
   g_signal_emit (self, palette_signal, 0);
 }
 
@@ -137,11 +137,11 @@ static void
 on_about (GSimpleAction *action, GVariant *parameter, gpointer data)
 {
   adw_show_about_window (gtk_application_get_active_window (data), "application-name",
-                         _("cprof Viewer"), "application-icon", CPROF_APP_ID, "version",
-                            CPROF_PACKAGE_VERSION, "license-type", GTK_LICENSE_MIT_X11, "comments",
-                            _("Find the slow frame and the hot line of a program"),
-                               /* Translators: say here who or what made the translation. */
-                               "translator-credits", _("translator-credits"), NULL);
+                         _ ("cprof Viewer"), "application-icon", CPROF_APP_ID, "version",
+                         CPROF_PACKAGE_VERSION, "license-type", GTK_LICENSE_MIT_X11, "comments",
+                         _ ("Find the slow frame and the hot line of a program"),
+                         /* Translators: say here who or what made the translation. */
+                         "translator-credits", _ ("translator-credits"), NULL);
 }
 
 static void
@@ -181,7 +181,7 @@ cprof_application_startup (GApplication *application)
 
   G_APPLICATION_CLASS (cprof_application_parent_class)->startup (application);
   gtk_source_init ();
-  g_set_application_name (_("cprof Viewer"));
+  g_set_application_name (_ ("cprof Viewer"));
   gtk_window_set_default_icon_name (CPROF_APP_ID);
 
   g_action_map_add_action_entries (G_ACTION_MAP (self), actions, G_N_ELEMENTS (actions), self);
@@ -299,14 +299,14 @@ cprof_application_handle_local_options (GApplication *application, GVariantDict 
   if (g_variant_dict_lookup (options, G_OPTION_REMAINING, "^a&ay", &arguments))
     n_pipes = take_paths (self, arguments);
   if (self->filter != NULL && self->paths == NULL)
-    return refuse (EXIT_USAGE, _("--from, --to and --thread need a file."));
+    return refuse (EXIT_USAGE, _ ("--from, --to and --thread need a file."));
   if (n_pipes > 1)
-    return refuse (EXIT_USAGE, _("Standard input can be read only once."));
+    return refuse (EXIT_USAGE, _ ("Standard input can be read only once."));
   if (n_pipes > 0 && isatty (STDIN_FILENO))
-    return refuse (EXIT_USAGE, _("Standard input is a terminal. Pipe a trace into it."));
+    return refuse (EXIT_USAGE, _ ("Standard input is a terminal. Pipe a trace into it."));
   if (!gtk_init_check ())
     return refuse (EXIT_FAILURE,
-                   _("Cannot open a display. “cprof report” and “cprof export” need none."));
+                   _ ("Cannot open a display. “cprof report” and “cprof export” need none."));
 
   if (self->filter != NULL || has_private_input (self))
     g_application_set_flags (application,
@@ -356,19 +356,19 @@ cprof_application_init (CprofApplication *self)
 {
   static const GOptionEntry options[] = {
     { "from", 0, 0, G_OPTION_ARG_STRING, NULL,
-      N_("Load only what follows this time, such as 1.5s"), N_("TIME") },
-      { "to", 0, 0, G_OPTION_ARG_STRING, NULL,
-        N_("Load only what comes before this time"), N_("TIME") },
-        { "thread", 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL,
-          N_("Load only the threads with this id, name or pattern"), N_("THREAD") },
-          { "version", 0, 0, G_OPTION_ARG_NONE, NULL, N_("Print the version") },
-            { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, NULL, NULL, N_("[FILE…]") },
-              { NULL },
-          };
+      N_ ("Load only what follows this time, such as 1.5s"), N_ ("TIME") },
+    { "to", 0, 0, G_OPTION_ARG_STRING, NULL, N_ ("Load only what comes before this time"),
+      N_ ("TIME") },
+    { "thread", 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL,
+      N_ ("Load only the threads with this id, name or pattern"), N_ ("THREAD") },
+    { "version", 0, 0, G_OPTION_ARG_NONE, NULL, N_ ("Print the version") },
+    { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, NULL, NULL, N_ ("[FILE…]") },
+    { NULL },
+  };
 
   g_application_add_main_option_entries (G_APPLICATION (self), options);
   g_application_set_option_context_summary (
-      G_APPLICATION (self), _("Shows traces as flame charts. The file “-” is standard input."));
+      G_APPLICATION (self), _ ("Shows traces as flame charts. The file “-” is standard input."));
 }
 
 CprofApplication *

@@ -115,19 +115,19 @@ append_row (CprofColorRules *self, const CprofColorRule *rule)
                     (rule->rgb & 255) / 255.f, 1 };
   GtkWidget *swatch = gtk_color_button_new_with_rgba (&color);
   GtkWidget *entry = g_object_new (GTK_TYPE_ENTRY, "text", rule->pattern, "placeholder-text",
-                                   _("Pattern"), "hexpand", TRUE, NULL);
+                                   _ ("Pattern"), "hexpand", TRUE, NULL);
   GtkWidget *box = g_object_new (GTK_TYPE_BOX, "spacing", 6, "margin-top", 8, "margin-bottom", 8,
                                  "margin-start", 12, "margin-end", 6, NULL);
   GObject *row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, "activatable", FALSE,
                                "focusable", FALSE, NULL);
 
   gtk_color_button_set_modal (GTK_COLOR_BUTTON (swatch), TRUE);
-  cprof_set_accessible_name (swatch, _("Colour"));
-  cprof_set_accessible_name (entry, _("Pattern"));
+  cprof_set_accessible_name (swatch, _ ("Colour"));
+  cprof_set_accessible_name (entry, _ ("Pattern"));
   gtk_box_append (GTK_BOX (box), swatch);
   gtk_box_append (GTK_BOX (box), entry);
-  append_button (self, box, "go-up-symbolic", _("Move Up"), G_CALLBACK (on_raise));
-  append_button (self, box, "user-trash-symbolic", _("Remove Rule"), G_CALLBACK (on_remove));
+  append_button (self, box, "go-up-symbolic", _ ("Move Up"), G_CALLBACK (on_raise));
+  append_button (self, box, "user-trash-symbolic", _ ("Remove Rule"), G_CALLBACK (on_remove));
   g_object_set_data (row, "cprof-pattern", entry);
   g_object_set_data (row, "cprof-color", swatch);
   g_signal_connect_swapped (entry, "changed", G_CALLBACK (commit_soon), self);
@@ -176,23 +176,23 @@ static void
 cprof_color_rules_init (CprofColorRules *self)
 {
   AdwPreferencesGroup *group = ADW_PREFERENCES_GROUP (self);
-  GtkWidget *add = cprof_row_button_new ("list-add-symbolic", _("Add Rule"));
-  GtkWidget *placeholder = g_object_new (
-      GTK_TYPE_LABEL, "label", _("No rules yet"), "margin-top", 18, "margin-bottom", 18, NULL);
+  GtkWidget *add = cprof_row_button_new ("list-add-symbolic", _ ("Add Rule"));
+  GtkWidget *placeholder = g_object_new (GTK_TYPE_LABEL, "label", _ ("No rules yet"), "margin-top",
+                                         18, "margin-bottom", 18, NULL);
   size_t n_rules;
   const CprofColorRule *rules =
       cprof_palette_rules (cprof_application_get_palette (CPROF_APP), &n_rules);
 
-  adw_preferences_group_set_title (group, _("Your Rules"));
+  adw_preferences_group_set_title (group, _ ("Your Rules"));
   adw_preferences_group_set_description (
-      group, _("A pattern is looked for in a bar’s name, subsystem, file and module. * stands for "
-               "any text, and | separates choices. The first rule that matches wins."));
+      group, _ ("A pattern is looked for in a bar’s name, subsystem, file and module. * stands for "
+                "any text, and | separates choices. The first rule that matches wins."));
   gtk_widget_set_name (add, "add-color-rule");
   g_signal_connect_swapped (add, "clicked", G_CALLBACK (on_add), self);
   adw_preferences_group_set_header_suffix (group, add);
 
   self->list = g_object_new (GTK_TYPE_LIST_BOX, "selection-mode", GTK_SELECTION_NONE, NULL);
-  cprof_set_accessible_name (GTK_WIDGET (self->list), _("Your Rules"));
+  cprof_set_accessible_name (GTK_WIDGET (self->list), _ ("Your Rules"));
   gtk_widget_add_css_class (GTK_WIDGET (self->list), "boxed-list");
   gtk_widget_add_css_class (placeholder, "dim-label");
   gtk_list_box_set_placeholder (self->list, placeholder);

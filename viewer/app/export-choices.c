@@ -12,17 +12,12 @@ typedef struct
   gboolean holds_everything; /* sections and samples together */
 } FormatFacts;
 
-static const FormatFacts
-    formats[] = {
-      { "perfetto", N_("Perfetto Trace…"), TRUE },
-        { "chrome", N_("Chrome Trace Events…"), TRUE },
-          { "folded", N_("Folded Stacks…"), FALSE },
-            { "svg", N_("SVG Flame Graph…"), FALSE },
-              { "vega-lite", N_("Vega-Lite Chart…"), FALSE },
-                { "html", N_("Web Page…"), TRUE },
-                  { "pprof", N_("pprof Profile…"), FALSE },
-                    { "csv", N_("CSV Tables…"), TRUE },
-                  };
+static const FormatFacts formats[] = {
+  { "perfetto", N_ ("Perfetto Trace…"), TRUE },    { "chrome", N_ ("Chrome Trace Events…"), TRUE },
+  { "folded", N_ ("Folded Stacks…"), FALSE },      { "svg", N_ ("SVG Flame Graph…"), FALSE },
+  { "vega-lite", N_ ("Vega-Lite Chart…"), FALSE }, { "html", N_ ("Web Page…"), TRUE },
+  { "pprof", N_ ("pprof Profile…"), FALSE },       { "csv", N_ ("CSV Tables…"), TRUE },
+};
 
 static const struct
 {
@@ -31,13 +26,13 @@ static const struct
   const char *label;
   size_t offset; /* of a gboolean in the options */
 } switches[] = {
-  { CPROF_EXPORT_HAS_COMPRESS, "compress",
-    N_("Compress"), offsetof (CprofExportOptions, compress) },
-    { CPROF_EXPORT_HAS_SAMPLE_SPANS, "no-sample-spans",
-      N_("No flame chart of samples"), offsetof (CprofExportOptions, no_sample_spans) },
-      { CPROF_EXPORT_HAS_STRETCH, "drop-common-frames",
-        N_("No start-up frames"), offsetof (CprofExportOptions, drop_common_frames) },
-    };
+  { CPROF_EXPORT_HAS_COMPRESS, "compress", N_ ("Compress"),
+    offsetof (CprofExportOptions, compress) },
+  { CPROF_EXPORT_HAS_SAMPLE_SPANS, "no-sample-spans", N_ ("No flame chart of samples"),
+    offsetof (CprofExportOptions, no_sample_spans) },
+  { CPROF_EXPORT_HAS_STRETCH, "drop-common-frames", N_ ("No start-up frames"),
+    offsetof (CprofExportOptions, drop_common_frames) },
+};
 
 static const FormatFacts *
 find_facts (const CprofExportFormat *format)
@@ -51,7 +46,7 @@ find_facts (const CprofExportFormat *format)
 const char *
 cprof_export_choices_label (const CprofExportFormat *format)
 {
-  return find_facts (format) != NULL ? _(find_facts (format)->label) : format->description;
+  return find_facts (format) != NULL ? _ (find_facts (format)->label) : format->description;
 }
 
 /* GTK warns when it is asked for a choice that was not added. */
@@ -77,9 +72,8 @@ cprof_export_choices_add_scope (GtkFileChooser *chooser, CprofDocument *document
                                 gboolean prefers_filtered)
 {
   if (cprof_document_is_filtered (document))
-    add_choice (chooser, "scope",
-                _("Only the chosen range and threads"), NULL, NULL,
-                   prefers_filtered ? "true" : "false");
+    add_choice (chooser, "scope", _ ("Only the chosen range and threads"), NULL, NULL,
+                prefers_filtered ? "true" : "false");
 }
 
 gboolean
@@ -119,11 +113,10 @@ add_source (GtkFileChooser *chooser, const CprofExportFormat *format, CprofPage 
   if (holds_everything)
     {
       g_ptr_array_insert (values, 0, g_strdup ("all"));
-      g_ptr_array_insert (names, 0, g_strdup (_("Everything")));
+      g_ptr_array_insert (names, 0, g_strdup (_ ("Everything")));
     }
-  add_choice (chooser, "source",
-              _("Data"), (const char **) values->pdata, (const char **) names->pdata,
-                 values->pdata[0]);
+  add_choice (chooser, "source", _ ("Data"), (const char **) values->pdata,
+              (const char **) names->pdata, values->pdata[0]);
 }
 
 void
@@ -133,7 +126,7 @@ cprof_export_choices_add (GtkFileChooser *chooser, const CprofExportFormat *form
     add_source (chooser, format, page);
   for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
     if (format->traits & switches[i].trait)
-      add_choice (chooser, switches[i].id, _(switches[i].label), NULL, NULL, "false");
+      add_choice (chooser, switches[i].id, _ (switches[i].label), NULL, NULL, "false");
 }
 
 CprofExportOptions

@@ -61,10 +61,10 @@ set_up_editor (CprofPreferences *self)
 {
   g_autoptr (GtkStringList) names = gtk_string_list_new (NULL);
 
-  gtk_string_list_append (names, _("Automatic"));
+  gtk_string_list_append (names, _ ("Automatic"));
   for (const CprofEditor *editor = cprof_editors; editor->name != NULL; editor++)
     gtk_string_list_append (names, editor->name);
-  gtk_string_list_append (names, _("Your Own Command"));
+  gtk_string_list_append (names, _ ("Your Own Command"));
   adw_combo_row_set_model (self->editor_row, G_LIST_MODEL (names));
 
   g_settings_bind (self->settings, "editor-command", self->command_row, "text",
@@ -94,7 +94,7 @@ on_add_rule (CprofPreferences *self)
   if (!g_path_is_absolute (to) || !g_file_test (to, G_FILE_TEST_IS_DIR))
     {
       adw_preferences_window_add_toast (ADW_PREFERENCES_WINDOW (self),
-                                        adw_toast_new (_("Enter the whole path of a folder")));
+                                        adw_toast_new (_ ("Enter the whole path of a folder")));
       gtk_widget_grab_focus (self->to_row);
       return;
     }
@@ -117,12 +117,12 @@ fill_rules (CprofPreferences *self)
   g_variant_iter_init (&iter, rules);
   while (g_variant_iter_next (&iter, "(&s&s)", &from, &to))
     {
-      g_autofree char *title = g_markup_escape_text (*from ? from : _("Relative paths"), -1);
+      g_autofree char *title = g_markup_escape_text (*from ? from : _ ("Relative paths"), -1);
       g_autofree char *shown = cprof_path_for_display (to);
       g_autofree char *subtitle = g_markup_printf_escaped ("→ %s", shown);
       GtkWidget *row =
           g_object_new (ADW_TYPE_ACTION_ROW, "title", title, "subtitle", subtitle, NULL);
-      GtkWidget *button = cprof_row_button_new ("user-trash-symbolic", _("Remove Rule"));
+      GtkWidget *button = cprof_row_button_new ("user-trash-symbolic", _ ("Remove Rule"));
 
       g_object_set_data_full (G_OBJECT (button), "cprof-from", g_strdup (from), g_free);
       g_signal_connect (button, "clicked", G_CALLBACK (on_remove_rule), self);

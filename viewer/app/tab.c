@@ -119,7 +119,7 @@ cprof_tab_compare (CprofTab *self, const char *const *paths)
   GtkWidget *view = cprof_compare_view_new (self->document, paths, self->source_pane);
 
   g_signal_connect_object (view, "close", G_CALLBACK (close_comparison), self, G_CONNECT_SWAPPED);
-  cprof_page_set_view (self->page, "compare", _("Comparison"), view);
+  cprof_page_set_view (self->page, "compare", _ ("Comparison"), view);
   cprof_page_show_view (self->page, "compare");
 }
 
@@ -138,9 +138,8 @@ offer_rounds (CprofTab *self)
   cprof_rounds_view_set (CPROF_ROUNDS_VIEW (view), rounds);
   clamp = g_object_new (ADW_TYPE_CLAMP, "child", view, "maximum-size", 720, "tightening-threshold",
                         720, NULL);
-  cprof_page_set_view (self->page, "calibration",
-                       _("Calibration"),
-                          g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", clamp, NULL));
+  cprof_page_set_view (self->page, "calibration", _ ("Calibration"),
+                       g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", clamp, NULL));
   self->has_rounds = TRUE;
 }
 
@@ -255,8 +254,8 @@ cprof_tab_new (const char *path, const CprofFilter *filter)
 
   if (g_str_equal (path, "-"))
     {
-      self->title = g_strdup (_("Standard Input"));
-      gtk_label_set_text (self->loading_label, _("Waiting for the trace…"));
+      self->title = g_strdup (_ ("Standard Input"));
+      gtk_label_set_text (self->loading_label, _ ("Waiting for the trace…"));
     }
   else
     {

@@ -25,7 +25,7 @@ static void
 on_open (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   GtkFileChooser *chooser =
-      cprof_chooser_new (window, GTK_FILE_CHOOSER_ACTION_OPEN, _("Open a Trace"), _("_Open"));
+      cprof_chooser_new (window, GTK_FILE_CHOOSER_ACTION_OPEN, _ ("Open a Trace"), _ ("_Open"));
 
   cprof_chooser_offer_traces (chooser);
   cprof_chooser_start_near (chooser, selected_path (window));
@@ -102,7 +102,7 @@ on_compare (GSimpleAction *action, GVariant *parameter, gpointer window)
 {
   GtkFileChooser *chooser =
       cprof_chooser_new (GTK_WIDGET (cprof_window_get_tab (window)), GTK_FILE_CHOOSER_ACTION_OPEN,
-                         _("Compare With Earlier Runs"), _("Co_mpare"));
+                         _ ("Compare With Earlier Runs"), _ ("Co_mpare"));
   const char *path = selected_path (window);
   g_autofree char *folder_name = g_path_get_dirname (path);
   g_autoptr (GFile) folder = g_file_new_for_path (folder_name);

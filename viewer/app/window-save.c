@@ -38,7 +38,7 @@ show_progress (Watch *watch, const char *text)
     {
       watch->toast = adw_toast_new (markup);
       adw_toast_set_timeout (watch->toast, 0);
-      adw_toast_set_button_label (watch->toast, _("_Cancel"));
+      adw_toast_set_button_label (watch->toast, _ ("_Cancel"));
       adw_toast_set_action_target_value (watch->toast, g_variant_new_uint32 (watch->id));
       adw_toast_set_action_name (watch->toast, "win.cancel-delivery");
       g_signal_connect_swapped (watch->toast, "dismissed", G_CALLBACK (on_dismissed), watch);
@@ -58,9 +58,9 @@ on_browser_called (GObject *source, GAsyncResult *result, gpointer data)
     return;
   gdk_clipboard_set_text (gtk_widget_get_clipboard (GTK_WIDGET (window)),
                           cprof_delivery_get_url (delivery));
-  body = g_strdup_printf (_("Open this address yourself. It is on the clipboard.\n\n%s"),
-                             cprof_delivery_get_url (delivery));
-  cprof_message (GTK_WIDGET (window), _("Could Not Start a Browser"), body);
+  body = g_strdup_printf (_ ("Open this address yourself. It is on the clipboard.\n\n%s"),
+                          cprof_delivery_get_url (delivery));
+  cprof_message (GTK_WIDGET (window), _ ("Could Not Start a Browser"), body);
 }
 
 static void
@@ -71,9 +71,9 @@ on_changed (CprofDelivery *delivery, Watch *watch)
 
   if (watch->window == NULL)
     return;
-  text = url != NULL
-      ? g_strdup (_("Waiting for the browser…"))
-      : g_strdup_printf (_("Writing… %.0f%%"), cprof_delivery_get_progress (delivery) * 100);
+  text = url != NULL ? g_strdup (_ ("Waiting for the browser…"))
+                     : g_strdup_printf (_ ("Writing… %.0f%%"),
+                                        cprof_delivery_get_progress (delivery) * 100);
   show_progress (watch, text);
   if (url != NULL && !watch->has_called_browser)
     {
@@ -89,7 +89,7 @@ tell_saved (GtkWidget *widget, const char *path)
 {
   g_autofree char *name = g_filename_display_basename (path);
 
-  cprof_toast (widget, _("Saved “%s”"), name);
+  cprof_toast (widget, _ ("Saved “%s”"), name);
 }
 
 static void
@@ -101,17 +101,17 @@ tell_outcome (GtkWidget *window, CprofDelivery *delivery)
   if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED))
     return;
   if (error != NULL)
-    cprof_message (window, _("Could Not Write the File"), error->message);
+    cprof_message (window, _ ("Could Not Write the File"), error->message);
   else if (warnings != NULL && warnings[0] != NULL)
     {
       g_autofree char *body = g_strjoinv ("\n\n", (char **) warnings);
 
-      cprof_message (window, _("Exported With Omissions"), body);
+      cprof_message (window, _ ("Exported With Omissions"), body);
     }
   else if (cprof_delivery_get_path (delivery) != NULL)
     tell_saved (window, cprof_delivery_get_path (delivery));
   else
-    cprof_toast (window, "%s", _("The trace is in the browser"));
+    cprof_toast (window, "%s", _ ("The trace is in the browser"));
 }
 
 static void
@@ -187,8 +187,8 @@ may_write (GtkWidget *tab, const char *path)
 {
   if (!is_open_file (tab, path))
     return TRUE;
-  cprof_message (tab, _("Could Not Write the File"),
-                         _("That would replace the trace itself. Choose another name."));
+  cprof_message (tab, _ ("Could Not Write the File"),
+                 _ ("That would replace the trace itself. Choose another name."));
   return FALSE;
 }
 
@@ -260,7 +260,7 @@ cprof_window_export (CprofWindow *self, const char *format_name)
 
   if (format == NULL)
     return;
-  chooser = new_save_chooser (self, _("Export"), _("E_xport"), format->extension);
+  chooser = new_save_chooser (self, _ ("Export"), _ ("E_xport"), format->extension);
   g_object_set_data (G_OBJECT (chooser), "cprof-format", (gpointer) format);
   cprof_export_choices_add_scope (chooser, cprof_tab_get_document (tab), TRUE);
   cprof_export_choices_add (chooser, format, cprof_tab_get_page (tab));
@@ -279,7 +279,7 @@ save_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *choose
 void
 cprof_window_save_as (CprofWindow *self)
 {
-  GtkFileChooser *chooser = new_save_chooser (self, _("Save As"), _("_Save"), ".cprof");
+  GtkFileChooser *chooser = new_save_chooser (self, _ ("Save As"), _ ("_Save"), ".cprof");
 
   cprof_export_choices_add_scope (chooser, cprof_tab_get_document (cprof_window_get_tab (self)),
                                   FALSE);
@@ -296,14 +296,14 @@ save_png_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *ch
   if (cprof_page_save_png (cprof_tab_get_page (CPROF_TAB (tab)), paths[0], &error))
     tell_saved (tab, paths[0]);
   else
-    cprof_message (tab, _("Could Not Write the File"), error->message);
+    cprof_message (tab, _ ("Could Not Write the File"), error->message);
 }
 
 void
 cprof_window_save_png (CprofWindow *self)
 {
-  cprof_chooser_run (new_save_chooser (self, _("Save View as PNG"), _("_Save"), ".png"),
-                                       save_png_to_chosen);
+  cprof_chooser_run (new_save_chooser (self, _ ("Save View as PNG"), _ ("_Save"), ".png"),
+                     save_png_to_chosen);
 }
 
 void

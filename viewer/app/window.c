@@ -29,7 +29,7 @@ static void
 update_heading (CprofWindow *self)
 {
   CprofTab *tab = cprof_window_get_tab (self);
-  const char *title = tab != NULL ? cprof_tab_get_title (tab) : _("cprof Viewer");
+  const char *title = tab != NULL ? cprof_tab_get_title (tab) : _ ("cprof Viewer");
   g_autofree char *subtitle = tab != NULL ? cprof_tab_dup_subtitle (tab) : NULL;
 
   if (tab != NULL && cprof_document_get_trace (cprof_tab_get_document (tab)) != NULL)
@@ -63,7 +63,7 @@ tell_failure (CprofWindow *self, const char *message)
     {
       self->n_failures = 1;
       g_set_weak_pointer (&self->failure_dialog,
-                          cprof_message (GTK_WIDGET (self), _("Could Not Open the Trace"), valid));
+                          cprof_message (GTK_WIDGET (self), _ ("Could Not Open the Trace"), valid));
       return;
     }
 
@@ -147,7 +147,7 @@ cprof_window_open_file (CprofWindow *self, GFile *file)
     {
       g_autofree char *name = g_file_get_parse_name (file);
       g_autofree char *message =
-          g_strdup_printf (_("“%s” is not on this computer. Save a copy, and open that."), name);
+          g_strdup_printf (_ ("“%s” is not on this computer. Save a copy, and open that."), name);
 
       tell_failure (self, message);
     }
@@ -173,7 +173,7 @@ fill_recent_menu (CprofWindow *self)
       g_menu_append_item (self->recent_menu, item);
     }
   if (paths[0] == NULL)
-    g_menu_append (self->recent_menu, _("No Recent Traces"), "win.nothing");
+    g_menu_append (self->recent_menu, _ ("No Recent Traces"), "win.nothing");
 }
 
 static gboolean

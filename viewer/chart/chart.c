@@ -78,10 +78,10 @@ cprof_selection_menu_new (GMenuModel *extra)
   g_autoptr (GMenu) common = g_menu_new ();
   GtkWidget *menu;
 
-  g_menu_append (common, _("Open in _Editor"), "win.open-in-editor");
-  g_menu_append (common, _("Show _Slowest Instance"), "page.show-slowest");
-  g_menu_append (common, _("_Search for This Name"), "page.search-selection");
-  g_menu_append (common, _("_Copy Name"), "page.copy-name");
+  g_menu_append (common, _ ("Open in _Editor"), "win.open-in-editor");
+  g_menu_append (common, _ ("Show _Slowest Instance"), "page.show-slowest");
+  g_menu_append (common, _ ("_Search for This Name"), "page.search-selection");
+  g_menu_append (common, _ ("_Copy Name"), "page.copy-name");
   g_menu_append_section (model, NULL, G_MENU_MODEL (common));
   if (extra != NULL)
     g_menu_append_section (model, NULL, extra);

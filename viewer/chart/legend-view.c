@@ -68,13 +68,12 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
   if (summary == NULL)
     return;
   if (event != CPROF_NONE)
-    paint_entry (self, canvas,
-                 _("Allocator, lock, kernel"),
-                    cprof_bar_style_of_rgb (0x9a9a9a) | CPROF_BAR_STRIPED, TRUE);
+    paint_entry (self, canvas, _ ("Allocator, lock, kernel"),
+                 cprof_bar_style_of_rgb (0x9a9a9a) | CPROF_BAR_STRIPED, TRUE);
   if (self->is_for_timeline && cprof_catalog_info (summary->catalog)->has_waits)
     {
-      paint_entry (self, canvas, _("Waiting for a CPU"), theme->preempted, TRUE);
-      paint_entry (self, canvas, _("Blocked"), theme->blocked, TRUE);
+      paint_entry (self, canvas, _ ("Waiting for a CPU"), theme->preempted, TRUE);
+      paint_entry (self, canvas, _ ("Blocked"), theme->blocked, TRUE);
     }
   entries =
       cprof_legend_list (summary, palette, self->is_for_timeline || event == CPROF_NONE, event);
@@ -114,7 +113,7 @@ cprof_legend_init (CprofLegend *self)
   self->is_for_timeline = TRUE;
   gtk_widget_set_hexpand (GTK_WIDGET (self), TRUE);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Legend"), -1);
+                                  _ ("Legend"), -1);
 }
 
 GtkWidget *

@@ -21,7 +21,7 @@ add_site (Builder *builder, uint32_t site, double weight)
 {
   g_autofree char *key =
       cprof_palette_dup_key (builder->palette, cprof_catalog_site (builder->catalog, site));
-  CprofLegendEntry entry = { cprof_word_text (key != NULL ? key : _("Other")), site, weight };
+  CprofLegendEntry entry = { cprof_word_text (key != NULL ? key : _ ("Other")), site, weight };
   guint place = GPOINTER_TO_UINT (g_hash_table_lookup (builder->places, entry.label));
 
   if (place > 0)

@@ -38,7 +38,7 @@ cprof_message (GtkWidget *widget, const char *heading, const char *body)
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (
       adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (widget)), heading, valid));
 
-  adw_message_dialog_add_response (dialog, "close", _("_Close"));
+  adw_message_dialog_add_response (dialog, "close", _ ("_Close"));
   adw_message_dialog_set_default_response (dialog, "close");
   gtk_window_set_destroy_with_parent (GTK_WINDOW (dialog), TRUE);
   gtk_window_present (GTK_WINDOW (dialog));
@@ -92,10 +92,10 @@ cprof_chooser_offer_traces (GtkFileChooser *chooser)
   g_autoptr (GtkFileFilter) traces = gtk_file_filter_new ();
   g_autoptr (GtkFileFilter) all = gtk_file_filter_new ();
 
-  gtk_file_filter_set_name (traces, _("Traces"));
+  gtk_file_filter_set_name (traces, _ ("Traces"));
   for (size_t i = 0; i < G_N_ELEMENTS (patterns); i++)
     gtk_file_filter_add_pattern (traces, patterns[i]);
-  gtk_file_filter_set_name (all, _("All Files"));
+  gtk_file_filter_set_name (all, _ ("All Files"));
   gtk_file_filter_add_pattern (all, "*");
   gtk_file_chooser_add_filter (chooser, traces);
   gtk_file_chooser_add_filter (chooser, all);
@@ -120,9 +120,8 @@ deliver (GtkFileChooser *chooser, const Request *request)
   if (paths[0] != NULL)
     request->chosen (request->owner, (const char *const *) paths, chooser);
   else
-    cprof_message (request->owner,
-                   _("Not a Local File"),
-                      _("Choose a place on this computer, or on a mounted share."));
+    cprof_message (request->owner, _ ("Not a Local File"),
+                   _ ("Choose a place on this computer, or on a mounted share."));
 }
 
 static gboolean

@@ -71,7 +71,7 @@ cprof_install_new_settings (GError **error)
   if (schema == NULL)
     {
       g_set_error (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                   _("The settings schema is missing. Run “glib-compile-schemas %s”."), folder);
+                   _ ("The settings schema is missing. Run “glib-compile-schemas %s”."), folder);
       return NULL;
     }
   return g_settings_new_full (schema, NULL, NULL);

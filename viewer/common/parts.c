@@ -71,9 +71,9 @@ cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *t
   const char *description = NULL;
 
   if (cprof_document_get_summary (document) == NULL)
-    title = _("Reading the Trace…");
+    title = _ ("Reading the Trace…");
   else if (cprof_document_is_filtered (document))
-    description = _("Try a wider time range, or more threads.");
+    description = _ ("Try a wider time range, or more threads.");
   adw_status_page_set_title (ADW_STATUS_PAGE (page), title);
   adw_status_page_set_description (ADW_STATUS_PAGE (page), description);
 }
@@ -152,7 +152,7 @@ cprof_source_chooser_new (CprofDocument *document, gboolean with_sections)
                         g_array_new (FALSE, FALSE, sizeof (uint32_t)) };
   g_object_set_data_full (G_OBJECT (drop_down), "chooser", chooser, free_chooser);
   gtk_widget_set_name (drop_down, "source-chooser");
-  cprof_widget_set_title (drop_down, _("Data to Show"));
+  cprof_widget_set_title (drop_down, _ ("Data to Show"));
   cprof_document_watch (document, "summary-changed", G_CALLBACK (update_chooser), drop_down);
   update_chooser (GTK_DROP_DOWN (drop_down));
   return drop_down;

@@ -28,7 +28,7 @@ cprof_word_site (CprofCatalog *catalog, uint32_t site)
 {
   const char *name = site != CPROF_NONE ? cprof_catalog_site (catalog, site)->name : NULL;
 
-  return cprof_word_text (name != NULL && *name != '\0' ? name : _("(no name)"));
+  return cprof_word_text (name != NULL && *name != '\0' ? name : _ ("(no name)"));
 }
 
 char *
@@ -70,7 +70,7 @@ cprof_word_process (CprofCatalog *catalog, uint32_t process)
 {
   const CprofProcess *entry = cprof_catalog_process (catalog, process);
 
-  return name_or_number (entry->name, _("Process"), entry->pid);
+  return name_or_number (entry->name, _ ("Process"), entry->pid);
 }
 
 char *
@@ -78,7 +78,7 @@ cprof_word_thread (CprofCatalog *catalog, uint32_t thread)
 {
   const CprofThread *entry = cprof_catalog_thread (catalog, thread);
 
-  return name_or_number (entry->name, _("Thread"), entry->tid);
+  return name_or_number (entry->name, _ ("Thread"), entry->tid);
 }
 
 char *
@@ -87,12 +87,12 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
   const char *name;
 
   if (source == CPROF_SOURCE_SECTIONS)
-    return g_strdup (_("Sections"));
+    return g_strdup (_ ("Sections"));
   name = cprof_catalog_event (catalog, source)->name;
   if (g_str_equal (name, CPROF_EVENT_OFF_CPU))
-    return g_strdup (_("Waiting stacks"));
+    return g_strdup (_ ("Waiting stacks"));
   if (g_str_equal (name, "cpu-clock"))
-    return g_strdup (_("CPU samples"));
+    return g_strdup (_ ("CPU samples"));
   return cprof_word_text (name);
 }
 
@@ -100,21 +100,21 @@ const char *
 cprof_word_snapshot_kind (CprofPointKind kind)
 {
   if (kind == CPROF_POINT_SNAPSHOT_RESIDENT)
-    return _("Resident memory");
-  return kind == CPROF_POINT_SNAPSHOT_HEAP ? _("Heap in use") : _("Snapshots");
+    return _ ("Resident memory");
+  return kind == CPROF_POINT_SNAPSHOT_HEAP ? _ ("Heap in use") : _ ("Snapshots");
 }
 
 char *
 cprof_word_track (const CprofTrack *track)
 {
   static const char *const names[] = {
-    [CPROF_TRACK_ASYNC] = N_("Async sections"),
-                              [CPROF_TRACK_FRAMES] = N_("Frames"),
-                                                         [CPROF_TRACK_MARKS] = N_("Marks"),
-                                                                                   [CPROF_TRACK_WAITS] = N_("Waiting"),
-                                                                                                             [CPROF_TRACK_SECTIONS] = N_("Sections"),
-                                                                                                                                          [CPROF_TRACK_OVERLAPS] = N_("Overlapping sections"),
-                                                                                                                                          };
+    [CPROF_TRACK_ASYNC] = N_ ("Async sections"),
+    [CPROF_TRACK_FRAMES] = N_ ("Frames"),
+    [CPROF_TRACK_MARKS] = N_ ("Marks"),
+    [CPROF_TRACK_WAITS] = N_ ("Waiting"),
+    [CPROF_TRACK_SECTIONS] = N_ ("Sections"),
+    [CPROF_TRACK_OVERLAPS] = N_ ("Overlapping sections"),
+  };
 
   if (track->kind == CPROF_TRACK_MEMORY)
     return g_strdup (cprof_word_snapshot_kind (track->point_kind));
@@ -122,17 +122,17 @@ cprof_word_track (const CprofTrack *track)
     return cprof_word_site (track->catalog, track->site);
   if (track->kind == CPROF_TRACK_SAMPLES)
     return cprof_word_source (track->catalog, track->event);
-  return g_strdup (_(names[track->kind]));
+  return g_strdup (_ (names[track->kind]));
 }
 
 char *
 cprof_word_bar (const CprofTrack *track, uint32_t site, uint64_t index)
 {
   if (track->kind == CPROF_TRACK_WAITS)
-    return g_strdup (site == CPROF_WAIT_PREEMPTED ? _("Waiting for a CPU") : _("Blocked"));
+    return g_strdup (site == CPROF_WAIT_PREEMPTED ? _ ("Waiting for a CPU") : _ ("Blocked"));
   if (track->kind == CPROF_TRACK_FRAMES)
     /* Translators: one picture of a game or a video, and its number. */
-    return g_strdup_printf (_("Frame %llu"), (unsigned long long) index + 1);
+    return g_strdup_printf (_ ("Frame %llu"), (unsigned long long) index + 1);
   return cprof_word_site (track->catalog, site);
 }
 
@@ -144,15 +144,15 @@ cprof_word_flags (const CprofSite *site)
     uint32_t flag;
     const char *name;
   } flags[] = {
-    { CPROF_SITE_INLINED, N_("Inlined") }, { CPROF_SITE_ALLOCATOR, N_("Allocator") },
-    { CPROF_SITE_LOCK, N_("Lock") },       { CPROF_SITE_KERNEL, N_("Kernel") },
-    { CPROF_SITE_UNNAMED, N_("No symbol") },
+    { CPROF_SITE_INLINED, N_ ("Inlined") },   { CPROF_SITE_ALLOCATOR, N_ ("Allocator") },
+    { CPROF_SITE_LOCK, N_ ("Lock") },         { CPROF_SITE_KERNEL, N_ ("Kernel") },
+    { CPROF_SITE_UNNAMED, N_ ("No symbol") },
   };
   GString *text = g_string_new (NULL);
 
   for (size_t i = 0; i < G_N_ELEMENTS (flags); i++)
     if (site->flags & flags[i].flag)
-      g_string_append_printf (text, "%s%s", text->len > 0 ? " · " : "", _(flags[i].name));
+      g_string_append_printf (text, "%s%s", text->len > 0 ? " · " : "", _ (flags[i].name));
   return g_string_free (text, text->len == 0);
 }
 
@@ -274,12 +274,12 @@ cprof_word_bar_tooltip (const CprofTrack *track, const CprofBar *bar)
 
   add_line (lines, NULL, cprof_word_bar (track, bar->site, bar->index));
   if (track->kind == CPROF_TRACK_MARKS)
-    add_line (lines, _("Time"), cprof_word_time (bar->start_ns, 1000));
+    add_line (lines, _ ("Time"), cprof_word_time (bar->start_ns, 1000));
   else
-    add_line (lines, bar->ending == CPROF_EDGE_END_UNFINISHED ? _("Unfinished after") : NULL,
-                                                                   cprof_text_duration (length_ns));
+    add_line (lines, bar->ending == CPROF_EDGE_END_UNFINISHED ? _ ("Unfinished after") : NULL,
+              cprof_text_duration (length_ns));
   if (track->kind == CPROF_TRACK_SAMPLES)
-    add_line (lines, _("Samples"), cprof_word_count (bar->n_samples));
+    add_line (lines, _ ("Samples"), cprof_word_count (bar->n_samples));
   if (bar->note.text != NULL)
     add_line (lines, NULL, cprof_word_text (bar->note.text));
   if (track->kind != CPROF_TRACK_WAITS)
@@ -296,9 +296,9 @@ cprof_word_point_tooltip (const CprofTrack *track, const CprofPoint *point)
   add_line (lines, NULL, cprof_word_site (track->catalog, point->site));
   add_line (lines, NULL, cprof_word_value (point->kind, cprof_point_value (point)));
   if (track->kind == CPROF_TRACK_MEMORY && before != NULL)
-    add_line (lines, _("Growth"),
-                        cprof_word_growth (cprof_point_value (point) - cprof_point_value (before)));
-  add_line (lines, _("Time"), cprof_word_time (point->time_ns, 1000));
+    add_line (lines, _ ("Growth"),
+              cprof_word_growth (cprof_point_value (point) - cprof_point_value (before)));
+  add_line (lines, _ ("Time"), cprof_word_time (point->time_ns, 1000));
   return g_string_free (lines, FALSE);
 }
 
@@ -310,10 +310,10 @@ cprof_word_node_tooltip (const CprofCallTree *tree, uint32_t node)
   double whole = tree->nodes[0].total;
 
   add_line (lines, NULL,
-            cprof_word_text (node == 0 ? _("Everything") : cprof_call_tree_name (tree, node)));
-  add_line (lines, _("Total"), cprof_word_weight_and_share (entry->total, whole, tree->unit));
+            cprof_word_text (node == 0 ? _ ("Everything") : cprof_call_tree_name (tree, node)));
+  add_line (lines, _ ("Total"), cprof_word_weight_and_share (entry->total, whole, tree->unit));
   if (node > 0)
-    add_line (lines, _("Self"), cprof_word_weight_and_share (entry->self, whole, tree->unit));
+    add_line (lines, _ ("Self"), cprof_word_weight_and_share (entry->self, whole, tree->unit));
   add_site_lines (lines, tree->catalog, entry->site);
   return g_string_free (lines, FALSE);
 }

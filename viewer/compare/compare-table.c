@@ -31,22 +31,24 @@ typedef struct
 } Column;
 
 static const Column columns[] = {
-  { N_("Name"), COLUMN_NAME }, { N_("Verdict"), COLUMN_VERDICT },
-                                  { N_("Before"), COLUMN_BEFORE },
-                                    { N_("After"), COLUMN_AFTER },
-                                      { N_("Total"), COLUMN_CHANGE, CPROF_DIFF_TOTAL },
-                                        { N_("Self"), COLUMN_CHANGE, CPROF_DIFF_SELF },
-                                          { N_("Calls"), COLUMN_CHANGE, CPROF_DIFF_CALLS },
-                                            { N_("Median"), COLUMN_CHANGE, CPROF_DIFF_P50 },
-                                              { N_("99th"), COLUMN_CHANGE, CPROF_DIFF_P99 },
-                                            };
+  { N_ ("Name"), COLUMN_NAME },
+  { N_ ("Verdict"), COLUMN_VERDICT },
+  { N_ ("Before"), COLUMN_BEFORE },
+  { N_ ("After"), COLUMN_AFTER },
+  { N_ ("Total"), COLUMN_CHANGE, CPROF_DIFF_TOTAL },
+  { N_ ("Self"), COLUMN_CHANGE, CPROF_DIFF_SELF },
+  { N_ ("Calls"), COLUMN_CHANGE, CPROF_DIFF_CALLS },
+  { N_ ("Median"), COLUMN_CHANGE, CPROF_DIFF_P50 },
+  { N_ ("99th"), COLUMN_CHANGE, CPROF_DIFF_P99 },
+};
 
 static const char *const verdicts[] = {
   [CPROF_DIFF_SAME] = NULL,
-  [CPROF_DIFF_SLOWER] =
-      N_("Slower"), [CPROF_DIFF_FASTER] =
-                         N_("Faster"), [CPROF_DIFF_MAYBE_SLOWER] = N_("Slower?"), [CPROF_DIFF_MAYBE_FASTER] = N_("Faster?"),
-                                            };
+  [CPROF_DIFF_SLOWER] = N_ ("Slower"),
+  [CPROF_DIFF_FASTER] = N_ ("Faster"),
+  [CPROF_DIFF_MAYBE_SLOWER] = N_ ("Slower?"),
+  [CPROF_DIFF_MAYBE_FASTER] = N_ ("Faster?"),
+};
 
 typedef struct
 {
@@ -184,8 +186,8 @@ format_cell (const Item *item, const Column *column)
   if (column->kind != COLUMN_VERDICT)
     return format_measure (item, CPROF_DIFF_TOTAL, get_value (item, column));
   if (row->presence != CPROF_DIFF_IN_BOTH)
-    return g_strdup (row->presence == CPROF_DIFF_NEW ? _("New") : _("Vanished"));
-  return g_strdup (verdicts[row->verdict] != NULL ? _(verdicts[row->verdict]) : "");
+    return g_strdup (row->presence == CPROF_DIFF_NEW ? _ ("New") : _ ("Vanished"));
+  return g_strdup (verdicts[row->verdict] != NULL ? _ (verdicts[row->verdict]) : "");
 }
 
 static char *
@@ -197,7 +199,7 @@ format_tooltip (const Item *item, const Column *column)
 
   if (column->kind == COLUMN_VERDICT && row->verdict >= CPROF_DIFF_MAYBE_SLOWER)
     return g_strdup (
-        _("One run cannot show how much runs vary. Compare with several to be sure."));
+        _ ("One run cannot show how much runs vary. Compare with several to be sure."));
   if (column->kind == COLUMN_CHANGE)
     return g_strdup_printf ("%s → %s", before, after);
   return column->kind == COLUMN_NAME ? format_name (row) : NULL;
@@ -382,7 +384,7 @@ add_column (CprofCompareTable *self, size_t index)
   g_object_set_data (G_OBJECT (factory), "column", column);
   g_signal_connect_object (factory, "bind", G_CALLBACK (bind_cell), self, 0);
   g_signal_connect_object (factory, "unbind", G_CALLBACK (unbind_cell), self, 0);
-  view_column = gtk_column_view_column_new (_(columns[index].title), factory);
+  view_column = gtk_column_view_column_new (_ (columns[index].title), factory);
   g_object_set (view_column, "sorter", sorter, "expand", index == 0, "resizable", TRUE, NULL);
   gtk_column_view_append_column (self->view, view_column);
   self->view_columns[index] = view_column;
@@ -458,7 +460,7 @@ cprof_compare_table_init (CprofCompareTable *self)
   g_signal_connect_object (gtk_column_view_get_sorter (self->view), "changed",
                            G_CALLBACK (on_sorter_changed), self, G_CONNECT_SWAPPED);
   gtk_widget_add_css_class (GTK_WIDGET (self->view), "data-table");
-  cprof_set_accessible_name (GTK_WIDGET (self->view), _("Comparison"));
+  cprof_set_accessible_name (GTK_WIDGET (self->view), _ ("Comparison"));
   adw_bin_set_child (ADW_BIN (self),
                      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->view, NULL));
 }

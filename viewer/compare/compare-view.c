@@ -48,13 +48,13 @@ describe_node (const CprofCallTree *tree, uint32_t node, gpointer data)
   const CprofDiffTree *diff_tree = data;
   double change = cprof_diff_tree_change (diff_tree, node);
   g_autofree char *name =
-      cprof_word_text (node == 0 ? _("Everything") : cprof_call_tree_name (tree, node));
+      cprof_word_text (node == 0 ? _ ("Everything") : cprof_call_tree_name (tree, node));
   g_autofree char *before = cprof_text_weight (diff_tree->before_total[node], tree->unit);
   g_autofree char *after = cprof_text_weight (tree->nodes[node].total, tree->unit);
   g_autofree char *percent = cprof_diff_format_change (isinf (change) ? NAN : change);
 
   if (isinf (change))
-    return g_strdup_printf ("%s\n%s (%s)", name, after, _("New"));
+    return g_strdup_printf ("%s\n%s (%s)", name, after, _ ("New"));
   return g_strdup_printf ("%s\n%s → %s (%s)", name, before, after, percent);
 }
 
@@ -101,7 +101,7 @@ explain_method (CprofCompareView *self)
 {
   const CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
   const CprofDiffTable *table = cprof_comparison_get_table (self->comparison);
-  const char *scope = _("Whole traces are compared, by name.");
+  const char *scope = _ ("Whole traces are compared, by name.");
   g_autoptr (GString) caveats = g_string_new (NULL);
   g_autofree char *method = NULL;
 
@@ -110,7 +110,7 @@ explain_method (CprofCompareView *self)
   method = g_strjoin ("\n\n", scope, table->method, diff->method, NULL);
   if (cprof_document_is_part (self->document))
     add_line (caveats,
-              _("Only a part of this trace was loaded, and the earlier runs count in full."));
+              _ ("Only a part of this trace was loaded, and the earlier runs count in full."));
   else if (cprof_document_is_filtered (self->document))
     add_line (caveats, scope);
   if (table->scale != 1)
@@ -261,7 +261,7 @@ name_runs (const char *const *paths)
   g_autofree char *name = cprof_word_text (base);
 
   if (n_runs == 1)
-    return g_strdup_printf (_("Changes since “%s”"), name);
+    return g_strdup_printf (_ ("Changes since “%s”"), name);
   return g_strdup_printf (
       ngettext ("Changes since %u earlier run", "Changes since %u earlier runs", n_runs), n_runs);
 }

@@ -113,11 +113,11 @@ give_verdict (CprofDetails *self, const Subject *subject)
   name = cprof_word_site (subject->track->catalog, culprit);
   if (culprit == CPROF_NONE)
     /* Translators: a length of time. */
-    self->verdict = g_strdup_printf (_("%s longer than is typical."), extra);
+    self->verdict = g_strdup_printf (_ ("%s longer than is typical."), extra);
   else
     /* Translators: a length of time, the name of a section inside this one, and another length. */
     self->verdict =
-        g_strdup_printf (_("%s longer than is typical. “%s” took %s more."), extra, name, most);
+        g_strdup_printf (_ ("%s longer than is typical. “%s” took %s more."), extra, name, most);
   return culprit;
 }
 
@@ -133,8 +133,8 @@ add_children (CprofDetails *self, const Subject *subject)
   if (children->len == 0)
     return;
   /* Translators: a column of lengths in the selected bar, beside one called "Typical". */
-  cprof_details_add_group (self, _("Children"), compares ? _("This One") : NULL,
-                                                               compares ? _("Typical") : NULL);
+  cprof_details_add_group (self, _ ("Children"), compares ? _ ("This One") : NULL,
+                           compares ? _ ("Typical") : NULL);
   for (guint i = 0; i < MIN (children->len, CPROF_DETAILS_MAX_LISTED); i++)
     {
       const CprofChild *child = &g_array_index (children, CprofChild, i);
@@ -152,11 +152,11 @@ add_children (CprofDetails *self, const Subject *subject)
     }
   if (children->len > CPROF_DETAILS_MAX_LISTED)
     {
-      row = cprof_details_add_fact (
-          self, _("Not listed"), cprof_word_count (children->len - CPROF_DETAILS_MAX_LISTED));
+      row = cprof_details_add_fact (self, _ ("Not listed"),
+                                    cprof_word_count (children->len - CPROF_DETAILS_MAX_LISTED));
       row->beside = compares ? g_strdup ("") : NULL;
     }
-  row = cprof_details_add_fact (self, _("Self"), cprof_text_duration (subject->inside->self_ns));
+  row = cprof_details_add_fact (self, _ ("Self"), cprof_text_duration (subject->inside->self_ns));
   row->share = subject->inside->self_ns / whole_ns;
   if (compares)
     row->beside = cprof_text_duration (subject->typical_inside->self_ns);
@@ -168,7 +168,7 @@ add_notes (CprofDetails *self, const char *text)
   g_auto (GStrv) lines = g_strsplit (text, "\n", MAX_NOTE_LINES);
 
   for (size_t i = 0; lines[i] != NULL; i++)
-    cprof_details_add_fact (self, _("Annotation"), cprof_word_text (lines[i]));
+    cprof_details_add_fact (self, _ ("Annotation"), cprof_word_text (lines[i]));
 }
 
 static void
@@ -176,16 +176,15 @@ add_place (CprofDetails *self, const Subject *subject)
 {
   const CprofBar *bar = subject->bar;
 
-  cprof_details_add_fact (
-      self, subject->track->kind == CPROF_TRACK_MARKS
-      ? _("Time")
-      : _("Start"), cprof_word_time (bar->start_ns, CLAMP (length_ns (bar) / 10, 1, 1000)));
+  cprof_details_add_fact (self,
+                          subject->track->kind == CPROF_TRACK_MARKS ? _ ("Time") : _ ("Start"),
+                          cprof_word_time (bar->start_ns, CLAMP (length_ns (bar) / 10, 1, 1000)));
   if (bar->thread != CPROF_NONE)
-    cprof_details_add_fact (self, _("Thread"),
-                                     cprof_word_thread (subject->track->catalog, bar->thread));
+    cprof_details_add_fact (self, _ ("Thread"),
+                            cprof_word_thread (subject->track->catalog, bar->thread));
   if (subject->track->kind == CPROF_TRACK_ASYNC)
-    cprof_details_add_fact (self, _("Async id"),
-                                     g_strdup_printf ("%" G_GUINT64_FORMAT, bar->async_id));
+    cprof_details_add_fact (self, _ ("Async id"),
+                            g_strdup_printf ("%" G_GUINT64_FORMAT, bar->async_id));
   if (bar->note.text != NULL)
     add_notes (self, bar->note.text);
 }
@@ -201,16 +200,16 @@ describe_stretch (CprofDetails *self, Subject *subject, const CprofDetailsQuesti
   subject->inside = cprof_bar_details_new (subject->trace, bar);
   find_typical (subject, question->whole_summary, progress);
   if (subject->typical_inside != NULL)
-    cprof_details_add_link (
-        self, g_strdup (_("Typical")), cprof_text_duration (length_ns (&subject->typical)),
-                        cprof_selection_of_bar (subject->trace, &subject->typical));
+    cprof_details_add_link (self, g_strdup (_ ("Typical")),
+                            cprof_text_duration (length_ns (&subject->typical)),
+                            cprof_selection_of_bar (subject->trace, &subject->typical));
   add_place (self, subject);
   add_children (self, subject);
-  cprof_details_add_group (self, _("Where the Time Went"), NULL, NULL);
+  cprof_details_add_group (self, _ ("Where the Time Went"), NULL, NULL);
   cprof_details_add_waits (self, length_ns (bar), subject->inside->wait_ns,
                            subject->inside->preempted_ns);
-  cprof_details_add_part (self, _("Recorder’s overhead"), subject->inside->overhead_ns,
-                                   length_ns (bar));
+  cprof_details_add_part (self, _ ("Recorder’s overhead"), subject->inside->overhead_ns,
+                          length_ns (bar));
   if (stats != NULL && subject->track->kind != CPROF_TRACK_FRAMES)
     cprof_details_add_statistics (self, stats);
   cprof_bar_details_free (subject->inside);
@@ -227,12 +226,12 @@ cprof_details_describe_bar (CprofDetails *self, const CprofDetailsQuestion *ques
 
   self->title = cprof_word_bar (track, bar->site, bar->index);
   if (track->kind != CPROF_TRACK_MARKS)
-    cprof_details_add_duration (self, bar->ending == CPROF_EDGE_END_UNFINISHED
-                                ? _("Unfinished after")
-                                : _("Length"), length_ns (bar));
+    cprof_details_add_duration (
+        self, bar->ending == CPROF_EDGE_END_UNFINISHED ? _ ("Unfinished after") : _ ("Length"),
+        length_ns (bar));
   if (track->kind == CPROF_TRACK_SAMPLES)
     {
-      cprof_details_add_fact (self, _("Samples"), cprof_word_count (bar->n_samples));
+      cprof_details_add_fact (self, _ ("Samples"), cprof_word_count (bar->n_samples));
       add_place (self, &subject);
       if (question->summary != NULL)
         cprof_details_describe_function (self, question->summary, track->event, bar->site);

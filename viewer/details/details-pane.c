@@ -307,7 +307,7 @@ new_header (CprofDetailsPane *self)
   self->title = new_wrapping_label ("title-4", 3);
   self->subtitle = new_wrapping_label ("dim-label", 2);
   self->back_button = cprof_icon_button (gtk_button_new (), "window-close-symbolic",
-                                         _("Clear the Selection"), NULL);
+                                         _ ("Clear the Selection"), NULL);
   g_object_set (self->back_button, "valign", GTK_ALIGN_START, "visible", FALSE, "name",
                 "clear-selection", "css-classes", (const char *[]){ "flat", "circular", NULL },
                 NULL);
@@ -329,7 +329,7 @@ new_histogram (CprofDetailsPane *self)
                                       "spacing", 2, "visible", FALSE, NULL);
   self->histogram = cprof_meter_new ();
   cprof_widget_set_title (self->histogram,
-                          _("How many instances had each length, on a logarithmic scale"));
+                          _ ("How many instances had each length, on a logarithmic scale"));
   gtk_widget_set_size_request (self->histogram, -1, 56);
   gtk_widget_add_css_class (self->histogram_box, "histogram");
   for (int i = 0; i < 2; i++)
@@ -369,10 +369,10 @@ cprof_details_pane_init (CprofDetailsPane *self)
   self->verdict = new_wrapping_label ("verdict", 5);
   self->groups = gtk_box_new (GTK_ORIENTATION_VERTICAL, 12);
   self->buttons = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
-  add_button (self, _("Zoom"), _("Fill the timeline with it"), "page.zoom-selection");
-  add_button (self, _("Filter"), _("Show only its time in all views"),
-                                     "page.range-from-selection");
-  add_button (self, _("Slowest"), _("Show the slowest instance"), "page.show-slowest");
+  add_button (self, _ ("Zoom"), _ ("Fill the timeline with it"), "page.zoom-selection");
+  add_button (self, _ ("Filter"), _ ("Show only its time in all views"),
+              "page.range-from-selection");
+  add_button (self, _ ("Slowest"), _ ("Show the slowest instance"), "page.show-slowest");
   gtk_widget_hide (self->verdict);
   gtk_widget_add_css_class (body, "details-body");
   gtk_widget_add_css_class (self->buttons, "details-buttons");
@@ -386,7 +386,7 @@ cprof_details_pane_init (CprofDetailsPane *self)
   gtk_box_append (GTK_BOX (self), g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", body, "vexpand",
                                                 TRUE, "hscrollbar-policy", GTK_POLICY_NEVER, NULL));
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Details"), -1);
+                                  _ ("Details"), -1);
 }
 
 GtkWidget *

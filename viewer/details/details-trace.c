@@ -39,7 +39,7 @@ add_hottest_functions (CprofDetails *self, const CprofSummary *summary)
   if (event == CPROF_NONE)
     return;
   all = &g_array_index (summary->events, CprofEventStats, event);
-  cprof_details_add_group (self, _("Hottest Functions"), NULL, NULL);
+  cprof_details_add_group (self, _ ("Hottest Functions"), NULL, NULL);
   for (guint i = 0; i < MIN (all->functions->len, N_BEST); i++)
     {
       const CprofFunctionStats *stats = &g_array_index (all->functions, CprofFunctionStats, i);
@@ -85,7 +85,7 @@ add_slowest_frame (CprofDetails *self, const CprofTrace *trace, const CprofFilte
   if (frames == NULL)
     return;
   cprof_track_get_bar (frames, 0, slowest.index, &bar);
-  cprof_details_add_group (self, _("Slowest Frame"), NULL, NULL);
+  cprof_details_add_group (self, _ ("Slowest Frame"), NULL, NULL);
   cprof_details_add_link (self, cprof_word_bar (frames, bar.site, bar.index),
                           cprof_text_duration (slowest.longest_ns),
                           cprof_selection_of_bar (trace, &bar));
@@ -144,7 +144,7 @@ add_greatest_growth (CprofDetails *self, const CprofSummary *summary, const Cpro
   greatest = best.items[0];
   if (greatest == NULL)
     return;
-  cprof_details_add_group (self, _("Greatest Memory Growth"), NULL, NULL);
+  cprof_details_add_group (self, _ ("Greatest Memory Growth"), NULL, NULL);
   cprof_details_add_link (self, cprof_word_site (summary->catalog, greatest->point.site),
                           cprof_word_growth (greatest->growth_bytes),
                           cprof_selection_of_point (&greatest->point));
@@ -157,32 +157,32 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
   const CprofFilter *filter = question->filter;
   uint64_t n_sections = 0;
 
-  self->title = g_strdup (_("Where to Look"));
+  self->title = g_strdup (_ ("Where to Look"));
   if (summary == NULL)
     {
-      self->subtitle = g_strdup (_("Reading the Trace…"));
+      self->subtitle = g_strdup (_ ("Reading the Trace…"));
       return;
     }
   if (filter->to_ns != INT64_MAX)
     self->subtitle = cprof_word_range (filter->from_ns, filter->to_ns);
   else if (filter->keeps_thread != NULL)
-    self->subtitle = g_strdup (_("In the chosen threads"));
+    self->subtitle = g_strdup (_ ("In the chosen threads"));
   else if (question->is_part)
-    self->subtitle = g_strdup (_("In the part that was loaded"));
+    self->subtitle = g_strdup (_ ("In the part that was loaded"));
   else
-    self->subtitle = g_strdup (_("In the whole trace"));
+    self->subtitle = g_strdup (_ ("In the whole trace"));
   add_hottest_functions (self, summary);
   add_slowest_frame (self, question->trace, filter);
-  add_sections (self, summary, _("Most Time Waiting"), own_wait_ns);
+  add_sections (self, summary, _ ("Most Time Waiting"), own_wait_ns);
   add_greatest_growth (self, summary, filter);
-  add_sections (self, summary, _("Most Self Time"), self_ns);
+  add_sections (self, summary, _ ("Most Self Time"), self_ns);
 
   for (guint i = 0; i < summary->sections->len; i++)
     n_sections += g_array_index (summary->sections, CprofSectionStats, i).n_calls;
 
-  cprof_details_add_group (self, _("Contents"), NULL, NULL);
-  cprof_details_add_fact (self, _("Threads"), cprof_word_count (summary->threads->len));
-  cprof_details_add_fact (self, _("Sections"), cprof_word_count (n_sections));
+  cprof_details_add_group (self, _ ("Contents"), NULL, NULL);
+  cprof_details_add_fact (self, _ ("Threads"), cprof_word_count (summary->threads->len));
+  cprof_details_add_fact (self, _ ("Sections"), cprof_word_count (n_sections));
   for (guint i = 0; i < summary->events->len; i++)
     {
       g_autofree char *name = cprof_word_source (summary->catalog, i);

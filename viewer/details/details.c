@@ -113,25 +113,25 @@ cprof_details_add_waits (CprofDetails *self, int64_t whole_ns, int64_t wait_ns,
 {
   if (wait_ns == CPROF_UNKNOWN || whole_ns == CPROF_UNKNOWN)
     return;
-  cprof_details_add_part (self, _("Running"), whole_ns - wait_ns, whole_ns);
-  cprof_details_add_part (self, _("Blocked"), wait_ns - preempted_ns, whole_ns);
+  cprof_details_add_part (self, _ ("Running"), whole_ns - wait_ns, whole_ns);
+  cprof_details_add_part (self, _ ("Blocked"), wait_ns - preempted_ns, whole_ns);
   if (preempted_ns > 0)
-    cprof_details_add_part (self, _("Waiting for a CPU"), preempted_ns, whole_ns);
+    cprof_details_add_part (self, _ ("Waiting for a CPU"), preempted_ns, whole_ns);
 }
 
 void
 cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats)
 {
-  cprof_details_add_group (self, _("All Instances"), NULL, NULL);
-  cprof_details_add_fact (self, _("Calls"), cprof_word_count (stats->n_calls));
+  cprof_details_add_group (self, _ ("All Instances"), NULL, NULL);
+  cprof_details_add_fact (self, _ ("Calls"), cprof_word_count (stats->n_calls));
   if (stats->n_cut > 0)
-    cprof_details_add_fact (self, _("Cut by the time range"), cprof_word_count (stats->n_cut));
+    cprof_details_add_fact (self, _ ("Cut by the time range"), cprof_word_count (stats->n_cut));
   if (stats->n_unfinished > 0)
-    cprof_details_add_fact (self, _("Unfinished"), cprof_word_count (stats->n_unfinished));
-  cprof_details_add_duration (self, _("Average"), stats->avg_ns);
-  cprof_details_add_duration (self, _("Median"), stats->p50_ns);
-  cprof_details_add_duration (self, _("99th percentile"), stats->p99_ns);
-  cprof_details_add_duration (self, _("Maximum"), stats->max_ns);
+    cprof_details_add_fact (self, _ ("Unfinished"), cprof_word_count (stats->n_unfinished));
+  cprof_details_add_duration (self, _ ("Average"), stats->avg_ns);
+  cprof_details_add_duration (self, _ ("Median"), stats->p50_ns);
+  cprof_details_add_duration (self, _ ("99th percentile"), stats->p99_ns);
+  cprof_details_add_duration (self, _ ("Maximum"), stats->max_ns);
 
   self->has_histogram = stats->max_ns > stats->min_ns;
   self->min_ns = stats->min_ns;
@@ -148,10 +148,10 @@ describe_section (CprofDetails *self, const CprofSummary *summary, uint32_t site
 
   if (stats == NULL)
     return;
-  cprof_details_add_duration (self, _("Total"), stats->total_ns);
-  cprof_details_add_part (self, _("Self"), stats->self_ns, stats->total_ns);
+  cprof_details_add_duration (self, _ ("Total"), stats->total_ns);
+  cprof_details_add_part (self, _ ("Self"), stats->self_ns, stats->total_ns);
   cprof_details_add_waits (self, stats->total_ns, stats->wait_ns, stats->preempted_ns);
-  cprof_details_add_part (self, _("Recorder’s overhead"), stats->overhead_ns, stats->total_ns);
+  cprof_details_add_part (self, _ ("Recorder’s overhead"), stats->overhead_ns, stats->total_ns);
   cprof_details_add_statistics (self, stats);
 }
 
@@ -173,8 +173,8 @@ add_neighbours (CprofDetails *self, const char *title, const CprofSummary *summa
           ->share = stats->total / whole;
     }
   if (functions->len > CPROF_DETAILS_MAX_LISTED)
-    cprof_details_add_fact (self, _("Not listed"),
-                                     cprof_word_count (functions->len - CPROF_DETAILS_MAX_LISTED));
+    cprof_details_add_fact (self, _ ("Not listed"),
+                            cprof_word_count (functions->len - CPROF_DETAILS_MAX_LISTED));
   g_array_unref (functions);
 }
 
@@ -197,17 +197,17 @@ cprof_details_describe_function (CprofDetails *self, const CprofSummary *summary
   if (stats == NULL || stats->total <= 0)
     return;
 
-  cprof_details_add_group (self, _("The Whole Function"), NULL, NULL);
-  add_weight (self, _("Total"), stats->total, all->weight, unit);
-  add_weight (self, _("Self"), stats->self, all->weight, unit);
+  cprof_details_add_group (self, _ ("The Whole Function"), NULL, NULL);
+  add_weight (self, _ ("Total"), stats->total, all->weight, unit);
+  add_weight (self, _ ("Self"), stats->self, all->weight, unit);
   hot = cprof_catalog_site (summary->catalog, stats->hot_site);
   if (hot->file != NULL)
-    cprof_details_add_link (self, g_strdup (_("Hottest Line")), cprof_word_location (hot),
-                                            cprof_selection_of_site (stats->hot_site, event));
-  add_neighbours (self, _("Callers"), summary, event,
-                           cprof_summary_callers (summary, event, function), stats->total);
-  add_neighbours (self, _("Callees"), summary, event,
-                           cprof_summary_callees (summary, event, function), stats->total);
+    cprof_details_add_link (self, g_strdup (_ ("Hottest Line")), cprof_word_location (hot),
+                            cprof_selection_of_site (stats->hot_site, event));
+  add_neighbours (self, _ ("Callers"), summary, event,
+                  cprof_summary_callers (summary, event, function), stats->total);
+  add_neighbours (self, _ ("Callees"), summary, event,
+                  cprof_summary_callees (summary, event, function), stats->total);
 }
 
 static void
@@ -220,11 +220,11 @@ add_series (CprofDetails *self, const CprofSummary *summary, const CprofTrack *t
       if (stats->kind != track->point_kind || stats->site != track->site
           || stats->process != track->process || stats->n_values == 0)
         continue;
-      cprof_details_add_group (self, _("The Whole Plot"), NULL, NULL);
-      cprof_details_add_fact (self, _("Values"), cprof_word_count (stats->n_values));
-      cprof_details_add_fact (self, _("Minimum"), cprof_word_value (stats->kind, stats->min));
-      cprof_details_add_fact (self, _("Average"), cprof_word_value (stats->kind, stats->mean));
-      cprof_details_add_fact (self, _("Maximum"), cprof_word_value (stats->kind, stats->max));
+      cprof_details_add_group (self, _ ("The Whole Plot"), NULL, NULL);
+      cprof_details_add_fact (self, _ ("Values"), cprof_word_count (stats->n_values));
+      cprof_details_add_fact (self, _ ("Minimum"), cprof_word_value (stats->kind, stats->min));
+      cprof_details_add_fact (self, _ ("Average"), cprof_word_value (stats->kind, stats->mean));
+      cprof_details_add_fact (self, _ ("Maximum"), cprof_word_value (stats->kind, stats->max));
     }
 }
 
@@ -236,22 +236,22 @@ describe_point (CprofDetails *self, const CprofDetailsQuestion *question)
   gboolean is_snapshot = point->kind <= CPROF_POINT_SNAPSHOT_HEAP;
   const CprofPoint *before;
 
-  cprof_details_add_fact (
-      self, is_snapshot ? cprof_word_snapshot_kind (point->kind)
-                        : _("Value"), cprof_word_value (point->kind, cprof_point_value (point)));
-  cprof_details_add_fact (self, _("Time"), cprof_word_time (point->time_ns, 1000));
+  cprof_details_add_fact (self, is_snapshot ? cprof_word_snapshot_kind (point->kind) : _ ("Value"),
+                          cprof_word_value (point->kind, cprof_point_value (point)));
+  cprof_details_add_fact (self, _ ("Time"), cprof_word_time (point->time_ns, 1000));
   if (track == NULL)
     return;
-  cprof_details_add_fact (self, _("Thread"), cprof_word_thread (track->catalog, point->thread));
+  cprof_details_add_fact (self, _ ("Thread"), cprof_word_thread (track->catalog, point->thread));
   before = cprof_track_point_before (track, point->time_ns);
   if (!is_snapshot)
     add_series (self, question->summary, track);
   else if (before != NULL)
     {
-      cprof_details_add_group (self, _("Since the Snapshot Before"), NULL, NULL);
-      cprof_details_add_fact (self, _("Growth"), cprof_word_growth (cprof_point_value (point)
-                                                                     - cprof_point_value (before)));
-      cprof_details_add_duration (self, _("Length"), point->time_ns - before->time_ns);
+      cprof_details_add_group (self, _ ("Since the Snapshot Before"), NULL, NULL);
+      cprof_details_add_fact (
+          self, _ ("Growth"),
+          cprof_word_growth (cprof_point_value (point) - cprof_point_value (before)));
+      cprof_details_add_duration (self, _ ("Length"), point->time_ns - before->time_ns);
       cprof_details_add_link (self, cprof_word_site (track->catalog, before->site),
                               cprof_text_bytes (before->bytes), cprof_selection_of_point (before));
     }

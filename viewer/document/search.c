@@ -47,7 +47,7 @@ cprof_search_describe (const CprofSummary *summary, const CprofMatch *match,
   GString *text;
 
   if (n_names == 0)
-    return g_strdup (_("No matches"));
+    return g_strdup (_ ("No matches"));
   text = g_string_new (NULL);
   g_string_printf (text, ngettext ("%lu name", "%lu names", n_names), n_names);
   goes_on = add_share (text, summary, CPROF_SOURCE_SECTIONS, match, progress);

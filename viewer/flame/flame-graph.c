@@ -293,7 +293,7 @@ cprof_flame_graph_init (CprofFlameGraph *self)
   gtk_widget_set_hexpand (widget, TRUE);
   gtk_widget_set_vexpand (widget, TRUE);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Flame Graph"), -1);
+                                  _ ("Flame Graph"), -1);
 }
 
 GtkWidget *

@@ -52,7 +52,7 @@ static void
 show_tree (CprofFlameView *self, CprofCallTree *tree)
 {
   cprof_flame_graph_set_tree (self->graph, tree);
-  cprof_empty_page_update (self->empty, self->document, _("Nothing to Draw"));
+  cprof_empty_page_update (self->empty, self->document, _ ("Nothing to Draw"));
   gtk_widget_set_visible (self->empty, tree == NULL || tree->nodes[0].total <= 0);
 }
 
@@ -194,10 +194,10 @@ new_options_button (void)
 {
   g_autoptr (GMenu) menu = g_menu_new ();
 
-  g_menu_append (menu, _("_Merge Lines by Function"), "flame.by-function");
-  g_menu_append (menu, _("Fold _Recursion"), "flame.fold-recursion");
-  g_menu_append (menu, _("_Icicle: Hang from the Top"), "flame.icicle");
-  return g_object_new (GTK_TYPE_MENU_BUTTON, "label", _("Options"), "menu-model", menu, NULL);
+  g_menu_append (menu, _ ("_Merge Lines by Function"), "flame.by-function");
+  g_menu_append (menu, _ ("Fold _Recursion"), "flame.fold-recursion");
+  g_menu_append (menu, _ ("_Icicle: Hang from the Top"), "flame.icicle");
+  return g_object_new (GTK_TYPE_MENU_BUTTON, "label", _ ("Options"), "menu-model", menu, NULL);
 }
 
 static GtkWidget *
@@ -207,19 +207,18 @@ new_controls (CprofFlameView *self)
   GtkWidget *direction = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
 
   self->chooser = cprof_source_chooser_new (self->document, TRUE);
-  self->hide_entry =
-      g_object_new (GTK_TYPE_ENTRY, "placeholder-text",
-                    _("Hide frames"), "name", "hide-entry", "primary-icon-name",
-                       "view-conceal-symbolic", "width-chars", 6, "max-width-chars", 22, NULL);
+  self->hide_entry = g_object_new (GTK_TYPE_ENTRY, "placeholder-text", _ ("Hide frames"), "name",
+                                   "hide-entry", "primary-icon-name", "view-conceal-symbolic",
+                                   "width-chars", 6, "max-width-chars", 22, NULL);
   cprof_widget_set_title (
-      self->hide_entry, _("Hide frames by name: * stands for any text, and | separates choices"));
+      self->hide_entry, _ ("Hide frames by name: * stands for any text, and | separates choices"));
   gtk_widget_add_css_class (direction, "linked");
   gtk_box_append (
       GTK_BOX (direction),
-      new_direction_button (_("Top-Down"), _("Start from the outermost callers"), FALSE));
+      new_direction_button (_ ("Top-Down"), _ ("Start from the outermost callers"), FALSE));
   gtk_box_append (
       GTK_BOX (direction),
-      new_direction_button (_("Bottom-Up"), _("Start from where the time is spent"), TRUE));
+      new_direction_button (_ ("Bottom-Up"), _ ("Start from where the time is spent"), TRUE));
   gtk_widget_add_css_class (bar, "view-controls");
   gtk_box_append (GTK_BOX (bar), self->chooser);
   gtk_box_append (GTK_BOX (bar), direction);
@@ -236,10 +235,10 @@ new_graph (CprofFlameView *self)
 
   self->graph = CPROF_FLAME_GRAPH (cprof_flame_graph_new ());
   self->empty = cprof_empty_page_new ();
-  self->reset_button = g_object_new (GTK_TYPE_BUTTON, "label",
-                                     _("Reset Zoom"), "action-name", "page.zoom-fit", "halign",
-                                        GTK_ALIGN_END, "valign", GTK_ALIGN_START, "margin-top", 9,
-                                        "margin-end", 15, "focus-on-click", FALSE, NULL);
+  self->reset_button =
+      g_object_new (GTK_TYPE_BUTTON, "label", _ ("Reset Zoom"), "action-name", "page.zoom-fit",
+                    "halign", GTK_ALIGN_END, "valign", GTK_ALIGN_START, "margin-top", 9,
+                    "margin-end", 15, "focus-on-click", FALSE, NULL);
   gtk_widget_add_css_class (self->reset_button, "osd");
   gtk_widget_set_name (GTK_WIDGET (self->graph), "flame-graph");
   gtk_overlay_set_child (GTK_OVERLAY (overlay),

@@ -20,9 +20,9 @@ dup_detail (const CprofCallTree *tree, uint32_t node, gboolean shows_lines)
   site = cprof_catalog_site (tree->catalog, entry->site);
   if (shows_lines && site->line > 0 && (site->flags & CPROF_SITE_FRAME))
     /* Translators: a line of source and its share of the samples, on a bar. Keep it short. */
-    return g_strdup_printf (site->flags & CPROF_SITE_INLINED
-                            ? _("inlined, line %u · %s")
-                            : _("line %u · %s"), site->line, share);
+    return g_strdup_printf (site->flags & CPROF_SITE_INLINED ? _ ("inlined, line %u · %s")
+                                                             : _ ("line %u · %s"),
+                            site->line, share);
   return g_steal_pointer (&share);
 }
 
@@ -60,8 +60,8 @@ paint_node (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, 
     detail = dup_detail (flame->tree, node, look->shows_lines);
   if (rect.width >= CPROF_BAR_LABEL_MIN_PX)
     cprof_paint_bar_label (canvas, rect, style,
-                           node == 0
-                           ? _("Everything") : cprof_call_tree_name (flame->tree, node), detail);
+                           node == 0 ? _ ("Everything") : cprof_call_tree_name (flame->tree, node),
+                           detail);
 }
 
 void

@@ -76,7 +76,7 @@ update_state (CprofNoticeBar *self)
           (const char *[]){ "horizontal", "notice", tones[tone].css_class, NULL });
       gtk_image_set_from_icon_name (self->state_icon, tones[tone].icon_name);
       gtk_button_set_label (self->stop_button,
-                            tone == CPROF_TONE_LIVE ? _("Stop Following") : _("Cancel"));
+                            tone == CPROF_TONE_LIVE ? _ ("Stop Following") : _ ("Cancel"));
     }
   gtk_widget_set_visible (GTK_WIDGET (self->stop_button), is_running);
   gtk_widget_set_visible (self->state_close_button, !is_running);
@@ -101,7 +101,7 @@ update_gaps (CprofNoticeBar *self)
   self->gaps = g_steal_pointer (&gaps);
 
   n_gaps = g_strv_length (self->gaps);
-  label = n_gaps > 1 ? g_strdup_printf (_("Show All %u"), n_gaps) : g_strdup (_("Details"));
+  label = n_gaps > 1 ? g_strdup_printf (_ ("Show All %u"), n_gaps) : g_strdup (_ ("Details"));
   gtk_button_set_label (self->gaps_button, label);
   gtk_label_set_text (self->gaps_label, n_gaps > 0 ? self->gaps[0] : "");
   gtk_widget_set_visible (self->gaps_strip, n_gaps > self->n_closed_gaps);
@@ -139,7 +139,7 @@ on_show_gaps (CprofNoticeBar *self)
                                       "max-content-height", 400, "width-request", 440, NULL);
 
   adw_message_dialog_set_extra_child (
-      cprof_message (GTK_WIDGET (self), _("Gaps in This Trace"), ""), scroller);
+      cprof_message (GTK_WIDGET (self), _ ("Gaps in This Trace"), ""), scroller);
 }
 
 static void

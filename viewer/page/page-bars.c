@@ -8,9 +8,9 @@
 #include <glib/gi18n.h>
 
 static const char *const color_titles[CPROF_N_COLOR_MODES] = {
-  N_("Colour by Name"),      N_("Colour by Module"),   N_("Colour by Folder"),
-                                                             N_("Colour by Subsystem"), N_("Colour by My Rules"),
-                                                             };
+  N_ ("Colour by Name"),      N_ ("Colour by Module"),   N_ ("Colour by Folder"),
+  N_ ("Colour by Subsystem"), N_ ("Colour by My Rules"),
+};
 
 static void
 update_toolbar (CprofPage *self)
@@ -40,7 +40,7 @@ cprof_page_new_toolbar (CprofPage *self)
   GtkWidget *bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
   GtkWidget *switcher =
       g_object_new (GTK_TYPE_STACK_SWITCHER, "stack", self->views, "halign", GTK_ALIGN_START, NULL);
-  GtkWidget *search = new_toggle ("edit-find-symbolic", _("Search"), NULL);
+  GtkWidget *search = new_toggle ("edit-find-symbolic", _ ("Search"), NULL);
 
   gtk_widget_remove_css_class (switcher, "linked");
   g_object_bind_property (cprof_search_bar_get_revealer (self->search_bar), "reveal-child", search,
@@ -49,12 +49,11 @@ cprof_page_new_toolbar (CprofPage *self)
   self->range_button = g_object_new (
       GTK_TYPE_BUTTON, "name", "clear-range", "action-name", "page.clear-range", "child",
       g_object_new (ADW_TYPE_BUTTON_CONTENT, "icon-name", "window-close-symbolic", NULL), NULL);
-  cprof_widget_set_title (self->range_button, _("Clear the Time Range"));
+  cprof_widget_set_title (self->range_button, _ ("Clear the Time Range"));
   gtk_widget_add_css_class (self->range_button, "range");
   self->follow_button =
-      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label",
-                    _("Follow"), "name", "follow", "tooltip-text",
-                       _("Keep the newest events in sight"), "action-name", "page.follow", NULL);
+      g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", _ ("Follow"), "name", "follow", "tooltip-text",
+                    _ ("Keep the newest events in sight"), "action-name", "page.follow", NULL);
 
   gtk_widget_add_css_class (bar, "toolbar");
   gtk_widget_add_css_class (bar, "page-toolbar");
@@ -68,9 +67,9 @@ cprof_page_new_toolbar (CprofPage *self)
   gtk_box_append (GTK_BOX (bar), cprof_thread_menu_new (self->document));
   gtk_box_append (GTK_BOX (bar), search);
   gtk_box_append (GTK_BOX (bar),
-                  new_toggle ("format-justify-left-symbolic", _("Source"), "page.show-source"));
+                  new_toggle ("format-justify-left-symbolic", _ ("Source"), "page.show-source"));
   gtk_box_append (GTK_BOX (bar),
-                  new_toggle ("sidebar-show-right-symbolic", _("Details"), "page.show-details"));
+                  new_toggle ("sidebar-show-right-symbolic", _ ("Details"), "page.show-details"));
   cprof_document_watch (self->document, "state-changed filter-changed summary-changed",
                         G_CALLBACK (update_toolbar), self);
   update_toolbar (self);
@@ -82,7 +81,7 @@ update_color_button (CprofPage *self)
 {
   CprofColorMode mode = cprof_palette_mode (cprof_document_get_palette (self->document));
 
-  gtk_menu_button_set_label (GTK_MENU_BUTTON (self->color_button), _(color_titles[mode]));
+  gtk_menu_button_set_label (GTK_MENU_BUTTON (self->color_button), _ (color_titles[mode]));
 }
 
 static GtkWidget *
@@ -95,9 +94,9 @@ new_color_button (void)
     {
       g_autofree char *action = g_strconcat ("page.color-by::", cprof_color_mode_names[mode], NULL);
 
-      g_menu_append (menu, _(color_titles[mode]), action);
+      g_menu_append (menu, _ (color_titles[mode]), action);
     }
-  g_menu_append (more, _("_Edit Rules…"), "win.edit-color-rules");
+  g_menu_append (more, _ ("_Edit Rules…"), "win.edit-color-rules");
   g_menu_append_section (menu, NULL, G_MENU_MODEL (more));
   return g_object_new (GTK_TYPE_MENU_BUTTON, "menu-model", menu, "direction", GTK_ARROW_UP,
                        "has-frame", FALSE, "name", "color-menu", NULL);
@@ -112,10 +111,10 @@ cprof_page_new_legend_bar (CprofPage *self)
     const char *title;
     const char *action;
   } buttons[] = {
-    { "zoom-out-symbolic", N_("Zoom Out"), "page.zoom-out" },
-      { "zoom-in-symbolic", N_("Zoom In"), "page.zoom-in" },
-        { "zoom-fit-best-symbolic", N_("Show Everything"), "page.zoom-fit" },
-      };
+    { "zoom-out-symbolic", N_ ("Zoom Out"), "page.zoom-out" },
+    { "zoom-in-symbolic", N_ ("Zoom In"), "page.zoom-in" },
+    { "zoom-fit-best-symbolic", N_ ("Show Everything"), "page.zoom-fit" },
+  };
 
   self->legend_bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 4);
   self->color_button = new_color_button ();
@@ -127,7 +126,7 @@ cprof_page_new_legend_bar (CprofPage *self)
   for (size_t i = 0; i < G_N_ELEMENTS (buttons); i++)
     gtk_box_append (GTK_BOX (self->legend_bar),
                     cprof_icon_button (g_object_new (GTK_TYPE_BUTTON, "has-frame", FALSE, NULL),
-                                       buttons[i].icon, _(buttons[i].title), buttons[i].action));
+                                       buttons[i].icon, _ (buttons[i].title), buttons[i].action));
   cprof_document_watch (self->document, "palette-changed", G_CALLBACK (update_color_button), self);
   update_color_button (self);
   return self->legend_bar;

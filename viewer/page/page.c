@@ -145,20 +145,20 @@ new_timeline_view (CprofPage *self)
 static GtkWidget *
 new_views (CprofPage *self)
 {
-  static const char *const table_titles[] = { N_("Sections"), N_("Functions"), N_("Memory") };
+  static const char *const table_titles[] = { N_ ("Sections"), N_ ("Functions"), N_ ("Memory") };
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
 
   self->views = g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, "hhomogeneous", FALSE,
                               "vhomogeneous", FALSE, NULL);
   self->flame_view = CPROF_FLAME_VIEW (cprof_flame_view_new (self->document));
-  gtk_stack_add_titled (self->views, new_timeline_view (self), "timeline", _("Timeline"));
+  gtk_stack_add_titled (self->views, new_timeline_view (self), "timeline", _ ("Timeline"));
   gtk_stack_add_titled (self->views, GTK_WIDGET (self->flame_view), "flame-graph",
-                        _("Flame Graph"));
+                        _ ("Flame Graph"));
   for (CprofTableKind kind = 0; kind < CPROF_N_TABLES; kind++)
     {
       self->tables[kind] = CPROF_TABLE_VIEW (cprof_table_view_new (self->document, kind));
       gtk_stack_add_titled (self->views, GTK_WIDGET (self->tables[kind]),
-                            cprof_page_table_names[kind], _(table_titles[kind]));
+                            cprof_page_table_names[kind], _ (table_titles[kind]));
     }
   gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->views));
   gtk_box_append (GTK_BOX (box), cprof_page_new_legend_bar (self));
@@ -328,7 +328,7 @@ cprof_page_save_png (CprofPage *self, const char *path, GError **error)
       || gtk_widget_get_width (GTK_WIDGET (self->views)) <= 0)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_FAILED,
-                           _("The view is not on the screen"));
+                           _ ("The view is not on the screen"));
       return FALSE;
     }
   texture = render_views (self);

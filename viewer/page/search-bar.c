@@ -65,8 +65,8 @@ update (CprofSearchBar *self)
       cprof_job_cancel (&self->job);
       gtk_label_set_text (GTK_LABEL (self->result),
                           *cprof_document_get_search (self->document) == '\0'
-                          ? _("* stands for any text, and | separates choices")
-                          : "");
+                              ? _ ("* stands for any text, and | separates choices")
+                              : "");
       return;
     }
   request = g_new0 (Request, 1);
@@ -137,21 +137,21 @@ cprof_search_bar_init (CprofSearchBar *self)
   GtkWidget *linked = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
 
   cprof_job_init (&self->job, &job, self);
-  self->entry = g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text",
-                              _("Search by name"), "name", "search-entry", "width-chars", 16,
-                                 "max-width-chars", 30, NULL);
+  self->entry =
+      g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _ ("Search by name"), "name",
+                    "search-entry", "width-chars", 16, "max-width-chars", 30, NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->entry), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Search by name"), -1);
+                                  _ ("Search by name"), -1);
   self->result = cprof_label_new ("", "numeric");
 
   gtk_widget_set_hexpand (self->result, TRUE);
   gtk_widget_add_css_class (linked, "linked");
   gtk_box_append (GTK_BOX (linked), self->entry);
   gtk_box_append (GTK_BOX (linked),
-                  cprof_icon_button (gtk_button_new (), "go-up-symbolic",
-                                     _("Previous Match"), "page.search-previous"));
+                  cprof_icon_button (gtk_button_new (), "go-up-symbolic", _ ("Previous Match"),
+                                     "page.search-previous"));
   gtk_box_append (GTK_BOX (linked), cprof_icon_button (gtk_button_new (), "go-down-symbolic",
-                                                       _("Next Match"), "page.search-next"));
+                                                       _ ("Next Match"), "page.search-next"));
   gtk_box_append (GTK_BOX (box), linked);
   gtk_box_append (GTK_BOX (box), self->result);
 

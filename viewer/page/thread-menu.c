@@ -80,7 +80,7 @@ list_thread (Menu *menu, uint32_t thread, const GRegex *pattern, unsigned *n_lis
   if ((*n_listed)++ == MAX_LISTED)
     {
       gtk_box_append (GTK_BOX (menu->list),
-                      cprof_label_new (_("Search to find more"), "dim-label"));
+                      cprof_label_new (_ ("Search to find more"), "dim-label"));
       return FALSE;
     }
   check = g_object_new (GTK_TYPE_CHECK_BUTTON, "label", label, "active",
@@ -123,7 +123,7 @@ update_label (GtkMenuButton *button)
   g_autofree char *label =
       g_strdup_printf (ngettext ("%u Thread", "%u Threads", n_chosen), n_chosen);
 
-  gtk_menu_button_set_label (button, n_chosen > 0 ? label : _("All Threads"));
+  gtk_menu_button_set_label (button, n_chosen > 0 ? label : _ ("All Threads"));
   gtk_widget_set_sensitive (get_menu (button)->clear_button, n_chosen > 0);
 }
 
@@ -133,16 +133,16 @@ cprof_thread_menu_new (CprofDocument *document)
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 6);
   GtkWidget *popover = g_object_new (GTK_TYPE_POPOVER, "child", box, NULL);
   GtkWidget *button = g_object_new (GTK_TYPE_MENU_BUTTON, "popover", popover, "tooltip-text",
-                                    _("Choose Threads"), "name", "thread-menu", NULL);
+                                    _ ("Choose Threads"), "name", "thread-menu", NULL);
   Menu *menu = g_new (Menu, 1);
 
   menu->document = g_object_ref (document);
-  menu->entry = g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text",
-                              _("Search by name"), "name", "thread-search", NULL);
+  menu->entry = g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _ ("Search by name"),
+                              "name", "thread-search", NULL);
   menu->list = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
-  menu->clear_button = gtk_button_new_with_label (_("Untick All"));
+  menu->clear_button = gtk_button_new_with_label (_ ("Untick All"));
   g_object_set_data_full (G_OBJECT (button), "thread-menu", menu, free_menu);
-  cprof_widget_set_title (menu->entry, _("Search by name"));
+  cprof_widget_set_title (menu->entry, _ ("Search by name"));
   gtk_box_append (GTK_BOX (box), menu->entry);
   gtk_box_append (GTK_BOX (box),
                   g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", menu->list,

@@ -74,16 +74,16 @@ describe_run (CprofRecordDialog *self)
   if (cprof_recording_get_failure (recording) != NULL && !is_running (self))
     return g_utf8_make_valid (cprof_recording_get_failure (recording), -1);
   if (!is_running (self) && has_failed (recording))
-    return g_strdup_printf (_("The command ended with status %d."),
-                               cprof_recording_get_status (recording));
+    return g_strdup_printf (_ ("The command ended with status %d."),
+                            cprof_recording_get_status (recording));
   if (!is_running (self))
-    return g_strdup (_("Finished."));
+    return g_strdup (_ ("Finished."));
   if (cprof_recording_was_interrupted (recording))
-    return g_strdup (_("Stopping…"));
+    return g_strdup (_ ("Stopping…"));
   if (self->is_calibration
       && (rounds->results->len == 0 || rounds->results->len < rounds->max_rounds))
-    return g_strdup_printf (_("Round %u is running…"), rounds->results->len + 1);
-  return g_strdup (_("Recording…"));
+    return g_strdup_printf (_ ("Round %u is running…"), rounds->results->len + 1);
+  return g_strdup (_ ("Recording…"));
 }
 
 static void
@@ -161,10 +161,10 @@ on_finished (CprofRecordDialog *self)
   if (!has_failed (self->recording))
     {
       GtkWindow *parent = gtk_window_get_transient_for (GTK_WINDOW (self));
-      AdwToast *toast = adw_toast_new (_("Recording finished"));
+      AdwToast *toast = adw_toast_new (_ ("Recording finished"));
 
       gtk_widget_set_visible (GTK_WIDGET (self), FALSE);
-      adw_toast_set_button_label (toast, _("Show Output"));
+      adw_toast_set_button_label (toast, _ ("Show Output"));
       adw_toast_set_action_name (toast, "win.show-output");
       cprof_show_toast (GTK_WIDGET (parent), toast);
     }
@@ -198,7 +198,7 @@ on_record (CprofRecordDialog *self)
   self->recording = cprof_recording_new (plan, &error);
   if (self->recording == NULL)
     {
-      cprof_message (GTK_WIDGET (self), _("Could Not Record"), error->message);
+      cprof_message (GTK_WIDGET (self), _ ("Could Not Record"), error->message);
       return;
     }
 

@@ -63,9 +63,9 @@ static const struct
   const char *name;
   const char *label;
 } events[] = {
-  { "cpu-clock", N_("CPU Time") },         { "page-faults", N_("Page Faults") },
-  { "cycles", N_("Processor Cycles") },    { "instructions", N_("Instructions") },
-  { "cache-misses", N_("Cache Misses") },  { "branch-misses", N_("Branch Misses") },
+  { "cpu-clock", N_ ("CPU Time") },        { "page-faults", N_ ("Page Faults") },
+  { "cycles", N_ ("Processor Cycles") },   { "instructions", N_ ("Instructions") },
+  { "cache-misses", N_ ("Cache Misses") }, { "branch-misses", N_ ("Branch Misses") },
 };
 
 static GtkWidget *
@@ -181,15 +181,17 @@ take_folder (GtkWidget *widget, const char *const *paths, GtkFileChooser *choose
 static void
 on_choose_program (GtkWidget *self)
 {
-  cprof_chooser_run (cprof_chooser_new (self, GTK_FILE_CHOOSER_ACTION_OPEN,
-                                        _("Choose a Program"), _("_Select")), take_program);
+  cprof_chooser_run (
+      cprof_chooser_new (self, GTK_FILE_CHOOSER_ACTION_OPEN, _ ("Choose a Program"), _ ("_Select")),
+      take_program);
 }
 
 static void
 on_choose_folder (GtkWidget *self)
 {
   cprof_chooser_run (cprof_chooser_new (self, GTK_FILE_CHOOSER_ACTION_SELECT_FOLDER,
-                                        _("Choose a Folder"), _("_Select")), take_folder);
+                                        _ ("Choose a Folder"), _ ("_Select")),
+                     take_folder);
 }
 
 static void
@@ -208,7 +210,7 @@ set_up_events (CprofRecordForm *self)
   adw_combo_row_set_model (ADW_COMBO_ROW (self->event), G_LIST_MODEL (labels));
   for (size_t i = 0; i < G_N_ELEMENTS (events); i++)
     {
-      gtk_string_list_append (labels, _(events[i].label));
+      gtk_string_list_append (labels, _ (events[i].label));
       if (g_str_equal (saved, events[i].name))
         adw_combo_row_set_selected (ADW_COMBO_ROW (self->event), i);
     }

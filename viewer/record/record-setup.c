@@ -30,7 +30,7 @@ split (const char *text, CprofSetupField field, char ***words, GError **error)
   if (g_shell_parse_argv (text, NULL, words, &cause))
     return TRUE;
   if (cause->code != G_SHELL_ERROR_EMPTY_STRING)
-    return REFUSE (field, _("A quotation mark is not closed."));
+    return REFUSE (field, _ ("A quotation mark is not closed."));
   *words = g_new0 (char *, 1);
   return TRUE;
 }
@@ -68,16 +68,16 @@ plan_command (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **err
     return FALSE;
   if (needs_shell (setup->command))
     return REFUSE (CPROF_SETUP_COMMAND,
-                   _("No shell runs the command. For pipes and redirections, write sh -c '…'."));
+                   _ ("No shell runs the command. For pipes and redirections, write sh -c '…'."));
   for (word = variables; *word != NULL; word++)
     if (!is_assignment (*word))
-      return REFUSE (CPROF_SETUP_ENVIRONMENT, _("“%s” is not of the form NAME=VALUE."), *word);
+      return REFUSE (CPROF_SETUP_ENVIRONMENT, _ ("“%s” is not of the form NAME=VALUE."), *word);
   g_strv_builder_addv (assignments, (const char **) variables);
 
   for (word = words; *word != NULL && is_assignment (*word); word++)
     g_strv_builder_add (assignments, *word);
   if (*word == NULL)
-    return REFUSE (CPROF_SETUP_COMMAND, _("Enter the command to record."));
+    return REFUSE (CPROF_SETUP_COMMAND, _ ("Enter the command to record."));
   for (; *word != NULL; word++)
     {
       g_autofree char *expanded = cprof_path_expand_home (*word);
@@ -109,7 +109,7 @@ parse_period (const char *text, CprofSetupField field, int64_t *ns, GError **err
   g_autofree char *with_point = g_strdelimit (g_strstrip (g_strdup (text)), ",", '.');
 
   if (!cprof_text_parse_duration (with_point, ns) || *ns == 0)
-    return REFUSE (field, _("“%s” is not a period. Write it like 10 ms or 50 us."), text);
+    return REFUSE (field, _ ("“%s” is not a period. Write it like 10 ms or 50 us."), text);
   return TRUE;
 }
 
@@ -122,12 +122,12 @@ plan_calibration (GStrvBuilder *options, const CprofRecordSetup *setup, GError *
   int64_t min_ns;
 
   if (!g_str_has_suffix (setup->event, "-clock"))
-    return REFUSE (CPROF_SETUP_EVENT, _("Calibration needs CPU time as the event."));
+    return REFUSE (CPROF_SETUP_EVENT, _ ("Calibration needs CPU time as the event."));
   if (!parse_period (setup->initial_delay, CPROF_SETUP_INITIAL_DELAY, &initial_ns, error)
       || !parse_period (setup->min_delay, CPROF_SETUP_MIN_DELAY, &min_ns, error))
     return FALSE;
   if (min_ns > initial_ns)
-    return REFUSE (CPROF_SETUP_MIN_DELAY, _("The shortest period is longer than the first."));
+    return REFUSE (CPROF_SETUP_MIN_DELAY, _ ("The shortest period is longer than the first."));
 
   add_option (options, "--calibrate");
   add_option (options, "--initial-delay=%" G_GINT64_FORMAT "ns", initial_ns);
@@ -148,13 +148,13 @@ plan_options (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **err
 
   plan->folder = g_canonicalize_filename (folder, NULL);
   if (!g_file_test (plan->folder, G_FILE_TEST_IS_DIR))
-    return REFUSE (CPROF_SETUP_FOLDER, _("The folder “%s” does not exist."), setup->folder);
+    return REFUSE (CPROF_SETUP_FOLDER, _ ("The folder “%s” does not exist."), setup->folder);
   if (*input != '\0')
     {
       g_autofree char *path = g_canonicalize_filename (input, plan->folder);
 
       if (!g_file_test (path, G_FILE_TEST_EXISTS))
-        return REFUSE (CPROF_SETUP_INPUT, _("The file “%s” does not exist."), setup->input);
+        return REFUSE (CPROF_SETUP_INPUT, _ ("The file “%s” does not exist."), setup->input);
       add_option (options, "--stdin=%s", path);
     }
 

@@ -160,7 +160,7 @@ on_exit_of_process (GObject *source, GAsyncResult *result, gpointer data)
                      : g_subprocess_get_exit_status (self->process);
   if (self->failure == NULL && !g_file_test (self->trace_path, G_FILE_TEST_EXISTS))
     self->failure =
-        g_strdup_printf (_("“cprof record” ended with status %d and no trace."), self->status);
+        g_strdup_printf (_ ("“cprof record” ended with status %d and no trace."), self->status);
   if (self->failure != NULL)
     g_clear_pointer (&self->trace_path, g_free);
   self->is_finished = TRUE;
@@ -260,7 +260,7 @@ cprof_recording_new (const CprofRecordPlan *plan, GError **error)
   if (cprof == NULL)
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                           _("The “cprof” command is not installed."));
+                           _ ("The “cprof” command is not installed."));
       return NULL;
     }
   self->trace_path = choose_trace_path (plan->command[0], error);

@@ -48,10 +48,13 @@ get_inflation (const CprofRoundResult *result)
 }
 
 static const Series series[] = {
-  { N_("Detail: samples taken"), { 0x1c71d8, 0x78aeed }, 2, get_samples, cprof_text_number },
-    { N_("Cost: slowdown"), { 0xc64600, 0xffa348 }, 2, get_inflation,
-          cprof_rounds_format_inflation },
-  };
+  { N_ ("Detail: samples taken"), { 0x1c71d8, 0x78aeed }, 2, get_samples, cprof_text_number },
+  { N_ ("Cost: slowdown"),
+    { 0xc64600, 0xffa348 },
+    2,
+    get_inflation,
+    cprof_rounds_format_inflation },
+};
 
 static const CprofRoundResult *
 get_result (const Panel *panel, guint index)
@@ -131,9 +134,9 @@ paint_panel (const Panel *panel, const Series *what, uint32_t rgb)
   double axis_px = round (panel->bottom_px) + 10;
   double x_px, y_px;
 
-  show_text (panel, _(what->title), panel->left_px - MARGIN_PX, 0, 0, 0.85);
-  show_text (panel, _("sampling period"), panel->left_px + panel->width_px / 2,
-                       axis_px + 3 + panel->line_height_px, 0.5, 0.55);
+  show_text (panel, _ (what->title), panel->left_px - MARGIN_PX, 0, 0, 0.85);
+  show_text (panel, _ ("sampling period"), panel->left_px + panel->width_px / 2,
+             axis_px + 3 + panel->line_height_px, 0.5, 0.55);
   cairo_set_source_rgba (cr, panel->ink, panel->ink, panel->ink, 0.2);
   cairo_rectangle (cr, panel->left_px - MARGIN_PX, axis_px, panel->width_px + 2 * MARGIN_PX, 1);
   cairo_fill (cr);

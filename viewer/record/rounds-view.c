@@ -21,9 +21,9 @@ struct _CprofRoundsView
 G_DEFINE_FINAL_TYPE (CprofRoundsView, cprof_rounds_view, GTK_TYPE_BOX)
 
 static const char *const column_titles[] = {
-  N_("Round"),     N_("Period"),   N_("Samples"), N_("Budget Used"),
-                                                         N_("Wall Time"), N_("Slowdown"), N_("Result"),
-                                                         };
+  N_ ("Round"),     N_ ("Period"),   N_ ("Samples"), N_ ("Budget Used"),
+  N_ ("Wall Time"), N_ ("Slowdown"), N_ ("Result"),
+};
 
 static void
 add_row (CprofRoundsView *self, int row, const char *const *texts, const char *css_class)
@@ -75,7 +75,7 @@ cprof_rounds_view_set (CprofRoundsView *self, const CprofRounds *rounds)
   while (gtk_grid_get_child_at (self->table, 0, 0) != NULL)
     gtk_grid_remove_row (self->table, 0);
   for (size_t i = 0; i < G_N_ELEMENTS (titles); i++)
-    titles[i] = _(column_titles[i]);
+    titles[i] = _ (column_titles[i]);
   add_row (self, 0, titles, "dim-label");
   for (guint i = 0; i < rounds->results->len; i++)
     add_result (self, i + 1, &g_array_index (rounds->results, CprofRoundResult, i));
@@ -118,7 +118,7 @@ cprof_rounds_view_init (CprofRoundsView *self)
   self->stop_label = g_object_new (GTK_TYPE_LABEL, "xalign", 0.0, "wrap", TRUE, NULL);
   gtk_drawing_area_set_draw_func (GTK_DRAWING_AREA (self->plot), draw_plot, self, NULL);
   gtk_widget_add_css_class (self->plot, "caption");
-  cprof_set_accessible_name (self->plot, _("Samples and slowdown by sampling period"));
+  cprof_set_accessible_name (self->plot, _ ("Samples and slowdown by sampling period"));
 
   g_object_set (self, "orientation", GTK_ORIENTATION_VERTICAL, "spacing", 12, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (self), "card");

@@ -11,15 +11,15 @@ static const struct
   const char *reason;
   const char *message;
 } stops[] = {
-  { "floor", N_("Stopped at the shortest period that you allowed.") },
-    { "kernel-floor", N_("Stopped at the shortest period that the kernel allows.") },
-      { "converged",
-        N_("Stopped because another round would change the period by less than a fifth.") },
-        { "max-rounds", N_("Stopped after the last allowed round.") },
-          { "too-short", N_("The command ends too soon to be sampled. Give it more work.") },
-            { "failed", N_("Stopped because the command failed.") },
-              { "interrupted", N_("Stopped on request.") },
-            };
+  { "floor", N_ ("Stopped at the shortest period that you allowed.") },
+  { "kernel-floor", N_ ("Stopped at the shortest period that the kernel allows.") },
+  { "converged",
+    N_ ("Stopped because another round would change the period by less than a fifth.") },
+  { "max-rounds", N_ ("Stopped after the last allowed round.") },
+  { "too-short", N_ ("The command ends too soon to be sampled. Give it more work.") },
+  { "failed", N_ ("Stopped because the command failed.") },
+  { "interrupted", N_ ("Stopped on request.") },
+};
 
 JsonObject *
 cprof_status_parse (const char *text)
@@ -117,7 +117,7 @@ cprof_rounds_stop (CprofRounds *self, const char *reason, const char *message, u
 {
   for (size_t i = 0; i < G_N_ELEMENTS (stops); i++)
     if (g_strcmp0 (reason, stops[i].reason) == 0)
-      message = _(stops[i].message);
+      message = _ (stops[i].message);
   g_free (self->stop_message);
   self->stop_message = g_strdup (message);
   self->kept = kept;
@@ -127,14 +127,14 @@ const char *
 cprof_rounds_verdict (const CprofRounds *self, const CprofRoundResult *result)
 {
   if (result->number == self->kept)
-    return _("Kept");
+    return _ ("Kept");
   if (result->is_good)
-    return _("Good");
+    return _ ("Good");
   if (result->status != 0)
-    return _("Failed");
+    return _ ("Failed");
   if (result->n_missed > 0)
-    return _("Lost samples");
-  return result->fill > 1 ? _("Over budget") : _("Too slow");
+    return _ ("Lost samples");
+  return result->fill > 1 ? _ ("Over budget") : _ ("Too slow");
 }
 
 char *

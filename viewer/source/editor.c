@@ -85,7 +85,7 @@ cprof_editor_open (const char *command, const char *path, unsigned line, GError 
   if (*command == '\0')
     {
       g_set_error_literal (error, G_IO_ERROR, G_IO_ERROR_NOT_FOUND,
-                           _("No known editor is installed. Enter its command in Preferences."));
+                           _ ("No known editor is installed. Enter its command in Preferences."));
       return FALSE;
     }
 

@@ -33,11 +33,11 @@ read_text (CprofSourceFile *file)
   gsize length;
 
   if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
-    file->problem = g_strdup (_("The file is too large to show."));
+    file->problem = g_strdup (_ ("The file is too large to show."));
   else if (!g_file_get_contents (file->path, &bytes, &length, &error))
     file->problem = g_strdup (error->message);
   else if ((file->text = decode (bytes, length)) == NULL)
-    file->problem = g_strdup (_("The file is not text."));
+    file->problem = g_strdup (_ ("The file is not text."));
   file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
 
   /* A text view breaks the line at a paragraph separator, and a compiler does not. */

@@ -24,7 +24,7 @@ cprof_source_gutter_describe (const CprofLineShare *share)
 
   if (g_str_equal (self, total))
     return g_steal_pointer (&total);
-  return g_strdup_printf (_("%s with its calls, %s without"), total, self);
+  return g_strdup_printf (_ ("%s with its calls, %s without"), total, self);
 }
 
 static const CprofLineShare *

@@ -85,7 +85,7 @@ show_missing (CprofSourcePane *self)
 {
   g_autofree char *base = g_path_get_basename (get_site (self)->file);
   g_autofree char *name = cprof_text_printable (base);
-  g_autofree char *title = g_strdup_printf (_("“%s” Was Not Found"), name);
+  g_autofree char *title = g_strdup_printf (_ ("“%s” Was Not Found"), name);
   g_autoptr (GString) tried = g_string_new (NULL);
 
   for (guint i = 0; i < MIN (self->file->tried->len, MAX_PATHS_LISTED); i++)
@@ -94,8 +94,8 @@ show_missing (CprofSourcePane *self)
 
       g_string_append_printf (tried, "%s%s", i > 0 ? "\n" : "", path);
     }
-  show_empty (self, title,
-              _("Locate one file, and the rest of its tree is found too. Tried:"), tried->str);
+  show_empty (self, title, _ ("Locate one file, and the rest of its tree is found too. Tried:"),
+              tried->str);
 }
 
 static void
@@ -106,11 +106,11 @@ show_no_place (CprofSourcePane *self, const CprofSite *site)
   g_autofree char *text = NULL;
 
   if (module != NULL && (site->flags & CPROF_SITE_KERNEL) == 0)
-    text = g_strdup_printf (_("“%s” has no debug information here. Build it with -g, or install "
-                              "its debug symbols, and record again."),
-                               module);
-  show_empty (self, _("No Source Line"),
-                       text != NULL ? text : _("The trace does not say where this is."), NULL);
+    text = g_strdup_printf (_ ("“%s” has no debug information here. Build it with -g, or install "
+                               "its debug symbols, and record again."),
+                            module);
+  show_empty (self, _ ("No Source Line"),
+              text != NULL ? text : _ ("The trace does not say where this is."), NULL);
 }
 
 static void
@@ -154,9 +154,10 @@ show_text (CprofSourcePane *self)
 
   gtk_label_set_text (self->place_label, place);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->place_label), path);
-  gtk_label_set_text (self->stale_label, has_line
-                      ? _("This file changed after the recording. Lines may have moved.")
-                      : _("This file has no such line. It is not the one that was built."));
+  gtk_label_set_text (self->stale_label,
+                      has_line
+                          ? _ ("This file changed after the recording. Lines may have moved.")
+                          : _ ("This file has no such line. It is not the one that was built."));
   gtk_widget_set_visible (self->stale_strip,
                           !has_line || cprof_source_file_is_newer (self->file, get_catalog (self)));
   gtk_widget_set_visible (self->header, TRUE);
@@ -179,8 +180,8 @@ open_editor_at (CprofSourcePane *self, unsigned line)
 
   if (cprof_editor_open (g_strstrip (command), self->file->path, line, &error))
     return;
-  dialog = cprof_message (GTK_WIDGET (self), _("Could Not Start the Editor"), error->message);
-  adw_message_dialog_add_response (dialog, "preferences", _("_Preferences"));
+  dialog = cprof_message (GTK_WIDGET (self), _ ("Could Not Start the Editor"), error->message);
+  adw_message_dialog_add_response (dialog, "preferences", _ ("_Preferences"));
   g_signal_connect_object (dialog, "response::preferences", G_CALLBACK (on_editor_advice), self,
                            G_CONNECT_SWAPPED);
 }
@@ -194,7 +195,7 @@ cprof_source_pane_open_in_editor (CprofSourcePane *self)
   if (self->file != NULL && self->file->path != NULL)
     open_editor_at (self, get_site (self)->line);
   else
-    cprof_toast (GTK_WIDGET (self), "%s", _("There is no source file to open"));
+    cprof_toast (GTK_WIDGET (self), "%s", _ ("There is no source file to open"));
 }
 
 static void
@@ -247,7 +248,7 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
   if (self->file->path == NULL)
     show_missing (self);
   else if (self->file->text == NULL)
-    show_empty (self, _("Cannot Show the Source"), self->file->problem, NULL);
+    show_empty (self, _ ("Cannot Show the Source"), self->file->problem, NULL);
   else
     show_text (self);
   if (self->opens_editor_when_loaded)
@@ -272,7 +273,7 @@ refresh (CprofSourcePane *self)
     {
       g_clear_pointer (&self->file, cprof_source_file_free);
       if (site == NULL)
-        show_empty (self, _("Source"), _("Click a bar or a row to see its line of code."), NULL);
+        show_empty (self, _ ("Source"), _ ("Click a bar or a row to see its line of code."), NULL);
       else
         show_no_place (self, site);
       return;
@@ -340,8 +341,8 @@ on_locate (GtkWidget *widget, const char *action, GVariant *parameter)
   if (site == NULL || site->file == NULL)
     return;
   name = g_path_get_basename (site->file);
-  title = g_strdup_printf (_("Locate “%s”"), name);
-  chooser = cprof_chooser_new (widget, GTK_FILE_CHOOSER_ACTION_OPEN, title, _("_Select"));
+  title = g_strdup_printf (_ ("Locate “%s”"), name);
+  chooser = cprof_chooser_new (widget, GTK_FILE_CHOOSER_ACTION_OPEN, title, _ ("_Select"));
   g_object_set_data_full (G_OBJECT (chooser), "cprof-recorded", g_strdup (site->file), g_free);
   cprof_chooser_start_near (chooser, NULL);
   cprof_chooser_run (chooser, remember_located);

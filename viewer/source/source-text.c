@@ -195,7 +195,7 @@ cprof_source_text_constructed (GObject *object)
   g_object_set (self, "editable", FALSE, "monospace", TRUE, "show-line-numbers", TRUE,
                 "left-margin", 6, "top-margin", 4, "bottom-margin", 4, "accepts-tab", FALSE, NULL);
   gtk_widget_add_css_class (GTK_WIDGET (self), "source-text");
-  cprof_set_accessible_name (GTK_WIDGET (self), _("Source code"));
+  cprof_set_accessible_name (GTK_WIDGET (self), _ ("Source code"));
   gtk_text_buffer_set_enable_undo (get_buffer (self), FALSE);
   gtk_source_buffer_set_highlight_matching_brackets (GTK_SOURCE_BUFFER (get_buffer (self)), FALSE);
   gtk_text_buffer_get_start_iter (get_buffer (self), &start);
@@ -207,7 +207,7 @@ cprof_source_text_constructed (GObject *object)
       gtk_source_view_get_gutter (GTK_SOURCE_VIEW (self), GTK_TEXT_WINDOW_LEFT),
       GTK_SOURCE_GUTTER_RENDERER (self->gutter), -100);
 
-  g_menu_append (menu, _("Open in Editor"), "source.open-in-editor");
+  g_menu_append (menu, _ ("Open in Editor"), "source.open-in-editor");
   gtk_text_view_set_extra_menu (GTK_TEXT_VIEW (self), G_MENU_MODEL (menu));
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), GDK_BUTTON_SECONDARY);
   gtk_event_controller_set_propagation_phase (GTK_EVENT_CONTROLLER (click), GTK_PHASE_CAPTURE);

@@ -112,9 +112,9 @@ new_content (GtkListItem *item, CprofCellKind kind)
   if (kind == CPROF_CELL_SLOWEST)
     {
       child = g_object_new (GTK_TYPE_BUTTON, "label", "", "tooltip-text",
-                            _("Show the slowest instance"), "halign", GTK_ALIGN_END, "focusable",
-                               FALSE, "css-classes",
-                               (const char *[]){ "flat", "link", "numeric", NULL }, NULL);
+                            _ ("Show the slowest instance"), "halign", GTK_ALIGN_END, "focusable",
+                            FALSE, "css-classes",
+                            (const char *[]){ "flat", "link", "numeric", NULL }, NULL);
       g_signal_connect_object (child, "clicked", G_CALLBACK (on_slowest_clicked), item,
                                G_CONNECT_SWAPPED);
     }

@@ -65,8 +65,8 @@ on_row_activated (CprofTableView *self, guint row)
 static void
 show_table (CprofTableView *self, CprofTable *table)
 {
-  static const char *const titles[] = { N_("No Sections"), N_("No Samples"),
-                                                                N_("No Snapshots") };
+  static const char *const titles[] = { N_ ("No Sections"), N_ ("No Samples"),
+                                        N_ ("No Snapshots") };
   G_GNUC_UNUSED g_autoptr (CprofTable) old = self->table;
   guint n_rows = table != NULL ? cprof_table_n_rows (table) : 0;
 
@@ -77,7 +77,7 @@ show_table (CprofTableView *self, CprofTable *table)
   cprof_row_list_set_length (self->rows, n_rows);
   select_document_row (self);
   cprof_table_view_fill_cells (self);
-  cprof_empty_page_update (self->empty, self->document, _(titles[self->order.kind]));
+  cprof_empty_page_update (self->empty, self->document, _ (titles[self->order.kind]));
   gtk_widget_set_visible (self->empty, n_rows == 0);
 }
 
@@ -218,7 +218,7 @@ dress_title (GtkWidget *title, const CprofTableColumn *column)
   if (column->kind >= CPROF_CELL_COUNT && column->kind != CPROF_CELL_SPREAD)
     gtk_widget_set_halign (content, GTK_ALIGN_END);
   if (column->hint != NULL)
-    gtk_widget_set_tooltip_text (title, _(column->hint));
+    gtk_widget_set_tooltip_text (title, _ (column->hint));
 }
 
 static void
@@ -230,7 +230,7 @@ add_columns (CprofTableView *self)
   for (unsigned i = 0; columns[i].title != NULL; i++)
     {
       g_autoptr (GtkColumnViewColumn) column =
-          gtk_column_view_column_new (_(columns[i].title), cprof_table_cell_factory_new (self, i));
+          gtk_column_view_column_new (_ (columns[i].title), cprof_table_cell_factory_new (self, i));
       g_autoptr (GtkSorter) sorter =
           GTK_SORTER (gtk_custom_sorter_new (note_column, GUINT_TO_POINTER (i), NULL));
 
@@ -258,7 +258,7 @@ add_chooser (CprofTableView *self)
   gtk_box_append (GTK_BOX (bar), self->chooser);
   gtk_box_append (
       GTK_BOX (bar),
-      cprof_label_new (_("Select a function to see its callers and callees"), "dim-label"));
+      cprof_label_new (_ ("Select a function to see its callers and callees"), "dim-label"));
   gtk_box_prepend (GTK_BOX (self), bar);
 }
 
@@ -335,7 +335,7 @@ cprof_table_view_init (CprofTableView *self)
 GtkWidget *
 cprof_table_view_new (CprofDocument *document, CprofTableKind kind)
 {
-  static const char *const titles[] = { N_("Sections"), N_("Functions"), N_("Snapshots") };
+  static const char *const titles[] = { N_ ("Sections"), N_ ("Functions"), N_ ("Snapshots") };
   CprofTableView *self = g_object_new (CPROF_TYPE_TABLE_VIEW, NULL);
 
   self->document = g_object_ref (document);
@@ -344,7 +344,7 @@ cprof_table_view_new (CprofDocument *document, CprofTableKind kind)
   if (kind == CPROF_TABLE_FUNCTIONS)
     add_chooser (self);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->view), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _(titles[kind]), -1);
+                                  _ (titles[kind]), -1);
   cprof_document_watch (document, "summary-changed", G_CALLBACK (on_summary_changed), self);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   cprof_document_watch (document, "search-changed", G_CALLBACK (cprof_table_view_fill_cells), self);

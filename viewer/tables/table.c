@@ -14,39 +14,39 @@
 
 static const CprofTableColumn all_columns[CPROF_N_TABLES][MAX_COLUMNS] = {
   [CPROF_TABLE_SECTIONS] = {
-      { N_("Section"), CPROF_CELL_NAME },
-        { N_("Calls"), CPROF_CELL_COUNT, SECTION (n_calls) },
-          { N_("Total"), CPROF_CELL_DURATION, SECTION (total_ns), TRUE },
-            { N_("Self"), CPROF_CELL_DURATION, SECTION (self_ns), TRUE },
-              { N_("Waiting"), CPROF_CELL_DURATION, SECTION (self_wait_ns), TRUE,
-                    N_("Time off the CPU, not counting its children") },
-                { N_("Average"), CPROF_CELL_DURATION, SECTION (avg_ns) },
-                  { N_("Median"), CPROF_CELL_DURATION, SECTION (p50_ns) },
-                    /* Translators: the 99th percentile. Keep it short. */
-                    { N_("99th"), CPROF_CELL_DURATION, SECTION (p99_ns), FALSE,
-                          N_("99th percentile") },
-                      { N_("Maximum"), CPROF_CELL_SLOWEST, SECTION (max_ns) },
-                        { N_("Lengths"), CPROF_CELL_SPREAD, SECTION (max_ns), FALSE,
-                              N_("How many instances had each length, on a logarithmic scale") },
-                        },
-                        [CPROF_TABLE_FUNCTIONS] = {
-                            { N_("Function"), CPROF_CELL_NAME },
-                              { N_("Self"), CPROF_CELL_WEIGHT, FUNCTION (self), TRUE },
-                                { N_("Total"), CPROF_CELL_WEIGHT, FUNCTION (total), TRUE },
-                                  { N_("Hottest Line"), CPROF_CELL_LOCATION },
-                                    { N_("Module"), CPROF_CELL_MODULE },
-                                  },
-                                  [CPROF_TABLE_SNAPSHOTS] = {
-                                      { N_("Snapshot"), CPROF_CELL_NAME },
-                                        { N_("Time"), CPROF_CELL_TIME, SNAPSHOT (point.time_ns) },
-                                          { N_("Size"), CPROF_CELL_BYTES, SNAPSHOT (point.bytes),
-                                                TRUE },
-                                            { N_("Growth"), CPROF_CELL_GROWTH,
-                                                  SNAPSHOT (growth_bytes), TRUE },
-                                              { N_("Kind"), CPROF_CELL_SNAPSHOT_KIND },
-                                                { N_("Process"), CPROF_CELL_PROCESS },
-                                              },
-                                          };
+    { N_ ("Section"), CPROF_CELL_NAME },
+    { N_ ("Calls"), CPROF_CELL_COUNT, SECTION (n_calls) },
+    { N_ ("Total"), CPROF_CELL_DURATION, SECTION (total_ns), TRUE },
+    { N_ ("Self"), CPROF_CELL_DURATION, SECTION (self_ns), TRUE },
+    { N_ ("Waiting"), CPROF_CELL_DURATION, SECTION (self_wait_ns), TRUE,
+      N_ ("Time off the CPU, not counting its children") },
+    { N_ ("Average"), CPROF_CELL_DURATION, SECTION (avg_ns) },
+    { N_ ("Median"), CPROF_CELL_DURATION, SECTION (p50_ns) },
+    /* Translators: the 99th percentile. Keep it short. */
+    { N_ ("99th"), CPROF_CELL_DURATION, SECTION (p99_ns), FALSE,
+      N_ ("99th percentile") },
+    { N_ ("Maximum"), CPROF_CELL_SLOWEST, SECTION (max_ns) },
+    { N_ ("Lengths"), CPROF_CELL_SPREAD, SECTION (max_ns), FALSE,
+      N_ ("How many instances had each length, on a logarithmic scale") },
+  },
+  [CPROF_TABLE_FUNCTIONS] = {
+    { N_ ("Function"), CPROF_CELL_NAME },
+    { N_ ("Self"), CPROF_CELL_WEIGHT, FUNCTION (self), TRUE },
+    { N_ ("Total"), CPROF_CELL_WEIGHT, FUNCTION (total), TRUE },
+    { N_ ("Hottest Line"), CPROF_CELL_LOCATION },
+    { N_ ("Module"), CPROF_CELL_MODULE },
+  },
+  [CPROF_TABLE_SNAPSHOTS] = {
+    { N_ ("Snapshot"), CPROF_CELL_NAME },
+    { N_ ("Time"), CPROF_CELL_TIME, SNAPSHOT (point.time_ns) },
+    { N_ ("Size"), CPROF_CELL_BYTES, SNAPSHOT (point.bytes),
+      TRUE },
+    { N_ ("Growth"), CPROF_CELL_GROWTH,
+      SNAPSHOT (growth_bytes), TRUE },
+    { N_ ("Kind"), CPROF_CELL_SNAPSHOT_KIND },
+    { N_ ("Process"), CPROF_CELL_PROCESS },
+  },
+};
 
 typedef struct
 {

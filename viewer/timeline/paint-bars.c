@@ -108,7 +108,7 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
     own_name = cprof_word_bar (track, run->site, run->index);
   /* A run of samples stops at the edge of the view, so its length may not be the bar's. */
   if (rect.width >= DETAIL_MIN_PX && track->kind != CPROF_TRACK_SAMPLES)
-    detail = is_unfinished ? g_strdup (_("unfinished"))
+    detail = is_unfinished ? g_strdup (_ ("unfinished"))
                            : cprof_text_duration (run->end_ns - run->start_ns);
   cprof_paint_bar_label (self->canvas, rect, style, own_name != NULL ? own_name : name, detail);
 }

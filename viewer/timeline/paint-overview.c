@@ -252,7 +252,7 @@ cprof_paint_overview (CprofTimelinePainter *self)
   g_autofree char *length =
       cprof_text_duration (cprof_trace_end_ns (trace) - cprof_trace_start_ns (trace));
   /* Translators: the length of the whole trace, such as "2.50 s". */
-  g_autofree char *title = g_strdup_printf (_("%s in all"), length);
+  g_autofree char *title = g_strdup_printf (_ ("%s in all"), length);
 
   if (self->overview_trace != trace || self->overview->len != (guint) rect.width)
     measure_overview (self);

@@ -112,7 +112,7 @@ dup_scale_text (CprofScene *scene, const CprofTrack *track)
   else if (!isnan (max))
     value = cprof_word_value (track->point_kind, max);
   /* Translators: the greatest value of a graph, such as "12 ms". Keep it short. */
-  return value != NULL ? g_strdup_printf (_("up to %s"), value) : NULL;
+  return value != NULL ? g_strdup_printf (_ ("up to %s"), value) : NULL;
 }
 
 static void

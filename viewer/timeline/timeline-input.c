@@ -41,10 +41,10 @@ open_menu (CprofTimeline *self, double x_px, double y_px)
   g_autoptr (GMenu) time = g_menu_new ();
   g_autoptr (GMenu) threads = g_menu_new ();
 
-  g_menu_append (time, _("_Zoom to Selection"), "page.zoom-selection");
-  g_menu_append (time, _("Use as Time _Range"), "page.range-from-selection");
-  g_menu_append (threads, _("_Fold All Threads"), "page.fold-all");
-  g_menu_append (threads, _("_Unfold Everything"), "page.unfold-all");
+  g_menu_append (time, _ ("_Zoom to Selection"), "page.zoom-selection");
+  g_menu_append (time, _ ("Use as Time _Range"), "page.range-from-selection");
+  g_menu_append (threads, _ ("_Fold All Threads"), "page.fold-all");
+  g_menu_append (threads, _ ("_Unfold Everything"), "page.unfold-all");
   g_menu_append_section (extra, NULL, G_MENU_MODEL (time));
   g_menu_append_section (extra, NULL, G_MENU_MODEL (threads));
   cprof_chart_open_menu (self, G_MENU_MODEL (extra), x_px, y_px);

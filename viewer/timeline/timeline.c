@@ -51,7 +51,7 @@ on_selection_changed (CprofTimeline *self)
   else if (selection->kind == CPROF_SELECTION_POINT
            && (track = cprof_point_track (trace, &selection->point)) != NULL)
     text = cprof_word_point_tooltip (track, &selection->point);
-  cprof_chart_describe (self, text != NULL ? text : _("Press Enter to select a bar"));
+  cprof_chart_describe (self, text != NULL ? text : _ ("Press Enter to select a bar"));
   cprof_chart_repaint (self);
 }
 
@@ -170,18 +170,18 @@ dup_hint (CprofTimeline *self, const CprofHit *hit, double x_px)
     {
       name =
           cprof_word_time (cprof_scene_time (self->scene, x_px), self->scene->viewport.ns_per_px);
-      hint = _("Drag to select a time range");
+      hint = _ ("Drag to select a time range");
     }
   else if (hit->kind == CPROF_HIT_THREAD)
     {
       name =
           cprof_word_thread (cprof_document_get_catalog (self->scene->document), hit->band->thread);
-      hint = _("All views show only the threads that are ticked");
+      hint = _ ("All views show only the threads that are ticked");
     }
   else if (hit->kind == CPROF_HIT_FOLD && hit->band->is_folded && hit->band->track != NULL)
     {
       name = cprof_word_track (hit->band->track);
-      hint = _("Click to unfold");
+      hint = _ ("Click to unfold");
     }
   else
     return NULL;
@@ -261,7 +261,7 @@ cprof_timeline_init (CprofTimeline *self)
   gtk_widget_set_vexpand (widget, TRUE);
   gtk_widget_set_size_request (widget, 240, 100);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _("Timeline"), -1);
+                                  _ ("Timeline"), -1);
   cprof_timeline_add_controllers (self);
 }
 
