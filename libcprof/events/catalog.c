@@ -17,12 +17,14 @@ struct CprofCatalog
   CprofRunInfo info;
   CprofStableArray sites;
   CprofStableArray stacks;
+  CprofStableArray frames;
   CprofStableArray processes;
   CprofStableArray threads;
   CprofStableArray events;
   CprofStableArray properties;
 
   /* The reader's alone. */
+  gboolean keeps_frames;
   GStringChunk *text;
   GString *scratch;
   GHashTable *strings;
@@ -43,8 +45,8 @@ mix (guint hash, guint64 value)
   return (guint) ((hash ^ value) * UINT64_C (0x9e3779b97f4a7c15) >> 32);
 }
 
-/* New names follow each other in memory, and so do their places in a table that outgrows the cache.
- */
+/* The name's address is not mixed: names are allocated in order, so new sites get neighbouring
+ * buckets, which saves cache misses in a large table. */
 static guint
 hash_function (gconstpointer key)
 {
@@ -140,6 +142,7 @@ clear_catalog (gpointer data)
   cprof_pair_map_clear (&catalog->stack_numbers);
   cprof_stable_array_clear (&catalog->sites);
   cprof_stable_array_clear (&catalog->stacks);
+  cprof_stable_array_clear (&catalog->frames);
   cprof_stable_array_clear (&catalog->processes);
   cprof_stable_array_clear (&catalog->threads);
   cprof_stable_array_clear (&catalog->events);
@@ -219,6 +222,7 @@ cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site)
       key.flags |= cprof_frame_kind (key.name);
       first = g_hash_table_lookup (catalog->functions, &key);
     }
+  key.build_id = intern_optional (catalog, site->build_id);
   key.function = first != NULL ? first->function : number;
   stored = CPROF_STABLE_APPEND (&catalog->sites, &key);
   g_hash_table_insert (catalog->site_numbers, stored, GUINT_TO_POINTER (number));
@@ -235,13 +239,39 @@ cprof_catalog_intern_stack (CprofCatalog *catalog, uint32_t parent, uint32_t sit
 
   if (number == next)
     {
-      CprofStack stack = { parent, site, 0 };
+      CprofStack stack = { parent, site, 0, CPROF_NONE };
 
       if (parent != CPROF_NONE)
         stack.depth = cprof_catalog_stack (catalog, parent)->depth + 1;
       CPROF_STABLE_APPEND (&catalog->stacks, &stack);
     }
   return number;
+}
+
+void
+cprof_catalog_keep_frames (CprofCatalog *catalog)
+{
+  __atomic_store_n (&catalog->keeps_frames, TRUE, __ATOMIC_RELAXED);
+}
+
+gboolean
+cprof_catalog_keeps_frames (CprofCatalog *catalog)
+{
+  return __atomic_load_n (&catalog->keeps_frames, __ATOMIC_RELAXED);
+}
+
+uint32_t
+cprof_catalog_add_frame (CprofCatalog *catalog, const CprofFrame *frame)
+{
+  CprofStack stack;
+
+  if (!cprof_catalog_keeps_frames (catalog))
+    return frame->interned;
+  stack = *cprof_catalog_stack (catalog, frame->interned);
+  stack.frame = (uint32_t) catalog->frames.length;
+  CPROF_STABLE_APPEND (&catalog->frames, frame);
+  CPROF_STABLE_APPEND (&catalog->stacks, &stack);
+  return (uint32_t) catalog->stacks.length - 1;
 }
 
 uint32_t
@@ -398,6 +428,22 @@ const CprofStack *
 cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack)
 {
   return CPROF_STABLE_AT (&catalog->stacks, CprofStack, stack);
+}
+
+const CprofFrame *
+cprof_catalog_frame (CprofCatalog *catalog, uint32_t stack)
+{
+  uint32_t frame = cprof_catalog_stack (catalog, stack)->frame;
+
+  return frame != CPROF_NONE ? CPROF_STABLE_AT (&catalog->frames, CprofFrame, frame) : NULL;
+}
+
+uint32_t
+cprof_catalog_interned_stack (CprofCatalog *catalog, uint32_t stack)
+{
+  const CprofFrame *frame = stack != CPROF_NONE ? cprof_catalog_frame (catalog, stack) : NULL;
+
+  return frame != NULL ? frame->interned : stack;
 }
 
 uint32_t

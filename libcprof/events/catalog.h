@@ -4,18 +4,11 @@
  * may look up a number that it got from a snapshot while the reader goes on. */
 #pragma once
 
+#include "util/numbers.h"
+
 #include <glib.h>
-#include <stdint.h>
 
 typedef struct CprofCatalog CprofCatalog;
-
-/* No site, stack or thread. */
-#define CPROF_NONE UINT32_MAX
-/* An unknown time or id. */
-#define CPROF_UNKNOWN INT64_MIN
-
-/* -1, 0 or 1, for sorting numbers. */
-#define CPROF_COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 
 typedef enum
 {
@@ -42,15 +35,34 @@ typedef struct
   /* Set by the catalog: the first frame with the same module, name and file, or a section's own
    * number. */
   uint32_t function;
+  /* For a section, the build of its module, and the address if it stands for a function. They do
+   * not tell sites apart: the first are kept. A stack's are in CprofFrame. */
+  const char *build_id;
+  uint64_t address;
 } CprofSite;
 
-/* A call stack: its innermost frame, and the stack of the callers, whose number is lower. */
+/* A call stack: its innermost site, and the stack of the callers, whose number is lower. */
 typedef struct
 {
   uint32_t parent; /* CPROF_NONE at the root */
   uint32_t site;
   uint32_t depth; /* 0 at the root */
+  uint32_t frame; /* for cprof_catalog_frame() */
 } CprofStack;
+
+/* One frame as the unwinder saw it: an address, which one site names, or several if calls were
+ * inlined there. Its module is that of its sites.
+ *
+ * A line has many addresses, so interned stacks have none. A stack with addresses is a second entry
+ * with the same parent, site and depth, and code that only wants names cannot tell the two apart.
+ */
+typedef struct
+{
+  uint64_t address;     /* as in the module's symbol table; in a caller, inside the call */
+  const char *build_id; /* in hexadecimal, interned; or NULL */
+  uint32_t caller;      /* the stack outside this frame, with its addresses; or CPROF_NONE */
+  uint32_t interned;    /* the whole stack without addresses */
+} CprofFrame;
 
 typedef struct
 {
@@ -67,8 +79,6 @@ typedef struct
   const char *name; /* or NULL; may change while a trace is followed */
 } CprofThread;
 
-#define CPROF_UNIT_NS "nanoseconds"
-#define CPROF_UNIT_COUNT "count"
 /* The event whose samples are waits: each starts at its time and lasts its weight. */
 #define CPROF_EVENT_OFF_CPU "off-cpu"
 
@@ -127,6 +137,12 @@ uint32_t cprof_catalog_intern_stack (CprofCatalog *catalog, uint32_t parent, uin
 uint32_t cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char *unit);
 /* The stack that holds only "[truncated]": cut stacks hang under it. */
 uint32_t cprof_catalog_intern_truncated (CprofCatalog *catalog);
+/* Makes @catalog keep the frames that are added from now on. Reports and exports save that work. */
+void cprof_catalog_keep_frames (CprofCatalog *catalog);
+gboolean cprof_catalog_keeps_frames (CprofCatalog *catalog);
+/* Returns a new stack whose innermost frame is @frame, or its interned one if frames are not kept.
+ * It does not look for an equal entry, so remember the result. */
+uint32_t cprof_catalog_add_frame (CprofCatalog *catalog, const CprofFrame *frame);
 /* These two always add, since ids are reused: the reader knows which are the same. */
 uint32_t cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid);
 uint32_t cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid);
@@ -143,6 +159,10 @@ void cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *for
 CprofRunInfo *cprof_catalog_info (CprofCatalog *catalog);
 const CprofSite *cprof_catalog_site (CprofCatalog *catalog, uint32_t site);
 const CprofStack *cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack);
+/* Returns the innermost frame of @stack, or NULL if it has no addresses. */
+const CprofFrame *cprof_catalog_frame (CprofCatalog *catalog, uint32_t stack);
+/* Returns @stack, which may be CPROF_NONE, without its addresses. */
+uint32_t cprof_catalog_interned_stack (CprofCatalog *catalog, uint32_t stack);
 CprofProcess *cprof_catalog_process (CprofCatalog *catalog, uint32_t process);
 const CprofThread *cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread);
 CprofEvent *cprof_catalog_event (CprofCatalog *catalog, uint32_t event);

@@ -2,7 +2,9 @@
  * need a key in memory and two indirect calls for each. */
 #pragma once
 
-#include "events/catalog.h"
+#include "util/numbers.h"
+
+#include <glib.h>
 
 typedef struct
 {

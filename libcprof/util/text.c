@@ -1,7 +1,7 @@
 /* Formats and parses numbers for people, and escapes text for terminals. */
 #include "util/text.h"
 
-#include "events/catalog.h"
+#include "util/numbers.h"
 
 #include <math.h>
 #include <string.h>
