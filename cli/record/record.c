@@ -116,6 +116,12 @@ check (CprofRecordJob *job, GError **error)
   return FALSE;
 }
 
+static void
+show_progress (const char *text)
+{
+  cprof_cli_message ("%s", text);
+}
+
 int
 cprof_cmd_record (int argc, char **argv)
 {
@@ -130,6 +136,7 @@ cprof_cmd_record (int argc, char **argv)
     return CPROF_EXIT_USAGE;
   job.warnings = warnings;
   job.session.on_warning = cprof_record_warn;
+  job.session.on_progress = show_progress;
   job.session.data = &job;
   if (job.status_fd > STDERR_FILENO)
     fcntl (job.status_fd, F_SETFD, FD_CLOEXEC);

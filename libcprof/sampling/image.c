@@ -1,16 +1,12 @@
-/* Finds and checks the file behind a mapping, and reads call-frame rules from it.
- *
- * Files are read, not mapped, so that one overwritten during a recording cannot raise SIGBUS. */
+/* Finds and checks the file behind a mapping, and reads call-frame rules from it. */
 #include "sampling/image.h"
 
-#include <elfutils/libdwelf.h>
+#include "symbols/elf-file.h"
+
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/auxv.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #define MAX_OPEN_FILES 128
@@ -44,9 +40,7 @@ struct CprofImageFile
   bool has_debug_frame;
 
   /* These are given up when too many files are open, and got again at need. */
-  int fd;
-  char *memory; /* the vDSO has this in place of a descriptor */
-  Elf *elf;
+  CprofElfFile *opened;
   Dwarf_CFI *eh_frame;
   Dwarf *dwarf;
   uint64_t last_use;
@@ -66,16 +60,11 @@ close_file (CprofImageFile *file)
   if (file->eh_frame != NULL)
     dwarf_cfi_end (file->eh_frame);
   dwarf_end (file->dwarf);
-  elf_end (file->elf);
-  if (file->fd >= 0)
-    {
-      close (file->fd);
-      file->set->n_open--;
-    }
+  file->set->n_open -= file->opened != NULL;
+  cprof_elf_file_free (file->opened);
   file->eh_frame = NULL;
   file->dwarf = NULL;
-  file->elf = NULL;
-  file->fd = -1;
+  file->opened = NULL;
 }
 
 static void
@@ -84,132 +73,71 @@ close_least_used (CprofImageSet *set)
   CprofImageFile *oldest = NULL;
 
   for (CprofImage *image = set->first; image != NULL; image = image->file->next)
-    if (image->file->fd >= 0 && (oldest == NULL || image->file->last_use < oldest->last_use))
+    if (image->file->opened != NULL && (oldest == NULL || image->file->last_use < oldest->last_use))
       oldest = image->file;
   if (oldest != NULL)
     close_file (oldest);
 }
 
 static bool
-open_file (CprofImageFile *file, const char *path, struct stat *status)
+open_file (CprofImageFile *file, const char *path, CprofBuildId wanted)
 {
-  if (stat (path, status) != 0 || !S_ISREG (status->st_mode))
-    return false;
   if (file->set->n_open >= MAX_OPEN_FILES)
     close_least_used (file->set);
-  file->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file->fd < 0)
-    return false;
-
-  file->set->n_open++;
+  file->opened = cprof_elf_file_open (path, wanted, CPROF_ELF_LAZY);
+  file->set->n_open += file->opened != NULL;
   file->last_use = ++file->set->n_uses;
-  file->elf = elf_begin (file->fd, ELF_C_READ, NULL);
-  if (elf_kind (file->elf) != ELF_K_ELF || fstat (file->fd, status) != 0)
-    close_file (file);
-  return file->elf != NULL;
-}
-
-static bool
-is_unchanged (const struct stat *a, const struct stat *b)
-{
-  return a->st_ino == b->st_ino && a->st_size == b->st_size
-         && a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+  return file->opened != NULL;
 }
 
 static bool
 ensure_open (CprofImageFile *file)
 {
-  struct stat status;
-
   file->last_use = ++file->set->n_uses;
-  if (file->elf == NULL && file->found_at != NULL && open_file (file, file->found_at, &status)
-      && !is_unchanged (&status, &file->status))
+  if (file->opened == NULL && file->found_at != NULL
+      && open_file (file, file->found_at, (CprofBuildId){ 0 })
+      && !cprof_file_is_unchanged (&file->opened->status, &file->status))
     close_file (file);
-  return file->elf != NULL;
+  return file->opened != NULL;
 }
 
-/* A process of the same word size has the same vDSO as this one. */
+/* Opens @path and takes its build id, unless it is not the file that @name means. */
 static bool
-open_vdso (CprofImageFile *file)
+try_file (CprofImage *image, const CprofImageName *name, const char *path)
 {
-  const Elf64_Ehdr *header = (const Elf64_Ehdr *) getauxval (AT_SYSINFO_EHDR);
-  size_t size;
+  CprofImageFile *file = image->file;
+  CprofBuildId found;
 
-  if (header == NULL)
+  if (!open_file (file, path, (CprofBuildId){ name->build_id, name->build_id_size }))
     return false;
-  size = header->e_shoff + (size_t) header->e_shnum * header->e_shentsize;
-  file->memory = malloc (size);
-  if (file->memory != NULL)
-    file->elf = elf_memory (memcpy (file->memory, header, size), size);
-  return file->elf != NULL;
-}
-
-/* Takes the open file's build id, unless that file is not the one that @name means. */
-static bool
-adopt (CprofImage *image, const CprofImageName *name)
-{
-  const void *build_id = NULL;
-  ssize_t size = dwelf_elf_gnu_build_id (image->file->elf, &build_id);
-
-  if (name->build_id_size > 0)
-    return size == (ssize_t) name->build_id_size && memcmp (build_id, name->build_id, size) == 0;
-  if (name->inode != 0 && name->inode != image->file->status.st_ino)
-    return false;
-  if (size > 0 && size <= CPROF_MAX_BUILD_ID)
+  file->status = file->opened->status;
+  if (name->build_id_size == 0 && name->inode != 0 && name->inode != file->status.st_ino)
     {
-      memcpy (image->build_id, build_id, size);
-      image->build_id_size = size;
+      close_file (file);
+      return false;
     }
+  found = file->opened->build_id;
+  if (found.size > 0 && found.size <= CPROF_MAX_BUILD_ID)
+    {
+      memcpy (image->build_id, found.bytes, found.size);
+      image->build_id_size = found.size;
+    }
+  file->found_at = strdup (path);
   return true;
 }
 
 static bool
 find_file (CprofImage *image, const CprofImageName *name, pid_t pid)
 {
-  CprofImageFile *file = image->file;
   char in_root[PATH_MAX + 32], program[32];
-  const char *candidates[] = { name->path, in_root, program };
 
-  if (strcmp (name->path, "[vdso]") == 0)
-    return open_vdso (file) && adopt (image, name);
-
+  if (try_file (image, name, name->path))
+    return true;
+  if (pid == 0 || strcmp (name->path, "[vdso]") == 0)
+    return false;
   snprintf (in_root, sizeof in_root, "/proc/%d/root%s", pid, name->path);
   snprintf (program, sizeof program, "/proc/%d/exe", pid);
-  for (size_t i = 0; i < (pid != 0 ? 3 : 1); i++)
-    if (open_file (file, candidates[i], &file->status))
-      {
-        if (adopt (image, name))
-          {
-            file->found_at = strdup (candidates[i]);
-            return true;
-          }
-        close_file (file);
-      }
-  return false;
-}
-
-static void
-read_sections (CprofImageFile *file)
-{
-  size_t names;
-
-  if (elf_getshdrstrndx (file->elf, &names) != 0)
-    return;
-
-  for (Elf_Scn *section = NULL; (section = elf_nextscn (file->elf, section)) != NULL;)
-    {
-      GElf_Shdr header;
-      const char *name;
-
-      if (gelf_getshdr (section, &header) == NULL
-          || (name = elf_strptr (file->elf, names, header.sh_name)) == NULL)
-        continue;
-      if (strcmp (name, ".debug_frame") == 0 || strcmp (name, ".zdebug_frame") == 0)
-        file->has_debug_frame = true;
-      for (size_t i = 0; i < N_STUB_SECTIONS; i++)
-        if (strcmp (name, stub_sections[i]) == 0)
-          file->stubs[i] = (Segment){ header.sh_addr, header.sh_offset, header.sh_size };
-    }
+  return try_file (image, name, in_root) || try_file (image, name, program);
 }
 
 static void
@@ -217,13 +145,20 @@ read_layout (CprofImageFile *file)
 {
   GElf_Ehdr header;
   GElf_Phdr segment;
+  GElf_Shdr section;
 
-  if (gelf_getehdr (file->elf, &header) != NULL)
+  if (gelf_getehdr (file->opened->elf, &header) != NULL)
     file->entry = header.e_entry;
-  for (int i = 0; file->n_code < MAX_SEGMENTS && gelf_getphdr (file->elf, i, &segment) != NULL; i++)
+  for (int i = 0;
+       file->n_code < MAX_SEGMENTS && gelf_getphdr (file->opened->elf, i, &segment) != NULL; i++)
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
       file->code[file->n_code++] = (Segment){ segment.p_vaddr, segment.p_offset, segment.p_filesz };
-  read_sections (file);
+  for (size_t i = 0; i < N_STUB_SECTIONS; i++)
+    if (cprof_elf_file_section (file->opened, stub_sections[i], &section) != NULL)
+      file->stubs[i] = (Segment){ section.sh_addr, section.sh_offset, section.sh_size };
+  file->has_debug_frame =
+      cprof_elf_file_section (file->opened, ".debug_frame", &section) != NULL
+      || cprof_elf_file_section (file->opened, ".zdebug_frame", &section) != NULL;
 }
 
 static bool
@@ -241,7 +176,7 @@ has_name (const CprofImage *image, const CprofImageName *name)
   /* An inode may have been written over, or given to a new file. */
   return file->inode == name->inode
          && (image->is_missing || stat (name->path, &status) != 0 || status.st_ino != name->inode
-             || is_unchanged (&status, &file->status));
+             || cprof_file_is_unchanged (&status, &file->status));
 }
 
 static void
@@ -250,7 +185,6 @@ free_image (CprofImage *image)
   close_file (image->file);
   cprof_map_clear (&image->rules, free);
   cprof_map_clear (&image->frames, NULL);
-  free (image->file->memory);
   free (image->file->found_at);
   free (image->path);
   free (image);
@@ -261,7 +195,6 @@ cprof_image_set_new (const CprofArch *arch)
 {
   CprofImageSet *set = calloc (1, sizeof *set);
 
-  elf_version (EV_CURRENT);
   if (set != NULL)
     set->arch = arch;
   return set;
@@ -287,13 +220,16 @@ cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
 
   for (image = set->first; image != NULL; image = image->file->next)
     if (has_name (image, name))
-      return image;
+      {
+        image->pid = pid;
+        return image;
+      }
 
   image = calloc (1, sizeof *image + sizeof *image->file);
   if (image == NULL)
     return NULL;
   image->file = (CprofImageFile *) (image + 1);
-  *image->file = (CprofImageFile){ set, set->first, .inode = name->inode, .fd = -1 };
+  *image->file = (CprofImageFile){ set, set->first, .inode = name->inode };
   image->path = strdup (name->path);
   if (image->path == NULL || name->build_id_size > CPROF_MAX_BUILD_ID)
     {
@@ -304,10 +240,9 @@ cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
     memcpy (image->build_id, name->build_id, name->build_id_size);
   image->build_id_size = name->build_id_size;
 
+  image->pid = pid;
   image->is_missing = !find_file (image, name, pid);
-  if (image->is_missing)
-    close_file (image->file);
-  else
+  if (!image->is_missing)
     read_layout (image->file);
   set->first = image;
   return image;
@@ -329,7 +264,7 @@ cprof_image_address_of_mapping (const CprofImage *image, uint64_t offset, uint64
 int
 cprof_image_dup_fd (CprofImage *image)
 {
-  return ensure_open (image->file) ? fcntl (image->file->fd, F_DUPFD_CLOEXEC, 0) : -1;
+  return ensure_open (image->file) ? fcntl (image->file->opened->fd, F_DUPFD_CLOEXEC, 0) : -1;
 }
 
 /* Reads the code around @address into @bytes, leaving alone what lies outside its segment. */
@@ -345,9 +280,12 @@ read_code (CprofImageFile *file, uint64_t address, size_t n_before, size_t n_aft
         continue;
       back = inside < n_before ? inside : n_before;
       size = back + (segment->size - inside < n_after ? segment->size - inside : n_after);
-      if (file->memory != NULL)
-        memcpy (bytes + n_before - back, file->memory + segment->offset + inside - back, size);
-      else if (pread (file->fd, bytes + n_before - back, size, segment->offset + inside - back) < 0)
+      if (file->opened->image != NULL)
+        memcpy (bytes + n_before - back, file->opened->image + segment->offset + inside - back,
+                size);
+      else if (pread (file->opened->fd, bytes + n_before - back, size,
+                      segment->offset + inside - back)
+               < 0)
         return;
     }
 }
@@ -370,13 +308,13 @@ read_cfi (CprofImageFile *file, uint64_t address)
   CprofRule *rule;
 
   if (file->eh_frame == NULL)
-    file->eh_frame = dwarf_getcfi_elf (file->elf);
+    file->eh_frame = dwarf_getcfi_elf (file->opened->elf);
   rule = cprof_rule_new_from_cfi (file->set->arch, file->eh_frame, address);
   if (rule != NULL || !file->has_debug_frame)
     return rule;
 
   if (file->dwarf == NULL)
-    file->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
+    file->dwarf = dwarf_begin_elf (file->opened->elf, DWARF_C_READ, NULL);
   file->has_debug_frame = file->dwarf != NULL;
   return cprof_rule_new_from_cfi (file->set->arch, dwarf_getcfi (file->dwarf), address);
 }

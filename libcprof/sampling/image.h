@@ -26,6 +26,7 @@ struct CprofImage
   char *path;
   uint8_t build_id[CPROF_MAX_BUILD_ID];
   size_t build_id_size;
+  pid_t pid;       /* the latest process to map it, or 0 */
   bool is_missing; /* the right file could not be read, so its addresses are file offsets */
   CprofMap rules;  /* by address */
 

@@ -257,7 +257,8 @@ free_session (CprofSession *session, int cancel_fd)
 {
   if (session->source != NULL)
     session->source->free (session->source);
-  if (session->symbolizer != NULL && !cprof_symbolizer_finish (session->symbolizer, cancel_fd))
+  if (session->symbolizer != NULL
+      && !cprof_symbolizer_finish (session->symbolizer, cancel_fd, session->options.on_progress))
     cprof_session_warn (session, "names",
                         "naming was interrupted, so keep the program's files to read this trace");
   cprof_collector_free (session->collector);
@@ -269,7 +270,10 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
                     char *message)
 {
   CprofSession *self = calloc (1, sizeof *self);
-  int result = self != NULL ? cprof_symbolizer_start (writer, &self->symbolizer) : -ENOMEM;
+  /* In a program that samples itself, a download would load curl and hold up its exit. */
+  bool may_download = options->source.pid != getpid ();
+  int result =
+      self != NULL ? cprof_symbolizer_start (writer, may_download, &self->symbolizer) : -ENOMEM;
 
   if (result == 0 && (self->collector = cprof_collector_new (writer, self->symbolizer)) == NULL)
     result = -ENOMEM;

@@ -24,6 +24,8 @@ typedef struct
   /* Told of each warning, which the trace holds too if it is about the data. May be NULL. */
   void (*on_warning) (const char *message, void *data);
   void *data;
+  /* Told now and then what finishing waits for. May be NULL. */
+  void (*on_progress) (const char *text);
 } CprofSessionOptions;
 
 /* Whether the event called @name counts nanoseconds. */

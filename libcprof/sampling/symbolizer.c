@@ -3,9 +3,12 @@
 
 #include "sampling/thread.h"
 #include "symbols/module.h"
+#include "symbols/names.h"
 #include "symbols/table.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <poll.h>
 #include <semaphore.h>
 #include <stdio.h>
@@ -15,13 +18,23 @@
 
 #define MAX_OPEN_MODULES 64
 #define NICENESS 5
+/* Once downloads are skipped, naming from the files at hand may take this long. */
+#define SECONDS_AFTER_SKIP 5
+#define SECONDS_BETWEEN_REPORTS 3
 
 typedef struct
 {
+  CprofSymbolizer *symbolizer;
   char *path;
   uint8_t build_id[CPROF_MAX_BUILD_ID];
   size_t build_id_size;
-  int fd; /* the very file that was unwound, until the module is first opened */
+  /* Until the module is first opened, these hold the very file that was unwound and its process's
+   * root folder, both of which may be gone by then. */
+  int fd;
+  int root_fd;
+  pid_t pid;
+  char root[32];
+  CprofFileSearch search;
   bool has_failed;
   CprofModule *module;
   uint64_t last_use;
@@ -46,6 +59,12 @@ struct CprofSymbolizer
   Request *queue; /* atomic; the newest first */
   bool is_ending; /* atomic */
 
+  /* All atomic. */
+  bool may_download;
+  Source *download; /* whose debug file is on its way, or NULL */
+  uint64_t n_bytes_done;
+  uint64_t n_bytes;
+
   /* The collector's. */
   CprofMap sources; /* by image */
   bool has_news;
@@ -59,6 +78,30 @@ struct CprofSymbolizer
   CprofMap jit_tables; /* by pid */
   Request *postponed;
 };
+
+static bool
+on_download (uint64_t n_bytes_done, uint64_t n_bytes, void *data)
+{
+  Source *source = data;
+  CprofSymbolizer *symbolizer = source->symbolizer;
+  bool may_download = __atomic_load_n (&symbolizer->may_download, __ATOMIC_RELAXED);
+
+  __atomic_store_n (&symbolizer->n_bytes_done, n_bytes_done, __ATOMIC_RELAXED);
+  __atomic_store_n (&symbolizer->n_bytes, n_bytes, __ATOMIC_RELAXED);
+  __atomic_store_n (&symbolizer->download, may_download ? source : NULL, __ATOMIC_RELEASE);
+  return may_download;
+}
+
+static void
+close_descriptors (Source *source)
+{
+  if (source->fd >= 0)
+    close (source->fd);
+  if (source->root_fd >= 0)
+    close (source->root_fd);
+  source->fd = source->root_fd = -1;
+  snprintf (source->root, sizeof source->root, "/proc/%d/root", source->pid);
+}
 
 static CprofModule *
 open_module (CprofSymbolizer *symbolizer, Source *source)
@@ -82,16 +125,17 @@ open_module (CprofSymbolizer *symbolizer, Source *source)
   *place = source;
 
   snprintf (via, sizeof via, "/proc/self/fd/%d", source->fd);
-  if (source->fd >= 0)
-    {
-      source->module =
-          cprof_module_open_via (via, source->path, source->build_id, source->build_id_size);
-      close (source->fd);
-      source->fd = -1;
-    }
-  else
-    source->module = cprof_module_open (source->path, source->build_id, source->build_id_size);
+  if (source->root_fd >= 0)
+    snprintf (source->root, sizeof source->root, "/proc/self/fd/%d", source->root_fd);
+  source->module = cprof_module_open_via (source->fd >= 0 ? via : NULL, source->path,
+                                          (CprofBuildId){ source->build_id, source->build_id_size },
+                                          &source->search);
   source->has_failed = source->module == NULL;
+  /* This finds its debug files, while the root is still held. */
+  if (!source->has_failed)
+    cprof_module_has_lines (source->module);
+  __atomic_store_n (&symbolizer->download, NULL, __ATOMIC_RELAXED);
+  close_descriptors (source);
   return source->module;
 }
 
@@ -217,8 +261,7 @@ free_source (void *data)
 {
   Source *source = data;
 
-  if (source->fd >= 0)
-    close (source->fd);
+  close_descriptors (source);
   cprof_module_free (source->module);
   free (source->path);
   free (source);
@@ -243,13 +286,14 @@ free_symbolizer (CprofSymbolizer *symbolizer)
 }
 
 int
-cprof_symbolizer_start (CprofWriter *writer, CprofSymbolizer **symbolizer)
+cprof_symbolizer_start (CprofWriter *writer, bool may_download, CprofSymbolizer **symbolizer)
 {
   CprofSymbolizer *self = calloc (1, sizeof *self);
   int result;
 
   if (self == NULL)
     return -ENOMEM;
+  self->may_download = may_download;
   sem_init (&self->started, 0, 0);
   sem_init (&self->wake, 0, 0);
   result = cprof_writer_join (cprof_writer_join_value (writer), &self->writer);
@@ -294,8 +338,21 @@ add_source (CprofSymbolizer *symbolizer, CprofImage *image)
 
   if (source == NULL)
     return NULL;
-  *source = (Source){ strdup (image->path), .build_id_size = image->build_id_size,
-                      .fd = cprof_image_dup_fd (image) };
+  *source = (Source){
+    symbolizer,
+    strdup (image->path),
+    .build_id_size = image->build_id_size,
+    .root_fd = -1,
+    .fd = cprof_image_dup_fd (image),
+    .pid = image->pid,
+    .search = { .on_download = on_download, .data = source },
+  };
+  snprintf (source->root, sizeof source->root, "/proc/%d/root", source->pid);
+  if (image->pid != 0 && image->pid != getpid ())
+    {
+      source->search.root = source->root;
+      source->root_fd = open (source->root, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    }
   memcpy (source->build_id, image->build_id, sizeof source->build_id);
   if (source->path != NULL
       && cprof_map_set_pointer (&symbolizer->sources, (uintptr_t) image, source))
@@ -334,21 +391,54 @@ cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
   symbolizer->has_news = false;
 }
 
-bool
-cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd)
+static void
+report_download (CprofSymbolizer *symbolizer, const Source *source,
+                 void (*on_progress) (const char *text))
 {
-  struct timespec deadline;
+  double done_mib = __atomic_load_n (&symbolizer->n_bytes_done, __ATOMIC_RELAXED) / 0x1p20;
+  double size_mib = __atomic_load_n (&symbolizer->n_bytes, __ATOMIC_RELAXED) / 0x1p20;
+  char amount[64] = "waiting for the server", text[NAME_MAX + 128];
+
+  if (size_mib > 0)
+    snprintf (amount, sizeof amount, "%.1f of %.1f MiB", done_mib, size_mib);
+  snprintf (text, sizeof text, "downloading debug information for %.*s: %s (Ctrl-C skips)",
+            NAME_MAX, cprof_path_base (source->path), amount);
+  on_progress (text);
+}
+
+bool
+cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd,
+                         void (*on_progress) (const char *text))
+{
+  unsigned give_up_s = 0;
 
   __atomic_store_n (&symbolizer->is_ending, true, __ATOMIC_RELEASE);
   sem_post (&symbolizer->wake);
 
-  for (;;)
+  for (unsigned waited_s = 1;; waited_s++)
     {
+      struct timespec deadline;
+      const Source *download;
+
       clock_gettime (CLOCK_REALTIME, &deadline);
       deadline.tv_sec++;
       if (pthread_timedjoin_np (symbolizer->thread, NULL, &deadline) == 0)
         break;
-      if (poll (&(struct pollfd){ cancel_fd, POLLIN }, 1, 0) > 0)
+
+      download = __atomic_load_n (&symbolizer->download, __ATOMIC_ACQUIRE);
+      if (poll (&(struct pollfd){ cancel_fd, POLLIN }, 1, 0) <= 0)
+        {
+          if (download != NULL && on_progress != NULL && waited_s % SECONDS_BETWEEN_REPORTS == 1)
+            report_download (symbolizer, download, on_progress);
+        }
+      else if (__atomic_exchange_n (&symbolizer->may_download, false, __ATOMIC_RELAXED)
+               && download != NULL)
+        {
+          give_up_s = waited_s + SECONDS_AFTER_SKIP;
+          if (on_progress != NULL)
+            on_progress ("skipping the downloads");
+        }
+      else if (waited_s >= give_up_s)
         {
           pthread_detach (symbolizer->thread);
           return false;

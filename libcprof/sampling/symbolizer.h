@@ -7,9 +7,9 @@
 
 typedef struct CprofSymbolizer CprofSymbolizer;
 
-/* Starts the thread, with every signal blocked and its own way into @writer's trace. Returns 0 or a
- * negative errno. */
-int cprof_symbolizer_start (CprofWriter *writer, CprofSymbolizer **symbolizer);
+/* Starts the thread, with every signal blocked and its own way into @writer's trace. It asks
+ * debuginfod only if @may_download. Returns 0 or a negative errno. */
+int cprof_symbolizer_start (CprofWriter *writer, bool may_download, CprofSymbolizer **symbolizer);
 pid_t cprof_symbolizer_tid (const CprofSymbolizer *symbolizer);
 
 /* Each of these three asks for the name of @frame. */
@@ -21,6 +21,8 @@ void cprof_symbolizer_add_jit (CprofSymbolizer *symbolizer, uint32_t frame, pid_
 /* Hands the requests so far to the thread. */
 void cprof_symbolizer_flush (CprofSymbolizer *symbolizer);
 
-/* Waits for all names and frees @symbolizer. If that takes over a second and @cancel_fd, unless it
- * is -1, is readable, returns false and leaves the thread to end by itself. */
-bool cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd);
+/* Waits for all names and frees @symbolizer, telling @on_progress, unless it is NULL, of downloads.
+ * After a second, a readable @cancel_fd (which may be -1) skips the downloads. If naming still goes
+ * on, returns false and leaves the thread to end by itself. */
+bool cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd,
+                              void (*on_progress) (const char *text));

@@ -1,5 +1,6 @@
 /* Finds separate debug files: by build id, by debuglink and through debuginfod. */
-#include "symbols/elf-file.h"
+#include "symbols/debug-file.h"
+
 #include "symbols/names.h"
 
 #include <dlfcn.h>
@@ -17,6 +18,7 @@
 /* How to know the right file: by its build id, or by its checksum where there is none. */
 typedef struct
 {
+  const CprofFileSearch *search;
   CprofBuildId build_id;
   uint32_t crc;
   bool needs_names; /* a stripped copy will not do */
@@ -51,10 +53,25 @@ has_names (const CprofElfFile *file)
          || cprof_elf_file_section (file, ".symtab", &header) != NULL;
 }
 
+static CprofElfFile *
+try_file (const Wanted *wanted, const char *path)
+{
+  CprofElfFile *file = cprof_elf_file_open (path, wanted->build_id, CPROF_ELF_WHOLE);
+
+  if (file == NULL
+      || ((wanted->build_id.size != 0 || checksum (file->elf) == wanted->crc)
+          && (!wanted->needs_names || has_names (file))))
+    return file;
+  cprof_elf_file_free (file);
+  return NULL;
+}
+
+/* Tries a path as this process sees it, and then under the other root. */
 __attribute__ ((format (printf, 2, 3))) static CprofElfFile *
 try_path (const Wanted *wanted, const char *format, ...)
 {
-  char path[PATH_MAX];
+  const char *root = wanted->search->root;
+  char path[PATH_MAX], in_root[PATH_MAX];
   CprofElfFile *file;
   va_list args;
   int length;
@@ -62,14 +79,14 @@ try_path (const Wanted *wanted, const char *format, ...)
   va_start (args, format);
   length = vsnprintf (path, sizeof path, format, args);
   va_end (args);
+  if (length >= PATH_MAX)
+    return NULL;
 
-  file = length < (int) sizeof path ? cprof_elf_file_open (path, wanted->build_id) : NULL;
-  if (file == NULL
-      || ((wanted->build_id.size != 0 || checksum (file->elf) == wanted->crc)
-          && (!wanted->needs_names || has_names (file))))
-    return file;
-  cprof_elf_file_free (file);
-  return NULL;
+  file = try_file (wanted, path);
+  if (file == NULL && root != NULL && path[0] == '/'
+      && snprintf (in_root, sizeof in_root, "%s%s", root, path) < PATH_MAX)
+    file = try_file (wanted, in_root);
+  return file;
 }
 
 /* Tries @relative in each folder of CPROF_DEBUG_PATH, and then in the system's. */
@@ -120,6 +137,17 @@ try_debuglink (const Wanted *wanted, const char *path, const char *link)
   return file != NULL ? file : try_debug_folders (wanted, relative);
 }
 
+/* The search of this thread's download. */
+static __thread const CprofFileSearch *downloading;
+
+/* libdebuginfod's progress function. Until the size is known, @done only counts calls. */
+static int
+should_stop (void *client, long done, long size)
+{
+  return downloading->on_download != NULL
+         && !downloading->on_download (size > 0 ? done : 0, size > 0 ? size : 0, downloading->data);
+}
+
 /* @finder is the name of libdebuginfod's function for the kind of file. That library brings curl
  * and TLS with it, so it is loaded only for users who have named a server. */
 static CprofElfFile *
@@ -128,13 +156,15 @@ try_debuginfod (const Wanted *wanted, const char *finder)
   const char *urls = secure_getenv ("DEBUGINFOD_URLS");
   void *(*begin) (void);
   int (*find) (void *client, const unsigned char *build_id, int size, char **path);
+  void (*set_progress) (void *client, int (*function) (void *, long, long));
   void (*end) (void *client);
   CprofElfFile *file = NULL;
   void *library;
   void *client;
 
+  downloading = wanted->search;
   if (urls == NULL || *urls == '\0' || wanted->build_id.size == 0
-      || wanted->build_id.size > MAX_BUILD_ID_SIZE)
+      || wanted->build_id.size > MAX_BUILD_ID_SIZE || should_stop (NULL, 0, 0))
     return NULL;
   library = dlopen ("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE);
   if (library == NULL)
@@ -142,16 +172,19 @@ try_debuginfod (const Wanted *wanted, const char *finder)
 
   begin = dlsym (library, "debuginfod_begin");
   find = dlsym (library, finder);
+  set_progress = dlsym (library, "debuginfod_set_progressfn");
   end = dlsym (library, "debuginfod_end");
-  client = begin != NULL && find != NULL && end != NULL ? begin () : NULL;
+  client = begin != NULL && find != NULL && set_progress != NULL && end != NULL ? begin () : NULL;
   if (client != NULL)
     {
       char *path = NULL;
-      int fd = find (client, wanted->build_id.bytes, (int) wanted->build_id.size, &path);
+      int fd;
 
+      set_progress (client, should_stop);
+      fd = find (client, wanted->build_id.bytes, (int) wanted->build_id.size, &path);
       if (fd >= 0)
         {
-          file = try_path (wanted, "%s", path);
+          file = try_file (wanted, path);
           close (fd);
           free (path);
         }
@@ -162,9 +195,9 @@ try_debuginfod (const Wanted *wanted, const char *finder)
 }
 
 CprofElfFile *
-cprof_find_debug_file (const CprofElfFile *file, const char *path)
+cprof_find_debug_file (const CprofFileSearch *search, const CprofElfFile *file, const char *path)
 {
-  Wanted wanted = { file->build_id, .needs_names = true };
+  Wanted wanted = { search, file->build_id, .needs_names = true };
   const char *link = dwelf_elf_gnu_debuglink (file->elf, &wanted.crc);
   CprofElfFile *found = try_build_id (&wanted, ".debug");
 
@@ -176,11 +209,13 @@ cprof_find_debug_file (const CprofElfFile *file, const char *path)
 }
 
 CprofElfFile *
-cprof_find_program_file (CprofBuildId build_id)
+cprof_find_program_file (const CprofFileSearch *search, const char *path, CprofBuildId build_id)
 {
-  Wanted wanted = { build_id };
-  CprofElfFile *found = try_build_id (&wanted, "");
+  Wanted wanted = { search, build_id };
+  CprofElfFile *found = search->root != NULL ? try_path (&wanted, "%s", path) : NULL;
 
+  if (found == NULL)
+    found = try_build_id (&wanted, "");
   if (found == NULL)
     found = try_build_id (&wanted, ".debug");
   if (found == NULL)
@@ -189,9 +224,10 @@ cprof_find_program_file (CprofBuildId build_id)
 }
 
 CprofElfFile *
-cprof_find_shared_file (const CprofElfFile *file, const char *name, CprofBuildId build_id)
+cprof_find_shared_file (const CprofFileSearch *search, const CprofElfFile *file, const char *name,
+                        CprofBuildId build_id)
 {
-  Wanted wanted = { build_id };
+  Wanted wanted = { search, build_id };
   CprofElfFile *found = try_build_id (&wanted, ".debug");
   char real[PATH_MAX];
 
@@ -200,5 +236,9 @@ cprof_find_shared_file (const CprofElfFile *file, const char *name, CprofBuildId
   /* A relative name starts at the file itself, not at a link to it under .build-id. */
   else if (found == NULL && realpath (file->path, real) != NULL)
     found = try_path (&wanted, "%.*s%s", (int) (cprof_path_base (real) - real), real, name);
+  /* realpath() does not stay under another root. */
+  if (found == NULL && name[0] != '/' && search->root != NULL)
+    found = try_path (&wanted, "%.*s%s", (int) (cprof_path_base (file->path) - file->path),
+                      file->path, name);
   return found != NULL ? found : try_debuginfod (&wanted, "debuginfod_find_debuginfo");
 }

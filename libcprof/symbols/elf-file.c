@@ -4,116 +4,112 @@
 #include <elfutils/libdwelf.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <sys/auxv.h>
 #include <unistd.h>
 
 /* `cp` overwrites a file in place, which shows through a mapping. Copying rules that out, but costs
  * too much for the largest files, which are mapped and watched instead. */
 #define MAX_COPIED_SIZE (32 << 20)
 
-static CprofElfFile *
-fail (CprofElfFile *file, int error)
+/* These three return 0 or an errno. */
+
+static int
+copy_vdso (CprofElfFile *file)
 {
-  cprof_elf_file_free (file);
-  errno = error;
-  return NULL;
+  const ElfW (Ehdr) *header = (const void *) getauxval (AT_SYSINFO_EHDR);
+  size_t size;
+
+  if (header == NULL)
+    return ENOENT;
+  /* The section headers come last in it. */
+  size = header->e_shoff + (size_t) header->e_shnum * header->e_shentsize;
+  file->image = malloc (size);
+  if (file->image == NULL)
+    return ENOMEM;
+  file->elf = elf_memory (memcpy (file->image, header, size), size);
+  return 0;
 }
 
-static CprofElfFile *
-new_file (const char *path)
+static int
+read_file (CprofElfFile *file, CprofElfAccess access)
 {
-  CprofElfFile *file = calloc (1, sizeof *file);
+  size_t size;
 
-  if (file == NULL)
-    return NULL;
-  elf_version (EV_CURRENT);
+  /* A path from a trace may name a pipe or a device, which even opening could disturb. */
+  if (stat (file->path, &file->status) != 0)
+    return errno;
+  if (!S_ISREG (file->status.st_mode) || file->status.st_size < EI_NIDENT)
+    return ENOEXEC;
+  file->fd = open (file->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+  if (file->fd < 0 || fstat (file->fd, &file->status) != 0)
+    return errno;
+
+  size = file->status.st_size;
+  if (access == CPROF_ELF_LAZY || size > MAX_COPIED_SIZE)
+    {
+      file->elf =
+          elf_begin (file->fd, access == CPROF_ELF_LAZY ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
+      return 0;
+    }
+
+  file->image = malloc (size);
+  if (file->image == NULL)
+    return ENOMEM;
+  for (size_t done = 0; done < size;)
+    {
+      ssize_t n = TEMP_FAILURE_RETRY (read (file->fd, file->image + done, size - done));
+
+      if (n <= 0)
+        return EIO;
+      done += n;
+    }
+  close (file->fd);
   file->fd = -1;
-  file->path = strdup (path);
-  return file->path != NULL ? file : fail (file, ENOMEM);
+  file->elf = elf_memory (file->image, size);
+  return 0;
 }
 
-static CprofElfFile *
-check (CprofElfFile *file, CprofBuildId wanted)
+static int
+read_build_id (CprofElfFile *file, CprofBuildId wanted)
 {
   const void *bytes;
   GElf_Ehdr header;
   ssize_t size;
 
   if (file->elf == NULL || gelf_getehdr (file->elf, &header) == NULL)
-    return fail (file, ENOEXEC);
+    return ENOEXEC;
 
   size = dwelf_elf_gnu_build_id (file->elf, &bytes);
   if (size > 0)
     file->build_id = (CprofBuildId){ bytes, size };
   if (wanted.size != 0
       && (size != (ssize_t) wanted.size || memcmp (bytes, wanted.bytes, wanted.size) != 0))
-    return fail (file, ESTALE);
-  return file;
-}
-
-static bool
-copy_contents (CprofElfFile *file)
-{
-  file->image = malloc (file->size);
-  for (size_t done = 0; file->image != NULL && done < file->size;)
-    {
-      ssize_t n = TEMP_FAILURE_RETRY (read (file->fd, file->image + done, file->size - done));
-
-      if (n <= 0)
-        return false;
-      done += n;
-    }
-  close (file->fd);
-  file->fd = -1;
-  return file->image != NULL;
+    return ESTALE;
+  return 0;
 }
 
 CprofElfFile *
-cprof_elf_file_open (const char *path, CprofBuildId wanted)
+cprof_elf_file_open (const char *path, CprofBuildId wanted, CprofElfAccess access)
 {
-  CprofElfFile *file;
-  struct stat status;
+  CprofElfFile *file = malloc (sizeof *file);
+  int error = ENOMEM;
 
-  /* A path from a trace may name a pipe or a device, which even opening could disturb. */
-  if (stat (path, &status) != 0)
-    return NULL;
-  if (!S_ISREG (status.st_mode) || status.st_size < EI_NIDENT)
-    return fail (NULL, ENOEXEC);
-
-  file = new_file (path);
   if (file == NULL)
     return NULL;
-  file->fd = open (path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-  if (file->fd < 0 || fstat (file->fd, &status) != 0)
-    return fail (file, errno);
-
-  file->size = status.st_size;
-  file->modified = status.st_mtim;
-  if (file->size > MAX_COPIED_SIZE)
-    file->elf = elf_begin (file->fd, ELF_C_READ_MMAP, NULL);
-  else if (copy_contents (file))
-    file->elf = elf_memory (file->image, file->size);
-  else
-    return fail (file, EIO);
-  return check (file, wanted);
-}
-
-CprofElfFile *
-cprof_elf_file_take (const char *path, char *image, size_t size, CprofBuildId wanted)
-{
-  CprofElfFile *file = new_file (path);
-
-  if (file == NULL)
-    {
-      free (image);
-      return NULL;
-    }
-  file->image = image;
-  file->size = size;
-  file->elf = elf_memory (image, size);
-  return check (file, wanted);
+  *file = (CprofElfFile){ .path = strdup (path), .fd = -1 };
+  elf_version (EV_CURRENT);
+  if (file->path != NULL)
+    error = strcmp (path, "[vdso]") == 0 ? copy_vdso (file) : read_file (file, access);
+  if (error == 0)
+    error = read_build_id (file, wanted);
+  if (error == 0)
+    return file;
+  cprof_elf_file_free (file);
+  errno = error;
+  return NULL;
 }
 
 void
@@ -130,14 +126,19 @@ cprof_elf_file_free (CprofElfFile *file)
 }
 
 bool
+cprof_file_is_unchanged (const struct stat *a, const struct stat *b)
+{
+  return a->st_ino == b->st_ino && a->st_size == b->st_size
+         && a->st_mtim.tv_sec == b->st_mtim.tv_sec && a->st_mtim.tv_nsec == b->st_mtim.tv_nsec;
+}
+
+bool
 cprof_elf_file_has_changed (const CprofElfFile *file)
 {
   struct stat status;
 
   return file != NULL && file->fd >= 0
-         && (fstat (file->fd, &status) != 0 || (size_t) status.st_size != file->size
-             || status.st_mtim.tv_sec != file->modified.tv_sec
-             || status.st_mtim.tv_nsec != file->modified.tv_nsec);
+         && (fstat (file->fd, &status) != 0 || !cprof_file_is_unchanged (&status, &file->status));
 }
 
 Elf_Scn *

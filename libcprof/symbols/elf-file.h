@@ -5,7 +5,7 @@
 #include <gelf.h>
 #include <stdbool.h>
 #include <stdint.h>
-#include <time.h>
+#include <sys/stat.h>
 
 typedef struct
 {
@@ -18,30 +18,25 @@ typedef struct
   Elf *elf;
   char *path;
   CprofBuildId build_id;
-  char *image; /* the whole file, or NULL if it is mapped */
-  size_t size;
-  int fd; /* of a mapped file, or -1 */
-  struct timespec modified;
+  char *image;        /* a copy of the whole file, or NULL */
+  int fd;             /* -1 if there is a copy */
+  struct stat status; /* when it was opened */
 } CprofElfFile;
 
-/* These return NULL with errno set: ENOEXEC for what is not ELF, and ESTALE if @wanted is a build
- * id that the file does not have. The second takes @image, which is from malloc(). */
-CprofElfFile *cprof_elf_file_open (const char *path, CprofBuildId wanted);
-CprofElfFile *cprof_elf_file_take (const char *path, char *image, size_t size, CprofBuildId wanted);
+typedef enum
+{
+  CPROF_ELF_WHOLE, /* copied or, if very large, mapped: for reading most of it */
+  CPROF_ELF_LAZY,  /* read piece by piece, so that truncating the file cannot raise SIGBUS */
+} CprofElfAccess;
+
+/* Opens @path, or the calling process's vDSO for "[vdso]". Returns NULL with errno set: ENOEXEC for
+ * what is not ELF, and ESTALE if @wanted is a build id that the file does not have. */
+CprofElfFile *cprof_elf_file_open (const char *path, CprofBuildId wanted, CprofElfAccess access);
 void cprof_elf_file_free (CprofElfFile *file);
 
+/* Whether two results of stat() show the same version of one file. */
+bool cprof_file_is_unchanged (const struct stat *a, const struct stat *b);
 /* Whether @file, which may be NULL, was written to under its mapping and must not be read. */
 bool cprof_elf_file_has_changed (const CprofElfFile *file);
 /* Returns the section called @name and its @header, if it has contents in the file. */
 Elf_Scn *cprof_elf_file_section (const CprofElfFile *file, const char *name, GElf_Shdr *header);
-
-/* These search the debug folders and debuginfod, and return NULL if they find no file that is known
- * to match. */
-
-/* The separate debug file of @file, which was loaded from @path. */
-CprofElfFile *cprof_find_debug_file (const CprofElfFile *file, const char *path);
-/* A copy of the program with @build_id, or else its debug file. */
-CprofElfFile *cprof_find_program_file (CprofBuildId build_id);
-/* The file that dwz moved shared entries to, which @file refers to as @name. */
-CprofElfFile *cprof_find_shared_file (const CprofElfFile *file, const char *name,
-                                      CprofBuildId build_id);

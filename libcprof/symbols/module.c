@@ -9,29 +9,17 @@
 #include <errno.h>
 #include <inttypes.h>
 #include <limits.h>
-#include <link.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/auxv.h>
-
-#define VDSO_PATH "[vdso]"
-
-typedef struct
-{
-  uint64_t offset;
-  uint64_t address;
-  uint64_t size;
-} Segment;
 
 struct CprofModule
 {
   char *path;
   CprofElfFile *file;
-  Segment *segments;
-  size_t n_segments;
+  const CprofFileSearch *search;
+  uint64_t base; /* the address of its first segment */
 
-  bool has_looked_for_dwarf;
   CprofElfFile *debug_file;
   CprofElfFile *shared_file;
   Dwarf *dwarf;
@@ -47,47 +35,38 @@ struct CprofModule
   char unnamed[NAME_MAX + 32];
 };
 
-static void
-read_segments (CprofModule *module)
+static uint64_t
+find_base (Elf *elf)
 {
-  bool is_hollow = false;
-  uint64_t file_end = 0;
   GElf_Phdr header;
 
-  for (int i = 0; gelf_getphdr (module->file->elf, i, &header) != NULL; i++)
-    is_hollow |= header.p_type == PT_LOAD && (header.p_flags & PF_X) != 0
-                 && header.p_filesz < header.p_memsz && (header.p_flags & PF_W) == 0;
-
-  for (int i = 0; gelf_getphdr (module->file->elf, i, &header) != NULL; i++)
-    {
-      Segment segment = { header.p_offset, header.p_vaddr, header.p_filesz };
-
-      if (header.p_type != PT_LOAD
-          || !cprof_array_grow (&module->segments, module->n_segments, sizeof segment))
-        continue;
-
-      /* A debug file has lost its program's offsets. Linkers put each segment at the first offset
-       * that agrees with its address. */
-      if (is_hollow)
-        {
-          uint64_t mask = header.p_align > 0 ? header.p_align - 1 : 0;
-
-          segment.offset = file_end + ((header.p_vaddr - file_end) & mask);
-          segment.size = header.p_memsz;
-          file_end = segment.offset + segment.size;
-        }
-      module->segments[module->n_segments++] = segment;
-    }
+  for (int i = 0; gelf_getphdr (elf, i, &header) != NULL; i++)
+    if (header.p_type == PT_LOAD)
+      return header.p_vaddr;
+  return 0;
 }
 
-/* Takes @file, which may be NULL. */
-static CprofModule *
-new_module (const char *path, CprofElfFile *file)
+CprofModule *
+cprof_module_open_via (const char *readable_path, const char *path, CprofBuildId build_id,
+                       const CprofFileSearch *search)
 {
+  CprofElfFile *file = NULL;
   CprofModule *module;
 
+  if (readable_path != NULL)
+    file = cprof_elf_file_open (readable_path, build_id, CPROF_ELF_WHOLE);
+  if (file == NULL)
+    file = cprof_elf_file_open (path, build_id, CPROF_ELF_WHOLE);
+  if (file == NULL && build_id.size != 0)
+    {
+      int error = errno;
+
+      file = cprof_find_program_file (search, path, build_id);
+      errno = error;
+    }
   if (file == NULL)
     return NULL;
+
   module = calloc (1, sizeof *module);
   if (module == NULL || (module->path = strdup (path)) == NULL)
     {
@@ -97,68 +76,17 @@ new_module (const char *path, CprofElfFile *file)
       return NULL;
     }
   module->file = file;
-  read_segments (module);
+  module->search = search;
+  module->base = find_base (file->elf);
   return module;
-}
-
-static CprofElfFile *
-copy_image (const char *path, const void *image, size_t size, CprofBuildId wanted)
-{
-  char *copy = malloc (size > 0 ? size : 1);
-
-  return copy != NULL ? cprof_elf_file_take (path, memcpy (copy, image, size), size, wanted) : NULL;
-}
-
-static CprofElfFile *
-open_vdso (CprofBuildId wanted)
-{
-  const ElfW (Ehdr) *header = (const void *) getauxval (AT_SYSINFO_EHDR);
-
-  if (header == NULL)
-    {
-      errno = ENOENT;
-      return NULL;
-    }
-  /* The section headers come last in it. */
-  return copy_image (VDSO_PATH, header, header->e_shoff + header->e_shnum * header->e_shentsize,
-                     wanted);
-}
-
-CprofModule *
-cprof_module_open_via (const char *readable_path, const char *path, const uint8_t *build_id,
-                       size_t build_id_size)
-{
-  CprofBuildId wanted = { build_id, build_id_size };
-  CprofElfFile *file = readable_path != NULL ? cprof_elf_file_open (readable_path, wanted) : NULL;
-
-  if (file == NULL)
-    file = strcmp (path, VDSO_PATH) == 0 ? open_vdso (wanted) : cprof_elf_file_open (path, wanted);
-  if (file == NULL && build_id_size != 0)
-    {
-      int error = errno;
-
-      file = cprof_find_program_file (wanted);
-      errno = error;
-    }
-  return new_module (path, file);
 }
 
 CprofModule *
 cprof_module_open (const char *path, const uint8_t *build_id, size_t build_id_size)
 {
-  return cprof_module_open_via (NULL, path, build_id, build_id_size);
-}
+  static const CprofFileSearch search;
 
-CprofModule *
-cprof_module_open_memory (const char *path, const void *image, size_t size)
-{
-  return new_module (path, copy_image (path, image, size, (CprofBuildId){ 0 }));
-}
-
-CprofModule *
-cprof_module_open_vdso (const uint8_t *build_id, size_t build_id_size)
-{
-  return cprof_module_open (VDSO_PATH, build_id, build_id_size);
+  return cprof_module_open_via (NULL, path, (CprofBuildId){ build_id, build_id_size }, &search);
 }
 
 void
@@ -174,15 +102,8 @@ cprof_module_free (CprofModule *module)
   cprof_elf_file_free (module->debug_file);
   cprof_elf_file_free (module->file);
   free (module->frames.items);
-  free (module->segments);
   free (module->path);
   free (module);
-}
-
-const char *
-cprof_module_path (const CprofModule *module)
-{
-  return module->path;
 }
 
 size_t
@@ -217,7 +138,8 @@ attach_shared_file (CprofModule *module, const CprofElfFile *file)
 
   if (size <= 0)
     return true;
-  module->shared_file = cprof_find_shared_file (file, name, (CprofBuildId){ bytes, size });
+  module->shared_file =
+      cprof_find_shared_file (module->search, file, name, (CprofBuildId){ bytes, size });
   if (module->shared_file != NULL)
     module->shared_dwarf = dwarf_begin_elf (module->shared_file->elf, DWARF_C_READ, NULL);
   if (module->shared_dwarf != NULL)
@@ -225,21 +147,15 @@ attach_shared_file (CprofModule *module, const CprofElfFile *file)
   return module->shared_dwarf != NULL;
 }
 
-Dwarf *
-cprof_module_dwarf (CprofModule *module)
+static void
+open_dwarf (CprofModule *module)
 {
   const CprofElfFile *file = module->file;
   GElf_Shdr header;
 
-  if (has_changed (module))
-    return NULL;
-  if (module->has_looked_for_dwarf)
-    return module->dwarf;
-
-  module->has_looked_for_dwarf = true;
   if (cprof_elf_file_section (file, ".debug_info", &header) == NULL
       && cprof_elf_file_section (file, ".zdebug_info", &header) == NULL)
-    module->debug_file = cprof_find_debug_file (file, module->path);
+    module->debug_file = cprof_find_debug_file (module->search, file, module->path);
   if (module->debug_file != NULL)
     file = module->debug_file;
 
@@ -249,19 +165,6 @@ cprof_module_dwarf (CprofModule *module)
       dwarf_end (module->dwarf);
       module->dwarf = NULL;
     }
-  return module->dwarf;
-}
-
-bool
-cprof_module_offset_to_address (const CprofModule *module, uint64_t offset, uint64_t *address)
-{
-  for (size_t i = 0; i < module->n_segments; i++)
-    if (offset - module->segments[i].offset < module->segments[i].size)
-      {
-        *address = offset - module->segments[i].offset + module->segments[i].address;
-        return true;
-      }
-  return false;
 }
 
 /* Returns false if the module's files may no longer be read. */
@@ -274,7 +177,8 @@ ensure_index (CprofModule *module)
     return true;
 
   module->is_indexed = true;
-  if (cprof_module_dwarf (module) != NULL)
+  open_dwarf (module);
+  if (module->dwarf != NULL)
     cprof_debug_info_init (&module->info, module->dwarf);
   cprof_elf_symbols_add_tables (&module->symbols, module->file);
   if (module->debug_file != NULL)
@@ -286,7 +190,7 @@ ensure_index (CprofModule *module)
 size_t
 cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFrame **frames)
 {
-  uint64_t base = module->n_segments > 0 ? module->segments[0].address : 0;
+  uint64_t base = module->base;
   CprofSymbolFrame *found = &module->lone_frame;
   size_t n_found = 1;
 

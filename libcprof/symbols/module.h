@@ -4,10 +4,7 @@
  * module. An "address" is a link-time one, as in the ELF file, unless it says otherwise. */
 #pragma once
 
-#include <elfutils/libdw.h>
-#include <stdbool.h>
-#include <stddef.h>
-#include <stdint.h>
+#include "symbols/debug-file.h"
 
 typedef struct CprofModule CprofModule;
 
@@ -15,30 +12,17 @@ typedef struct CprofModule CprofModule;
  * build id is used: the one at @path, or else one that the debug folders or debuginfod have.
  * Returns NULL with errno set: ESTALE for another build, ENOEXEC for what is not ELF. */
 CprofModule *cprof_module_open (const char *path, const uint8_t *build_id, size_t build_id_size);
-/* The same, but tries the file @readable_path first, such as /proc/PID/map_files/RANGE or
- * /proc/PID/root/PATH. */
+/* The same, but tries the file @readable_path first unless it is NULL, and finds files by @search,
+ * which must outlive the module. */
 CprofModule *cprof_module_open_via (const char *readable_path, const char *path,
-                                    const uint8_t *build_id, size_t build_id_size);
-/* Opens a copy of the ELF image at @image. @path is what it is called. */
-CprofModule *cprof_module_open_memory (const char *path, const void *image, size_t size);
-/* Opens the calling process's vDSO as "[vdso]", if it has @build_id or @build_id_size is 0.
- * cprof_module_open() does this for that path. */
-CprofModule *cprof_module_open_vdso (const uint8_t *build_id, size_t build_id_size);
+                                    CprofBuildId build_id, const CprofFileSearch *search);
 void cprof_module_free (CprofModule *module);
 
-const char *cprof_module_path (const CprofModule *module);
 /* Returns the build id's size, or 0 if there is none. */
 size_t cprof_module_build_id (const CprofModule *module, const uint8_t **build_id);
 
-/* The loaded file, for dwarf_getcfi_elf(). The module owns it. */
+/* The loaded file. The module owns it. */
 Elf *cprof_module_elf (CprofModule *module);
-/* The debug information, here or in a separate file, for dwarf_getcfi(), or NULL. The module owns
- * it. The first call may be slow: try .eh_frame first. */
-Dwarf *cprof_module_dwarf (CprofModule *module);
-
-/* Converts a file offset (run-time address - mapping's start + mapping's offset) to an address.
- * Returns false if no loaded segment holds it. */
-bool cprof_module_offset_to_address (const CprofModule *module, uint64_t offset, uint64_t *address);
 
 /* One function at an address: a real one, or a call inlined into it. */
 typedef struct

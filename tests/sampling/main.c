@@ -242,5 +242,6 @@ main (int argc, char **argv)
   cprof_test_add_fallback ();
   cprof_test_add_calibrate ();
   cprof_test_add_self ();
+  cprof_test_add_debug_files ();
   return g_test_run ();
 }

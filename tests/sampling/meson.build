@@ -27,6 +27,7 @@ test(
     'main.c',
     'test-calibrate.c',
     'test-calibration-step.c',
+    'test-debug-files.c',
     'test-fallback.c',
     'test-record.c',
     'test-self.c',

@@ -90,6 +90,7 @@ void cprof_test_await_samples (const char *pattern);
 
 void cprof_test_add_calibrate (void);
 void cprof_test_add_calibration_step (void);
+void cprof_test_add_debug_files (void);
 void cprof_test_add_fallback (void);
 void cprof_test_add_record (void);
 void cprof_test_add_self (void);

@@ -29,13 +29,9 @@ find_probe (const char *output, const char *label)
 }
 
 uint64_t
-cprof_test_probe_address (CprofModule *module, const char *output, const char *label)
+cprof_test_probe_address (const char *output, const char *label)
 {
-  uint64_t offset = g_ascii_strtoull (find_probe (output, label), NULL, 10);
-  uint64_t address;
-
-  g_assert_true (cprof_module_offset_to_address (module, offset, &address));
-  return address;
+  return g_ascii_strtoull (find_probe (output, label), NULL, 10);
 }
 
 const char *
@@ -81,7 +77,7 @@ assert_place (const CprofSymbolFrame *frame, const char *file, const char *line,
 void
 cprof_test_assert_inlined (CprofModule *module, const char *output)
 {
-  uint64_t address = cprof_test_probe_address (module, output, "leaf");
+  uint64_t address = cprof_test_probe_address (output, "leaf");
   const CprofSymbolFrame *frames;
 
   g_assert_true (cprof_module_has_lines (module));

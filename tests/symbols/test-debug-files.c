@@ -42,8 +42,8 @@ assert_unnamed (const char *output)
 {
   g_autoptr (CprofModule) module = cprof_test_open_module ("program");
 
-  cprof_assert_contains (
-      cprof_test_chain (module, cprof_test_probe_address (module, output, "leaf")), "program+0x");
+  cprof_assert_contains (cprof_test_chain (module, cprof_test_probe_address (output, "leaf")),
+                         "program+0x");
 }
 
 static void
@@ -101,7 +101,7 @@ test_shared_entries (void)
 
   cprof_test_build ("gcc -O2 -g -Dleaf=fake src/inlined.c -o a; cp a b; dwz -m common a b");
   module = cprof_test_open_module ("program");
-  g_assert_cmpstr (cprof_test_chain (module, cprof_test_probe_address (module, output, "leaf")), ==,
+  g_assert_cmpstr (cprof_test_chain (module, cprof_test_probe_address (output, "leaf")), ==,
                    "exported");
 }
 
@@ -139,7 +139,7 @@ test_overwritten (void)
   cprof_test_assert_inlined (large, output);
   cprof_test_build (": >program; : >large");
   cprof_test_assert_inlined (small, output);
-  cprof_assert_contains (cprof_test_chain (large, cprof_test_probe_address (large, output, "leaf")),
+  cprof_assert_contains (cprof_test_chain (large, cprof_test_probe_address (output, "leaf")),
                          "large+0x");
 }
 
@@ -147,10 +147,10 @@ static void
 test_damaged (void)
 {
   const char *output = cprof_test_build ("cc -O2 -g src/inlined.c -o program; ./program");
-  g_autoptr (CprofModule) whole = cprof_test_open_module ("program");
-  uint64_t address = cprof_test_probe_address (whole, output, "leaf");
+  uint64_t address = cprof_test_probe_address (output, "leaf");
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
   g_autofree char *image = NULL;
+  const char *path = cprof_test_scratch ("damaged");
   size_t n_opened = 0;
   gsize size;
 
@@ -162,8 +162,10 @@ test_damaged (void)
 
       for (int i = 0; i < 20; i++)
         copy[g_rand_int_range (random, 0, size)] = (char) g_rand_int (random);
-      module = cprof_module_open_memory (
-          "damaged", copy, round % 10 == 0 ? (gsize) g_rand_int_range (random, 0, size) : size);
+      g_assert_true (g_file_set_contents_full (
+          path, copy, round % 10 == 0 ? g_rand_int_range (random, 0, size) : (gssize) size,
+          G_FILE_SET_CONTENTS_NONE, 0600, NULL));
+      module = cprof_module_open (path, NULL, 0);
       if (module == NULL)
         continue;
       n_opened++;

@@ -46,7 +46,7 @@ test_inline_chain (gconstpointer data)
 static const char *
 chain_at (CprofModule *module, const char *output, const char *label)
 {
-  return cprof_test_chain (module, cprof_test_probe_address (module, output, label));
+  return cprof_test_chain (module, cprof_test_probe_address (output, label));
 }
 
 static void
@@ -79,7 +79,7 @@ test_stripped (void)
   const char *output = cprof_test_build ("cc -O2 -fPIE -pie -rdynamic src/inlined.c -o whole;"
                                          "strip -o program whole; ./program");
   g_autoptr (CprofModule) module = cprof_test_open_module ("program");
-  uint64_t address = cprof_test_probe_address (module, output, "hidden");
+  uint64_t address = cprof_test_probe_address (output, "hidden");
   g_autofree char *name = g_strconcat (
       "program+0x",
       cprof_test_build ("nm whole | sed -nE 's/^0*(.*) t hidden.*/\\1/p' | tr -d '\\n'"), NULL);
@@ -90,7 +90,6 @@ test_stripped (void)
   g_assert_cmpuint (cprof_module_lookup (module, address, &frames), ==, 1);
   g_assert_cmpstr (frames->name, ==, name);
   g_assert_true (frames->is_unnamed && frames->file == NULL && frames->line == 0);
-  g_assert_false (cprof_module_offset_to_address (module, 1 << 30, &address));
 }
 
 static const Build stub_builds[] = {
@@ -195,7 +194,7 @@ test_system_libraries (void)
   if (getres != NULL)
     cprof_assert_contains (
         cprof_test_chain (vdso, (uintptr_t) getres - getauxval (AT_SYSINFO_EHDR)), "clock_getres");
-  g_assert_null (cprof_module_open_vdso ((const uint8_t *) "other", 5));
+  g_assert_null (cprof_module_open ("[vdso]", (const uint8_t *) "other", 5));
 }
 
 static void
@@ -225,8 +224,7 @@ test_resolve_file (void)
   assert_resolves (module, "./probe.h", 0, "a/probe.h");
   assert_resolves (module, "absent.c", 0, NULL);
   assert_resolves (module, "inlined.c", 0, NULL);
-  assert_resolves (module, "inlined.c", cprof_test_probe_address (module, output, "leaf"),
-                   "a/inlined.c");
+  assert_resolves (module, "inlined.c", cprof_test_probe_address (output, "leaf"), "a/inlined.c");
 }
 
 static void

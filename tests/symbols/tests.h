@@ -16,8 +16,8 @@ void cprof_test_copy_programs (void);
 
 /* Opens a file in the scratch folder, or fails the test. */
 CprofModule *cprof_test_open_module (const char *name);
-/* Returns the address of the probe called @label in @output, which @module's program printed. */
-uint64_t cprof_test_probe_address (CprofModule *module, const char *output, const char *label);
+/* Returns the address of the probe called @label in @output, which a program printed. */
+uint64_t cprof_test_probe_address (const char *output, const char *label);
 /* Returns the names at @address, outermost first, joined by " > ", with inlined ones in []. They
  * live until the program ends. */
 const char *cprof_test_chain (CprofModule *module, uint64_t address);

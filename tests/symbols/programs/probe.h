@@ -1,30 +1,25 @@
 /* Lets a program tell where its own code is, as the answer to compare with. */
 #pragma once
 
+#include <link.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Prints "LABEL OFFSET", where OFFSET is that of the call in the program's file. */
+extern const ElfW (Ehdr) __ehdr_start __attribute__ ((visibility ("hidden")));
+
+/* Prints "LABEL ADDRESS", with the link-time address of the call. */
 __attribute__ ((noinline)) static void
 probe (const char *label)
 {
-  unsigned long address = (uintptr_t) __builtin_return_address (0) - 1;
-  FILE *maps = fopen ("/proc/self/maps", "r");
-  char text[4200];
+  uintptr_t bias = __ehdr_start.e_type == ET_DYN ? (uintptr_t) &__ehdr_start : 0;
 
-  while (fgets (text, sizeof text, maps) != NULL)
-    {
-      char *rest;
-      unsigned long start = strtoul (text, &rest, 16);
-      unsigned long end = strtoul (rest + 1, &rest, 16);
-      unsigned long offset = strtoul (rest + strlen (" r-xp"), NULL, 16);
-
-      if (start <= address && address < end)
-        printf ("%s %lu\n", label, address - start + offset);
-    }
-  fclose (maps);
+  /* Several library calls give the tests of PLT stubs something to find. */
+  fputs (label, stdout);
+  printf (" %lu", (unsigned long) ((uintptr_t) __builtin_return_address (0) - 1 - bias));
+  puts ("");
+  fflush (stdout);
 }
 
 /* The empty statement keeps the call from becoming a jump. */
