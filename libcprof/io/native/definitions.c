@@ -47,7 +47,7 @@ typedef struct
 {
   uint32_t frame;
   uint32_t parent;
-  uint32_t generation; /* in which named was worked out, or 0 */
+  uint32_t generation; /* the one for which @named is right, or 0 */
   CprofNamedStack named;
   bool is_defined;
 } Stack;
@@ -72,7 +72,7 @@ typedef struct
   GArray *links;
   GArray *chains; /* of catalog sites: each frame's, from the real function inwards */
   GArray *path;   /* scratch */
-  uint32_t generation;
+  uint32_t generation; /* goes up when a late symbol makes the stacks so far out of date */
 } Definitions;
 
 CprofDefinitions *
@@ -224,7 +224,7 @@ cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *reco
     }
 }
 
-/* Returns what stands for a missing symbol. */
+/* Returns the name of an address with no symbol, such as "libfoo.so+0x1234". */
 static const char *
 spell_address (Definitions *self, const char *module, uint64_t address)
 {
@@ -248,6 +248,8 @@ enter_site (Definitions *self, const Site *defined, const char *cwd)
     .module = cprof_modules_path (self->modules, defined->module),
     .file = cprof_modules_locate (self->modules, defined->module, defined->file, cwd),
     .line = defined->line,
+    .build_id = cprof_modules_build_id (self->modules, defined->module),
+    .address = defined->address,
   };
   const CprofSymbolFrame *frames;
   size_t n_frames;
@@ -406,12 +408,21 @@ static CprofNamedStack
 extend_stack (Definitions *self, CprofNamedStack stack, uint32_t frame_id)
 {
   Frame *frame = cprof_id_table_put (&self->frames, frame_id);
+  uint32_t caller = stack.number;
+  uint32_t interned = cprof_catalog_interned_stack (self->catalog, caller);
+  bool has_addresses = frame->address != 0 || interned != caller;
 
   if (frame->n_sites == 0)
     enter_frame (self, frame);
   for (uint32_t i = 0; i < frame->n_sites; i++)
-    stack.number = cprof_catalog_intern_stack (
-        self->catalog, stack.number, g_array_index (self->chains, uint32_t, frame->first_site + i));
+    interned = cprof_catalog_intern_stack (
+        self->catalog, interned, g_array_index (self->chains, uint32_t, frame->first_site + i));
+
+  stack.number = interned;
+  if (has_addresses && cprof_catalog_keeps_frames (self->catalog))
+    stack.number = cprof_catalog_add_frame (
+        self->catalog,
+        &(CprofFrame){ frame->address, cprof_modules_build_id (self->modules, frame->module), caller, interned });
   stack.is_truncated |= (frame->flags & CPROF_FRAME_TRUNCATED) != 0;
   stack.is_unnamed = frame->is_unnamed;
   return stack;

@@ -14,6 +14,7 @@ typedef struct
   const char *path;
   char *raw_path; /* the catalog's copy is changed if it is not UTF-8 */
   GBytes *build_id;
+  const char *build_id_hex;
   gboolean was_tried;
   CprofModule *opened;
   GHashTable *located; /* from relative source paths to the best known */
@@ -73,6 +74,16 @@ cprof_modules_free (CprofModules *self)
   g_free (self);
 }
 
+static const char *
+intern_hex (CprofCatalog *catalog, CprofBytes bytes)
+{
+  g_autoptr (GString) hex = g_string_new (NULL);
+
+  for (size_t i = 0; i < bytes.length; i++)
+    g_string_append_printf (hex, "%02x", (uint8_t) bytes.data[i]);
+  return hex->len > 0 ? cprof_catalog_intern (catalog, hex->str, -1) : NULL;
+}
+
 void
 cprof_modules_define (CprofModules *self, const CprofRecord *record)
 {
@@ -90,7 +101,10 @@ cprof_modules_define (CprofModules *self, const CprofRecord *record)
   if (known != NULL)
     free_module (module);
   else
-    g_hash_table_add (self->all, known = module);
+    {
+      module->build_id_hex = intern_hex (self->catalog, record->build_id);
+      g_hash_table_add (self->all, known = module);
+    }
   *(Module **) cprof_id_table_put (&self->by_id, record->id) = known;
 }
 
@@ -110,7 +124,16 @@ cprof_modules_path (CprofModules *self, uint32_t id)
   return module != NULL ? module->path : NULL;
 }
 
-/* With no build id to go by, only a file from before the recording on this boot can be the one. */
+const char *
+cprof_modules_build_id (CprofModules *self, uint32_t id)
+{
+  const Module *module = find (self, id);
+
+  return module != NULL ? module->build_id_hex : NULL;
+}
+
+/* A module with no build id is trusted only if the trace is from this boot and the file has not
+ * changed since the recording began. */
 static gboolean
 predates_trace (CprofModules *self, const char *path)
 {

@@ -1,4 +1,5 @@
-/* The executables and libraries that a file names, opened only when it leaves a question open. */
+/* The executables and libraries that a trace names. One is opened only to find a symbol or a
+ * source path that the trace lacks. */
 #pragma once
 
 #include "events/catalog.h"
@@ -12,8 +13,9 @@ void cprof_modules_free (CprofModules *self);
 
 /* Takes a CPROF_RECORD_MODULE. */
 void cprof_modules_define (CprofModules *self, const CprofRecord *record);
-/* Returns the path of the module @id, interned, or NULL. */
+/* These return the path of the module @id and its build id in hexadecimal, interned, or NULL. */
 const char *cprof_modules_path (CprofModules *self, uint32_t id);
+const char *cprof_modules_build_id (CprofModules *self, uint32_t id);
 /* As cprof_module_lookup(), but returns 0 unless the build that was recorded is here and has a
  * symbol for @address. */
 size_t cprof_modules_lookup (CprofModules *self, uint32_t id, uint64_t address,

@@ -1,4 +1,4 @@
-/* Remembers what a file has been told of a catalog, and tells it the rest. */
+/* Writes each catalog entry once, and again only if it changes. */
 #include "io/native/name-writer.h"
 
 #include "io/native/warning-keys.h"
@@ -10,13 +10,13 @@ typedef struct
   CprofDefineFunc define;
   gpointer data;
 
-  GArray *frame_ids; /* by catalog site */
   GArray *stack_ids;
   GArray *path;           /* scratch */
-  GHashTable *string_ids; /* these two by interned string */
-  GHashTable *module_ids;
+  GArray *chain;          /* scratch */
+  GHashTable *string_ids; /* by interned string */
+  GHashTable *module_ids; /* these two by the GBytes of their fields */
+  GHashTable *frame_ids;
   uint32_t n_sites;
-  uint32_t n_frames;
   uint32_t n_stacks;
 
   /* As last defined. */
@@ -38,6 +38,12 @@ new_warnings (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
+static GHashTable *
+new_ids (void)
+{
+  return g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+}
+
 CprofNameWriter *
 cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data)
 {
@@ -48,16 +54,18 @@ cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer d
     .catalog = catalog,
     .define = define,
     .data = data,
-    .frame_ids = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
     .stack_ids = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
+    .chain = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
     .string_ids = g_hash_table_new (NULL, NULL),
-    .module_ids = g_hash_table_new (NULL, NULL),
+    .module_ids = new_ids (),
+    .frame_ids = new_ids (),
     .processes = g_array_new (FALSE, TRUE, sizeof (CprofProcess)),
     .threads = g_array_new (FALSE, TRUE, sizeof (CprofThread)),
     .events = g_array_new (FALSE, TRUE, sizeof (CprofEvent)),
     .warnings = new_warnings (),
   };
+  cprof_catalog_keep_frames (catalog);
   return &self->name_writer;
 }
 
@@ -66,7 +74,7 @@ cprof_name_writer_free (CprofNameWriter *name_writer)
 {
   NameWriter *self = (NameWriter *) name_writer;
   GArray *arrays[] = {
-    name_writer->site_ids, self->frame_ids, self->stack_ids, self->path,
+    name_writer->site_ids, self->chain, self->stack_ids, self->path,
     self->processes,       self->threads,   self->events,
   };
 
@@ -74,6 +82,7 @@ cprof_name_writer_free (CprofNameWriter *name_writer)
     g_array_unref (arrays[i]);
   g_hash_table_unref (self->string_ids);
   g_hash_table_unref (self->module_ids);
+  g_hash_table_unref (self->frame_ids);
   g_hash_table_unref (self->warnings);
   g_free (self);
 }
@@ -86,19 +95,46 @@ slot_of (GArray *ids, uint32_t number)
   return &g_array_index (ids, uint32_t, number);
 }
 
-/* @kind is CPROF_RECORD_STRING or CPROF_RECORD_MODULE. */
 static uint32_t
-define_text (NameWriter *self, CprofRecordKind kind, const char *text)
+define_string (NameWriter *self, const char *text)
 {
-  GHashTable *ids = kind == CPROF_RECORD_STRING ? self->string_ids : self->module_ids;
-  uint32_t id = GPOINTER_TO_UINT (g_hash_table_lookup (ids, text));
+  uint32_t id = GPOINTER_TO_UINT (g_hash_table_lookup (self->string_ids, text));
 
   if (id == 0 && text != NULL)
     {
-      id = g_hash_table_size (ids) + 1;
-      g_hash_table_insert (ids, (gpointer) text, GUINT_TO_POINTER (id));
-      DEFINE (self, .kind = kind, .id = id, .text = cprof_bytes (text), .file = cprof_bytes (text));
+      id = g_hash_table_size (self->string_ids) + 1;
+      g_hash_table_insert (self->string_ids, (gpointer) text, GUINT_TO_POINTER (id));
+      DEFINE (self, .kind = CPROF_RECORD_STRING, .id = id, .text = cprof_bytes (text));
     }
+  return id;
+}
+
+/* Sets @id for the key of @size bytes at @fields. Returns whether the key is new. */
+static gboolean
+add_id (GHashTable *ids, gconstpointer fields, size_t size, uint32_t *id)
+{
+  g_autoptr (GBytes) key = g_bytes_new (fields, size);
+
+  *id = GPOINTER_TO_UINT (g_hash_table_lookup (ids, key));
+  if (*id != 0)
+    return FALSE;
+  *id = g_hash_table_size (ids) + 1;
+  return g_hash_table_insert (ids, g_steal_pointer (&key), GUINT_TO_POINTER (*id));
+}
+
+static uint32_t
+define_module (NameWriter *self, const char *path, const char *hex)
+{
+  const char *key[] = { path, hex };
+  g_autoptr (GString) build_id = NULL;
+  uint32_t id = 0;
+
+  if (path == NULL || !add_id (self->module_ids, key, sizeof key, &id))
+    return id;
+  for (build_id = g_string_new (NULL); hex != NULL && hex[0] != '\0' && hex[1] != '\0'; hex += 2)
+    g_string_append_c (build_id, g_ascii_xdigit_value (hex[0]) * 16 + g_ascii_xdigit_value (hex[1]));
+  DEFINE (self, .kind = CPROF_RECORD_MODULE, .id = id, .file = cprof_bytes (path),
+          .build_id = { build_id->str, build_id->len });
   return id;
 }
 
@@ -108,39 +144,72 @@ cprof_name_writer_site (CprofNameWriter *name_writer, uint32_t number)
   NameWriter *self = (NameWriter *) name_writer;
   uint32_t *id = slot_of (name_writer->site_ids, number);
   const CprofSite *site;
+  const char *name;
 
   if (*id != 0)
     return *id;
   *id = ++self->n_sites;
   site = cprof_catalog_site (self->catalog, number);
-  DEFINE (self, .kind = CPROF_RECORD_SITE, .id = *id, .name = cprof_bytes (site->name),
+  /* A name that only spells out the address is left to the reader, which then marks it so. */
+  name = (site->flags & CPROF_SITE_UNNAMED) && site->address != 0 ? NULL : site->name;
+  DEFINE (self, .kind = CPROF_RECORD_SITE, .id = *id, .name = cprof_bytes (name),
           .subsystem = cprof_bytes (site->subsystem), .file = cprof_bytes (site->file),
-          .line = site->line, .module = define_text (self, CPROF_RECORD_MODULE, site->module));
+          .line = site->line, .address = site->address,
+          .module = define_module (self, site->module, site->build_id));
   return *id;
 }
 
-static uint32_t
-define_frame (NameWriter *self, uint32_t number)
+/* A stack without addresses is written as one frame for each site. */
+static CprofFrame
+innermost_frame (NameWriter *self, uint32_t stack)
 {
-  uint32_t *id = slot_of (self->frame_ids, number);
-  const CprofSite *site = cprof_catalog_site (self->catalog, number);
-  uint32_t name, file;
+  const CprofFrame *frame = cprof_catalog_frame (self->catalog, stack);
 
-  if (*id != 0)
-    return *id;
-  *id = ++self->n_frames;
-  DEFINE (self, .kind = CPROF_RECORD_FRAME, .id = *id,
-          .module = define_text (self, CPROF_RECORD_MODULE, site->module),
-          .flags = (site->flags & CPROF_SITE_KERNEL ? CPROF_FRAME_KERNEL : 0)
-                   | (site->flags & CPROF_SITE_TRUNCATED ? CPROF_FRAME_TRUNCATED : 0));
+  if (frame != NULL)
+    return *frame;
+  return (CprofFrame){ 0, NULL, cprof_catalog_stack (self->catalog, stack)->parent, stack };
+}
 
-  name = define_text (self, CPROF_RECORD_STRING, site->name);
-  file = define_text (self, CPROF_RECORD_STRING, site->file);
-  DEFINE (self, .kind = CPROF_RECORD_SYMBOL, .frame = *id, .n_levels = 1, .name_string = name,
-          .file_string = file, .line = site->line, .function_line = site->function_line,
+static void
+define_symbol (NameWriter *self, uint32_t frame, uint32_t level, uint32_t n_levels,
+               const CprofSite *site)
+{
+  uint32_t name = define_string (self, site->name), file = define_string (self, site->file);
+
+  DEFINE (self, .kind = CPROF_RECORD_SYMBOL, .frame = frame, .level = level, .n_levels = n_levels,
+          .name_string = name, .file_string = file, .line = site->line,
+          .function_line = site->function_line,
           .flags = (site->flags & CPROF_SITE_INLINED ? CPROF_SYMBOL_INLINED : 0)
                    | (site->flags & CPROF_SITE_UNNAMED ? CPROF_SYMBOL_UNNAMED : 0));
-  return *id;
+}
+
+static uint32_t
+define_frame (NameWriter *self, CprofFrame frame)
+{
+  uint32_t outside = cprof_catalog_interned_stack (self->catalog, frame.caller);
+  uint32_t n_levels, id;
+  const uint64_t *sites;
+  const CprofSite *real;
+
+  /* The key is the frame's sites from the innermost outwards, its address and its build id. */
+  g_array_set_size (self->chain, 0);
+  for (uint32_t at = frame.interned; at != outside; at = cprof_catalog_stack (self->catalog, at)->parent)
+    g_array_append_vals (self->chain, &(uint64_t){ cprof_catalog_stack (self->catalog, at)->site }, 1);
+  n_levels = self->chain->len;
+  g_array_append_vals (self->chain, (uint64_t[]){ frame.address, (uintptr_t) frame.build_id }, 2);
+  sites = &g_array_index (self->chain, uint64_t, 0);
+  if (!add_id (self->frame_ids, sites, self->chain->len * sizeof *sites, &id))
+    return id;
+
+  real = cprof_catalog_site (self->catalog, sites[n_levels - 1]);
+  DEFINE (self, .kind = CPROF_RECORD_FRAME, .id = id, .address = frame.address,
+          .module = define_module (self, real->module, frame.build_id),
+          .flags = (real->flags & CPROF_SITE_KERNEL ? CPROF_FRAME_KERNEL : 0)
+                   | (real->flags & CPROF_SITE_TRUNCATED ? CPROF_FRAME_TRUNCATED : 0));
+  for (uint32_t level = 0; level < n_levels; level++)
+    define_symbol (self, id, level, n_levels,
+                   cprof_catalog_site (self->catalog, sites[n_levels - 1 - level]));
+  return id;
 }
 
 uint32_t
@@ -154,7 +223,7 @@ cprof_name_writer_stack (CprofNameWriter *name_writer, uint32_t number)
 
   g_array_set_size (self->path, 0);
   for (; number != CPROF_NONE && (id = *slot_of (self->stack_ids, number)) == 0;
-       number = cprof_catalog_stack (self->catalog, number)->parent)
+       number = innermost_frame (self, number).caller)
     g_array_append_val (self->path, number);
 
   for (guint i = self->path->len; i-- > 0;)
@@ -164,12 +233,12 @@ cprof_name_writer_stack (CprofNameWriter *name_writer, uint32_t number)
       number = g_array_index (self->path, uint32_t, i);
       id = *slot_of (self->stack_ids, number) = ++self->n_stacks;
       DEFINE (self, .kind = CPROF_RECORD_STACK, .id = id, .parent = parent,
-              .frame = define_frame (self, cprof_catalog_stack (self->catalog, number)->site));
+              .frame = define_frame (self, innermost_frame (self, number)));
     }
   return id;
 }
 
-/* Each of these three looks at the entries from @first on. */
+/* These three write the entries from @first to before @n that are new or have changed. */
 
 static void
 define_processes (NameWriter *self, uint32_t first, uint32_t n)
