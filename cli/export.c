@@ -1,8 +1,8 @@
 /* `cprof export`: writes a trace in another tool's format. */
-#include "io/export/export.h"
 #include "cli.h"
 #include "commands.h"
 #include "input.h"
+#include "load/convert.h"
 #include "load/reader.h"
 #include "meter.h"
 #include "util/text.h"

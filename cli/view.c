@@ -128,7 +128,8 @@ show_in_perfetto (const char *path, CprofExportOptions options, gboolean opens_b
   g_auto (GStrv) warnings = NULL;
 
   options.progress = cprof_meter_progress (meter);
-  handoff = cprof_handoff_new_for_file (path, &options, &warnings, error);
+  handoff = cprof_handoff_new (&(CprofExportInput){ .path = path, .read = cprof_read_filtered },
+                               &options, &warnings, error);
   cprof_meter_free (meter);
   if (handoff == NULL)
     return FALSE;

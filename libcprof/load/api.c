@@ -1,6 +1,7 @@
 /* The functions of cprof-trace.h that load, export and walk a trace. */
 #include "events/filter-options.h"
 #include "io/export/measure.h"
+#include "load/convert.h"
 #include "load/load.h"
 
 /* The public options in the library's own terms. It points into itself, so it never moves. */
@@ -171,7 +172,8 @@ cprof_trace_export (const CprofTrace *trace, const char *format, const char *out
   g_return_val_if_fail (trace != NULL && output != NULL, FALSE);
   found = init_export (&request, format, output, options, error);
   return found != NULL
-         && cprof_export_trace (trace, found, &request.options, output, warnings, error);
+         && cprof_export (&(CprofExportInput){ trace }, found, &request.options, output, warnings,
+                          error);
 }
 
 gboolean

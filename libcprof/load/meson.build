@@ -1,5 +1,6 @@
 load_sources = files(
   'api.c',
+  'convert.c',
   'input-file.c',
   'load.c',
   'memory.c',

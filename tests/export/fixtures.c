@@ -217,7 +217,8 @@ cprof_fixture_export (const CprofTrace *trace, const char *format,
   g_autoptr (GError) error = NULL;
   g_auto (GStrv) lines = NULL;
 
-  cprof_export_trace (trace, found, options, cprof_test_scratch (name), &lines, &error);
+  cprof_export (&(CprofExportInput){ trace }, found, options, cprof_test_scratch (name), &lines,
+                &error);
   g_assert_no_error (error);
   if (warnings != NULL)
     *warnings = g_strjoinv ("\n", lines);

@@ -151,8 +151,10 @@ static void
 test_handoff_can_be_stopped (void)
 {
   g_autoptr (CprofTrace) trace = cprof_fixture_everything ();
-  g_autoptr (CprofHandoff) first = cprof_handoff_new_for_trace (trace, NULL, NULL, NULL);
-  g_autoptr (CprofHandoff) second = cprof_handoff_new_for_trace (trace, NULL, NULL, NULL);
+  g_autoptr (CprofHandoff) first =
+      cprof_handoff_new (&(CprofExportInput){ trace }, NULL, NULL, NULL);
+  g_autoptr (CprofHandoff) second =
+      cprof_handoff_new (&(CprofExportInput){ trace }, NULL, NULL, NULL);
   g_autoptr (GError) error = NULL;
 
   g_assert_cmpstr (strrchr (cprof_handoff_url (first), '/'), !=,

@@ -1,7 +1,7 @@
 /* Exports and imports again, and runs the fuzz target on its corpus. */
 #include "import/fuzz.h"
 #include "import/imported.h"
-#include "io/export/export.h"
+#include "load/convert.h"
 
 static CprofImported *
 export_and_import (const char *format)

@@ -44,8 +44,8 @@ update (double fraction, gpointer data, GError **error)
 static void
 hand_off (CprofDelivery *self)
 {
-  g_autoptr (CprofHandoff) handoff =
-      cprof_handoff_new_for_trace (self->trace, &self->options, &self->warnings, &self->error);
+  g_autoptr (CprofHandoff) handoff = cprof_handoff_new (
+      &(CprofExportInput){ self->trace }, &self->options, &self->warnings, &self->error);
 
   if (handoff == NULL)
     return;
@@ -63,8 +63,8 @@ work (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
   else if (self->format == NULL)
     cprof_native_save (self->trace, self->filter, self->path, &self->progress, &self->error);
   else
-    cprof_export_trace (self->trace, self->format, &self->options, self->path, &self->warnings,
-                        &self->error);
+    cprof_export (&(CprofExportInput){ self->trace }, self->format, &self->options, self->path,
+                  &self->warnings, &self->error);
   g_task_return_boolean (task, TRUE);
 }
 

@@ -1,10 +1,7 @@
 /* The table of formats, and the run that feeds a writer from a file or a loaded trace. */
 #include "analysis/palette-file.h"
 #include "io/export/writer.h"
-#include "load/reader.h"
 #include "util/text.h"
-
-#include <sys/stat.h>
 
 #define SOURCE CPROF_EXPORT_HAS_SOURCE
 #define GRAPH CPROF_EXPORT_HAS_GRAPH
@@ -117,19 +114,18 @@ cprof_export_goes_on (CprofExportJob *job, GError **error)
 }
 
 static gboolean
-feed (CprofExportJob *job, const char *input, const CprofTrace *trace, CprofSink *sink,
-      GError **error)
+feed (CprofExportJob *job, const CprofExportInput *input, CprofSink *sink, GError **error)
 {
   const CprofProgress progress = { report_progress, job };
 
-  if (input == NULL)
-    return cprof_trace_replay (trace, job->options->filter, sink, &progress, error);
-  return cprof_read_filtered (input, job->options->filter, job->catalog, sink, &progress, error);
+  if (input->trace != NULL)
+    return cprof_trace_replay (input->trace, job->options->filter, sink, &progress, error);
+  return input->read (input->path, job->options->filter, job->catalog, sink, &progress, error);
 }
 
 static gboolean
-write_all (const CprofWriterClass *writer, CprofExportJob *job, const char *input,
-           const CprofTrace *trace, GError **error)
+write_all (const CprofWriterClass *writer, CprofExportJob *job, const CprofExportInput *input,
+           GError **error)
 {
   CprofSink *stream = writer->new_stream != NULL ? writer->new_stream (job) : NULL;
   g_autoptr (CprofSummarizer) summarizer = NULL;
@@ -146,7 +142,7 @@ write_all (const CprofWriterClass *writer, CprofExportJob *job, const char *inpu
         sink = cprof_tee_init (&tee, sink, stream);
     }
 
-  ok = feed (job, input, trace, sink, error);
+  ok = feed (job, input, sink, error);
   if (stream != NULL)
     {
       ok = ok && writer->end_stream (stream, error);
@@ -159,15 +155,16 @@ write_all (const CprofWriterClass *writer, CprofExportJob *job, const char *inpu
 }
 
 gboolean
-cprof_export_run (const CprofWriterClass *writer, const char *input, const CprofTrace *trace,
+cprof_export_run (const CprofWriterClass *writer, const CprofExportInput *input,
                   const CprofExportOptions *options, CprofOutput *output, char ***warnings,
                   GError **error)
 {
   static const CprofExportOptions defaults = { 0 };
+  const CprofTrace *trace = input->trace;
   g_autoptr (CprofCatalog) catalog =
       trace != NULL ? cprof_catalog_ref (cprof_trace_catalog (trace)) : cprof_catalog_new ();
   g_autofree char *name =
-      input != NULL && !g_str_equal (input, "-") ? g_path_get_basename (input) : NULL;
+      trace == NULL && !g_str_equal (input->path, "-") ? g_path_get_basename (input->path) : NULL;
   g_autoptr (GPtrArray) own = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   CprofExportJob job = {
     .catalog = catalog,
@@ -177,7 +174,7 @@ cprof_export_run (const CprofWriterClass *writer, const char *input, const Cprof
     .warnings = own,
   };
 
-  if (!write_all (writer, &job, input, trace, error) || !cprof_output_commit (output, error))
+  if (!write_all (writer, &job, input, error) || !cprof_output_commit (output, error))
     return FALSE;
 
   if (warnings != NULL)
@@ -193,48 +190,14 @@ cprof_export_run (const CprofWriterClass *writer, const char *input, const Cprof
   return TRUE;
 }
 
-static gboolean
-is_same_file (const char *input, const char *output)
-{
-  struct stat in, out;
-
-  return (g_str_equal (input, "-") ? fstat (0, &in) : stat (input, &in)) == 0
-         && (g_str_equal (output, "-") ? fstat (1, &out) : stat (output, &out)) == 0
-         && S_ISREG (in.st_mode) && in.st_dev == out.st_dev && in.st_ino == out.st_ino;
-}
-
-static gboolean
-export_to_path (const char *input, const CprofTrace *trace, const CprofExportFormat *format,
-                const CprofExportOptions *options, const char *path, char ***warnings,
-                GError **error)
+gboolean
+cprof_export (const CprofExportInput *input, const CprofExportFormat *format,
+              const CprofExportOptions *options, const char *path, char ***warnings, GError **error)
 {
   g_autoptr (CprofOutput) output = format->traits & CPROF_EXPORT_IS_GZIPPED
                                        ? cprof_output_open_plain (path, error)
                                        : cprof_output_open (path, error);
 
   return output != NULL
-         && cprof_export_run (format->writer, input, trace, options, output, warnings, error);
-}
-
-gboolean
-cprof_export_file (const char *input, const CprofExportFormat *format,
-                   const CprofExportOptions *options, const char *output, char ***warnings,
-                   GError **error)
-{
-  if (is_same_file (input, output))
-    {
-      g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT,
-                   "%s: the export would replace the trace itself; write it to another file",
-                   cprof_path_label (input));
-      return FALSE;
-    }
-  return export_to_path (input, NULL, format, options, output, warnings, error);
-}
-
-gboolean
-cprof_export_trace (const CprofTrace *trace, const CprofExportFormat *format,
-                    const CprofExportOptions *options, const char *output, char ***warnings,
-                    GError **error)
-{
-  return export_to_path (NULL, trace, format, options, output, warnings, error);
+         && cprof_export_run (format->writer, input, options, output, warnings, error);
 }

@@ -60,15 +60,18 @@ CprofPalette *cprof_export_palette_load (const char *path, const char *mode, GEr
 /* The tables of the CSV export, then NULL. */
 extern const char *const cprof_export_table_names[];
 
-/* Each writes @output ("-" is standard output), which a failure or a stop leaves as it was.
- * @options may be NULL. @warnings, unless NULL, gets what the export had to leave out or cut, on
- * success only; g_strfreev() it. */
+/* What to export: a loaded trace, or else a file that @read streams without loading it. */
+typedef struct
+{
+  const CprofTrace *trace;
+  const char *path;
+  gboolean (*read) (const char *path, const CprofFilter *filter, CprofCatalog *catalog,
+                    CprofSink *sink, const CprofProgress *progress, GError **error);
+} CprofExportInput;
 
-/* Streams from the file @input without loading it. The warnings include the trace's own. */
-gboolean cprof_export_file (const char *input, const CprofExportFormat *format,
-                            const CprofExportOptions *options, const char *output, char ***warnings,
-                            GError **error);
-/* Any thread may call it. */
-gboolean cprof_export_trace (const CprofTrace *trace, const CprofExportFormat *format,
-                             const CprofExportOptions *options, const char *output,
-                             char ***warnings, GError **error);
+/* Writes @path ("-" is standard output), which a failure or a stop leaves as it was. @options may
+ * be NULL. @warnings, unless NULL, gets what the export had to leave out or cut, after a streamed
+ * file's own warnings, on success only; g_strfreev() it. Any thread may call it. */
+gboolean cprof_export (const CprofExportInput *input, const CprofExportFormat *format,
+                       const CprofExportOptions *options, const char *path, char ***warnings,
+                       GError **error);

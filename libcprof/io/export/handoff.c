@@ -88,9 +88,9 @@ start_listening (CprofHandoff *self, GError **error)
   return TRUE;
 }
 
-static CprofHandoff *
-new_handoff (const char *input, const CprofTrace *trace, const CprofExportOptions *options,
-             char ***warnings, GError **error)
+CprofHandoff *
+cprof_handoff_new (const CprofExportInput *input, const CprofExportOptions *options,
+                   char ***warnings, GError **error)
 {
   g_autoptr (CprofHandoff) self = g_new0 (CprofHandoff, 1);
   g_autoptr (CprofOutput) output = cprof_output_new (drain_to_page, self, NULL);
@@ -108,23 +108,9 @@ new_handoff (const char *input, const CprofTrace *trace, const CprofExportOption
   unlink (name);
 
   if (!start_listening (self, error)
-      || !cprof_export_run (&cprof_handoff_writer, input, trace, options, output, warnings, error))
+      || !cprof_export_run (&cprof_handoff_writer, input, options, output, warnings, error))
     return NULL;
   return g_steal_pointer (&self);
-}
-
-CprofHandoff *
-cprof_handoff_new_for_file (const char *input, const CprofExportOptions *options, char ***warnings,
-                            GError **error)
-{
-  return new_handoff (input, NULL, options, warnings, error);
-}
-
-CprofHandoff *
-cprof_handoff_new_for_trace (const CprofTrace *trace, const CprofExportOptions *options,
-                             char ***warnings, GError **error)
-{
-  return new_handoff (NULL, trace, options, warnings, error);
 }
 
 const char *

@@ -8,12 +8,9 @@
 
 typedef struct CprofHandoff CprofHandoff;
 
-/* Each prepares the page and starts to listen. The arguments are as for cprof_export_file(). */
-CprofHandoff *cprof_handoff_new_for_file (const char *input, const CprofExportOptions *options,
-                                          char ***warnings, GError **error);
-CprofHandoff *cprof_handoff_new_for_trace (const CprofTrace *trace,
-                                           const CprofExportOptions *options, char ***warnings,
-                                           GError **error);
+/* Prepares the page and starts to listen. The arguments are as for cprof_export(). */
+CprofHandoff *cprof_handoff_new (const CprofExportInput *input, const CprofExportOptions *options,
+                                 char ***warnings, GError **error);
 
 /* "http://127.0.0.1:PORT/RANDOM". It lives as long as @self. */
 const char *cprof_handoff_url (const CprofHandoff *self);

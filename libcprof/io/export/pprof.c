@@ -39,8 +39,8 @@ enum
   FUNCTION_START_LINE = 5,
 };
 
-/* A trace keeps no addresses, yet stores tell locations apart by them: each mapping gets a range of
- * this size, and each location an address in it. */
+/* A location here is a source line, yet stores tell locations apart by address: each mapping gets a
+ * range of this size, and each location an address in it. */
 #define MAPPING_BYTES ((uint64_t) 1 << 32)
 
 /* Where a stack's innermost location is: a real frame with the calls inlined into it. */
@@ -210,15 +210,22 @@ write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, ui
 {
   uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
   g_autofree Place *places = g_new (Place, n_stacks);
+  g_autofree double *weights = g_new0 (double, n_stacks);
   gboolean is_rounded = FALSE;
+
+  /* Stacks that differ only in their addresses make one sample. */
+  for (uint32_t i = 0; i < n_stacks; i++)
+    weights[source == CPROF_SOURCE_SECTIONS ? i
+                                            : cprof_catalog_interned_stack (summary->catalog, i)] +=
+        cprof_measure_stack (summary, source, i).self;
 
   for (uint32_t i = 0; i < n_stacks; i++)
     {
       CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
-      double weight = round (fmin (stack.self, 0x1p62));
+      double weight = round (fmin (weights[i], 0x1p62));
 
       places[i] = find_place (self, places, &stack);
-      is_rounded |= weight != stack.self;
+      is_rounded |= weight != weights[i];
       if (weight > 0)
         write_sample (self, places, i, (uint64_t) weight);
       if (i % 1024 == 0 && !cprof_export_goes_on (job, error))

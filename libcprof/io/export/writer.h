@@ -31,10 +31,10 @@ extern const CprofWriterClass cprof_perfetto_writer, cprof_chrome_writer, cprof_
 /* The page of io/export/handoff.h. */
 extern const CprofWriterClass cprof_handoff_writer;
 
-/* Writes @trace, or the file @input if that is NULL, to @output, and commits it. */
-gboolean cprof_export_run (const CprofWriterClass *writer, const char *input,
-                           const CprofTrace *trace, const CprofExportOptions *options,
-                           CprofOutput *output, char ***warnings, GError **error);
+/* Writes @input to @output, and commits it. */
+gboolean cprof_export_run (const CprofWriterClass *writer, const CprofExportInput *input,
+                           const CprofExportOptions *options, CprofOutput *output, char ***warnings,
+                           GError **error);
 
 /* The title on one line. A reader may learn it late, so ask once the events have come. */
 char *cprof_export_dup_title (const CprofExportJob *job);

@@ -1,7 +1,9 @@
 /* The readers of other tools' text formats. */
 #pragma once
 
-#include "load/reader.h"
+#include "cprof-trace.h"
+#include "events/sink.h"
+#include "util/progress.h"
 
 /* Reads trace-event JSON, folded stacks or `perf script` text, gzipped or not, from the start of
  * @fd, a regular file that stays the caller's. Anything else gives an error that says what the file

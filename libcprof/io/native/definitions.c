@@ -70,8 +70,8 @@ typedef struct
   CprofIdTable stacks;
   CprofIdTable events;
   GArray *links;
-  GArray *chains; /* of catalog sites: each frame's, from the real function inwards */
-  GArray *path;   /* scratch */
+  GArray *chains;      /* of catalog sites: each frame's, from the real function inwards */
+  GArray *path;        /* scratch */
   uint32_t generation; /* goes up when a late symbol makes the stacks so far out of date */
 } Definitions;
 
@@ -422,7 +422,8 @@ extend_stack (Definitions *self, CprofNamedStack stack, uint32_t frame_id)
   if (has_addresses && cprof_catalog_keeps_frames (self->catalog))
     stack.number = cprof_catalog_add_frame (
         self->catalog,
-        &(CprofFrame){ frame->address, cprof_modules_build_id (self->modules, frame->module), caller, interned });
+        &(CprofFrame){ frame->address, cprof_modules_build_id (self->modules, frame->module),
+                       caller, interned });
   stack.is_truncated |= (frame->flags & CPROF_FRAME_TRUNCATED) != 0;
   stack.is_unnamed = frame->is_unnamed;
   return stack;

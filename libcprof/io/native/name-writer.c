@@ -74,8 +74,8 @@ cprof_name_writer_free (CprofNameWriter *name_writer)
 {
   NameWriter *self = (NameWriter *) name_writer;
   GArray *arrays[] = {
-    name_writer->site_ids, self->chain, self->stack_ids, self->path,
-    self->processes,       self->threads,   self->events,
+    name_writer->site_ids, self->chain,   self->stack_ids, self->path,
+    self->processes,       self->threads, self->events,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (arrays); i++)
@@ -132,7 +132,8 @@ define_module (NameWriter *self, const char *path, const char *hex)
   if (path == NULL || !add_id (self->module_ids, key, sizeof key, &id))
     return id;
   for (build_id = g_string_new (NULL); hex != NULL && hex[0] != '\0' && hex[1] != '\0'; hex += 2)
-    g_string_append_c (build_id, g_ascii_xdigit_value (hex[0]) * 16 + g_ascii_xdigit_value (hex[1]));
+    g_string_append_c (build_id,
+                       g_ascii_xdigit_value (hex[0]) * 16 + g_ascii_xdigit_value (hex[1]));
   DEFINE (self, .kind = CPROF_RECORD_MODULE, .id = id, .file = cprof_bytes (path),
           .build_id = { build_id->str, build_id->len });
   return id;
@@ -193,8 +194,10 @@ define_frame (NameWriter *self, CprofFrame frame)
 
   /* The key is the frame's sites from the innermost outwards, its address and its build id. */
   g_array_set_size (self->chain, 0);
-  for (uint32_t at = frame.interned; at != outside; at = cprof_catalog_stack (self->catalog, at)->parent)
-    g_array_append_vals (self->chain, &(uint64_t){ cprof_catalog_stack (self->catalog, at)->site }, 1);
+  for (uint32_t at = frame.interned; at != outside;
+       at = cprof_catalog_stack (self->catalog, at)->parent)
+    g_array_append_vals (self->chain, &(uint64_t){ cprof_catalog_stack (self->catalog, at)->site },
+                         1);
   n_levels = self->chain->len;
   g_array_append_vals (self->chain, (uint64_t[]){ frame.address, (uintptr_t) frame.build_id }, 2);
   sites = &g_array_index (self->chain, uint64_t, 0);

@@ -319,6 +319,7 @@ cprof_sequence_intern_stack (CprofSequence *sequence, CprofPackets *packets, uin
 {
   uint32_t iid;
 
+  stack = cprof_catalog_interned_stack (packets->catalog, stack);
   if (sequence->stacks == NULL)
     sequence->stacks = g_hash_table_new (NULL, NULL);
   iid = GPOINTER_TO_UINT (g_hash_table_lookup (sequence->stacks, GUINT_TO_POINTER (stack)));
