@@ -141,6 +141,7 @@ main (int argc, char **argv)
 {
   cprof_test_init (&argc, &argv);
   cprof_add_input_tests ();
+  cprof_add_binary_tests ();
   cprof_add_chrome_tests ();
   cprof_add_folded_tests ();
   cprof_add_perf_script_tests ();

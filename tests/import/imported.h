@@ -31,6 +31,7 @@ const CprofFunctionStats *cprof_imported_function (const CprofImported *self, co
 /* Returns "pid/tid name" lines, with "?" for what is unknown; g_free() it. */
 char *cprof_imported_dup_threads (const CprofImported *self);
 
+void cprof_add_binary_tests (void);
 void cprof_add_chrome_tests (void);
 void cprof_add_folded_tests (void);
 void cprof_add_input_tests (void);

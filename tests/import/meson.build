@@ -16,6 +16,7 @@ test(
     'checker.c',
     'fuzz.c',
     'imported.c',
+    'test-binary.c',
     'test-chrome.c',
     'test-folded.c',
     'test-input.c',

@@ -8,21 +8,15 @@
 #define UNPACK(what, how) "this is " what "; unpack it first with `" how "`"
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
 
-typedef struct
-{
-  const char *name;
-  gboolean (*sniff) (const CprofTextInput *input);
-  void (*read) (CprofImporter *importer);
-  double progress_share;
-} Format;
-
-/* The loosest comes last. */
-static const Format formats[] = {
+/* Formats are tried in order, so the one that accepts the most comes last. */
+static const CprofImportFormat formats[] = {
   { "chrome", cprof_chrome_sniff, cprof_chrome_read, 0.8 },
   { "perf-script", cprof_perf_script_sniff, cprof_perf_script_read, 0.95 },
   { "folded", cprof_folded_sniff, cprof_folded_read, 1 },
+  { NULL },
 };
 
+/* Files that users may take for traces. */
 static const struct
 {
   size_t offset;
@@ -120,8 +114,27 @@ find_content (CprofTextInput *input)
     }
 }
 
+/* Tries the binary formats or, once the input is decoded, the others. Returns whether one knew it.
+ */
+static gboolean
+try_formats (CprofImporter *importer, const CprofImportFormat *table)
+{
+  CprofRunInfo *info = cprof_catalog_info (importer->catalog);
+
+  for (const CprofImportFormat *format = table; format->name != NULL; format++)
+    if (format->is_binary != importer->input.is_text && format->sniff (&importer->input))
+      {
+        info->format = format->name;
+        info->state = CPROF_STATE_COMPLETE;
+        importer->input.progress_share = format->progress_share;
+        format->read (importer);
+        return TRUE;
+      }
+  return FALSE;
+}
+
 static void
-read_any (CprofImporter *importer)
+read_text (CprofImporter *importer, const CprofImportFormat *table)
 {
   CprofTextInput *input = &importer->input;
   CprofSlice head = cprof_slice (input->next, input->end);
@@ -152,18 +165,18 @@ read_any (CprofImporter *importer)
       return;
     }
 
-  for (size_t i = 0; i < G_N_ELEMENTS (formats); i++)
-    if (formats[i].sniff (input))
-      {
-        CprofRunInfo *info = cprof_catalog_info (importer->catalog);
+  if (!try_formats (importer, table))
+    cprof_importer_fail (importer, CPROF_TRACE_ERROR_FOREIGN, 0, NOT_A_TRACE ("text"));
+}
 
-        info->format = formats[i].name;
-        info->state = CPROF_STATE_COMPLETE;
-        input->progress_share = formats[i].progress_share;
-        formats[i].read (importer);
-        return;
-      }
-  cprof_importer_fail (importer, CPROF_TRACE_ERROR_FOREIGN, 0, NOT_A_TRACE ("text"));
+void
+cprof_importer_read (CprofImporter *self, const CprofImportFormat *table)
+{
+  if (self->input.error != NULL || try_formats (self, table))
+    return;
+  cprof_text_input_decode (&self->input);
+  if (self->input.error == NULL)
+    read_text (self, table);
 }
 
 gboolean
@@ -173,7 +186,6 @@ cprof_import (int fd, const char *name, CprofCatalog *catalog, CprofSink *sink,
   CprofImporter importer;
 
   cprof_importer_init (&importer, fd, name, catalog, sink, progress);
-  if (importer.input.error == NULL)
-    read_any (&importer);
+  cprof_importer_read (&importer, formats);
   return cprof_importer_finish (&importer, error);
 }

@@ -133,12 +133,19 @@ cprof_importer_push_samples (CprofImporter *self)
   CPROF_LIST_CLEAR (&self->samples);
 }
 
-static void
-append_place (GString *text, const char *name, CprofPlace place)
+static const char *
+place_noun (const CprofImporter *self)
 {
-  g_string_append (text, name);
+  return self->input.is_text ? "line" : "byte";
+}
+
+static void
+append_place (GString *text, const CprofImporter *self, CprofPlace place)
+{
+  g_string_append (text, self->name);
   if (place.line != 0)
-    g_string_append_printf (text, ":%" G_GUINT64_FORMAT, place.line);
+    g_string_append_printf (text, "%s%" G_GUINT64_FORMAT, self->input.is_text ? ":" : ": byte ",
+                            place.line);
   if (place.line != 0 && place.column != 0)
     g_string_append_printf (text, ":%" G_GUINT64_FORMAT, place.column);
   g_string_append (text, ": ");
@@ -153,7 +160,7 @@ cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t line, c
 
   if (self->input.error != NULL)
     return;
-  append_place (text, self->name, (CprofPlace){ line });
+  append_place (text, self, (CprofPlace){ line });
   va_start (args, format);
   g_string_append_vprintf (text, format, args);
   va_end (args);
@@ -167,7 +174,7 @@ cprof_importer_warn (CprofImporter *self, const char *key, CprofPlace place, con
   g_autoptr (GString) text = g_string_new (NULL);
   va_list args;
 
-  g_string_printf (text, "line %" G_GUINT64_FORMAT, place.line);
+  g_string_printf (text, "%s %" G_GUINT64_FORMAT, place_noun (self), place.line);
   if (place.column != 0)
     g_string_append_printf (text, ", column %" G_GUINT64_FORMAT, place.column);
   g_string_append (text, ": ");
@@ -208,7 +215,7 @@ cprof_importer_skip (CprofImporter *self, CprofPlace place, const char *noun, co
 
 /* "ts" is not a number; skipped 3 events (lines 812, 820, 944) */
 static char *
-describe_skip (const Skip *skip)
+describe_skip (const CprofImporter *self, const Skip *skip)
 {
   GString *text = g_string_new (NULL);
   size_t n_places = MIN (skip->count, N_PLACES);
@@ -217,9 +224,10 @@ describe_skip (const Skip *skip)
                           skip->noun, skip->count == 1 ? "" : "s");
   if (skip->places[0].line != skip->places[n_places - 1].line)
     {
+      g_string_append_printf (text, " (%ss", place_noun (self));
       for (size_t i = 0; i < n_places; i++)
         if (i == 0 || skip->places[i].line != skip->places[i - 1].line)
-          g_string_append_printf (text, "%s%" G_GUINT64_FORMAT, i == 0 ? " (lines " : ", ",
+          g_string_append_printf (text, "%s%" G_GUINT64_FORMAT, i == 0 ? " " : ", ",
                                   skip->places[i].line);
       g_string_append (text, skip->count > n_places ? ", …)" : ")");
     }
@@ -235,8 +243,9 @@ cprof_importer_finish (CprofImporter *self, GError **error)
     {
       cprof_catalog_info (self->catalog)->state = CPROF_STATE_CUT;
       cprof_catalog_warn (self->catalog, "import.gzip",
-                          "%s after %" G_GUINT64_FORMAT " bytes of text; the rest is missing",
-                          self->input.damage, self->input.end_offset);
+                          "%s after %" G_GUINT64_FORMAT " bytes%s; the rest is missing",
+                          self->input.damage, self->input.end_offset,
+                          self->input.is_text ? " of text" : "");
       if (!self->has_content)
         cprof_importer_fail (self, CPROF_TRACE_ERROR_INVALID, 0, "%s", self->input.damage);
     }
@@ -244,7 +253,7 @@ cprof_importer_finish (CprofImporter *self, GError **error)
   for (guint i = 0; i < self->skips->len && self->input.error == NULL; i++)
     {
       const Skip *skip = &g_array_index (self->skips, Skip, i);
-      g_autofree char *text = describe_skip (skip);
+      g_autofree char *text = describe_skip (self, skip);
 
       if (self->has_content)
         cprof_importer_warn (self, skip->cause, skip->places[0], "%s", text);
@@ -252,7 +261,7 @@ cprof_importer_finish (CprofImporter *self, GError **error)
         {
           g_autoptr (GString) place = g_string_new (NULL);
 
-          append_place (place, self->name, skip->places[0]);
+          append_place (place, self, skip->places[0]);
           g_set_error (&self->input.error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_INVALID,
                        "%s%s, and nothing is left to show", place->str, text);
         }

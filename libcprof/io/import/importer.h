@@ -38,7 +38,8 @@ typedef struct
   uint32_t order;
 } CprofImportSample;
 
-/* A place in the text, counted from 1. A column of 0 is unknown. */
+/* A place in the input, counted from 1. A column of 0 is unknown. In a binary format, every "line"
+ * here is the number of a byte. */
 typedef struct
 {
   uint64_t line;
@@ -112,7 +113,20 @@ cprof_importer_keep_time (CprofImporter *self, int64_t time_ns)
   self->last_ns = MAX (self->last_ns, time_ns);
 }
 
-/* Each format says whether the first window of text is its own, and reads a file to its end. */
+/* A row in the table of formats. */
+typedef struct
+{
+  const char *name;
+  gboolean (*sniff) (const CprofTextInput *input); /* whether the first window is in this format */
+  void (*read) (CprofImporter *importer);          /* reads the file to its end */
+  double progress_share;                           /* how much of the import that reading is */
+  gboolean is_binary; /* it sees the bytes as they are, and is asked before any text format */
+} CprofImportFormat;
+
+/* Reads the input in the first of @table's formats that knows it, or fails and says what it is. The
+ * table ends with a NULL name. */
+void cprof_importer_read (CprofImporter *self, const CprofImportFormat *table);
+
 gboolean cprof_chrome_sniff (const CprofTextInput *input);
 void cprof_chrome_read (CprofImporter *importer);
 gboolean cprof_perf_script_sniff (const CprofTextInput *input);

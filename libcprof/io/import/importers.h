@@ -1,4 +1,4 @@
-/* The readers of other tools' text formats. */
+/* The readers of other tools' formats. */
 #pragma once
 
 #include "cprof-trace.h"

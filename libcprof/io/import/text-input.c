@@ -99,8 +99,10 @@ cprof_text_input_fill (CprofTextInput *input, uint64_t line)
   if (n_kept >= MAX_BYTES)
     {
       g_set_error (&input->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE,
-                   "%s:%" G_GUINT64_FORMAT
-                   ": a line or an event is longer than the limit of %d MiB",
+                   input->is_text ? "%s:%" G_GUINT64_FORMAT
+                                    ": a line or an event is longer than the limit of %d MiB"
+                                  : "%s: byte %" G_GUINT64_FORMAT
+                                    ": a record is longer than the limit of %d MiB",
                    self->name, line, CPROF_TEXT_INPUT_MAX_MIB);
       return FALSE;
     }
@@ -197,7 +199,6 @@ cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
 {
   CprofTextDecoder *self = g_new0 (CprofTextDecoder, 1);
   struct stat status;
-  CprofSlice head;
   int copy;
 
   *input = (CprofTextInput){ .decoder = self, .newline = '\n' };
@@ -224,6 +225,14 @@ cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
   if (!cprof_text_input_fill (input, 1) || input->error != NULL)
     return;
   input->is_gzip = !gzdirect (self->file);
+}
+
+void
+cprof_text_input_decode (CprofTextInput *input)
+{
+  CprofSlice head;
+
+  input->is_text = TRUE;
   choose_encoding (input);
 
   head = cprof_slice (input->next, input->end);
@@ -246,6 +255,33 @@ cprof_text_input_close (CprofTextInput *input)
   g_free (self->window);
   g_free (self);
   g_clear_error (&input->error);
+}
+
+gboolean
+cprof_text_input_read_bytes (CprofTextInput *input, size_t size, CprofSlice *bytes)
+{
+  while ((size_t) (input->end - input->next) < size)
+    if (!cprof_text_input_fill (input, cprof_text_input_offset (input) + 1))
+      return FALSE;
+  *bytes = (CprofSlice){ input->next, size };
+  input->next += size;
+  return input->error == NULL;
+}
+
+void
+cprof_text_input_seek (CprofTextInput *input, uint64_t offset)
+{
+  if (offset <= input->end_offset && offset >= cprof_text_input_offset (input))
+    {
+      input->next = input->end - (input->end_offset - offset);
+      return;
+    }
+  /* What comes before damage can be read again. An offset that cannot be reached is the end. */
+  gzclearerr (input->decoder->file);
+  input->at_end =
+      offset > INT64_MAX || gzseek (input->decoder->file, (z_off_t) offset, SEEK_SET) < 0;
+  input->end_offset = offset;
+  append (input, 0, 0);
 }
 
 gboolean

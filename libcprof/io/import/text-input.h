@@ -1,4 +1,5 @@
-/* A file as a moving window of UTF-8 text, however it was compressed and encoded. */
+/* A file, gzipped or not, as a moving window: of its bytes at first, and of UTF-8 text once
+ * cprof_text_input_decode() is called. Binary formats never call that. */
 #pragma once
 
 #include "util/progress.h"
@@ -27,6 +28,7 @@ typedef struct
   uint64_t line;       /* the number of the last line returned */
   char newline;
   gboolean is_gzip;
+  gboolean is_text;
   gboolean at_end;       /* nothing follows the window */
   const char *damage;    /* why the text stops short of the file's end, or NULL */
   GError *error;         /* why the import must fail; setting it stops all reading */
@@ -37,11 +39,26 @@ typedef struct
 /* Fills the first window. A failure is left in input->error. Always close @input. */
 void cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
                             const CprofProgress *progress);
+/* Turns the first window, and all that follows, into text. */
+void cprof_text_input_decode (CprofTextInput *input);
 void cprof_text_input_close (CprofTextInput *input);
 
 /* Drops what is before input->next and reads more, moving the text. Returns FALSE, with the text in
  * place, if there is no more. @line is where to report that the window cannot grow. */
 gboolean cprof_text_input_fill (CprofTextInput *input, uint64_t line);
+
+/* These three are for binary formats. */
+
+/* Gets the next @size bytes, valid until the next call. Returns FALSE if the file has fewer. */
+gboolean cprof_text_input_read_bytes (CprofTextInput *input, size_t size, CprofSlice *bytes);
+/* Goes to @offset in the unpacked bytes. Going back in a gzipped file unpacks it again. */
+void cprof_text_input_seek (CprofTextInput *input, uint64_t offset);
+
+static inline uint64_t
+cprof_text_input_offset (const CprofTextInput *input)
+{
+  return input->end_offset - (input->end - input->next);
+}
 
 /* Gets the next line, without its ending or trailing space. It is valid until the next call. */
 gboolean cprof_text_input_read_line (CprofTextInput *input, CprofSlice *line);
