@@ -108,6 +108,9 @@ test_sorts_and_closes (void)
   cprof_ui_wait (cprof_ui_find ("text:f110") != NULL && is_selected ("text:f102"));
   cprof_ui_click ("text:Name");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL && !is_selected ("text:f697"));
+  /* Both halves of a double click count: largest first, then smallest first. */
+  cprof_ui_double_click ("text:After");
+  cprof_ui_wait (cprof_ui_find ("text:f110") != NULL);
   cprof_ui_click ("widget:compare-close");
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }

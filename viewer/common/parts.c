@@ -87,6 +87,24 @@ cprof_scroll_to_row (GtkColumnView *view, guint row)
     gtk_widget_activate_action (child, "list.scroll-to-item", "u", row);
 }
 
+/* In GTK 4.8 the header is a list row, which claims a double click in order to activate itself. The
+ * view's own gesture for resizing columns is in the capture phase, and stays. */
+void
+cprof_column_view_free_titles (GtkColumnView *view)
+{
+  GtkWidget *header = gtk_widget_get_first_child (GTK_WIDGET (view));
+  g_autoptr (GListModel) controllers = gtk_widget_observe_controllers (header);
+
+  for (guint i = 0; i < g_list_model_get_n_items (controllers); i++)
+    {
+      g_autoptr (GtkEventController) controller = g_list_model_get_item (controllers, i);
+
+      if (GTK_IS_GESTURE_CLICK (controller)
+          && gtk_event_controller_get_propagation_phase (controller) == GTK_PHASE_BUBBLE)
+        gtk_event_controller_set_propagation_phase (controller, GTK_PHASE_NONE);
+    }
+}
+
 void
 cprof_document_watch (CprofDocument *document, const char *signals, GCallback handler,
                       gpointer object)

@@ -9,6 +9,8 @@
 GtkWidget *cprof_label_new (const char *text, const char *css_class);
 void cprof_widget_set_class (GtkWidget *widget, const char *css_class, gboolean has_it);
 void cprof_scroll_to_row (GtkColumnView *view, guint row);
+/* Makes a title sort at every click, however soon it follows the last. */
+void cprof_column_view_free_titles (GtkColumnView *view);
 /* Sets both the tooltip and the accessible name. */
 void cprof_widget_set_title (GtkWidget *widget, const char *title);
 /* Gives a new button of any kind an icon, a title and, unless it is NULL, an action. */

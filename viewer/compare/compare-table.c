@@ -453,6 +453,7 @@ cprof_compare_table_init (CprofCompareTable *self)
   self->selection = gtk_single_selection_new (G_LIST_MODEL (self->positions));
   g_object_set (self->selection, "autoselect", FALSE, "can-unselect", TRUE, NULL);
   self->view = GTK_COLUMN_VIEW (gtk_column_view_new (GTK_SELECTION_MODEL (self->selection)));
+  cprof_column_view_free_titles (self->view);
   for (size_t i = 0; i < G_N_ELEMENTS (columns); i++)
     add_column (self, i);
   align_titles (self);

@@ -313,6 +313,7 @@ cprof_table_view_init (CprofTableView *self)
   self->selection = gtk_single_selection_new (G_LIST_MODEL (self->rows));
   g_object_set (self->selection, "autoselect", FALSE, "can-unselect", TRUE, NULL);
   self->view = GTK_COLUMN_VIEW (gtk_column_view_new (GTK_SELECTION_MODEL (self->selection)));
+  cprof_column_view_free_titles (self->view);
   gtk_column_view_set_reorderable (self->view, FALSE);
   gtk_widget_add_css_class (GTK_WIDGET (self->view), "statistics");
   self->empty = cprof_empty_page_new ();
