@@ -29,12 +29,10 @@ fail (GError **error, const char *format, ...)
 void
 cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError **error)
 {
-  const char *reason = g_strerror (-cause);
+  const char *reason = cprof_writer_strerror (cause);
 
   if (cause == -EBUSY)
     reason = "another program is still writing it; choose another file with -o";
-  else if (cause == -ESPIPE)
-    reason = "a trace must be a regular file";
   fail (error, "cannot write %s: %s", job->output, reason);
 }
 

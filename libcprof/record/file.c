@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/sysmacros.h>
 #include <sys/uio.h>
 #include <unistd.h>
 
@@ -22,11 +23,20 @@
 #define ZEROS_SIZE (64 * 1024)
 #define N_ZERO_VECTORS 16
 
+/* This runs for each chunk, inside a section. On NFS, fstat() would first write every changed page
+ * of the file to the server. */
 static bool
 is_the_file (const CprofFile *file, int fd)
 {
   struct stat status;
+#ifdef STATX_INO
+  struct statx cached;
 
+  /* Older containers refuse statx(). */
+  if (statx (fd, "", AT_EMPTY_PATH | AT_STATX_DONT_SYNC, STATX_INO, &cached) == 0)
+    return makedev (cached.stx_dev_major, cached.stx_dev_minor) == file->device
+           && cached.stx_ino == file->inode;
+#endif
   return fstat (fd, &status) == 0 && status.st_dev == file->device && status.st_ino == file->inode;
 }
 

@@ -93,8 +93,9 @@ adopt (CprofFile *file, int fd, const char *path, const CprofFileHeader *header,
 
   if (file->header == NULL && (file->header = cprof_host_map (CPROF_CHUNK_ALIGN)) == NULL)
     return -ENOMEM;
+  /* Of the file systems without shared mappings, FUSE says ENODEV, and 9p says EINVAL. */
   if (!cprof_host_remap (file->header, CPROF_CHUNK_ALIGN, fd))
-    return -errno;
+    return errno == EINVAL ? -ENODEV : -errno;
   return cprof_ring_open (file, is_new);
 }
 

@@ -243,12 +243,6 @@ start_output (const char *pattern, bool is_late_child)
   return result == -EBUSY ? create_beside (path, NULL, "is being written") : result;
 }
 
-static const char *
-describe (int result)
-{
-  return result == -ESPIPE ? "a trace must be a regular file" : strerror (-result);
-}
-
 static void
 start_from_environment (void)
 {
@@ -257,9 +251,9 @@ start_from_environment (void)
 
   if (result != 0 && result != -ENOENT && result != -ESTALE)
     cprof_host_warn ("cannot join the trace in " CPROF_JOIN_VARIABLE "=%s: %s",
-                     cprof_host_getenv (CPROF_JOIN_VARIABLE), describe (result));
+                     cprof_host_getenv (CPROF_JOIN_VARIABLE), cprof_writer_strerror (result));
   if (result != 0 && output != NULL && (result = start_output (output, result == -ESTALE)) != 0)
-    cprof_host_warn ("cannot record to %s: %s", output, describe (result));
+    cprof_host_warn ("cannot record to %s: %s", output, cprof_writer_strerror (result));
 }
 
 /* The rest takes the gate for itself. */

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/mman.h>
 
 struct CprofWriter
@@ -35,6 +36,17 @@ keep_if_open (CprofWriter **writer, int result)
       *writer = NULL;
     }
   return result;
+}
+
+const char *
+cprof_writer_strerror (int result)
+{
+  if (result == -ESPIPE)
+    return "a trace must be a regular file";
+  if (result == -ENODEV)
+    return "its file system cannot map files for writing; record to a local folder such as /tmp, "
+           "and copy the trace afterwards";
+  return strerror (-result);
 }
 
 int

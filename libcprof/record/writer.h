@@ -21,6 +21,8 @@ typedef struct
 /* Creates the trace @path and owns it, keeping an earlier file as PATH.old. @options may be NULL.
  * Returns 0, -EBUSY if the path is being written, or another negative errno. */
 int cprof_writer_create (const char *path, const CprofWriterOptions *options, CprofWriter **writer);
+/* Says why a trace could not be created, given the negative errno. */
+const char *cprof_writer_strerror (int result);
 /* Joins the trace that this process is recording. Returns -ENOENT if there is none. The writer
  * stays safe to use after that recording stops, and then takes only names. */
 int cprof_writer_attach (CprofWriter **writer);

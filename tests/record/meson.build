@@ -19,6 +19,12 @@ scenario_programs = [
     dependencies: cprof_dep,
   ),
   executable('bare-host', 'scenarios/bare-host.c', dependencies: [threads_dep, dl_dep]),
+  executable(
+    'file-systems',
+    'scenarios/file-systems.c',
+    link_args: '-Wl,--wrap=fstat64,--wrap=statx',
+    dependencies: cprof_dep,
+  ),
 ]
 
 foreach name : ['a', 'b']

@@ -77,6 +77,50 @@ test_pipe (void)
 }
 
 static void
+assert_every_tick_is_kept (void)
+{
+  g_autoptr (JsonObject) report = cprof_test_report (TRACE);
+  JsonObject *tick = cprof_test_find (report, "sections", "name", "tick");
+
+  g_assert_cmpint (json_object_get_int_member (tick, "calls"), ==, 200000);
+}
+
+static void
+test_network_file_system (void)
+{
+  g_autoptr (CprofTestRun) run = run_program (0, "file-systems", OUTPUT, "flushes");
+
+  g_assert_cmpstr (run->out, ==, "0\n");
+  assert_every_tick_is_kept ();
+}
+
+static void
+test_refused_statx (void)
+{
+  g_autoptr (CprofTestRun) run = run_program (0, "file-systems", OUTPUT, "flushes", "no-statx");
+
+  g_assert_cmpstr (run->out, !=, "0\n");
+  assert_every_tick_is_kept ();
+}
+
+static void
+test_no_shared_mappings (gconstpointer cause)
+{
+  g_autoptr (CprofTestRun) command = NULL;
+  g_autoptr (CprofTestRun) host = NULL;
+
+  cprof_test_write (TRACE, "earlier", -1);
+  host = run_program (0, "file-systems", cause, "env", OUTPUT, scenario_path ("scenario"), "tick");
+  if (host == NULL)
+    return;
+  command = run_program (125, "file-systems", cause, cprof_test_built ("cli/cprof"), "record", "-o",
+                         TRACE, "true");
+  cprof_assert_contains (host->err, "t.cprof: its file system cannot map files for writing");
+  cprof_assert_contains (command->err, "t.cprof: its file system cannot map files for writing");
+  g_assert_cmpstr (cprof_test_shell ("ls -A; cat " TRACE), ==, TRACE "\nearlier");
+}
+
+static void
 test_busy (void)
 {
   g_autoptr (Model) model = record ("stranger", "expect_busy");
@@ -179,6 +223,11 @@ add_file_tests (void)
   g_test_add_func ("/record/path/keeps-the-earlier-trace", test_old);
   g_test_add_func ("/record/path/follows-a-link", test_link);
   g_test_add_func ("/record/path/leaves-a-pipe-alone", test_pipe);
+  g_test_add_func ("/record/path/sections-do-not-flush-nfs", test_network_file_system);
+  g_test_add_func ("/record/path/works-without-statx", test_refused_statx);
+  g_test_add_data_func ("/record/path/no-shared-mappings-on-fuse", "ENODEV",
+                        test_no_shared_mappings);
+  g_test_add_data_func ("/record/path/no-shared-mappings-on-9p", "EINVAL", test_no_shared_mappings);
   g_test_add_func ("/record/path/busy-is-refused", test_busy);
   g_test_add_func ("/record/path/busy-output-goes-beside", test_busy_output);
   g_test_add_func ("/record/path/late-child-goes-beside", test_late_child);
