@@ -10,6 +10,13 @@ test_defaults = {
   },
 }
 
+# What tests/run uses. The wrapper limits the time of each single test, in place of the program's.
+add_test_setup(
+  'keep_going',
+  exe_wrapper: [find_program('python3'), meson.current_source_dir() / 'support/keep-going.py'],
+  timeout_multiplier: 0,
+)
+
 if with_tools
   subdir('support')
 endif

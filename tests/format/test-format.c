@@ -165,7 +165,7 @@ test_documented_bytes (void)
   end = cprof_encode_end (end, &state, 17477, CPROF_ENDING_UNFINISHED);
   for (size_t i = 0; i < G_N_ELEMENTS (records); i++)
     end = cprof_encode_record (end, &state, &records[i]);
-  g_assert_cmpmem (bytes, end - bytes, expected, sizeof expected);
+  g_assert_cmpmem (bytes, (size_t) (end - bytes), expected, sizeof expected);
 }
 
 static void
