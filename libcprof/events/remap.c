@@ -57,27 +57,44 @@ map_site (CprofRemap *self, uint32_t site)
   return *slot - 1;
 }
 
+static uint32_t map_stack (CprofRemap *self, uint32_t stack);
+
+/* Copies the innermost frame or site of @stack onto @caller, a stack of the joint catalog. */
+static uint32_t
+extend_stack (CprofRemap *self, uint32_t caller, uint32_t stack)
+{
+  CprofCatalog *joint = self->joint->catalog;
+  const CprofFrame *frame = cprof_catalog_frame (self->from, stack);
+
+  if (frame == NULL)
+    return cprof_catalog_intern_stack (
+        joint, caller, map_site (self, cprof_catalog_stack (self->from, stack)->site));
+  return cprof_catalog_add_frame (
+      joint, &(CprofFrame){ frame->address, cprof_catalog_intern (joint, frame->build_id, -1),
+                            caller, map_stack (self, frame->interned) });
+}
+
+/* It recurses only once, since an interned stack has no frames. */
 static uint32_t
 map_stack (CprofRemap *self, uint32_t stack)
 {
-  uint32_t mapped = *slot_of (self->stacks, stack);
+  guint n_outer = self->path->len;
+  uint32_t mapped = 0;
 
-  if (mapped != 0)
-    return mapped - 1;
-
-  g_array_set_size (self->path, 0);
-  for (; stack != CPROF_NONE && (mapped = *slot_of (self->stacks, stack)) == 0;
-       stack = cprof_catalog_stack (self->from, stack)->parent)
-    g_array_append_val (self->path, stack);
-
-  for (guint i = self->path->len; i-- > 0;)
+  while (stack != CPROF_NONE && (mapped = *slot_of (self->stacks, stack)) == 0)
     {
-      stack = g_array_index (self->path, uint32_t, i);
-      mapped = *slot_of (self->stacks, stack) =
-          1
-          + cprof_catalog_intern_stack (
-              self->joint->catalog, mapped != 0 ? mapped - 1 : CPROF_NONE,
-              map_site (self, cprof_catalog_stack (self->from, stack)->site));
+      const CprofFrame *frame = cprof_catalog_frame (self->from, stack);
+
+      g_array_append_val (self->path, stack);
+      stack = frame != NULL ? frame->caller : cprof_catalog_stack (self->from, stack)->parent;
+    }
+
+  while (self->path->len > n_outer)
+    {
+      stack = g_array_index (self->path, uint32_t, self->path->len - 1);
+      g_array_set_size (self->path, self->path->len - 1);
+      mapped = 1 + extend_stack (self, mapped != 0 ? mapped - 1 : CPROF_NONE, stack);
+      *slot_of (self->stacks, stack) = mapped;
     }
   return mapped - 1;
 }
@@ -273,6 +290,8 @@ cprof_remap_new (CprofCatalog *from, CprofJoint *joint, int64_t offset_ns, const
     .own_pids = g_hash_table_new (g_int64_hash, g_int64_equal),
     .path = new_map (),
   };
+  if (cprof_catalog_keeps_frames (joint->catalog))
+    cprof_catalog_keep_frames (from);
   return self;
 }
 

@@ -179,6 +179,7 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   CprofSink *sink = cprof_store_input (store);
   CprofTee tee;
 
+  cprof_catalog_keep_frames (catalog);
   self.source = source =
       cprof_input_file_open (path, self.options->follow, self.options->progress, error);
   if (source == NULL)

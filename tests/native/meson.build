@@ -5,6 +5,14 @@ actor_exe = executable(
   dependencies: cprof_dep,
 )
 
+inliner_exe = executable(
+  'inliner',
+  'inliner.c',
+  c_args: ['-O2', '-g', '-finstrument-functions'],
+  link_args: '-Wl,--build-id',
+  dependencies: cprof_dep,
+)
+
 test(
   'native',
   executable(
@@ -14,6 +22,7 @@ test(
     'dump.c',
     'main.c',
     'test-compatibility.c',
+    'test-copies.c',
     'test-damage.c',
     'test-large.c',
     'test-live.c',
@@ -22,7 +31,7 @@ test(
     c_args: '-DIS_SANITIZED=@0@'.format(get_option('b_sanitize') == 'none' ? 0 : 1),
     dependencies: [test_support_dep, cprof_dep],
   ),
-  depends: [actor_exe, cprof_exe],
+  depends: [actor_exe, cprof_exe, inliner_exe],
   suite: 'native',
   kwargs: test_defaults,
 )

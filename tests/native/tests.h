@@ -21,6 +21,7 @@ GByteArray *cprof_test_slurp (const char *path);
 Craft *cprof_craft_everything (void);
 
 void cprof_test_add_compatibility (void);
+void cprof_test_add_copies (void);
 void cprof_test_add_damage (void);
 void cprof_test_add_large (void);
 void cprof_test_add_live (void);
