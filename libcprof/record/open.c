@@ -118,6 +118,17 @@ release (CprofFile *file, int fd)
   file->is_owner = false;
 }
 
+/* A file with no name, which joiners and readers open like any other, through /proc. */
+static int
+open_in_memory (CprofDraft *draft)
+{
+  draft->fd = memfd_create ("cprof", MFD_CLOEXEC);
+  if (draft->fd < 0)
+    return -errno;
+  snprintf (draft->path, sizeof draft->path, "/proc/self/fd/%d", draft->fd);
+  return 0;
+}
+
 int
 cprof_file_create (CprofFile *file, const char *path, const CprofWriterOptions *options)
 {
@@ -127,7 +138,7 @@ cprof_file_create (CprofFile *file, const char *path, const CprofWriterOptions *
     char bytes[CPROF_CHUNK_ALIGN];
   } page = { .bytes = { 0 } };
   CprofDraft draft;
-  int result = cprof_draft_open (&draft, path);
+  int result = path != NULL ? cprof_draft_open (&draft, path) : open_in_memory (&draft);
 
   if (result != 0)
     return result;
@@ -136,7 +147,8 @@ cprof_file_create (CprofFile *file, const char *path, const CprofWriterOptions *
   result = cprof_host_write (draft.fd, &page, sizeof page, 0);
   if (result == 0)
     result = adopt (file, draft.fd, draft.path, &page.header, true);
-  result = cprof_draft_install (&draft, result);
+  if (path != NULL)
+    result = cprof_draft_install (&draft, result);
   if (result != 0)
     release (file, draft.fd);
   file->is_owner = result == 0;

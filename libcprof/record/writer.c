@@ -84,6 +84,12 @@ cprof_writer_join_value (CprofWriter *writer)
   return writer->file.join_value;
 }
 
+const char *
+cprof_writer_path (CprofWriter *writer)
+{
+  return cprof_file_path (&writer->file);
+}
+
 const CprofFileHeader *
 cprof_writer_header (CprofWriter *writer)
 {

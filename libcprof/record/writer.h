@@ -19,6 +19,7 @@ typedef struct
 } CprofWriterOptions;
 
 /* Creates the trace @path and owns it, keeping an earlier file as PATH.old. @options may be NULL.
+ * A NULL @path keeps the trace in memory, where only this process can join or follow it.
  * Returns 0, -EBUSY if the path is being written, or another negative errno. */
 int cprof_writer_create (const char *path, const CprofWriterOptions *options, CprofWriter **writer);
 /* Says why a trace could not be created, given the negative errno. */
@@ -33,6 +34,8 @@ void cprof_writer_finish (CprofWriter *writer);
 
 /* The value of CPROF_JOIN that makes a child record into this trace. */
 const char *cprof_writer_join_value (CprofWriter *writer);
+/* Where a reader opens the trace. One in memory must be opened before the writer finishes. */
+const char *cprof_writer_path (CprofWriter *writer);
 /* The mapped header, for its counts of what was dropped. */
 const CprofFileHeader *cprof_writer_header (CprofWriter *writer);
 /* If CPROF_WAIT is set, says so and waits until a reader follows the trace. A process that joins

@@ -241,6 +241,7 @@ main (int argc, char **argv)
   cprof_test_add_signals ();
   cprof_test_add_fallback ();
   cprof_test_add_calibrate ();
+  cprof_test_add_memory ();
   cprof_test_add_self ();
   cprof_test_add_debug_files ();
   return g_test_run ();

@@ -29,6 +29,7 @@ test(
     'test-calibration-step.c',
     'test-debug-files.c',
     'test-fallback.c',
+    'test-memory.c',
     'test-record.c',
     'test-self.c',
     'test-signals.c',
