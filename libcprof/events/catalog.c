@@ -112,6 +112,7 @@ cprof_catalog_new (void)
 
   catalog->info.origin_monotonic_ns = CPROF_UNKNOWN;
   catalog->info.origin_wall_ns = CPROF_UNKNOWN;
+  catalog->info.overhead_ns = CPROF_UNKNOWN;
   catalog->text = g_string_chunk_new (16384);
   catalog->scratch = g_string_new (NULL);
   catalog->strings = g_hash_table_new (g_str_hash, g_str_equal);
@@ -314,7 +315,11 @@ cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid)
 uint32_t
 cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid)
 {
-  CprofThread thread = { .process = process, .tid = tid };
+  CprofThread thread = { .process = process,
+                         .tid = tid,
+                         .start_ns = CPROF_UNKNOWN,
+                         .end_ns = CPROF_UNKNOWN,
+                         .cpu_ns = CPROF_UNKNOWN };
 
   CPROF_STABLE_APPEND (&catalog->threads, &thread);
   return (uint32_t) catalog->threads.length - 1;
@@ -325,6 +330,17 @@ cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char 
 {
   __atomic_store_n (&cprof_catalog_process (catalog, process)->name,
                     intern_optional (catalog, name), __ATOMIC_RELEASE);
+}
+
+void
+cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t start_ns,
+                               int64_t end_ns, int64_t cpu_ns)
+{
+  CprofThread *entry = CPROF_STABLE_AT (&catalog->threads, CprofThread, thread);
+
+  __atomic_store_n (&entry->start_ns, start_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->end_ns, end_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->cpu_ns, cpu_ns, __ATOMIC_RELAXED);
 }
 
 void

@@ -77,6 +77,11 @@ typedef struct
   uint32_t process;
   int64_t tid;      /* or CPROF_UNKNOWN */
   const char *name; /* or NULL; may change while a trace is followed */
+  /* The stretch for which a sampler watched it, and the CPU time that it used in that stretch. All
+   * three are CPROF_UNKNOWN, or none is. Where waits are recorded, they fill the rest of it. */
+  int64_t start_ns;
+  int64_t end_ns;
+  int64_t cpu_ns;
 } CprofThread;
 
 /* The event whose samples are waits: each starts at its time and lasts its weight. */
@@ -88,7 +93,7 @@ typedef struct
   const char *name;
   const char *unit;
   int64_t n_lost;       /* or CPROF_UNKNOWN */
-  int64_t unsampled_ns; /* CPU time that no sample stands for, or CPROF_UNKNOWN */
+  int64_t unsampled_ns; /* CPU or waiting time that no sample stands for, or CPROF_UNKNOWN */
 } CprofEvent;
 
 typedef enum
@@ -112,6 +117,8 @@ typedef struct
   int64_t origin_monotonic_ns;
   int64_t origin_wall_ns;
   const char *boot_id;
+  /* The CPU time that sampling is thought to have cost the program, or CPROF_UNKNOWN. */
+  int64_t overhead_ns;
 } CprofRunInfo;
 
 /* A free-form fact, such as "record.cwd" or "calibration.round". A key may repeat. */
@@ -148,6 +155,8 @@ uint32_t cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid);
 uint32_t cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid);
 void cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char *name);
 void cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name);
+void cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t start_ns,
+                                    int64_t end_ns, int64_t cpu_ns);
 void cprof_catalog_add_property (CprofCatalog *catalog, const char *key, const char *value);
 /* Sets the warning about @key, replacing an earlier one, or withdraws it if @format is NULL. A
  * warning says what is missing from the trace and how to mend it. */

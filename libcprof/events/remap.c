@@ -326,9 +326,19 @@ cprof_remap_finish (CprofRemap *self)
     }
 
   for (uint32_t i = 0; i < self->threads->len; i++)
-    if (*slot_of (self->threads, i) != 0)
-      cprof_catalog_name_thread (joint, *slot_of (self->threads, i) - 1,
-                                 cprof_catalog_thread (self->from, i)->name);
+    {
+      const CprofThread *source = cprof_catalog_thread (self->from, i);
+      uint32_t mapped = *slot_of (self->threads, i);
+
+      if (mapped == 0)
+        continue;
+      cprof_catalog_name_thread (joint, mapped - 1, source->name);
+      if (source->cpu_ns != CPROF_UNKNOWN)
+        cprof_catalog_set_thread_life (joint, mapped - 1, map_time (self, source->start_ns),
+                                       map_time (self, source->end_ns), source->cpu_ns);
+    }
+  add_count (&cprof_catalog_info (joint)->overhead_ns,
+             cprof_catalog_info (self->from)->overhead_ns);
 
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->from); i++)
     {

@@ -61,6 +61,11 @@ typedef enum
   CPROF_RECORD_DROPPED = 26,
   /* flags: CprofFileState bits, to be joined with the header's. */
   CPROF_RECORD_STATE = 27,
+  /* thread since_ns length_ns value: the stretch for which a sampler watched a thread, and the CPU
+   * time that the thread used in it. A later record for the thread replaces it. */
+  CPROF_RECORD_LIFE = 28,
+  /* value: adds to the CPU time that sampling is thought to have cost the program. */
+  CPROF_RECORD_OVERHEAD = 29,
 
   CPROF_N_RECORD_KINDS
 } CprofRecordKind;

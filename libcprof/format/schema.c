@@ -42,5 +42,7 @@ const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1]
   [CPROF_RECORD_WARNING] =    { BYTES (name), BYTES (text) },
   [CPROF_RECORD_DROPPED] =    { U32 (type), U64 (value) },
   [CPROF_RECORD_STATE] =      { U32 (flags) },
+  [CPROF_RECORD_LIFE] =       { U32 (thread), U64 (since_ns), U64 (length_ns), U64 (value) },
+  [CPROF_RECORD_OVERHEAD] =   { U64 (value) },
 };
 /* clang-format on */

@@ -27,6 +27,7 @@ typedef struct
   uint32_t n_properties;
   const char *title;
   uint64_t n_dropped;
+  int64_t overhead_ns;
   gboolean has_waits;
 } NameWriter;
 
@@ -64,6 +65,7 @@ cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer d
     .threads = g_array_new (FALSE, TRUE, sizeof (CprofThread)),
     .events = g_array_new (FALSE, TRUE, sizeof (CprofEvent)),
     .warnings = new_warnings (),
+    .overhead_ns = CPROF_UNKNOWN,
   };
   cprof_catalog_keep_frames (catalog);
   return &self->name_writer;
@@ -275,6 +277,10 @@ define_threads (NameWriter *self, uint32_t first, uint32_t n)
       if (i >= n_known || now.name != known->name)
         DEFINE (self, .kind = CPROF_RECORD_THREAD, .id = i + 1, .process = now.process + 1,
                 .tid = now.tid, .name = cprof_bytes (now.name));
+      if (now.start_ns >= 0 && now.end_ns >= now.start_ns && now.cpu_ns >= 0
+          && (i >= n_known || now.end_ns != known->end_ns || now.cpu_ns != known->cpu_ns))
+        DEFINE (self, .kind = CPROF_RECORD_LIFE, .thread = i + 1, .since_ns = now.start_ns,
+                .length_ns = now.end_ns - now.start_ns, .value = now.cpu_ns);
       *known = now;
     }
 }
@@ -316,6 +322,12 @@ define_facts (NameWriter *self)
   if (info->n_dropped != self->n_dropped)
     DEFINE (self, .kind = CPROF_RECORD_DROPPED, .type = CPROF_DROP_OTHER,
             .value = self->n_dropped = info->n_dropped);
+  if (info->overhead_ns > self->overhead_ns)
+    {
+      DEFINE (self, .kind = CPROF_RECORD_OVERHEAD,
+              .value = info->overhead_ns - MAX (self->overhead_ns, 0));
+      self->overhead_ns = info->overhead_ns;
+    }
   if (info->has_waits && !self->has_waits)
     DEFINE (self, .kind = CPROF_RECORD_STATE, .flags = CPROF_FILE_HAS_WAITS);
   self->has_waits |= info->has_waits;

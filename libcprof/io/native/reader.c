@@ -136,6 +136,14 @@ take_fact (CprofReadContext *context, const CprofRecord *record)
 }
 
 static void
+add_overhead (CprofRunInfo *info, uint64_t more_ns)
+{
+  int64_t before_ns = MAX (info->overhead_ns, 0);
+
+  info->overhead_ns = before_ns + MIN (more_ns, (uint64_t) (CPROF_MAX_TIME_NS - before_ns));
+}
+
+static void
 take_name (CprofReadContext *context, const CprofRecord *record)
 {
   uint64_t *n_dropped;
@@ -145,6 +153,12 @@ take_name (CprofReadContext *context, const CprofRecord *record)
     case CPROF_RECORD_PROCESS:
     case CPROF_RECORD_THREAD:
       cprof_tasks_define (context->tasks, record);
+      break;
+    case CPROF_RECORD_LIFE:
+      cprof_tasks_define_life (context->tasks, record, context->zero_ns);
+      break;
+    case CPROF_RECORD_OVERHEAD:
+      add_overhead (cprof_catalog_info (context->catalog), record->value);
       break;
     case CPROF_RECORD_PROPERTY:
     case CPROF_RECORD_WARNING:

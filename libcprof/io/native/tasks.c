@@ -1,6 +1,7 @@
 /* Joins what a program says of itself with what a sampler saw of it, across exec and reused ids. */
 #include "io/native/tasks.h"
 
+#include "io/native/context.h"
 #include "io/native/id-table.h"
 
 #define MAX_FORMER_NAMES 8
@@ -119,6 +120,14 @@ intern (CprofTasks *self, CprofBytes bytes)
   return cprof_catalog_intern (self->catalog, bytes.length > 0 ? bytes.data : NULL, bytes.length);
 }
 
+static void
+mark_dirty (CprofTasks *self, CprofTask *task)
+{
+  if (!task->is_dirty)
+    g_ptr_array_add (self->dirty, task);
+  task->is_dirty = true;
+}
+
 void
 cprof_tasks_define (CprofTasks *self, const CprofRecord *record)
 {
@@ -150,10 +159,23 @@ cprof_tasks_define (CprofTasks *self, const CprofRecord *record)
       task->cwd = intern (self, record->cwd);
       task->section_cost_ns = record->real > 0 && record->real < 1e9 ? record->real : 0;
     }
+  mark_dirty (self, task);
+}
 
-  if (!task->is_dirty)
-    g_ptr_array_add (self->dirty, task);
-  task->is_dirty = true;
+void
+cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t zero_ns)
+{
+  CprofTask *task = find (&self->threads, record->thread);
+  int64_t start_ns = (int64_t) (record->since_ns - (uint64_t) zero_ns);
+
+  if (task == NULL || start_ns > CPROF_MAX_TIME_NS
+      || record->length_ns >= (uint64_t) CPROF_MAX_TIME_NS)
+    return;
+  task->has_life = true;
+  task->start_ns = MAX (start_ns, 0);
+  task->end_ns = CLAMP (start_ns + (int64_t) record->length_ns, 0, CPROF_MAX_TIME_NS);
+  task->cpu_ns = MIN (record->value, (uint64_t) (task->end_ns - task->start_ns));
+  mark_dirty (self, task);
 }
 
 static int64_t
@@ -246,6 +268,25 @@ choose_name (const Witnesses *witnesses)
   return own->name;
 }
 
+/* A thread has several lives if sampling was stopped and started again. */
+static void
+join_life (CprofTasks *self, CprofTask *task)
+{
+  CprofThread thread = *cprof_catalog_thread (self->catalog, task->number);
+  int64_t start_ns = task->start_ns, end_ns = task->end_ns, other_cpu_ns = 0;
+
+  if (thread.cpu_ns != CPROF_UNKNOWN)
+    {
+      start_ns = MIN (start_ns, thread.start_ns);
+      end_ns = MAX (end_ns, thread.end_ns);
+      other_cpu_ns = MAX (thread.cpu_ns - task->entered_cpu_ns, 0);
+    }
+  cprof_catalog_set_thread_life (self->catalog, task->number, start_ns, end_ns,
+                                 task->cpu_ns
+                                     + MIN (other_cpu_ns, end_ns - start_ns - task->cpu_ns));
+  task->entered_cpu_ns = task->cpu_ns;
+}
+
 static void
 describe (CprofTasks *self, CprofTask *task)
 {
@@ -275,6 +316,8 @@ enter (CprofTasks *self, CprofTask *task)
                                                                task->kernel_id)
                                    : cprof_catalog_add_process (self->catalog, task->kernel_id);
   describe (self, task);
+  if (task->has_life)
+    join_life (self, task);
 }
 
 static int

@@ -21,6 +21,11 @@ struct CprofTask
   uint64_t since_ns;
   uint64_t birth;
   double section_cost_ns;
+  int64_t start_ns; /* these three as in CprofThread, if it has_life */
+  int64_t end_ns;
+  int64_t cpu_ns;
+  int64_t entered_cpu_ns; /* the part of cpu_ns that the catalog has */
+  bool has_life;
   const char *name;
   GPtrArray *former_names;
   bool is_thread;
@@ -33,6 +38,8 @@ void cprof_tasks_free (CprofTasks *self);
 
 /* Takes a CPROF_RECORD_PROCESS or CPROF_RECORD_THREAD. */
 void cprof_tasks_define (CprofTasks *self, const CprofRecord *record);
+/* Takes a CPROF_RECORD_LIFE from a file whose times count from @zero_ns. */
+void cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t zero_ns);
 /* Brings the catalog up to date with the definitions. */
 void cprof_tasks_settle (CprofTasks *self);
 
