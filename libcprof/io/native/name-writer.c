@@ -12,9 +12,9 @@ typedef struct
 
   GArray *stack_ids;
   GArray *path;           /* scratch */
-  GArray *chain;          /* scratch */
+  GArray *key;            /* scratch */
   GHashTable *string_ids; /* by interned string */
-  GHashTable *module_ids; /* these two by the GBytes of their fields */
+  GHashTable *module_ids; /* these two by their fields, as words */
   GHashTable *frame_ids;
   uint32_t n_sites;
   uint32_t n_stacks;
@@ -39,10 +39,24 @@ new_warnings (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
-static GHashTable *
-new_ids (void)
+/* A key is an array of words, of which the first is their number. */
+static guint
+hash_words (gconstpointer key)
 {
-  return g_hash_table_new_full (g_bytes_hash, g_bytes_equal, (GDestroyNotify) g_bytes_unref, NULL);
+  const uint64_t *words = key;
+  uint64_t hash = 0;
+
+  for (uint64_t i = 1; i < words[0]; i++)
+    hash = (hash + words[i]) * UINT64_C (0x9e3779b97f4a7c15);
+  return (guint) (hash >> 32);
+}
+
+static gboolean
+equal_words (gconstpointer a, gconstpointer b)
+{
+  const uint64_t *x = a, *y = b;
+
+  return x[0] == y[0] && memcmp (x, y, x[0] * sizeof *x) == 0;
 }
 
 CprofNameWriter *
@@ -57,10 +71,10 @@ cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer d
     .data = data,
     .stack_ids = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
-    .chain = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
+    .key = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
     .string_ids = g_hash_table_new (NULL, NULL),
-    .module_ids = new_ids (),
-    .frame_ids = new_ids (),
+    .module_ids = g_hash_table_new_full (hash_words, equal_words, g_free, NULL),
+    .frame_ids = g_hash_table_new_full (hash_words, equal_words, g_free, NULL),
     .processes = g_array_new (FALSE, TRUE, sizeof (CprofProcess)),
     .threads = g_array_new (FALSE, TRUE, sizeof (CprofThread)),
     .events = g_array_new (FALSE, TRUE, sizeof (CprofEvent)),
@@ -76,7 +90,7 @@ cprof_name_writer_free (CprofNameWriter *name_writer)
 {
   NameWriter *self = (NameWriter *) name_writer;
   GArray *arrays[] = {
-    name_writer->site_ids, self->chain,   self->stack_ids, self->path,
+    name_writer->site_ids, self->key,     self->stack_ids, self->path,
     self->processes,       self->threads, self->events,
   };
 
@@ -111,27 +125,25 @@ define_string (NameWriter *self, const char *text)
   return id;
 }
 
-/* Sets @id for the key of @size bytes at @fields. Returns whether the key is new. */
+/* Sets @id for @key. Returns whether the key is new. */
 static gboolean
-add_id (GHashTable *ids, gconstpointer fields, size_t size, uint32_t *id)
+add_id (GHashTable *ids, const uint64_t *key, uint32_t *id)
 {
-  g_autoptr (GBytes) key = g_bytes_new (fields, size);
-
   *id = GPOINTER_TO_UINT (g_hash_table_lookup (ids, key));
   if (*id != 0)
     return FALSE;
   *id = g_hash_table_size (ids) + 1;
-  return g_hash_table_insert (ids, g_steal_pointer (&key), GUINT_TO_POINTER (*id));
+  return g_hash_table_insert (ids, g_memdup2 (key, key[0] * sizeof *key), GUINT_TO_POINTER (*id));
 }
 
 static uint32_t
 define_module (NameWriter *self, const char *path, const char *hex)
 {
-  const char *key[] = { path, hex };
+  const uint64_t key[] = { 3, (uintptr_t) path, (uintptr_t) hex };
   g_autoptr (GString) build_id = NULL;
   uint32_t id = 0;
 
-  if (path == NULL || !add_id (self->module_ids, key, sizeof key, &id))
+  if (path == NULL || !add_id (self->module_ids, key, &id))
     return id;
   for (build_id = g_string_new (NULL); hex != NULL && hex[0] != '\0' && hex[1] != '\0'; hex += 2)
     g_string_append_c (build_id,
@@ -190,30 +202,33 @@ static uint32_t
 define_frame (NameWriter *self, CprofFrame frame)
 {
   uint32_t outside = cprof_catalog_interned_stack (self->catalog, frame.caller);
-  uint32_t n_levels, id;
-  const uint64_t *sites;
+  const CprofStack *stack = cprof_catalog_stack (self->catalog, frame.interned);
+  uint32_t n_levels =
+      stack->depth + 1
+      - (outside != CPROF_NONE ? cprof_catalog_stack (self->catalog, outside)->depth + 1 : 0);
+  uint64_t *key = (uint64_t *) g_array_set_size (self->key, 3 + n_levels)->data, *sites = key + 3;
   const CprofSite *real;
+  uint32_t id;
 
-  /* The key is the frame's sites from the innermost outwards, its address and its build id. */
-  g_array_set_size (self->chain, 0);
-  for (uint32_t at = frame.interned; at != outside;
-       at = cprof_catalog_stack (self->catalog, at)->parent)
-    g_array_append_vals (self->chain, &(uint64_t){ cprof_catalog_stack (self->catalog, at)->site },
-                         1);
-  n_levels = self->chain->len;
-  g_array_append_vals (self->chain, (uint64_t[]){ frame.address, (uintptr_t) frame.build_id }, 2);
-  sites = &g_array_index (self->chain, uint64_t, 0);
-  if (!add_id (self->frame_ids, sites, self->chain->len * sizeof *sites, &id))
+  key[0] = self->key->len;
+  key[1] = frame.address;
+  key[2] = (uintptr_t) frame.build_id;
+  for (uint32_t level = n_levels - 1; level > 0; level--)
+    {
+      sites[level] = stack->site;
+      stack = cprof_catalog_stack (self->catalog, stack->parent);
+    }
+  sites[0] = stack->site;
+  if (!add_id (self->frame_ids, key, &id))
     return id;
 
-  real = cprof_catalog_site (self->catalog, sites[n_levels - 1]);
+  real = cprof_catalog_site (self->catalog, sites[0]);
   DEFINE (self, .kind = CPROF_RECORD_FRAME, .id = id, .address = frame.address,
           .module = define_module (self, real->module, frame.build_id),
           .flags = (real->flags & CPROF_SITE_KERNEL ? CPROF_FRAME_KERNEL : 0)
                    | (real->flags & CPROF_SITE_TRUNCATED ? CPROF_FRAME_TRUNCATED : 0));
   for (uint32_t level = 0; level < n_levels; level++)
-    define_symbol (self, id, level, n_levels,
-                   cprof_catalog_site (self->catalog, sites[n_levels - 1 - level]));
+    define_symbol (self, id, level, n_levels, cprof_catalog_site (self->catalog, sites[level]));
   return id;
 }
 
