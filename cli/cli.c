@@ -5,6 +5,8 @@
 #include "util/text.h"
 
 #include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 G_GNUC_PRINTF (1, 0)
 static void
@@ -67,4 +69,30 @@ cprof_cli_parse (GOptionContext *context, int *argc, char ***argv)
     else if (g_option_context_get_strict_posix (context))
       break;
   return TRUE;
+}
+
+gboolean
+cprof_cli_open_page (CprofTextPage *page, guint limit, GError **error)
+{
+  struct winsize size = { 0 };
+  gboolean is_terminal = ioctl (STDOUT_FILENO, TIOCGWINSZ, &size) == 0;
+  guint64 width = size.ws_col;
+
+  g_ascii_string_to_unsigned (g_getenv ("COLUMNS") ?: "", 10, 0, G_MAXUINT16, &width, NULL);
+  *page = (CprofTextPage){
+    .output = cprof_output_open ("-", error),
+    .limit = limit != 0 ? limit : G_MAXUINT,
+    .width = (int) width,
+    .has_styles =
+        is_terminal && g_getenv ("NO_COLOR") == NULL && g_strcmp0 (g_getenv ("TERM"), "dumb") != 0,
+  };
+  return page->output != NULL;
+}
+
+gboolean
+cprof_cli_close_page (CprofTextPage *page, GError **error)
+{
+  g_autoptr (CprofOutput) output = g_steal_pointer (&page->output);
+
+  return cprof_output_commit (output, error);
 }

@@ -1,7 +1,7 @@
 /* What the commands of `cprof` share. */
 #pragma once
 
-#include <glib.h>
+#include "analysis/tables/render.h"
 
 enum
 {
@@ -22,3 +22,8 @@ int cprof_cli_usage (const char *format, ...) G_GNUC_PRINTF (1, 2);
 /* Takes @context's options out of the arguments, leaving the command's name first. Prints what is
  * wrong and returns FALSE on wrong usage. */
 gboolean cprof_cli_parse (GOptionContext *context, int *argc, char ***argv);
+
+/* Opens standard output as a page that fits the terminal, if it is one. A @limit of 0 is none. */
+gboolean cprof_cli_open_page (CprofTextPage *page, guint limit, GError **error);
+/* Writes the rest of the page, and frees its output. */
+gboolean cprof_cli_close_page (CprofTextPage *page, GError **error);

@@ -166,7 +166,7 @@ parse_words (const Words *words, CprofExportOptions *options)
 {
   if (!is_choice ("source", words->source, (const char *[]){ "sections", "samples", NULL })
       || !is_choice ("color-by", words->color_by, cprof_color_mode_names)
-      || !is_choice ("table", words->table, cprof_export_table_names))
+      || !is_choice ("table", words->table, cprof_export_table_names ()))
     return FALSE;
 
   options->title = words->title;

@@ -274,21 +274,24 @@ cprof_cmd_diff (int argc, char **argv)
                               .paths = g_ptr_array_new () };
   g_autoptr (CprofDiff) diff = NULL;
   g_autoptr (GError) error = NULL;
+  CprofTextPage page;
   int status = parse_arguments (&args, argc, argv);
 
   if (status != 0)
     return status;
   diff = compare (&args, &error);
   if (diff == NULL || (args.fail_above != NULL && !cprof_gate_judge (&args.gate, diff, &error))
-      || (args.svg != NULL && !draw (&args, diff, &error)))
+      || (args.svg != NULL && !draw (&args, diff, &error))
+      || !cprof_cli_open_page (&page, args.limit, &error))
     return cprof_cli_fail (error);
 
   if (args.as_json)
-    cprof_diff_print_json (diff, (char **) args.paths->pdata, &args.gate);
+    cprof_diff_write_json (diff, (char **) args.paths->pdata, &args.gate, page.output);
   else if (g_strcmp0 (args.svg, "-") != 0)
-    cprof_diff_print_text (diff, args.limit != 0 ? args.limit : G_MAXUINT);
+    cprof_diff_write_text (diff, &page);
+  if (!cprof_cli_close_page (&page, &error))
+    return cprof_cli_fail (error);
 
-  fflush (stdout);
   for (guint i = 0; i < diff->warnings->len; i++)
     cprof_cli_message ("%s", (char *) diff->warnings->pdata[i]);
   if (args.fail_above == NULL)

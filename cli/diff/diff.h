@@ -1,7 +1,8 @@
 /* What `cprof diff` prints, and its gate. */
 #pragma once
 
-#include "analysis/diff/diff.h"
+#include "analysis/tables/render.h"
+#include "analysis/tables/tables.h"
 
 typedef struct
 {
@@ -18,10 +19,17 @@ void cprof_gate_print (const CprofGate *gate);
 void cprof_gate_clear (CprofGate *gate);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofGate, cprof_gate_clear)
 
-/* Each table shows at most @limit rows. */
-void cprof_diff_print_text (const CprofDiff *diff, guint limit);
+void cprof_diff_write_text (CprofDiff *diff, const CprofTextPage *page);
 /* @paths has the files before, then those after. */
-void cprof_diff_print_json (const CprofDiff *diff, char *const *paths, const CprofGate *gate);
+void cprof_diff_write_json (CprofDiff *diff, char *const *paths, const CprofGate *gate,
+                            CprofOutput *output);
+
+static inline CprofTable *
+cprof_diff_new_table (CprofDiff *diff, guint index)
+{
+  return cprof_table_new (cprof_changes_table (diff, index),
+                          &(CprofTableScope){ .diff = diff, .event = index });
+}
 
 /* "name" or "subsystem/name"; g_free() it. */
 static inline char *

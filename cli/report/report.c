@@ -5,70 +5,73 @@
 #include "commands.h"
 #include "input.h"
 #include "load/reader.h"
-
-#include <json-glib/json-glib.h>
-#include <stdio.h>
+#include "util/text.h"
 
 #define DEFAULT_LIMIT 20
 
-static const char *const sort_names[] = {
-  [CPROF_SORT_TOTAL] = "total",
-  [CPROF_SORT_SELF] = "self",
-  [CPROF_SORT_CALLS] = "calls",
-  [CPROF_SORT_MAX] = "max",
+static const CprofReportPart parts[] = {
+  { NULL, cprof_report_heading_text, cprof_report_heading_json },
+  { &cprof_sections_table, cprof_report_sections_text },
+  { &cprof_events_table, cprof_report_samples_text },
+  { &cprof_snapshots_table, cprof_report_snapshots_text },
+  { &cprof_frames_table },
+  { &cprof_plots_table },
+  { &cprof_marks_table },
+  { &cprof_threads_table, cprof_report_threads_text },
+  { NULL, cprof_report_calibration_text, cprof_report_calibration_json },
 };
 
-static int
-compare_threads (gconstpointer a, gconstpointer b, gpointer catalog)
-{
-  const CprofThread *x = cprof_catalog_thread (catalog, ((const CprofThreadStats *) a)->thread);
-  const CprofThread *y = cprof_catalog_thread (catalog, ((const CprofThreadStats *) b)->thread);
-  int order = CPROF_COMPARE (cprof_catalog_process (catalog, x->process)->pid,
-                             cprof_catalog_process (catalog, y->process)->pid);
+static const char *const sort_names[] = { "total", "self", "calls", "max", NULL };
 
-  return order ?: CPROF_COMPARE (x->process, y->process) ?: CPROF_COMPARE (x->tid, y->tid);
+void
+cprof_report_write_title (CprofReportJob *job, const char *title)
+{
+  cprof_output_putc (job->page.output, '\n');
+  cprof_text_page_title (&job->page, title);
 }
 
-GArray *
-cprof_report_threads (const CprofSummary *summary)
+void
+cprof_report_write_table (CprofReportJob *job, const char *title, const CprofTable *table)
 {
-  GArray *threads = g_array_copy (summary->threads);
-
-  g_array_sort_with_data (threads, compare_threads, summary->catalog);
-  return threads;
+  if (cprof_table_n_rows (table) > 0)
+    cprof_report_write_title (job, title);
+  cprof_table_write_text (table, &job->page);
 }
 
-GPtrArray *
-cprof_report_rounds (CprofCatalog *catalog)
+void
+cprof_report_append_count (GString *line, uint64_t count, const char *one, const char *many)
 {
-  GPtrArray *rounds = g_ptr_array_new_with_free_func ((GDestroyNotify) json_object_unref);
+  g_autofree char *text = cprof_text_count (count);
 
-  for (uint32_t i = 0; i < cprof_catalog_n_properties (catalog); i++)
-    {
-      const CprofProperty *property = cprof_catalog_property (catalog, i);
-      const char *inner = property->value + (property->value[0] == '{');
-      g_autoptr (JsonNode) node = NULL;
-
-      /* A round is flat, and json-glib would recurse as deep as a damaged one nests. */
-      if (!g_str_equal (property->key, "calibration.round") || strpbrk (inner, "{[") != NULL)
-        continue;
-      node = json_from_string (property->value, NULL);
-      if (node != NULL && JSON_NODE_HOLDS_OBJECT (node))
-        g_ptr_array_add (rounds, json_node_dup_object (node));
-    }
-  return rounds;
+  g_string_append_printf (line, "%s%s %s", line->len > 0 ? ", " : "", text,
+                          count == 1 ? one : many);
 }
 
-static gboolean
-parse_sort (const char *text, CprofSort *sort)
+static void
+write_part (CprofReportJob *job, const CprofReportPart *part, gboolean as_json)
 {
-  for (size_t i = 0; i < G_N_ELEMENTS (sort_names); i++)
-    if (g_strcmp0 (text, sort_names[i]) == 0)
-      {
-        *sort = i;
-        return TRUE;
-      }
-  return FALSE;
+  void (*write) (CprofReportJob * job) = as_json ? part->write_json : part->write_text;
+  g_autoptr (CprofTable) table =
+      write == NULL && part->table != NULL ? cprof_table_new (part->table, &job->scope) : NULL;
+
+  if (write != NULL)
+    write (job);
+  else if (table != NULL && as_json)
+    cprof_table_write_json (table, part->table->key, &job->json);
+  else if (table != NULL)
+    cprof_report_write_table (job, part->table->title, table);
+}
+
+static void
+write_report (CprofReportJob *job, gboolean as_json)
+{
+  job->json.output = job->page.output;
+  if (as_json)
+    cprof_json_open_object (&job->json, NULL);
+  for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
+    write_part (job, &parts[i], as_json);
+  if (as_json)
+    cprof_json_close (&job->json);
 }
 
 int
@@ -88,7 +91,7 @@ cprof_cmd_report (int argc, char **argv)
   g_auto (CprofInput) input = { 0 };
   g_autoptr (CprofSummary) summary = NULL;
   g_autoptr (GError) error = NULL;
-  CprofReportOptions options = { 0 };
+  CprofReportJob job = { 0 };
   guint64 limit = DEFAULT_LIMIT;
 
   g_option_context_set_summary (
@@ -106,24 +109,22 @@ cprof_cmd_report (int argc, char **argv)
   if (limit_text != NULL
       && !g_ascii_string_to_unsigned (limit_text, 10, 0, G_MAXUINT, &limit, NULL))
     return cprof_cli_usage ("--limit: \"%s\" is not a number of rows", limit_text);
-  if (!parse_sort (sort_text, &options.sort))
+  if (sort_text != NULL && !g_strv_contains (sort_names, sort_text))
     return cprof_cli_usage ("--sort: \"%s\" is not total, self, calls or max", sort_text);
 
   summary = cprof_input_summarize (&input, argv[1], 0, &error);
-  if (summary == NULL)
+  if (summary == NULL || !cprof_cli_open_page (&job.page, limit, &error))
     return cprof_cli_fail (error);
-  if (as_json)
-    {
-      cprof_report_print_json (summary);
-      return 0;
-    }
-
-  options.name = cprof_path_label (argv[1]);
-  options.filter = cprof_input_filter (&input);
-  options.limit = limit != 0 ? limit : G_MAXUINT;
-  cprof_report_print_text (summary, &options);
+  job.name = cprof_path_label (argv[1]);
+  job.filter = cprof_input_filter (&input);
+  job.sort = sort_text;
+  job.scope = cprof_table_scope (summary, job.filter);
+  job.catalog = summary->catalog;
+  write_report (&job, as_json);
+  if (!cprof_cli_close_page (&job.page, &error))
+    return cprof_cli_fail (error);
   /* Last, where they do not scroll away. */
-  fflush (stdout);
-  cprof_input_print_warnings (summary->catalog, argv[1]);
+  if (!as_json)
+    cprof_input_print_warnings (summary->catalog, argv[1]);
   return 0;
 }

@@ -1,57 +1,45 @@
-/* The two forms of `cprof report`. Both print to standard output. */
+/* The parts of `cprof report`. Each has a file of its own, and a row in report.c. */
 #pragma once
 
-#include "analysis/summary.h"
-
-typedef enum
-{
-  CPROF_SORT_DEFAULT, /* sections by total, functions by self */
-  CPROF_SORT_TOTAL,
-  CPROF_SORT_SELF,
-  CPROF_SORT_CALLS,
-  CPROF_SORT_MAX,
-} CprofSort;
+#include "analysis/tables/render.h"
+#include "analysis/tables/tables.h"
 
 typedef struct
 {
   const char *name;          /* of the file */
   const CprofFilter *filter; /* or NULL */
-  guint limit;               /* rows in each table */
-  CprofSort sort;
-} CprofReportOptions;
+  const char *sort;          /* "total", "self", "calls", "max" or NULL */
+  CprofTableScope scope;
+  CprofCatalog *catalog;
+  CprofTextPage page;
+  CprofJson json;
+} CprofReportJob;
 
-void cprof_report_print_text (const CprofSummary *summary, const CprofReportOptions *options);
-void cprof_report_print_json (const CprofSummary *summary);
-
-/* Either site may be CPROF_NONE. */
+/* A part with only a table is that table, in both forms. A function takes the place of either. */
 typedef struct
 {
-  uint32_t call;   /* the function of the C or C++ library that waits */
-  uint32_t caller; /* the line outside it, its headers and the kernel */
-  double weight;
-} CprofWaitPlace;
+  const CprofTableClass *table;
+  void (*write_text) (CprofReportJob *job);
+  void (*write_json) (CprofReportJob *job);
+} CprofReportPart;
 
-/* Returns the CprofWaitPlaces of an event's stacks, heaviest first. */
-GArray *cprof_report_wait_places (CprofCatalog *catalog, const CprofEventStats *stats);
+/* Starts a part of the text. */
+void cprof_report_write_title (CprofReportJob *job, const char *title);
+/* Writes @table under @title, unless it has no rows. */
+void cprof_report_write_table (CprofReportJob *job, const char *title, const CprofTable *table);
+/* Appends "1,234 things" to a list between commas. */
+void cprof_report_append_count (GString *line, uint64_t count, const char *one, const char *many);
 
-/* Returns the CprofThreadStats of @summary, by pid and then by tid. */
-GArray *cprof_report_threads (const CprofSummary *summary);
+void cprof_report_heading_text (CprofReportJob *job);
+void cprof_report_heading_json (CprofReportJob *job);
 
-/* Returns the calibration rounds that @catalog has, as JsonObjects, in order. */
-GPtrArray *cprof_report_rounds (CprofCatalog *catalog);
+void cprof_report_sections_text (CprofReportJob *job);
 
-/* "resident" or "heap" for the halves of a process's snapshot, else "given". */
-static inline const char *
-cprof_report_snapshot_kind (CprofPointKind kind)
-{
-  if (kind == CPROF_POINT_SNAPSHOT)
-    return "given";
-  return kind == CPROF_POINT_SNAPSHOT_RESIDENT ? "resident" : "heap";
-}
+void cprof_report_samples_text (CprofReportJob *job);
 
-/* Whether @stats is of @kind, where plots of sizes count as plots. */
-static inline gboolean
-cprof_report_series_is (const CprofSeriesStats *stats, CprofPointKind kind)
-{
-  return kind == (stats->kind == CPROF_POINT_PLOT_BYTES ? CPROF_POINT_PLOT : stats->kind);
-}
+void cprof_report_snapshots_text (CprofReportJob *job);
+
+void cprof_report_threads_text (CprofReportJob *job);
+
+void cprof_report_calibration_text (CprofReportJob *job);
+void cprof_report_calibration_json (CprofReportJob *job);

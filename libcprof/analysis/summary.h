@@ -32,6 +32,13 @@ typedef struct
   CprofHistogram lengths;
 } CprofSectionStats;
 
+/* The part of a wait in which the thread was not ready to run. */
+static inline int64_t
+cprof_blocked_ns (int64_t wait_ns, int64_t preempted_ns)
+{
+  return wait_ns != CPROF_UNKNOWN ? wait_ns - preempted_ns : CPROF_UNKNOWN;
+}
+
 /* The weight of one function, or of one line. It counts once in each stack. */
 typedef struct
 {

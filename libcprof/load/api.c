@@ -50,7 +50,7 @@ find_nonsense (const CprofTraceOptions *given)
     return "flags has a bit that is not a CprofTraceFlags";
   if (given->source == CPROF_TRACE_SOURCE_SECTIONS && given->event != NULL)
     return "event picks samples, but source is sections";
-  if (given->table != NULL && !g_strv_contains (cprof_export_table_names, given->table))
+  if (given->table != NULL && !g_strv_contains (cprof_export_table_names (), given->table))
     return "table is not sections, functions, memory or series";
   return NULL;
 }

@@ -1,25 +1,7 @@
-/* Escapes text for JSON, XML and HTML. */
+/* Escapes text for XML and HTML. */
 #include "util/escape.h"
 
 #include "util/text.h"
-
-void
-cprof_append_json (GString *out, const char *text)
-{
-  g_string_append_c (out, '"');
-  for (const guchar *p = (const guchar *) text; *p != '\0'; p++)
-    if (*p == '"' || *p == '\\')
-      g_string_append_c (g_string_append_c (out, '\\'), (char) *p);
-    else if (*p == '\n')
-      g_string_append (out, "\\n");
-    else if (*p < 0x20 || *p == 0x7f || (*p == '<' && (p[1] == '/' || p[1] == '!')))
-      g_string_append_printf (out, "\\u%04x", *p);
-    else if (*p == 0xc2 && p[1] >= 0x80 && p[1] < 0xa0)
-      g_string_append_printf (out, "\\u%04x", *++p);
-    else
-      g_string_append_c (out, (char) *p);
-  g_string_append_c (out, '"');
-}
 
 static void
 write_line (CprofOutput *output, const char *text)

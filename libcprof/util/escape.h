@@ -1,11 +1,7 @@
-/* Keeps users' text as text in JSON and in markup. */
+/* Keeps users' text as text in markup. */
 #pragma once
 
 #include "util/output.h"
-
-/* Appends @text, which is UTF-8, as a quoted JSON string that may also stand inside a script
- * element or be shown on a terminal. */
-void cprof_append_json (GString *out, const char *text);
 
 /* Writes @text for an element's content or a quoted attribute, in XML or HTML. Control characters
  * are made visible, but for newlines if @keeps_newlines. */

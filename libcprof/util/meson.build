@@ -1,6 +1,7 @@
 util_sources = files(
   'encoders.c',
   'escape.c',
+  'json.c',
   'order.c',
   'output-gzip.c',
   'output.c',

@@ -51,6 +51,17 @@ cprof_text_bytes (double bytes)
 }
 
 char *
+cprof_text_count (uint64_t count)
+{
+  GString *text = g_string_new (NULL);
+
+  g_string_printf (text, "%" G_GUINT64_FORMAT, count);
+  for (gssize i = (gssize) text->len - 3; i > 0; i -= 3)
+    g_string_insert_c (text, i, ',');
+  return g_string_free (text, FALSE);
+}
+
+char *
 cprof_text_weight (double weight, const char *unit)
 {
   return g_str_equal (unit, CPROF_UNIT_NS) ? cprof_text_duration (weight)

@@ -9,6 +9,8 @@
 char *cprof_text_duration (double ns);
 /* "512 B", "1.50 MiB"; a negative size keeps its sign. */
 char *cprof_text_bytes (double bytes);
+/* "1,234,567". */
+char *cprof_text_count (uint64_t count);
 /* A weight in an event's @unit: a duration for nanoseconds, else as cprof_text_number(). */
 char *cprof_text_weight (double weight, const char *unit);
 /* A finite @value for a file: whole numbers exactly, others to 15 digits, never an exponent. */

@@ -94,12 +94,13 @@ test_text (void)
       run->out, "game --level 1\n5.01 s, 2 processes, 3 threads, 7 events dropped\n"));
   cprof_assert_contains (run->out, "Hottest functions (cpu-clock)\n  3 samples that weigh 2.90 µs, "
                                    "1 with a cut stack, 2 lost");
-  cprof_assert_contains (run->out, "  34.5%  1.00 µs  65.5%  1.90 µs  step (inlined)  game.c:4 ");
-  cprof_assert_contains (run->out, "Source\n  100.0%  700 ns  -   step         game.c:4\n");
+  cprof_assert_contains (run->out, "  29.4%  1.00 µs    55.9%  1.90 µs  step (inlined)  game.c:4 ");
+  cprof_assert_contains (run->out, "  14.7%   500 ns    14.7%   500 ns  [no samples]\n");
+  cprof_assert_contains (run->out, "Source\n  100.0%  700 ns  step (inlined)  game.c:4\n");
   cprof_assert_contains (run->out, "1.00 TiB");
   cprof_assert_contains (run->out, "gc/mark");
   cprof_assert_contains (run->err, "format-1.cprof: A stored warning.\n");
-  cprof_assert_contains (cut->out, "Label\n  12 ns  1.00 TiB");
+  cprof_assert_contains (cut->out, "Snapshot\n  12 ns  1.00 TiB");
   g_assert_null (strstr (run->out, " \n"));
   g_assert_true (g_regex_match_simple ("Section\n.* 2 .*\n  … and 6 more", cut->out, 0, 0));
 }

@@ -5,7 +5,7 @@
 #include "common/wording.h"
 #include "details/details.h"
 #include "support/support.h"
-#include "tables/table.h"
+#include "tables/rows.h"
 
 /* Takes @text. */
 static void
@@ -32,12 +32,17 @@ test_wording (void)
   g_assert_cmpuint (strlen (cut), <, 1000);
 }
 
+/* The cells of the column @key, sorted by the column @order, which falls after a "-". */
 static char *
-dup_column (CprofDocument *document, CprofTableOrder order, unsigned column)
+dup_column (CprofDocument *document, const CprofTableClass *klass, const char *order,
+            const char *key)
 {
-  g_autoptr (CprofTable) table = cprof_table_new (cprof_document_get_summary (document), &order);
+  g_autoptr (CprofTable) table =
+      cprof_table_new (klass, &(CprofTableScope){ cprof_document_get_summary (document) });
+  const CprofTableColumn *column = cprof_table_class_find (klass, key);
   GString *text = g_string_new (NULL);
 
+  cprof_table_sort (table, cprof_table_class_find (klass, order + (*order == '-')), *order == '-');
   for (guint row = 0; row < cprof_table_n_rows (table); row++)
     {
       g_autofree char *cell = cprof_table_dup_text (table, row, column);
@@ -51,25 +56,26 @@ static void
 test_tables (void)
 {
   g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
-  CprofTableOrder sections = cprof_table_default_order (CPROF_TABLE_SECTIONS);
-  CprofTableOrder by_growth = { CPROF_TABLE_SNAPSHOTS, CPROF_NONE, 3, TRUE };
+  const CprofTableClass *sections = &cprof_sections_table, *snapshots = &cprof_snapshots_table;
 
-  assert_text (dup_column (document, sections, 2), "2.50 s;2.04 s;2.00 s;1.00 s;1.00 s;");
-  assert_text (dup_column (document, sections, 8), "5.00 ms;44.0 ms;2.00 s;1.00 s;1.00 s;");
-  sections.column = 0;
-  assert_text (dup_column (document, sections, 0), "take lock;request;physics;draw;crunch;");
-  assert_text (dup_column (document, (CprofTableOrder){ CPROF_TABLE_FUNCTIONS, 0, 2, TRUE }, 1),
+  assert_text (dup_column (document, sections, "-Total", "Total"),
+               "2.50 s;2.04 s;2.00 s;1.00 s;1.00 s;");
+  assert_text (dup_column (document, sections, "-Total", "Maximum"),
+               "5.00 ms;44.0 ms;2.00 s;1.00 s;1.00 s;");
+  assert_text (dup_column (document, sections, "-name", "name"),
+               "take lock;request;physics;draw;crunch;");
+  assert_text (dup_column (document, &cprof_functions_table, "-Total", "Self"),
                "0 ns (0.0%);750 ms (75.0%);250 ms (25.0%);");
-  assert_text (dup_column (document, by_growth, 3), "+48.0 MiB;+1.00 MiB;−1.00 MiB;–;");
-  by_growth.descending = FALSE;
-  assert_text (dup_column (document, by_growth, 0), "end;after menu;after level;start;");
+  assert_text (dup_column (document, snapshots, "-Growth", "Growth"),
+               "+48.0 MiB;+1.00 MiB;−1.00 MiB;–;");
+  assert_text (dup_column (document, snapshots, "Growth", "name"),
+               "end;after menu;after level;start;");
 }
 
 static void
 test_subsystems (void)
 {
   static const char *const names[][2] = { { "io", "flush" }, { "gc", "sweep" }, { "io", "sweep" } };
-  CprofTableOrder by_name = { CPROF_TABLE_SECTIONS, CPROF_NONE, 0, FALSE };
   g_autoptr (CprofDocument) document = NULL;
   CprofMaker maker;
 
@@ -85,7 +91,8 @@ test_subsystems (void)
       CPROF_PUSH (maker.sink, span, &span);
     }
   document = cprof_document_take (cprof_maker_finish (&maker));
-  assert_text (dup_column (document, by_name, 0), "gc/sweep;io/flush;io/sweep;");
+  assert_text (dup_column (document, &cprof_sections_table, "name", "name"),
+               "gc/sweep;io/flush;io/sweep;");
 }
 
 static CprofDetails *
@@ -132,14 +139,14 @@ static void
 test_growth_in_a_range (void)
 {
   g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
-  CprofTableOrder order = cprof_table_default_order (CPROF_TABLE_SNAPSHOTS);
   g_autoptr (CprofDetails) details = NULL;
   g_autofree char *text = NULL;
 
   cprof_document_set_range (document, 1500 * CPROF_MS, 3500 * CPROF_MS);
   cprof_finish_jobs ();
   assert_details (document, "+48.0 MiB");
-  assert_text (dup_column (document, order, 3), "+48.0 MiB;−1.00 MiB;");
+  assert_text (dup_column (document, &cprof_snapshots_table, "Time", "Growth"),
+               "+48.0 MiB;−1.00 MiB;");
 
   /* All that growth was before this range. */
   cprof_document_set_range (document, 2000 * CPROF_MS, 3500 * CPROF_MS);

@@ -191,7 +191,7 @@ test_tables (void)
   cprof_ui_open (cprof_story_write ());
   cprof_ui_key ("ctrl+3");
   cprof_ui_wait (says ("sections.names", "draw, physics, request"));
-  cprof_ui_click ("text:Waiting");
+  cprof_ui_click ("text:Blocked");
   cprof_ui_wait (says ("sections.names", "take lock, draw"));
   cprof_ui_click ("text:Section");
   cprof_ui_wait (says ("sections.names", "crunch, draw, physics"));

@@ -42,7 +42,7 @@ static gboolean
 is_highlighted (const char *target)
 {
   return cprof_ui_find (target) != NULL
-         && gtk_widget_has_css_class (cprof_ui_find (target), "match");
+         && gtk_widget_has_css_class (gtk_widget_get_parent (cprof_ui_find (target)), "match");
 }
 
 static void
@@ -84,7 +84,8 @@ is_selected (const char *target)
   GtkWidget *label = cprof_ui_find (target);
 
   return label != NULL
-         && (gtk_widget_get_state_flags (gtk_widget_get_parent (gtk_widget_get_parent (label)))
+         && (gtk_widget_get_state_flags (
+                 gtk_widget_get_parent (gtk_widget_get_parent (gtk_widget_get_parent (label))))
              & GTK_STATE_FLAG_SELECTED);
 }
 
@@ -100,16 +101,16 @@ test_sorts_and_closes (void)
   cprof_ui_open (cprof_test_write ("after.folded", stacks->str, -1));
   cprof_ui_key ("ctrl+d");
   cprof_ui_choose_file (before);
-  cprof_ui_click ("text:Name");
+  cprof_ui_click ("text:Function");
   cprof_ui_click ("text:f102");
-  cprof_ui_click ("text:Before");
+  cprof_ui_click ("text:Self Before");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL);
-  cprof_ui_click ("text:Name");
+  cprof_ui_click ("text:Function");
   cprof_ui_wait (cprof_ui_find ("text:f110") != NULL && is_selected ("text:f102"));
-  cprof_ui_click ("text:Name");
+  cprof_ui_click ("text:Function");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL && !is_selected ("text:f697"));
   /* Both halves of a double click count: largest first, then smallest first. */
-  cprof_ui_double_click ("text:After");
+  cprof_ui_double_click ("text:Self After");
   cprof_ui_wait (cprof_ui_find ("text:f110") != NULL);
   cprof_ui_click ("widget:compare-close");
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));

@@ -3,9 +3,11 @@
 
 #include "common/install.h"
 #include "common/wording.h"
-#include "compare/compare-table.h"
 #include "compare/comparison.h"
+#include "events/match.h"
 #include "flame/flame-graph.h"
+#include "tables/rows.h"
+#include "tables/table-list.h"
 #include "util/text.h"
 
 #include <glib/gi18n.h>
@@ -17,6 +19,7 @@ struct _CprofCompareView
   CprofDocument *document;
   CprofSourcePane *source_pane;
   CprofComparison *comparison;
+  GRegex *search; /* or NULL; by name, since a row that vanished has no site in the document */
 
   GtkLabel *before_label;
   GtkWidget *controls;
@@ -27,7 +30,7 @@ struct _CprofCompareView
   GtkStack *stack;
   GtkSpinner *spinner;
   AdwStatusPage *failure;
-  CprofCompareTable *table;
+  CprofTableList *table;
   CprofFlameGraph *graph;
   GtkDrawingArea *scale;
 };
@@ -128,6 +131,7 @@ on_compared (CprofCompareView *self)
   const GError *error = cprof_comparison_get_error (self->comparison);
   CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
   CprofDiffTree *tree = cprof_comparison_get_tree (self->comparison);
+  CprofTableScope scope = { .diff = diff };
 
   /* Even out of sight it would ask for every frame. */
   gtk_spinner_stop (self->spinner);
@@ -146,7 +150,10 @@ on_compared (CprofCompareView *self)
   if (!gtk_widget_get_visible (self->controls))
     offer_tables (self, diff);
   explain_method (self);
-  cprof_compare_table_set (self->table, diff, cprof_comparison_get_table (self->comparison));
+  scope.event =
+      cprof_comparison_get_table (self->comparison) - (CprofDiffTable *) diff->tables->data;
+  cprof_table_list_set_class (self->table, cprof_changes_table (diff, scope.event), NULL);
+  cprof_table_list_show (self->table, &scope, FALSE);
   gtk_stack_set_visible_child_name (self->stack, "result");
 }
 
@@ -177,9 +184,52 @@ show_site (CprofCompareView *self, CprofCatalog *catalog, uint32_t site)
 }
 
 static void
-on_row_selected (CprofCompareView *self, const CprofDiffRow *row)
+on_row_selected (gpointer self, const CprofTable *table, guint position)
 {
+  const CprofDiffRow *row = cprof_table_row (table, position);
+
   show_site (self, row->catalog, row->site);
+}
+
+static gboolean
+is_match (gpointer self, const CprofTable *table, guint row)
+{
+  GRegex *search = CPROF_COMPARE_VIEW (self)->search;
+
+  return search != NULL && g_regex_match (search, cprof_table_name (table, row).text, 0, NULL);
+}
+
+static char *
+format_measure (double value, const char *unit)
+{
+  return isnan (value) ? g_strdup ("–") : cprof_text_weight (value, unit);
+}
+
+static void
+dress_cell (gpointer self, const CprofTable *table, guint position, const CprofTableColumn *column,
+            GtkWidget *label)
+{
+  const CprofDiffRow *row = cprof_table_row (table, position);
+
+  if (column->type == CPROF_COLUMN_CHANGE)
+    {
+      size_t metric = (column->offset - offsetof (CprofDiffRow, change)) / sizeof (double);
+      const char *unit = metric == CPROF_DIFF_CALLS ? CPROF_UNIT_COUNT : table->unit;
+      g_autofree char *before = format_measure (row->before[metric], unit);
+      g_autofree char *after = format_measure (row->after[metric], unit);
+      g_autofree char *tooltip = g_strdup_printf ("%s → %s", before, after);
+
+      gtk_widget_set_tooltip_text (label, tooltip);
+    }
+  else if (column->type == CPROF_COLUMN_WORD)
+    {
+      gtk_widget_set_css_classes (
+          label, (const char *[]){ "diff-verdict", row->delta > 0 ? "slower" : "faster", NULL });
+      gtk_widget_set_tooltip_text (
+          label, row->verdict >= CPROF_DIFF_MAYBE_SLOWER ? _ (
+                     "One run cannot show how much runs vary. Compare with several to be sure.")
+                                                         : NULL);
+    }
 }
 
 static void
@@ -194,7 +244,9 @@ static void
 on_search_changed (CprofCompareView *self)
 {
   cprof_flame_graph_set_match (self->graph, cprof_document_get_match (self->document));
-  cprof_compare_table_set_search (self->table, cprof_document_get_search (self->document));
+  g_clear_pointer (&self->search, g_regex_unref);
+  self->search = cprof_pattern_compile (cprof_document_get_search (self->document));
+  cprof_table_list_refill (self->table);
 }
 
 static void
@@ -212,6 +264,7 @@ cprof_compare_view_dispose (GObject *object)
   if (self->document != NULL)
     g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
+  g_clear_pointer (&self->search, g_regex_unref);
   G_OBJECT_CLASS (cprof_compare_view_parent_class)->dispose (object);
 }
 
@@ -223,7 +276,7 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   G_OBJECT_CLASS (klass)->dispose = cprof_compare_view_dispose;
   close_signal = g_signal_new ("close", G_TYPE_FROM_CLASS (klass), G_SIGNAL_RUN_LAST, 0, NULL, NULL,
                                NULL, G_TYPE_NONE, 0);
-  g_type_ensure (CPROF_TYPE_COMPARE_TABLE);
+  g_type_ensure (CPROF_TYPE_TABLE_LIST);
   g_type_ensure (CPROF_TYPE_FLAME_GRAPH);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CPROF_RESOURCE_PATH "/compare/compare-view.ui");
@@ -240,7 +293,6 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, graph);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, scale);
   gtk_widget_class_bind_template_callback (widget_class, on_options_changed);
-  gtk_widget_class_bind_template_callback (widget_class, on_row_selected);
   gtk_widget_class_bind_template_callback (widget_class, on_node_selected);
   gtk_widget_class_bind_template_callback (widget_class, on_close);
 }
@@ -248,7 +300,10 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
 static void
 cprof_compare_view_init (CprofCompareView *self)
 {
+  static const CprofTableListHooks hooks = { is_match, on_row_selected, .dress = dress_cell };
+
   gtk_widget_init_template (GTK_WIDGET (self));
+  cprof_table_list_set_owner (self->table, _ ("Comparison"), &hooks, self);
   gtk_drawing_area_set_draw_func (self->scale, draw_scale, NULL, NULL);
   cprof_flame_graph_set_icicle (self->graph, TRUE);
 }
@@ -288,5 +343,5 @@ cprof_compare_view_new (CprofDocument *document, const char *const *before_paths
 void
 cprof_compare_view_step_match (CprofCompareView *self, gboolean backwards)
 {
-  cprof_compare_table_step_match (self->table, backwards);
+  cprof_table_list_step_match (self->table, backwards);
 }

@@ -3,6 +3,5 @@ model_sources += files(
 )
 
 widget_sources += files(
-  'compare-table.c',
   'compare-view.c',
 )

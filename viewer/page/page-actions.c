@@ -74,7 +74,7 @@ step_search (GSimpleAction *action, GVariant *unused, gpointer data)
   if (CPROF_IS_FLAME_VIEW (view))
     cprof_flame_graph_step_match (cprof_flame_view_get_graph (self->flame_view), backwards);
   else if (CPROF_IS_TABLE_VIEW (view))
-    cprof_table_view_step_match (CPROF_TABLE_VIEW (view), backwards);
+    cprof_table_list_step_match (cprof_table_view_get_list (CPROF_TABLE_VIEW (view)), backwards);
   else if (CPROF_IS_COMPARE_VIEW (view))
     cprof_compare_view_step_match (CPROF_COMPARE_VIEW (view), backwards);
   else

@@ -35,7 +35,6 @@ struct _CprofPage
 };
 
 /* The names of the table views, by CprofTableKind. */
-extern const char *const cprof_page_table_names[CPROF_N_TABLES];
 
 void cprof_page_add_actions (CprofPage *self);
 gboolean cprof_page_shows (CprofPage *self, const char *view);

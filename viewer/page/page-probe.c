@@ -58,7 +58,8 @@ describe_table (const CprofTable *table)
 
   for (guint row = 0; row < MIN (n_rows, MAX_DESCRIBED_ROWS); row++)
     {
-      g_autofree char *name = cprof_table_dup_text (table, row, 0);
+      g_autofree char *name =
+          cprof_table_dup_text (table, row, cprof_table_class_find (table->klass, "name"));
 
       g_string_append_printf (names, "%s%s", row > 0 ? ", " : "", name);
     }
@@ -94,10 +95,10 @@ cprof_page_describe (CprofPage *self)
                                  describe_timeline (cprof_timeline_get_scene (self->timeline)));
   json_object_set_object_member (
       object, "flame-graph", describe_flame_graph (cprof_flame_view_get_graph (self->flame_view)));
-  for (CprofTableKind kind = 0; kind < CPROF_N_TABLES; kind++)
+  for (size_t i = 0; i < CPROF_N_TABLES; i++)
     json_object_set_object_member (
-        object, cprof_page_table_names[kind],
-        describe_table (cprof_table_view_get_table (self->tables[kind])));
+        object, cprof_table_tabs[i].klass->key,
+        describe_table (cprof_table_list_get_table (cprof_table_view_get_list (self->tables[i]))));
   return object;
 }
 

@@ -11,8 +11,6 @@
 
 G_DEFINE_FINAL_TYPE (CprofPage, cprof_page, GTK_TYPE_WIDGET)
 
-const char *const cprof_page_table_names[CPROF_N_TABLES] = { "sections", "functions", "memory" };
-
 gboolean
 cprof_page_shows (CprofPage *self, const char *view)
 {
@@ -145,7 +143,6 @@ new_timeline_view (CprofPage *self)
 static GtkWidget *
 new_views (CprofPage *self)
 {
-  static const char *const table_titles[] = { N_ ("Sections"), N_ ("Functions"), N_ ("Memory") };
   GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
 
   self->views = g_object_new (GTK_TYPE_STACK, "vexpand", TRUE, "hhomogeneous", FALSE,
@@ -154,11 +151,13 @@ new_views (CprofPage *self)
   gtk_stack_add_titled (self->views, new_timeline_view (self), "timeline", _ ("Timeline"));
   gtk_stack_add_titled (self->views, GTK_WIDGET (self->flame_view), "flame-graph",
                         _ ("Flame Graph"));
-  for (CprofTableKind kind = 0; kind < CPROF_N_TABLES; kind++)
+  for (size_t i = 0; i < CPROF_N_TABLES; i++)
     {
-      self->tables[kind] = CPROF_TABLE_VIEW (cprof_table_view_new (self->document, kind));
-      gtk_stack_add_titled (self->views, GTK_WIDGET (self->tables[kind]),
-                            cprof_page_table_names[kind], _ (table_titles[kind]));
+      const CprofTableTab *tab = &cprof_table_tabs[i];
+
+      self->tables[i] = CPROF_TABLE_VIEW (cprof_table_view_new (self->document, tab));
+      gtk_stack_add_titled (self->views, GTK_WIDGET (self->tables[i]), tab->klass->key,
+                            _ (tab->title));
     }
   gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->views));
   gtk_box_append (GTK_BOX (box), cprof_page_new_legend_bar (self));

@@ -1,9 +1,10 @@
 model_sources += files(
-  'table.c',
+  'rows.c',
 )
 
 widget_sources += files(
   'row-list.c',
   'table-cells.c',
+  'table-list.c',
   'table-view.c',
 )

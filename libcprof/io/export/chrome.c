@@ -5,7 +5,7 @@
 #include "io/export/ids.h"
 #include "io/export/measure.h"
 #include "io/export/sample-spans.h"
-#include "util/escape.h"
+#include "util/json.h"
 
 #include <math.h>
 

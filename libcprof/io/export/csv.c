@@ -26,87 +26,103 @@ write_text (CprofOutput *output, const char *text)
 }
 
 static void
-write_cell (CprofOutput *output, CprofCell cell, CprofCellKind kind)
+write_cell (CprofOutput *output, CprofCell cell, const CprofTableColumn *column)
 {
-  g_autofree char *number = kind != CPROF_CELL_TEXT ? cprof_cell_dup_number (cell, kind) : NULL;
+  g_autofree char *number =
+      cprof_column_is_text (column) ? NULL : cprof_cell_format_number (&cell, column);
 
   if (number != NULL)
     cprof_output_puts (output, number);
-  else if (kind == CPROF_CELL_TEXT && cell.text != NULL)
+  else if (cell.has_value)
     write_text (output, cell.text);
 }
 
-/* Returns the index of @table's column @key, or -1. */
-static int
-find_column (const CprofTable *table, const char *key)
+static void
+end_field (CprofOutput *output, const GPtrArray *keys, guint index)
 {
-  for (int i = 0; table->columns[i].key != NULL; i++)
-    if (g_str_equal (table->columns[i].key, key))
-      return i;
-  return -1;
+  cprof_output_puts (output, index + 1 < keys->len ? "," : "\r\n");
 }
 
 static gboolean
-write_rows (CprofExportJob *job, const GPtrArray *keys, const CprofTable *table, const GArray *rows,
-            GError **error)
+write_rows (CprofExportJob *job, const GPtrArray *keys, const CprofTable *table, GError **error)
 {
-  g_autofree int *columns = g_new (int, keys->len);
+  g_autofree const CprofTableColumn **own = cprof_table_class_list (table->klass, CPROF_IN_CSV);
+  g_autofree const CprofTableColumn **columns = g_new0 (const CprofTableColumn *, keys->len);
 
   for (guint k = 0; k < keys->len; k++)
-    columns[k] = find_column (table, keys->pdata[k]);
-  for (guint i = 0; i < rows->len; i++)
+    for (const CprofTableColumn **column = own; *column != NULL; column++)
+      if (g_str_equal ((*column)->key, keys->pdata[k]))
+        columns[k] = *column;
+  for (guint row = 0; row < cprof_table_n_rows (table); row++)
     {
-      const CprofRow *row = &g_array_index (rows, CprofRow, i);
-
       for (guint k = 0; k < keys->len; k++)
         {
-          if (columns[k] >= 0)
-            write_cell (job->output, row->cells[columns[k]], table->columns[columns[k]].kind);
+          if (columns[k] != NULL)
+            write_cell (job->output, cprof_table_cell (table, row, columns[k]), columns[k]);
           else if (k == 0)
-            cprof_output_puts (job->output, table->name);
-          cprof_output_puts (job->output, k + 1 < keys->len ? "," : "\r\n");
+            cprof_output_puts (job->output, table->klass->key);
+          end_field (job->output, keys, k);
         }
-      if (i % 4096 == 0 && !cprof_export_goes_on (job, error))
+      if (row % 4096 == 0 && !cprof_export_goes_on (job, error))
         return FALSE;
     }
   return TRUE;
 }
 
-static gboolean
-write_title (CprofExportJob *job, const GPtrArray *keys, GError **error)
+/* The header of all tables starts with "table" and "name". */
+static void
+write_title (CprofExportJob *job, const GPtrArray *keys)
 {
-  static const CprofTableColumn columns[] = { { "name", NULL, CPROF_CELL_TEXT }, { NULL } };
-  static const CprofTable table = { "title", NULL, columns };
-  g_autoptr (GArray) rows = g_array_new (FALSE, FALSE, sizeof (CprofRow));
   g_autofree char *title = cprof_export_dup_title (job);
-  CprofRow row = { .cells = { { .text = title } } };
 
-  g_array_append_val (rows, row);
-  return write_rows (job, keys, &table, rows, error);
+  cprof_output_puts (job->output, "title,");
+  write_text (job->output, title);
+  for (guint k = 1; k < keys->len; k++)
+    end_field (job->output, keys, k);
 }
 
 static gboolean
-is_chosen (const CprofExportJob *job, const CprofTable *table)
+is_chosen (const CprofExportJob *job, const CprofTableClass *klass)
 {
-  return job->options->table == NULL || g_str_equal (job->options->table, table->name);
+  return job->options->table == NULL || g_str_equal (job->options->table, klass->key);
 }
 
+static void
+add_key (GPtrArray *keys, const char *key)
+{
+  if (!g_ptr_array_find_with_equal_func (keys, key, g_str_equal, NULL))
+    g_ptr_array_add (keys, g_strdup (key));
+}
+
+/* Newer columns come after all released ones, for programs that count fields. */
 static GPtrArray *
 write_header (CprofExportJob *job)
 {
-  GPtrArray *keys = g_ptr_array_new ();
+  GPtrArray *keys = g_ptr_array_new_with_free_func (g_free);
 
   if (job->options->table == NULL)
-    g_ptr_array_add (keys, "table");
-  for (const CprofTable *table = cprof_tables; table->name != NULL; table++)
-    for (const CprofTableColumn *column = table->columns; column->key != NULL; column++)
-      if (is_chosen (job, table)
-          && !g_ptr_array_find_with_equal_func (keys, column->key, g_str_equal, NULL))
-        g_ptr_array_add (keys, (gpointer) column->key);
+    add_key (keys, "table");
+  for (const CprofTableClass *const *klass = cprof_export_tables; *klass != NULL; klass++)
+    {
+      g_auto (GStrv) released = g_strsplit ((*klass)->released_csv ?: "", ",", -1);
+
+      for (char **key = released; is_chosen (job, *klass) && *key != NULL; key++)
+        add_key (keys, *key);
+    }
+  for (const CprofTableClass *const *klass = cprof_export_tables; *klass != NULL; klass++)
+    {
+      g_autofree const CprofTableColumn **columns = cprof_table_class_list (*klass, CPROF_IN_CSV);
+
+      for (const CprofTableColumn **column = columns; is_chosen (job, *klass) && *column != NULL;
+           column++)
+        add_key (keys, (*column)->key);
+    }
 
   for (guint k = 0; k < keys->len; k++)
-    cprof_output_printf (job->output, "%s%s", (char *) keys->pdata[k],
-                         k + 1 < keys->len ? "," : "\r\n");
+    {
+      cprof_output_puts (job->output, keys->pdata[k]);
+      end_field (job->output, keys, k);
+    }
   return keys;
 }
 
@@ -116,21 +132,24 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
   g_autoptr (GPtrArray) keys = write_header (job);
   gboolean has_rows = FALSE;
 
-  for (const CprofTable *table = cprof_tables; table->name != NULL; table++)
-    if (is_chosen (job, table))
+  for (const CprofTableClass *const *klass = cprof_export_tables; *klass != NULL; klass++)
+    if (is_chosen (job, *klass))
       {
-        g_autoptr (GArray) rows = table->new_rows (job, summary);
+        g_autoptr (GPtrArray) tables = cprof_export_list_tables (job, summary, *klass);
 
-        has_rows |= rows->len > 0;
-        if (!write_rows (job, keys, table, rows, error))
-          return FALSE;
+        has_rows |= tables->len > 0;
+        for (guint i = 0; i < tables->len; i++)
+          if (!write_rows (job, keys, tables->pdata[i], error))
+            return FALSE;
       }
 
   if (!has_rows && (job->options->table == NULL || job->options->event != NULL))
     return cprof_measure_fail (job->catalog, job->options, error);
   if (!has_rows)
     cprof_export_warn (job, "the %s table has no rows", job->options->table);
-  return job->options->table != NULL || write_title (job, keys, error);
+  if (job->options->table == NULL)
+    write_title (job, keys);
+  return TRUE;
 }
 
 const CprofWriterClass cprof_csv_writer = { .write_summary = write_summary };

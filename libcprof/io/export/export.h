@@ -50,7 +50,7 @@ typedef struct
   gboolean no_sample_spans;
   gboolean drop_common_frames; /* the start-up frames that all of a thread's stacks share */
   int64_t stretch_ns;          /* the wall time over which to stretch the samples */
-  const char *table;           /* one of cprof_export_table_names; by default all */
+  const char *table;           /* one of cprof_export_table_names(); by default all */
 } CprofExportOptions;
 
 /* The colours saved in @path (NULL: the user's own), in the mode called @mode unless that is NULL.
@@ -58,7 +58,7 @@ typedef struct
 CprofPalette *cprof_export_palette_load (const char *path, const char *mode, GError **error);
 
 /* The tables of the CSV export, then NULL. */
-extern const char *const cprof_export_table_names[];
+const char *const *cprof_export_table_names (void);
 
 /* What to export: a loaded trace, or else a file that @read streams without loading it. */
 typedef struct

@@ -4,7 +4,7 @@
  * The trace is streamed into the head of the page, and the rest follows once it has been read. */
 #include "io/export/assets.h"
 #include "io/export/flame.h"
-#include "io/export/html-table.h"
+#include "io/export/tables.h"
 #include "util/encoders.h"
 #include "util/escape.h"
 #include "util/text.h"
@@ -106,13 +106,14 @@ write_sections (const Content *content, CprofOutput *output)
       cprof_flame_picture_write_svg (content->flames->pdata[i], output);
       cprof_output_puts (output, "</section>\n");
     }
-  for (const CprofTable *table = cprof_tables; table->name != NULL && content->summary != NULL;
-       table++)
+  for (const CprofTableClass *const *klass = cprof_export_tables;
+       *klass != NULL && content->summary != NULL; klass++)
     {
-      g_autoptr (GArray) rows = table->new_rows (content->job, content->summary);
+      g_autoptr (GPtrArray) tables =
+          cprof_export_list_tables (content->job, content->summary, *klass);
 
-      if (rows->len > 0)
-        cprof_write_html_table (table, rows, output);
+      for (guint i = 0; i < tables->len; i++)
+        cprof_table_write_html (tables->pdata[i], output);
     }
 }
 

@@ -4,7 +4,7 @@
 #include "bench.h"
 #include "common/job.h"
 #include "document/search.h"
-#include "tables/table.h"
+#include "tables/rows.h"
 #include "timeline/paint.h"
 
 #include <math.h>
@@ -171,7 +171,7 @@ static void
 select_range (Viewer *viewer)
 {
   int64_t end_ns = cprof_trace_end_ns (cprof_document_get_trace (viewer->document));
-  CprofTableOrder order = cprof_table_default_order (CPROF_TABLE_SECTIONS);
+  g_autoptr (CprofTable) table = NULL;
   CprofCallTreeOptions options = { .source = CPROF_SOURCE_SECTIONS };
   double start_s = cprof_bench_wall_s ();
   CprofSummary *summary;
@@ -181,7 +181,8 @@ select_range (Viewer *viewer)
   draw_until_idle (viewer);
   summary = cprof_document_get_summary (viewer->document);
   cprof_call_tree_unref (cprof_call_tree_new (summary, &options, NULL, NULL));
-  cprof_table_free (cprof_table_new (summary, &order));
+  table = cprof_table_new (&cprof_sections_table, &(CprofTableScope){ summary });
+  cprof_table_sort (table, cprof_table_class_find (table->klass, "total_ns"), TRUE);
   viewer->cost->range_s = cprof_bench_wall_s () - start_s;
 }
 

@@ -1,6 +1,14 @@
 /* Groups the stacks of waits by the place in the program that they are made from. They all end in
  * the kernel's scheduler, so a table of their innermost functions would say nothing. */
-#include "report/report.h"
+#include "analysis/tables/cells.h"
+
+/* Either site may be CPROF_NONE. */
+typedef struct
+{
+  uint32_t call;   /* the function of the C or C++ library that waits */
+  uint32_t caller; /* the line outside it, its headers and the kernel */
+  double weight;
+} WaitPlace;
 
 static gboolean
 is_runtime (const CprofSite *site)
@@ -28,10 +36,10 @@ is_from_runtime_header (const CprofSite *site)
                  && strstr (rest, "/bits/") != NULL));
 }
 
-static CprofWaitPlace
+static WaitPlace
 find_place (CprofCatalog *catalog, uint32_t number)
 {
-  CprofWaitPlace place = { CPROF_NONE, CPROF_NONE };
+  WaitPlace place = { CPROF_NONE, CPROF_NONE };
 
   for (; number != CPROF_NONE && place.caller == CPROF_NONE;
        number = cprof_catalog_stack (catalog, number)->parent)
@@ -50,7 +58,7 @@ find_place (CprofCatalog *catalog, uint32_t number)
 static int
 compare_places (gconstpointer a, gconstpointer b)
 {
-  const CprofWaitPlace *first = a, *second = b;
+  const WaitPlace *first = a, *second = b;
 
   return CPROF_COMPARE (first->caller, second->caller) ?: CPROF_COMPARE (first->call, second->call);
 }
@@ -58,32 +66,50 @@ compare_places (gconstpointer a, gconstpointer b)
 static int
 compare_weights (gconstpointer a, gconstpointer b)
 {
-  return CPROF_COMPARE (((const CprofWaitPlace *) b)->weight, ((const CprofWaitPlace *) a)->weight);
+  return CPROF_COMPARE (((const WaitPlace *) b)->weight, ((const WaitPlace *) a)->weight);
 }
 
-GArray *
-cprof_report_wait_places (CprofCatalog *catalog, const CprofEventStats *stats)
+static void
+fill (CprofTable *table)
 {
-  GArray *places = g_array_new (FALSE, FALSE, sizeof (CprofWaitPlace));
-  CprofWaitPlace *all;
+  const CprofEventStats *stats =
+      &g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event);
+  GArray *places = g_array_new (FALSE, FALSE, sizeof (WaitPlace));
+  WaitPlace *all;
   guint n_distinct = 0;
 
   for (guint stack = 0; stack < stats->stack_weights->len; stack++)
     if (g_array_index (stats->stack_weights, double, stack) > 0)
       {
-        CprofWaitPlace place = find_place (catalog, stack);
+        WaitPlace place = find_place (table->catalog, stack);
 
         place.weight = g_array_index (stats->stack_weights, double, stack);
         g_array_append_val (places, place);
       }
 
   g_array_sort (places, compare_places);
-  all = (CprofWaitPlace *) places->data;
+  all = (WaitPlace *) places->data;
   for (guint i = 0; i < places->len; i++)
     if (n_distinct > 0 && compare_places (&all[n_distinct - 1], &all[i]) == 0)
       all[n_distinct - 1].weight += all[i].weight;
     else
       all[n_distinct++] = all[i];
   g_array_sort (g_array_set_size (places, n_distinct), compare_weights);
-  return places;
+  table->rows = places;
+  table->unit = cprof_catalog_event (table->catalog, stats->event)->unit;
+  table->whole = stats->weight;
 }
+
+#define AT(field) offsetof (WaitPlace, field)
+
+static const CprofTableColumn columns[] = {
+  { "percent", "Share", CPROF_COLUMN_PERCENT, AT (weight), cprof_get_percent },
+  { "weight", "Waiting", CPROF_COLUMN_WEIGHT, AT (weight) },
+  { "call", "In", CPROF_COLUMN_TEXT, AT (call), cprof_get_name },
+  { "function", "Called From", CPROF_COLUMN_NAME, AT (caller), cprof_get_name },
+  CPROF_LOCATION_COLUMNS ("Source", AT (caller)),
+  { NULL },
+};
+
+const CprofTableClass cprof_wait_stacks_table = { "waits", "Where threads wait", columns, fill,
+                                                  .is_per_event = TRUE };

@@ -1,0 +1,91 @@
+/* Reads cells out of the catalog. */
+#include "analysis/tables/cells.h"
+
+static const CprofSite *
+site_at (const CprofTable *table, const void *field)
+{
+  static const CprofSite nowhere;
+  uint32_t number = *(const uint32_t *) field;
+
+  return number != CPROF_NONE ? cprof_catalog_site (table->catalog, number) : &nowhere;
+}
+
+static const CprofThread *
+thread_at (const CprofTable *table, const void *field)
+{
+  return cprof_catalog_thread (table->catalog, *(const uint32_t *) field);
+}
+
+CprofCell
+cprof_get_name (const CprofTable *table, const void *site)
+{
+  const CprofSite *entry = site_at (table, site);
+
+  return (CprofCell){ entry->name != NULL, .whole = *(const uint32_t *) site, .text = entry->name,
+                      .prefix = entry->flags & CPROF_SITE_FRAME ? NULL : entry->subsystem,
+                      .note = entry->flags & CPROF_SITE_INLINED ? "inlined" : NULL };
+}
+
+CprofCell
+cprof_get_subsystem (const CprofTable *table, const void *site)
+{
+  return cprof_cell_text (site_at (table, site)->subsystem);
+}
+
+CprofCell
+cprof_get_module (const CprofTable *table, const void *site)
+{
+  return cprof_cell_text (site_at (table, site)->module);
+}
+
+CprofCell
+cprof_get_location (const CprofTable *table, const void *site)
+{
+  const CprofSite *entry = site_at (table, site);
+
+  return (CprofCell){ entry->file != NULL, .whole = entry->line, .text = entry->file };
+}
+
+CprofCell
+cprof_get_line (const CprofTable *table, const void *site)
+{
+  return cprof_cell_whole ((int64_t) site_at (table, site)->line ?: CPROF_UNKNOWN);
+}
+
+CprofCell
+cprof_get_tid (const CprofTable *table, const void *thread)
+{
+  return cprof_cell_whole (thread_at (table, thread)->tid);
+}
+
+CprofCell
+cprof_get_thread_pid (const CprofTable *table, const void *thread)
+{
+  return cprof_get_pid (table, &thread_at (table, thread)->process);
+}
+
+CprofCell
+cprof_get_thread_process (const CprofTable *table, const void *thread)
+{
+  return cprof_get_process (table, &thread_at (table, thread)->process);
+}
+
+CprofCell
+cprof_get_pid (const CprofTable *table, const void *process)
+{
+  return cprof_cell_whole (
+      cprof_catalog_process (table->catalog, *(const uint32_t *) process)->pid);
+}
+
+CprofCell
+cprof_get_process (const CprofTable *table, const void *process)
+{
+  return cprof_cell_text (
+      cprof_catalog_process (table->catalog, *(const uint32_t *) process)->name);
+}
+
+CprofCell
+cprof_get_percent (const CprofTable *table, const void *weight)
+{
+  return cprof_cell_real (100 * *(const double *) weight / table->whole);
+}

@@ -1,0 +1,93 @@
+/* Joins the library's tables to a document and to the user's language. */
+#include "tables/rows.h"
+
+#include "common/wording.h"
+
+#include <glib/gi18n.h>
+
+const CprofTableTab cprof_table_tabs[] = {
+  { &cprof_sections_table, N_ ("Sections"), N_ ("No Sections"), "total_ns" },
+  { &cprof_functions_table, N_ ("Functions"), N_ ("No Samples"), "self" },
+  { &cprof_snapshots_table, N_ ("Memory"), N_ ("No Snapshots"), "time_ns" },
+};
+
+char *
+cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn *column)
+{
+  CprofCell cell = cprof_table_cell (table, row, column);
+  g_autofree char *text = cprof_cell_format (&cell, column);
+
+  if (text == NULL)
+    return g_strdup ("–");
+  switch (column->type)
+    {
+    case CPROF_COLUMN_NAME:
+      if (cell.whole == CPROF_NONE)
+        return cprof_word_text (_ (text));
+      return cprof_word_text (*text != '\0' ? text : _ ("(no name)"));
+    case CPROF_COLUMN_WORD:
+      return g_strdup (*text != '\0' ? _ (cell.text) : "");
+    case CPROF_COLUMN_COUNT:
+      return cprof_word_count ((uint64_t) cell.whole);
+    case CPROF_COLUMN_MOMENT:
+      return cprof_word_time (cell.whole, cell.whole / 10000);
+    case CPROF_COLUMN_GROWTH:
+      return cprof_word_growth (cell.number);
+    case CPROF_COLUMN_WEIGHT:
+      if (table->whole > 0)
+        return cprof_word_weight_and_share (cell.number, table->whole, cell.unit);
+      return g_steal_pointer (&text);
+    default:
+      return cprof_word_text (text);
+    }
+}
+
+CprofCell
+cprof_table_name (const CprofTable *table, guint row)
+{
+  const CprofTableColumn *column = table->klass->columns;
+
+  while (column->type != CPROF_COLUMN_NAME)
+    column++;
+  return cprof_table_cell (table, row, column);
+}
+
+static const CprofPoint *
+get_point (const CprofTable *table, guint row)
+{
+  return &((const CprofSnapshotStats *) cprof_table_row (table, row))->point;
+}
+
+CprofSelection
+cprof_table_selection (const CprofTable *table, guint row)
+{
+  if (table->klass == &cprof_snapshots_table)
+    return cprof_selection_of_point (get_point (table, row));
+  return cprof_selection_of_site ((uint32_t) cprof_table_name (table, row).whole,
+                                  table->scope.event);
+}
+
+static gboolean
+is_row_of (const CprofTable *table, guint row, const CprofSelection *selection)
+{
+  uint32_t site = (uint32_t) cprof_table_name (table, row).whole;
+  const CprofPoint *point;
+
+  if (table->klass != &cprof_snapshots_table)
+    return site != CPROF_NONE
+           && cprof_catalog_site (table->catalog, site)->function
+                  == cprof_catalog_site (table->catalog, selection->site)->function;
+  point = get_point (table, row);
+  return selection->kind == CPROF_SELECTION_POINT && point->time_ns == selection->point.time_ns
+         && point->kind == selection->point.kind && point->site == selection->point.site
+         && point->thread == selection->point.thread;
+}
+
+guint
+cprof_table_row_of (const CprofTable *table, const CprofSelection *selection)
+{
+  for (guint row = 0; selection->site != CPROF_NONE && row < cprof_table_n_rows (table); row++)
+    if (is_row_of (table, row, selection))
+      return row;
+  return G_MAXUINT;
+}
