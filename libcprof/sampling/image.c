@@ -29,6 +29,7 @@ struct CprofImageFile
 {
   CprofImageSet *set;
   CprofImage *next;
+  CprofImage *next_alike; /* whose path has the same hash */
   char *found_at;
   uint64_t inode;
   struct stat status;
@@ -50,6 +51,8 @@ struct CprofImageSet
 {
   const CprofArch *arch;
   CprofImage *first;
+  CprofMap by_path_hash;
+  CprofImageFile *open[MAX_OPEN_FILES];
   size_t n_open;
   uint64_t n_uses;
 };
@@ -60,7 +63,9 @@ close_file (CprofImageFile *file)
   if (file->eh_frame != NULL)
     dwarf_cfi_end (file->eh_frame);
   dwarf_end (file->dwarf);
-  file->set->n_open -= file->opened != NULL;
+  for (size_t i = 0; i < file->set->n_open; i++)
+    if (file->set->open[i] == file)
+      file->set->open[i] = file->set->open[--file->set->n_open];
   cprof_elf_file_free (file->opened);
   file->eh_frame = NULL;
   file->dwarf = NULL;
@@ -72,9 +77,9 @@ close_least_used (CprofImageSet *set)
 {
   CprofImageFile *oldest = NULL;
 
-  for (CprofImage *image = set->first; image != NULL; image = image->file->next)
-    if (image->file->opened != NULL && (oldest == NULL || image->file->last_use < oldest->last_use))
-      oldest = image->file;
+  for (size_t i = 0; i < set->n_open; i++)
+    if (oldest == NULL || set->open[i]->last_use < oldest->last_use)
+      oldest = set->open[i];
   if (oldest != NULL)
     close_file (oldest);
 }
@@ -85,7 +90,8 @@ open_file (CprofImageFile *file, const char *path, CprofBuildId wanted)
   if (file->set->n_open >= MAX_OPEN_FILES)
     close_least_used (file->set);
   file->opened = cprof_elf_file_open (path, wanted, CPROF_ELF_LAZY);
-  file->set->n_open += file->opened != NULL;
+  if (file->opened != NULL)
+    file->set->open[file->set->n_open++] = file;
   file->last_use = ++file->set->n_uses;
   return file->opened != NULL;
 }
@@ -210,15 +216,28 @@ cprof_image_set_free (CprofImageSet *set)
       set->first = image->file->next;
       free_image (image);
     }
+  if (set != NULL)
+    cprof_map_clear (&set->by_path_hash, NULL);
   free (set);
+}
+
+static uint64_t
+hash_path (const char *path)
+{
+  uint64_t hash = 0;
+
+  for (; *path != '\0'; path++)
+    hash = hash * 257 + (unsigned char) *path;
+  return hash;
 }
 
 CprofImage *
 cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
 {
-  CprofImage *image;
+  uint64_t hash = hash_path (name->path);
+  CprofImage *alike = cprof_map_find (&set->by_path_hash, hash)->pointer, *image;
 
-  for (image = set->first; image != NULL; image = image->file->next)
+  for (image = alike; image != NULL; image = image->file->next_alike)
     if (has_name (image, name))
       {
         image->pid = pid;
@@ -229,9 +248,10 @@ cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
   if (image == NULL)
     return NULL;
   image->file = (CprofImageFile *) (image + 1);
-  *image->file = (CprofImageFile){ set, set->first, .inode = name->inode };
+  *image->file = (CprofImageFile){ set, set->first, alike, .inode = name->inode };
   image->path = strdup (name->path);
-  if (image->path == NULL || name->build_id_size > CPROF_MAX_BUILD_ID)
+  if (image->path == NULL || name->build_id_size > CPROF_MAX_BUILD_ID
+      || !cprof_map_set_pointer (&set->by_path_hash, hash, image))
     {
       free_image (image);
       return NULL;

@@ -1,58 +1,116 @@
-/* Keeps a process's mappings in a sorted array. */
+/* Keeps a process's mappings in a sorted array with a gap. Each new mapping tends to lie beside the
+ * last, so that adding it moves little. */
 #include "sampling/space.h"
 
 #include <stdlib.h>
+
+static CprofMapping *
+mapping_at (const CprofSpace *space, size_t index)
+{
+  return &space->mappings[index < space->gap_start ? index : index + space->gap_size];
+}
+
+/* Returns the index of the first mapping that ends above @address. */
+static size_t
+search (const CprofSpace *space, uint64_t address)
+{
+  size_t low = 0, high = space->n_mappings;
+
+  while (low < high)
+    {
+      size_t middle = low + (high - low) / 2;
+
+      if (address < mapping_at (space, middle)->end)
+        high = middle;
+      else
+        low = middle + 1;
+    }
+  return low;
+}
+
+static void
+move_gap (CprofSpace *space, size_t index)
+{
+  CprofMapping *low = space->mappings, *high = low + space->gap_size;
+  size_t start = space->gap_start;
+
+  if (index < start)
+    memmove (high + index, low + index, (start - index) * sizeof *low);
+  else
+    memmove (low + start, high + start, (index - start) * sizeof *low);
+  space->gap_start = index;
+}
+
+static bool
+widen_gap (CprofSpace *space)
+{
+  size_t gap_size = space->n_mappings + 8;
+  CprofMapping *mappings =
+      realloc (space->mappings, (space->n_mappings + gap_size) * sizeof *mappings);
+
+  if (mappings == NULL)
+    return false;
+  space->mappings = mappings;
+  move_gap (space, space->n_mappings);
+  space->gap_size = gap_size;
+  return true;
+}
+
+static void
+insert (CprofSpace *space, CprofMapping mapping)
+{
+  space->mappings[space->gap_start++] = mapping;
+  space->gap_size--;
+  space->n_mappings++;
+}
 
 bool
 cprof_space_map (CprofSpace *space, uint64_t start, uint64_t size, uint64_t offset,
                  CprofImage *image)
 {
-  CprofMapping added = { start, start + size, 0, image };
-  const CprofMapping *old = space->mappings;
-  CprofMapping *mappings;
-  size_t n = 0;
+  CprofMapping added = { start, start + size, 0, image }, below = { 0 }, above = { 0 };
 
   if (added.end <= start)
     return true;
-  mappings = malloc ((space->n_mappings + 2) * sizeof *mappings);
-  if (mappings == NULL)
+  /* It may split one mapping in two. */
+  if (space->gap_size < 2 && !widen_gap (space))
     return false;
   if (image != NULL)
     added.bias = start - cprof_image_address_of_mapping (image, offset, size);
 
-  for (size_t i = 0; i < space->n_mappings && old[i].start < start; i++)
+  move_gap (space, search (space, start));
+  for (; space->gap_start < space->n_mappings
+         && mapping_at (space, space->gap_start)->start < added.end;
+       space->gap_size++, space->n_mappings--)
     {
-      mappings[n] = old[i];
-      mappings[n++].end = old[i].end < start ? old[i].end : start;
-    }
-  mappings[n++] = added;
-  for (size_t i = 0; i < space->n_mappings; i++)
-    if (old[i].end > added.end)
-      {
-        mappings[n] = old[i];
-        mappings[n++].start = old[i].start > added.end ? old[i].start : added.end;
-      }
+      const CprofMapping *old = mapping_at (space, space->gap_start);
 
-  free (space->mappings);
-  *space = (CprofSpace){ mappings, n };
+      if (old->start < start)
+        below = (CprofMapping){ old->start, start, old->bias, old->image };
+      if (old->end > added.end)
+        above = (CprofMapping){ added.end, old->end, old->bias, old->image };
+    }
+
+  if (below.end != 0)
+    insert (space, below);
+  insert (space, added);
+  if (above.end != 0)
+    insert (space, above);
   return true;
 }
 
 bool
 cprof_space_copy (CprofSpace *space, const CprofSpace *source)
 {
-  size_t size = source->n_mappings * sizeof *source->mappings;
-  CprofMapping *mappings = NULL;
+  size_t n = source->n_mappings;
+  CprofMapping *mappings = n > 0 ? malloc (n * sizeof *mappings) : NULL;
 
-  if (size > 0)
-    {
-      mappings = malloc (size);
-      if (mappings == NULL)
-        return false;
-      memcpy (mappings, source->mappings, size);
-    }
+  if (n > 0 && mappings == NULL)
+    return false;
+  for (size_t i = 0; i < n; i++)
+    mappings[i] = *mapping_at (source, i);
   free (space->mappings);
-  *space = (CprofSpace){ mappings, source->n_mappings };
+  *space = (CprofSpace){ mappings, n };
   return true;
 }
 
@@ -66,18 +124,9 @@ cprof_space_clear (CprofSpace *space)
 const CprofMapping *
 cprof_space_find (const CprofSpace *space, uint64_t address)
 {
-  size_t low = 0, high = space->n_mappings;
+  size_t index = search (space, address);
 
-  while (low < high)
-    {
-      size_t middle = low + (high - low) / 2;
-
-      if (address < space->mappings[middle].start)
-        high = middle;
-      else if (address >= space->mappings[middle].end)
-        low = middle + 1;
-      else
-        return &space->mappings[middle];
-    }
-  return NULL;
+  return index < space->n_mappings && mapping_at (space, index)->start <= address
+             ? mapping_at (space, index)
+             : NULL;
 }

@@ -14,8 +14,10 @@ typedef struct
 /* A zeroed space is empty. */
 typedef struct
 {
-  CprofMapping *mappings; /* sorted, and apart */
+  CprofMapping *mappings; /* sorted, and apart, but for the gap */
   size_t n_mappings;
+  size_t gap_start; /* the unused entries lie where the last mapping was added */
+  size_t gap_size;
 } CprofSpace;
 
 /* Maps @size bytes of @image, from @offset in its file, over whatever was at @start. These two
