@@ -23,6 +23,7 @@ cli_sources = files(
   'report/sections.c',
   'report/snapshots.c',
   'report/threads.c',
+  'signals.c',
   'stat.c',
   'stream.c',
   'view.c',

@@ -3,10 +3,11 @@
 #include "cli.h"
 #include "commands.h"
 #include "perf/event.h"
+#include "signals.h"
 #include "util/text.h"
 
 #include <errno.h>
-#include <signal.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -26,6 +27,7 @@ typedef struct
 typedef struct
 {
   int status;
+  int wait_status;
   int64_t wall_ns;
   struct rusage usage;
 } Outcome;
@@ -109,48 +111,38 @@ explain_refusals (const Event *events, guint n_events)
     }
 }
 
-/* Waits for @child while @signals are blocked, passing on those that were not sent by the terminal,
- * which reaches the child by itself. */
 static void
-wait_for (pid_t child, const sigset_t *signals, Outcome *outcome)
+wait_for (pid_t child, CprofSignals *signals, Outcome *outcome)
 {
-  int status = 0;
-
-  while (wait4 (child, &status, WNOHANG, &outcome->usage) == 0)
+  while (wait4 (child, &outcome->wait_status, WNOHANG, &outcome->usage) == 0)
     {
-      siginfo_t info;
-
-      if (sigwaitinfo (signals, &info) > 0 && info.si_signo != SIGCHLD && info.si_code != SI_KERNEL)
-        kill (child, info.si_signo);
+      poll (&(struct pollfd){ signals->fd, POLLIN }, 1, -1);
+      cprof_signals_take (signals, child);
     }
-  outcome->status = cprof_child_exit_status (status);
+  outcome->status = cprof_child_exit_status (outcome->wait_status);
 }
 
 static void
-restore_signals (gpointer mask)
+restore_signals (gpointer signals)
 {
-  sigprocmask (SIG_SETMASK, mask, NULL);
+  cprof_signals_restore (signals);
 }
 
 /* Returns FALSE, with only the status set, if the command did not start. */
 static gboolean
 run_command (char **command, Outcome *outcome)
 {
-  static const int watched[] = { SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM };
   int64_t start_us = g_get_monotonic_time ();
   g_autoptr (GError) error = NULL;
-  sigset_t signals;
-  sigset_t mask;
+  CprofSignals signals;
   GPid child;
 
-  /* If our parent ignores SIGCHLD, the status would be thrown away. */
-  signal (SIGCHLD, SIG_DFL);
-  sigemptyset (&signals);
-  for (size_t i = 0; i < G_N_ELEMENTS (watched); i++)
-    sigaddset (&signals, watched[i]);
-  sigprocmask (SIG_BLOCK, &signals, &mask);
-
-  if (!cprof_child_start (command, NULL, -1, restore_signals, &mask, &child, &error))
+  if (!cprof_signals_watch (&signals))
+    {
+      cprof_cli_message ("cannot watch signals: %s", g_strerror (errno));
+      return FALSE;
+    }
+  if (!cprof_child_start (command, NULL, -1, restore_signals, &signals, &child, &error))
     {
       cprof_cli_message ("%s", error->message);
       outcome->status = error->code;
@@ -228,6 +220,7 @@ count_command (Event *events, guint n_events, char **command)
 
   for (guint i = 0; i < n_events; i++)
     cprof_counter_destroy (&events[i].counter);
+  cprof_signals_share_fate (outcome.wait_status);
   return outcome.status;
 }
 

@@ -32,6 +32,7 @@ if with_tools
   subdir('perf')
   subdir('symbols')
   subdir('sampling')
+  subdir('preload')
   subdir('trace')
   subdir('native')
   subdir('import')

@@ -1,5 +1,5 @@
 /* Finds the library of CPU timers, and has the command load it. */
-#include "preload/mailbox.h"
+#include "preload/inspect.h"
 #include "record/record.h"
 
 #include <fcntl.h>
@@ -48,8 +48,10 @@ append_to_list (char **environment, const char *variable, const char *item)
 }
 
 char **
-cprof_record_add_preload (char **environment, CprofSession *session)
+cprof_record_add_preload (char **environment, const char *program, CprofSession *session)
 {
+  g_autofree char *found = g_find_program_in_path (program);
+  CprofReason reason = cprof_inspect_program (AT_FDCWD, found);
   g_autofree char *path = cprof_record_find_preload ();
   g_autofree char *name = path != NULL ? name_for_loader (path) : NULL;
 
@@ -57,6 +59,15 @@ cprof_record_add_preload (char **environment, CprofSession *session)
     {
       cprof_session_warn (session, "library", "%s is missing from %s; install cprof again",
                           CPROF_PRELOAD_NAME, CPROF_PRELOAD_DIR);
+      return environment;
+    }
+
+  if (reason != CPROF_REASON_NONE)
+    cprof_session_note_left_alone (session, reason, program);
+  if (cprof_inspect_must_withhold (reason))
+    {
+      if (reason == CPROF_REASON_STATIC || reason == CPROF_REASON_GO)
+        cprof_session_note_left_alone (session, CPROF_REASON_UNWATCHED_CHILDREN, program);
       return environment;
     }
 

@@ -28,7 +28,7 @@ run_round (const char *path, CprofCalibrationRound *round, CprofSampleTotals *ta
   round->wall_ns = outcome.wall_ns;
   round->status = outcome.status;
   *tally = outcome.tally;
-  return self->job->interrupted_by != 0 ? -EINTR : 0;
+  return self->job->signals.sent != 0 || self->job->signals.typed != 0 ? -EINTR : 0;
 }
 
 static void
@@ -56,7 +56,11 @@ calibrate (CprofRecordJob *job, CprofCalibration *calibration, CprofRecordOutcom
     cprof_record_set_output_error (job, cause, error);
 
   outcome->has_trace = result->kept_round != 0;
-  outcome->status = job->interrupted_by != 0 ? 128 + job->interrupted_by : result->status;
+  if (job->signals.sent != 0)
+    outcome->status = 128 + job->signals.sent;
+  else
+    outcome->status =
+        job->signals.typed != 0 ? cprof_child_exit_status (job->wait_status) : result->status;
   outcome->tally.n_samples = result->n_samples;
 }
 
@@ -152,5 +156,6 @@ cprof_cmd_record (int argc, char **argv)
   if (error != NULL)
     outcome.status = error->code;
   cprof_record_show_end (&job, &outcome, &result, error);
+  cprof_signals_share_fate (job.wait_status);
   return outcome.status;
 }

@@ -3,8 +3,8 @@
 
 #include "child.h"
 #include "sampling/rounds.h"
+#include "signals.h"
 
-#include <signal.h>
 #include <sys/resource.h>
 
 typedef struct
@@ -20,9 +20,8 @@ typedef struct
   CprofWriterOptions writer;
 
   /* While it runs. */
-  int signal_fd;
-  int interrupted_by; /* a signal, or 0 */
-  sigset_t inherited_mask;
+  CprofSignals signals;
+  int wait_status; /* of the last command that ended */
   struct rlimit inherited_files;
   GHashTable *warnings; /* those given so far */
 } CprofRecordJob;
@@ -50,8 +49,8 @@ void cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError
 /* Returns the path of the library of CPU timers, or NULL if it is missing. */
 char *cprof_record_find_preload (void);
 
-/* Returns @environment changed so that the command loads the CPU timers. */
-char **cprof_record_add_preload (char **environment, CprofSession *session);
+/* Returns @environment changed so that @program loads the library, if it can. */
+char **cprof_record_add_preload (char **environment, const char *program, CprofSession *session);
 
 /* record-status.c */
 

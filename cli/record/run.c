@@ -6,11 +6,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 
-/* How long an interrupted command may take to end by itself. */
+/* How long the command may take to end by itself, after a signal that was sent to cprof. */
 #define GRACE_NS (2 * CPROF_NS_PER_S)
 
 G_GNUC_PRINTF (2, 3)
@@ -39,9 +38,6 @@ cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError **er
 gboolean
 cprof_record_prepare (CprofRecordJob *job, GError **error)
 {
-  static const int watched[] = { SIGCHLD, SIGINT, SIGQUIT, SIGTERM };
-  struct sigaction hang_up;
-  sigset_t signals;
   int fd;
 
   /* If a standard descriptor is closed, messages would go to whatever is opened next. */
@@ -55,18 +51,8 @@ cprof_record_prepare (CprofRecordJob *job, GError **error)
   setrlimit (RLIMIT_NOFILE,
              &(struct rlimit){ job->inherited_files.rlim_max, job->inherited_files.rlim_max });
 
-  /* If our parent ignores SIGCHLD, the command's status would be thrown away. */
-  signal (SIGCHLD, SIG_DFL);
-  sigemptyset (&signals);
-  for (size_t i = 0; i < G_N_ELEMENTS (watched); i++)
-    sigaddset (&signals, watched[i]);
-  if (sigaction (SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN)
-    sigaddset (&signals, SIGHUP);
-
-  job->signal_fd = signalfd (-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-  sigaddset (&signals, SIGPIPE);
-  sigprocmask (SIG_BLOCK, &signals, &job->inherited_mask);
-  return job->signal_fd >= 0 || fail (error, "cannot watch signals: %s", g_strerror (errno));
+  return cprof_signals_watch (&job->signals)
+         || fail (error, "cannot watch signals: %s", g_strerror (errno));
 }
 
 static void
@@ -75,27 +61,7 @@ restore_inheritance (gpointer data)
   const CprofRecordJob *job = data;
 
   setrlimit (RLIMIT_NOFILE, &job->inherited_files);
-  sigprocmask (SIG_SETMASK, &job->inherited_mask, NULL);
-}
-
-/* Notes the signals that have come, and passes them on to @child unless that is 0. */
-static void
-take_signals (CprofRecordJob *job, pid_t child)
-{
-  struct signalfd_siginfo info;
-
-  while (read (job->signal_fd, &info, sizeof info) == sizeof info)
-    {
-      /* The terminal signals its whole foreground group, which the child may have left. */
-      gboolean has_had_it =
-          info.ssi_code == SI_KERNEL && info.ssi_signo != SIGHUP && getpgid (child) == getpgrp ();
-
-      if (info.ssi_signo == SIGCHLD)
-        continue;
-      job->interrupted_by = info.ssi_signo;
-      if (child != 0 && !has_had_it)
-        kill (child, info.ssi_signo);
-    }
+  cprof_signals_restore (&job->signals);
 }
 
 /* Returns the CPU time that @child and its children used, or CPROF_FORMAT_UNKNOWN. */
@@ -108,22 +74,24 @@ follow_command (CprofRecordJob *job, CprofSession *session, pid_t child, int *st
     {
       struct rusage usage;
 
-      if (!cprof_session_run (session, job->signal_fd))
+      if (!cprof_session_run (session, job->signals.fd))
         continue;
-      take_signals (job, child);
-      if (wait4 (child, status, WNOHANG, &usage) == child)
+      cprof_signals_take (&job->signals, child);
+      if (wait4 (child, &job->wait_status, WNOHANG, &usage) == child)
         {
-          *status = cprof_child_exit_status (*status);
+          /* The terminal may have signalled the command just before us. */
+          cprof_signals_take (&job->signals, 0);
+          *status = cprof_child_exit_status (job->wait_status);
           return cprof_timeval_ns (usage.ru_utime) + cprof_timeval_ns (usage.ru_stime);
         }
-      if (job->interrupted_by != 0 && deadline_ns == UINT64_MAX)
+      if (job->signals.sent != 0 && deadline_ns == UINT64_MAX)
         deadline_ns = cprof_now_ns () + GRACE_NS;
     }
 
   cprof_session_warn (session, NULL, "%s (pid %d) has not ended; sending it SIGTERM",
                       job->command[0], child);
   kill (child, SIGTERM);
-  *status = 128 + job->interrupted_by;
+  *status = 128 + job->signals.sent;
   return CPROF_FORMAT_UNKNOWN;
 }
 
@@ -160,7 +128,7 @@ start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, 
   environment = g_environ_setenv (environment, CPROF_SAMPLED_VARIABLE,
                                   cprof_writer_join_value (writer), TRUE);
   if (cprof_session_mailbox (session) != NULL)
-    environment = cprof_record_add_preload (environment, session);
+    environment = cprof_record_add_preload (environment, job->command[0], session);
   else if (changes_identity (job->command[0]))
     cprof_session_warn (
         session, "setuid",
@@ -181,10 +149,10 @@ follow_process (CprofRecordJob *job, CprofSession *session)
 {
   uint64_t deadline_ns = job->duration_ns > 0 ? cprof_now_ns () + job->duration_ns : UINT64_MAX;
 
-  while (job->interrupted_by == 0 && cprof_now_ns () < deadline_ns
+  while (job->signals.sent == 0 && job->signals.typed == 0 && cprof_now_ns () < deadline_ns
          && cprof_session_has_process (session, job->session.source.pid))
-    if (cprof_session_run (session, job->signal_fd))
-      take_signals (job, 0);
+    if (cprof_session_run (session, job->signals.fd))
+      cprof_signals_take (&job->signals, 0);
 }
 
 static void
@@ -282,8 +250,8 @@ sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outco
     cpu_ns = follow_command (job, session, child, &outcome->status);
   outcome->wall_ns = cprof_now_ns () - start_ns;
 
-  outcome->tally = cprof_session_finish (session, cpu_ns, job->signal_fd);
-  take_signals (job, 0);
+  outcome->tally = cprof_session_finish (session, cpu_ns, job->signals.fd);
+  cprof_signals_take (&job->signals, 0);
   warn_of_drops (job, writer);
   return has_started;
 }
@@ -314,7 +282,7 @@ cprof_record_once (CprofRecordJob *job, const char *path, CprofWriter **notes,
   /* Nothing has run yet, so a signal may end the wait in the ordinary way. */
   if (!job->calibrates)
     {
-      sigprocmask (SIG_SETMASK, &job->inherited_mask, &mask);
+      sigprocmask (SIG_SETMASK, &job->signals.inherited_mask, &mask);
       cprof_writer_wait_for_follower (writer);
       sigprocmask (SIG_SETMASK, &mask, NULL);
     }

@@ -19,3 +19,5 @@ typedef struct
  * CPROF_MAPS_BUFFER_SIZE bytes. Returns false if the file cannot be opened. */
 bool cprof_maps_read (const char *path, char *buffer,
                       void (*visit) (const CprofMapsEntry *entry, void *data), void *data);
+/* Finds the one mapping at @address without reading them all. That takes Linux 6.11. */
+bool cprof_maps_find (const char *path, uint64_t address, char *buffer, CprofMapsEntry *entry);

@@ -1,17 +1,19 @@
-/* The memory through which preloaded timers hand records to `cprof record`.
+/* The memory through which the preloaded library hands records to `cprof record`.
  *
  * It is a ring of slots that each hold whole records. Any writer may be killed or stopped halfway,
  * which would block a ring of bytes for good; here it only ties up one slot. */
 #pragma once
 
+#include "preload/reason.h"
 #include "preload/records.h"
 
 #include <stddef.h>
+#include <string.h>
 
 /* Its value is a path that opens the mailbox. */
 #define CPROF_MAILBOX_VARIABLE "CPROF_MAILBOX"
 /* Changes with the layout. */
-#define CPROF_MAILBOX_MAGIC UINT64_C (0x31786f626c69616d)
+#define CPROF_MAILBOX_MAGIC UINT64_C (0x32786f626c69616d)
 #define CPROF_MAILBOX_MAX_SLOTS 8192
 /* The room in a slot besides that for the stack: enough for a mapping with the longest path. */
 #define CPROF_MAILBOX_SLOT_EXTRA 4608
@@ -30,16 +32,32 @@ typedef struct
   uint64_t records[];
 } CprofSlot;
 
+/* What the library is to do in its hosts. */
+typedef enum
+{
+  CPROF_FEATURE_TIMERS = 1 << 0,
+} CprofFeatureFlags;
+
+/* The programs that were left alone for one reason. */
+typedef struct
+{
+  uint32_t is_used;
+  uint32_t has_others;
+  char program[32]; /* the first */
+} CprofReasonNote;
+
 /* The slots follow it. */
 typedef struct
 {
   uint64_t magic;
   uint64_t period_ns;
+  uint32_t features;          /* CprofFeatureFlags */
+  uint32_t n_seccomp_filters; /* of the collector, which has tried them */
   uint32_t stack_bytes;
   uint32_t n_slots;
   uint32_t is_closed;
-  uint32_t n_processes; /* that have loaded the library */
-  uint64_t n_lost;      /* samples that found no free slot */
+  uint64_t n_lost; /* samples that found no free slot */
+  CprofReasonNote notes[CPROF_N_REASONS];
   uint32_t states[CPROF_MAILBOX_MAX_SLOTS];
 } CprofMailbox;
 
@@ -53,4 +71,22 @@ static inline CprofSlot *
 cprof_mailbox_slot (CprofMailbox *mailbox, size_t stack_bytes, size_t index)
 {
   return (CprofSlot *) ((char *) (mailbox + 1) + index * cprof_mailbox_slot_size (stack_bytes));
+}
+
+/* Notes that the program at @path is left alone. */
+static inline void
+cprof_mailbox_note (CprofMailbox *mailbox, CprofReason reason, const char *path)
+{
+  CprofReasonNote *note = &mailbox->notes[reason];
+  const char *name = path;
+  size_t length;
+
+  for (; *path != '\0'; path++)
+    if (*path == '/')
+      name = path + 1;
+  length = strlen (name) < sizeof note->program ? strlen (name) : sizeof note->program - 1;
+  if (!__atomic_exchange_n (&note->is_used, 1, __ATOMIC_RELAXED))
+    memcpy (note->program, name, length);
+  else if (note->program[0] != '\0' && memcmp (note->program, name, length) != 0)
+    note->has_others = 1;
 }

@@ -1,18 +1,42 @@
 preload_install_dir = get_option('libdir') / 'cprof'
 
-# It is loaded into programs that were built without a sanitizer, and binds at once because lazy
-# binding needs more stack than a signal handler may have.
-preload_library = shared_module(
-  'cprof-timers',
-  files('../base/proc-maps.c', 'send.c', 'timers.c'),
-  include_directories: private_include,
-  dependencies: [threads_dep, dl_dep],
-  gnu_symbol_visibility: 'hidden',
-  link_args: '-Wl,-z,now',
-  override_options: ['b_sanitize=none'],
-  install: true,
-  install_dir: preload_install_dir,
+# The library links nothing, so that it loads into any program, and binds at once because lazy
+# binding needs more stack than a signal handler may have. A library with more stand-ins, which not
+# every host should get, is these sources and options plus its own.
+preload_sources = files(
+  '../base/proc-maps.c',
+  'capture.c',
+  'exec.c',
+  'freestanding.c',
+  'host.c',
+  'inspect.c',
+  'limits.c',
+  'real.c',
+  'send-mappings.c',
+  'send.c',
+  'signal-action.c',
+  'signal-mask.c',
+  'signal-stack.c',
+  'threads.c',
+  'timers.c',
 )
+preload_options = {
+  'c_args': [
+    '-ffreestanding',
+    '-fasynchronous-unwind-tables',
+    '-fno-stack-protector',
+    '-U_FORTIFY_SOURCE',
+    cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
+    host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : [],
+  ],
+  'include_directories': private_include,
+  'gnu_symbol_visibility': 'hidden',
+  'link_args': ['-nostdlib', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
+  'override_options': ['b_sanitize=none', 'b_lto=false', 'b_coverage=false'],
+  'install': true,
+  'install_dir': preload_install_dir,
+}
+preload_library = shared_module('cprof-timers', preload_sources, kwargs: preload_options)
 
 # Where `cprof record` looks for it. The relative path holds even if the prefix is moved.
 preload_from_bindir = get_option('prefix') / preload_install_dir

@@ -1,27 +1,48 @@
-/* The preloaded library's end of the mailbox. All but opening is safe in a signal handler. */
+/* The preloaded library's end of the mailbox. It is safe in a signal handler and needs little
+ * stack. Each @thread comes from cprof_host_enter(). */
 #pragma once
 
-#include "preload/mailbox.h"
+#include "preload/host.h"
 
-#include <stdbool.h>
 #include <ucontext.h>
 
-/* What is known about the calling thread. */
+/* A slot that is being filled. */
 typedef struct
 {
-  uintptr_t stack_start;
-  uintptr_t stack_end;
-  char name[CPROF_COMM_SIZE]; /* as last sent */
-} CprofSender;
+  CprofSlot *slot;
+  uint32_t *state;
+  CprofPerfOrigin origin;
+} CprofLetter;
 
-/* Opens the mailbox that the environment names. Returns the sampling period, or 0. */
-uint64_t cprof_send_open (void);
-bool cprof_send_is_closed (void);
+/* send.c */
+
+uint64_t cprof_send_now_ns (void);
+
+/* Returns false, with a NULL slot, if none is free. Posting such a letter does nothing. */
+bool cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread);
+/* Appends a record that is not a sample, and @text unless that is NULL. Returns false if the slot
+ * has no room for it. */
+bool cprof_letter_append (CprofLetter *letter, struct perf_event_header *record, size_t record_size,
+                          const char *text);
+void cprof_letter_post (CprofLetter *letter);
 
 /* Sends the thread's name if it has changed, or to say that the process has run exec. */
-void cprof_send_name (CprofSender *sender, bool is_exec);
-/* Sends PERF_RECORD_FORK or PERF_RECORD_EXIT for the calling thread. */
-void cprof_send_task (uint32_t type, uint32_t parent_pid);
-void cprof_send_sample (CprofSender *sender, const ucontext_t *context, uint64_t n_periods);
-/* Has the next sample send the mappings again. */
+void cprof_send_name (CprofHostThread *thread, bool is_exec);
+/* Sends PERF_RECORD_FORK or PERF_RECORD_EXIT. */
+void cprof_send_task (const CprofHostThread *thread, uint32_t type, uint32_t parent_pid);
+void cprof_send_sample (CprofHostThread *thread, const ucontext_t *context, uint64_t weight);
+
+/* send-mappings.c */
+
+/* Tells the collector of the code at @pc, unless it has been told. */
+void cprof_send_mappings (const CprofHostThread *thread, uintptr_t pc);
+/* Has the mappings sent again at need. */
 void cprof_send_forget_mappings (bool is_new_process);
+
+/* capture.c */
+
+uintptr_t cprof_capture_pc (const ucontext_t *context);
+/* Writes the registers and at most @stack_bytes of the stack, as a sample has them after its kernel
+ * addresses. No address can make it fault. Returns the end of what it wrote. */
+uint64_t *cprof_capture (uint64_t *out, const CprofHostThread *thread, const ucontext_t *context,
+                         size_t stack_bytes);

@@ -1,317 +1,160 @@
-/* The preloaded library: gives each thread of its host a CPU timer, and keeps the host from
- * blocking or taking the timer's signal. */
+/* The timers feature: gives each thread of the host a CPU timer, and samples it when that fires. */
+#include "preload/timers.h"
+
 #include "preload/send.h"
 
-#include <dlfcn.h>
-#include <errno.h>
-#include <pthread.h>
-#include <signal.h>
-#include <stdlib.h>
-#include <sys/syscall.h>
-#include <threads.h>
-#include <unistd.h>
+#include <time.h>
 
-/* It is ignored by default, so it kills nobody who resets every handler or runs exec. */
-#define TIMER_SIGNAL SIGURG
-/* A main stack without a limit is reported to reach down to the next mapping, which may grow. */
-#define MAX_STACK_BYTES (256 << 20)
+static bool are_on;
 
-#define EXPORT __attribute__ ((visibility ("default")))
-/* The function that ours stands in for. Others' constructors may call before ours has run. */
-#define NEXT(name) (next.name != NULL ? next.name : (find_next (), next.name))
-
-static struct
+bool
+cprof_timers_are_on (void)
 {
-  __typeof__ (dlclose) *dlclose;
-  __typeof__ (pthread_create) *pthread_create;
-  __typeof__ (pthread_sigmask) *pthread_sigmask;
-  __typeof__ (sigaction) *sigaction;
-  __typeof__ (signal) *signal;
-  __typeof__ (sigprocmask) *sigprocmask;
-  __typeof__ (thrd_create) *thrd_create;
-} next;
-
-typedef struct
-{
-  CprofSender sender;
-  int timer;
-  bool has_timer;
-} Thread;
-
-typedef struct
-{
-  void *(*posix_function) (void *);
-  thrd_start_t c11_function;
-  void *data;
-} Start;
-
-static __thread Thread self __attribute__ ((tls_model ("initial-exec")));
-static pthread_once_t once = PTHREAD_ONCE_INIT;
-static pthread_key_t exit_key;
-static uint64_t period_ns; /* 0 unless sampling */
-static struct sigaction host_action;
-static pid_t host_pid;
-
-static void
-find_next (void)
-{
-  next.dlclose = dlsym (RTLD_NEXT, "dlclose");
-  next.pthread_create = dlsym (RTLD_NEXT, "pthread_create");
-  next.pthread_sigmask = dlsym (RTLD_NEXT, "pthread_sigmask");
-  next.sigaction = dlsym (RTLD_NEXT, "sigaction");
-  next.signal = dlsym (RTLD_NEXT, "signal");
-  next.sigprocmask = dlsym (RTLD_NEXT, "sigprocmask");
-  next.thrd_create = dlsym (RTLD_NEXT, "thrd_create");
+  return __atomic_load_n (&are_on, __ATOMIC_SEQ_CST);
 }
 
-static void
-delete_timer (void)
+void
+cprof_timers_disarm (CprofHostThread *thread)
 {
-  if (self.has_timer)
-    syscall (SYS_timer_delete, self.timer);
-  self.has_timer = false;
+  int timer = __atomic_exchange_n (&thread->timer.timer, 0, __ATOMIC_SEQ_CST);
+
+  if (timer != 0)
+    CPROF_SYSCALL (SYS_timer_delete, timer - 1);
 }
 
-static void
-on_signal (int number, siginfo_t *info, void *context)
+void
+cprof_timers_arm (CprofHostThread *thread)
 {
-  if (info->si_code == SI_TIMER && info->si_value.sival_ptr == &period_ns)
-    {
-      int saved_errno = errno;
-
-      if (cprof_send_is_closed ())
-        delete_timer ();
-      else
-        cprof_send_sample (&self.sender, context, 1 + (uint64_t) info->si_overrun);
-      errno = saved_errno;
-    }
-  else if (host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN)
-    {
-      if (host_action.sa_flags & SA_SIGINFO)
-        host_action.sa_sigaction (number, info, context);
-      else
-        host_action.sa_handler (number);
-    }
-}
-
-static void
-arm_timer (void)
-{
-  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
-                            .sigev_signo = TIMER_SIGNAL,
-                            .sigev_value.sival_ptr = &period_ns };
+  uint64_t period_ns = cprof_host.mailbox->period_ns;
   struct timespec period = { period_ns / 1000000000, period_ns % 1000000000 };
-  sigset_t signals;
+  struct itimerspec times = { period, period };
+  struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
+                            .sigev_signo = CPROF_TIMER_SIGNAL,
+                            .sigev_value.sival_ptr = &are_on };
+  int timer = 0;
 
-  sigemptyset (&signals);
-  sigaddset (&signals, TIMER_SIGNAL);
-  NEXT (pthread_sigmask) (SIG_UNBLOCK, &signals, NULL);
-
-  event._sigev_un._tid = syscall (SYS_gettid);
-  self.has_timer = syscall (SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &self.timer) == 0;
-  if (self.has_timer)
-    syscall (SYS_timer_settime, self.timer, 0, &(struct itimerspec){ period, period }, NULL);
-}
-
-static void
-begin_thread (void)
-{
-  pthread_attr_t attributes;
-  void *start;
-  size_t size;
-
-  if (pthread_getattr_np (pthread_self (), &attributes) == 0)
+  if (!cprof_timers_are_on ())
+    return;
+  event._sigev_un._tid = thread->tid;
+  if (!cprof_signal_stack_prepare (thread))
+    cprof_host_note (CPROF_REASON_SIGNAL_STACK);
+  else if (CPROF_SYSCALL (SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+    cprof_host_note (CPROF_REASON_NO_TIMER);
+  else
     {
-      if (pthread_attr_getstack (&attributes, &start, &size) == 0)
-        {
-          self.sender.stack_end = (uintptr_t) start + size;
-          self.sender.stack_start =
-              self.sender.stack_end - (size < MAX_STACK_BYTES ? size : MAX_STACK_BYTES);
-        }
-      pthread_attr_destroy (&attributes);
+      CPROF_SYSCALL (SYS_timer_settime, timer, 0, &times, NULL);
+      __atomic_store_n (&thread->timer.timer, timer + 1, __ATOMIC_SEQ_CST);
+      /* Another thread may have stopped them all meanwhile. */
+      if (!cprof_timers_are_on ())
+        cprof_timers_disarm (thread);
     }
-  pthread_setspecific (exit_key, &self);
-  arm_timer ();
+}
+
+bool
+cprof_timers_take_signal (const siginfo_t *info, void *context)
+{
+  CprofHostThread *thread;
+
+  if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &are_on)
+    return false;
+  if ((thread = cprof_host_enter (CPROF_FEATURE_TIMERS)) != NULL)
+    {
+      cprof_send_sample (thread, context,
+                         (1 + (uint64_t) info->si_overrun) * cprof_host.mailbox->period_ns);
+      cprof_host_leave (thread);
+    }
+  else if (cprof_host.mailbox->is_closed && cprof_host_thread != NULL)
+    cprof_timers_disarm (cprof_host_thread);
+  return true;
 }
 
 static void
-end_thread (void *data)
+stop (void)
 {
-  delete_timer ();
+  CprofHostThread *thread;
+
+  if (!__atomic_exchange_n (&are_on, false, __ATOMIC_SEQ_CST))
+    return;
+  for (thread = __atomic_load_n (&cprof_host.threads, __ATOMIC_SEQ_CST); thread != NULL;
+       thread = thread->next)
+    cprof_timers_disarm (thread);
+
+  if ((thread = cprof_host_thread) != NULL)
+    {
+      cprof_signal_mask_reveal ();
+      thread->timer.hides_block = false;
+      cprof_signal_stack_release (thread);
+    }
+  cprof_signal_action_return ();
+}
+
+void
+cprof_timers_yield_signal (void)
+{
+  if (!cprof_timers_are_on () || cprof_host_is_borrowed ())
+    return;
+  cprof_host_note (CPROF_REASON_SIGNAL);
+  stop ();
+}
+
+static void
+start (void)
+{
+  are_on = true;
+  if (cprof_signal_action_borrow ())
+    return;
+  are_on = false;
+  cprof_host_note (CPROF_REASON_SIGNAL);
+}
+
+static void
+begin_thread (CprofHostThread *thread, bool is_forked)
+{
+  /* A child inherits no timer. */
+  thread->timer.timer = 0;
+  if ((is_forked || thread->function == NULL) && cprof_host_enter (CPROF_FEATURE_TIMERS) != NULL)
+    {
+      if (is_forked)
+        cprof_send_task (thread, PERF_RECORD_FORK, CPROF_SYSCALL (SYS_getppid));
+      else
+        cprof_send_name (thread, true);
+      cprof_host_leave (thread);
+    }
+  if (!is_forked)
+    cprof_signal_mask_hide ();
+  cprof_timers_arm (thread);
+}
+
+static void
+end_thread (CprofHostThread *thread)
+{
+  cprof_timers_disarm (thread);
+  cprof_signal_mask_reveal ();
+
   /* The collector has heard only of threads that were sampled, and would take the end of the last
    * one that it knows for the end of the process. So the first thread stays. */
-  if (self.sender.name[0] != '\0' && syscall (SYS_gettid) != getpid ())
-    cprof_send_task (PERF_RECORD_EXIT, 0);
-}
-
-/* A child inherits no timer. */
-static void
-after_fork (void)
-{
-  int saved_errno = errno;
-
-  host_pid = getpid ();
-  cprof_send_forget_mappings (true);
-  cprof_send_task (PERF_RECORD_FORK, getppid ());
-  arm_timer ();
-  errno = saved_errno;
-}
-
-static void
-set_up (void)
-{
-  struct sigaction action = { .sa_sigaction = on_signal,
-                              .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK };
-  int saved_errno = errno;
-  uint64_t wanted_ns = cprof_send_open ();
-
-  find_next ();
-  sigfillset (&action.sa_mask);
-  if (wanted_ns != 0 && pthread_key_create (&exit_key, end_thread) == 0
-      && next.sigaction (TIMER_SIGNAL, &action, &host_action) == 0)
+  if (thread->name[0] != '\0' && thread->tid != cprof_host.pid
+      && cprof_host_enter (CPROF_FEATURE_TIMERS) != NULL)
     {
-      host_pid = getpid ();
-      period_ns = wanted_ns;
-      pthread_atfork (NULL, NULL, after_fork);
-      cprof_send_name (&self.sender, true);
-      begin_thread ();
+      cprof_send_task (thread, PERF_RECORD_EXIT, 0);
+      cprof_host_leave (thread);
     }
-  errno = saved_errno;
+  cprof_signal_stack_release (thread);
 }
 
-__attribute__ ((constructor)) static void
-ensure_set_up (void)
+static void
+after_start (void)
 {
-  pthread_once (&once, set_up);
+  if (!cprof_host_is_borrowed ())
+    cprof_signal_mask_hide ();
 }
 
-static void *
-run_posix_thread (void *data)
-{
-  Start start = *(Start *) data;
-
-  free (data);
-  begin_thread ();
-  return start.posix_function (start.data);
-}
-
-static int
-run_c11_thread (void *data)
-{
-  Start start = *(Start *) data;
-
-  free (data);
-  begin_thread ();
-  return start.c11_function (start.data);
-}
-
-/* Returns NULL if the thread is to run without a timer. */
-static Start *
-copy_start (Start start)
-{
-  Start *copy;
-
-  ensure_set_up ();
-  copy = period_ns != 0 ? malloc (sizeof *copy) : NULL;
-  if (copy != NULL)
-    *copy = start;
-  return copy;
-}
-
-/* The C library's headers give the parameters of the functions below reserved names.
- * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
-
-EXPORT int
-pthread_create (pthread_t *thread, const pthread_attr_t *attributes, void *(*function) (void *),
-                void *data)
-{
-  Start *start = copy_start ((Start){ .posix_function = function, .data = data });
-  int result = start != NULL ? NEXT (pthread_create) (thread, attributes, run_posix_thread, start)
-                             : NEXT (pthread_create) (thread, attributes, function, data);
-
-  if (result != 0)
-    free (start);
-  return result;
-}
-
-EXPORT int
-thrd_create (thrd_t *thread, thrd_start_t function, void *data)
-{
-  Start *start = copy_start ((Start){ .c11_function = function, .data = data });
-  int result = start != NULL ? NEXT (thrd_create) (thread, run_c11_thread, start)
-                             : NEXT (thrd_create) (thread, function, data);
-
-  if (result != thrd_success)
-    free (start);
-  return result;
-}
-
-/* Another library may come to lie where this one was. */
-EXPORT int
-dlclose (void *handle)
-{
-  int result = NEXT (dlclose) (handle);
-
-  cprof_send_forget_mappings (false);
-  return result;
-}
-
-static const sigset_t *
-without_timer_signal (int how, const sigset_t *signals, sigset_t *copy)
-{
-  if (period_ns == 0 || signals == NULL || how == SIG_UNBLOCK)
-    return signals;
-  *copy = *signals;
-  sigdelset (copy, TIMER_SIGNAL);
-  return copy;
-}
-
-EXPORT int
-pthread_sigmask (int how, const sigset_t *signals, sigset_t *old)
-{
-  sigset_t copy;
-
-  return NEXT (pthread_sigmask) (how, without_timer_signal (how, signals, &copy), old);
-}
-
-EXPORT int
-sigprocmask (int how, const sigset_t *signals, sigset_t *old)
-{
-  sigset_t copy;
-
-  return NEXT (sigprocmask) (how, without_timer_signal (how, signals, &copy), old);
-}
-
-/* A child of vfork() has no timer, and must not change the action that its parent keeps here. */
-static bool
-is_borrowed (int number)
-{
-  return number == TIMER_SIGNAL && period_ns != 0 && getpid () == host_pid;
-}
-
-EXPORT int
-sigaction (int number, const struct sigaction *action, struct sigaction *old)
-{
-  struct sigaction previous = host_action;
-
-  if (!is_borrowed (number))
-    return NEXT (sigaction) (number, action, old);
-  if (action != NULL)
-    host_action = *action;
-  if (old != NULL)
-    *old = previous;
-  return 0;
-}
-
-EXPORT sighandler_t
-signal (int number, sighandler_t handler)
-{
-  sighandler_t previous = host_action.sa_handler;
-
-  if (!is_borrowed (number))
-    return NEXT (signal) (number, handler);
-  host_action = (struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART };
-  return previous;
-}
-
-/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */
+const CprofFeature cprof_timers_feature = {
+  .flag = CPROF_FEATURE_TIMERS,
+  .start = start,
+  .begin_thread = begin_thread,
+  .end_thread = end_thread,
+  .before_start = cprof_signal_mask_reveal,
+  .after_start = after_start,
+  .stop = stop,
+};

@@ -1,9 +1,11 @@
 sampling_sources = files(
+  '../preload/inspect.c',
   'arch.c',
   'calibration.c',
   'collector.c',
   'expression.c',
   'image.c',
+  'left-alone.c',
   'perf-source.c',
   'ring-set.c',
   'rounds.c',

@@ -3,6 +3,7 @@
 
 #include "format/live.h"
 #include "perf/event.h"
+#include "sampling/left-alone.h"
 #include "sampling/thread.h"
 
 #include <errno.h>
@@ -312,6 +313,12 @@ cprof_session_mailbox (const CprofSession *session)
   return session->uses_timers ? cprof_timer_source_address (session->source) : NULL;
 }
 
+void
+cprof_session_note_left_alone (CprofSession *session, CprofReason reason, const char *program)
+{
+  cprof_mailbox_note (cprof_timer_source_mailbox (session->source), reason, program);
+}
+
 bool
 cprof_session_has_process (const CprofSession *session, pid_t pid)
 {
@@ -375,10 +382,15 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total, uint64_t le
                         "frames have no names and its stacks are cut",
                         collector->stacks.missing_path,
                         collector->stacks.n_missing > 1 ? ", among others," : "");
-  if (session->uses_timers && !cprof_timer_source_was_used (session->source))
-    cprof_session_warn (session, "preload",
-                        "there are no samples: CPU timers need a preloaded library, which static "
-                        "and setuid programs do not load; see `cprof doctor` to enable perf");
+  for (int reason = 0; session->uses_timers && reason < CPROF_N_REASONS; reason++)
+    {
+      char message[CPROF_MESSAGE_SIZE];
+      const char *key = cprof_left_alone_explain (cprof_timer_source_mailbox (session->source),
+                                                  reason, message, sizeof message);
+
+      if (key != NULL)
+        cprof_session_warn (session, key, "%s", message);
+    }
 }
 
 /* Without this, a daemon would leave an almost empty trace and no hint of why. */

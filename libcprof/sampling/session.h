@@ -41,6 +41,8 @@ int cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options,
 
 /* If timers are used, returns the mailbox's address, which the command needs. Otherwise NULL. */
 const char *cprof_session_mailbox (const CprofSession *session);
+/* With a mailbox: has the end of the session say why @program could not take the library. */
+void cprof_session_note_left_alone (CprofSession *session, CprofReason reason, const char *program);
 
 /* Collects for a few milliseconds. Returns true, sooner, if @fd is readable. */
 bool cprof_session_run (CprofSession *session, int fd);

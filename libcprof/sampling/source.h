@@ -1,6 +1,7 @@
 /* A source of samples: perf events, or the preloaded timers. */
 #pragma once
 
+#include "preload/mailbox.h"
 #include "sampling/collector.h"
 
 #define CPROF_DEFAULT_PERIOD_NS 1000000
@@ -66,7 +67,7 @@ int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
 int cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source);
 /* The value of CPROF_MAILBOX_VARIABLE for the command. */
 const char *cprof_timer_source_address (const CprofSampleSource *source);
-/* Whether any process has loaded the library. */
-bool cprof_timer_source_was_used (const CprofSampleSource *source);
+/* The command can write to it, so nothing in it is to be trusted. */
+CprofMailbox *cprof_timer_source_mailbox (const CprofSampleSource *source);
 /* The kernel's tick: no CPU timer fires more often. */
 uint64_t cprof_timer_floor_ns (void);

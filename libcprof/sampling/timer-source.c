@@ -1,15 +1,19 @@
 /* The collector's end of the mailbox that the preloaded timers write to. */
-#include "preload/mailbox.h"
+#include "base/system-call.h"
+#include "preload/inspect.h"
 #include "sampling/source.h"
 #include "sampling/thread.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #define MIN_SLOTS 512
@@ -138,6 +142,29 @@ make_mailbox (TimerSource *self)
   return self->mailbox != MAP_FAILED ? 0 : -errno;
 }
 
+/* The command inherits our seccomp filters, as in a container. A child tries on them those system
+ * calls of the library that an ordinary program may never make. Returns 0 if that kills it. */
+static uint32_t
+count_harmless_filters (void)
+{
+  static const long calls[] = { SYS_timer_create,    SYS_timer_settime,    SYS_timer_delete,
+                                SYS_sigaltstack,     SYS_process_vm_readv, SYS_capget,
+                                SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo };
+  uint32_t n_filters = cprof_inspect_seccomp_filters ();
+  pid_t child = n_filters > 0 ? fork () : -1;
+  int status = 0;
+
+  if (child == 0)
+    {
+      prctl (PR_SET_DUMPABLE, 0L);
+      /* With these arguments each fails and does nothing. */
+      for (size_t i = 0; i < sizeof calls / sizeof *calls; i++)
+        CPROF_SYSCALL (calls[i], -1, -1, -1, -1, -1);
+      CPROF_SYSCALL (SYS_exit_group, 0);
+    }
+  return child > 0 && waitpid (child, &status, 0) == child && status != 0 ? 0 : n_filters;
+}
+
 int
 cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source)
 {
@@ -161,6 +188,8 @@ cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **
     }
 
   self->mailbox->magic = CPROF_MAILBOX_MAGIC;
+  self->mailbox->features = CPROF_FEATURE_TIMERS;
+  self->mailbox->n_seccomp_filters = count_harmless_filters ();
   self->mailbox->period_ns = options->period_ns;
   self->mailbox->stack_bytes = self->stack_bytes;
   self->mailbox->n_slots = self->n_slots;
@@ -176,10 +205,10 @@ cprof_timer_source_address (const CprofSampleSource *source)
   return ((const TimerSource *) source)->address;
 }
 
-bool
-cprof_timer_source_was_used (const CprofSampleSource *source)
+CprofMailbox *
+cprof_timer_source_mailbox (const CprofSampleSource *source)
 {
-  return __atomic_load_n (&((const TimerSource *) source)->mailbox->n_processes, __ATOMIC_RELAXED);
+  return ((const TimerSource *) source)->mailbox;
 }
 
 uint64_t

@@ -1,0 +1,168 @@
+/* Searches the hash tables of the objects in the loader's list, which it keeps for debuggers. */
+#include "preload/real.h"
+
+#include <link.h>
+#include <stdint.h>
+#include <string.h>
+
+#define VERSION_IS_HIDDEN 0x8000
+
+/* Names of the loaders and of the linker. NOLINTBEGIN(*-reserved-identifier,cert-dcl*) */
+#pragma weak _r_debug                                         /* glibc */
+extern struct r_debug *_dl_debug_addr __attribute__ ((weak)); /* musl */
+extern CprofReal __start_cprof_real[] __attribute__ ((visibility ("hidden")));
+extern CprofReal __stop_cprof_real[] __attribute__ ((visibility ("hidden")));
+/* NOLINTEND(*-reserved-identifier,cert-dcl*) */
+
+typedef struct
+{
+  const Elf64_Sym *symbols;
+  const char *strings;
+  const uint16_t *versions;
+  const uint32_t *gnu_hash;
+  const uint32_t *sysv_hash;
+} Tables;
+
+static const struct link_map *
+first_object (void)
+{
+  if (&_dl_debug_addr != NULL)
+    return _dl_debug_addr->r_map;
+  return &_r_debug != NULL ? _r_debug.r_map : NULL;
+}
+
+static const struct link_map *
+own_object (void)
+{
+  const struct link_map *object = first_object ();
+
+  while (object != NULL && object->l_ld != _DYNAMIC)
+    object = object->l_next;
+  return object;
+}
+
+static Tables
+read_tables (const struct link_map *object)
+{
+  Tables tables = { 0 };
+
+  for (const Elf64_Dyn *entry = object->l_ld; entry != NULL && entry->d_tag != DT_NULL; entry++)
+    {
+      /* glibc relocates these where it can write to them, and musl never does. */
+      uintptr_t value = entry->d_un.d_ptr;
+      const void *table = (const void *) (value < object->l_addr ? value + object->l_addr : value);
+
+      if (entry->d_tag == DT_SYMTAB)
+        tables.symbols = table;
+      else if (entry->d_tag == DT_STRTAB)
+        tables.strings = table;
+      else if (entry->d_tag == DT_VERSYM)
+        tables.versions = table;
+      else if (entry->d_tag == DT_GNU_HASH)
+        tables.gnu_hash = table;
+      else if (entry->d_tag == DT_HASH)
+        tables.sysv_hash = table;
+    }
+  return tables;
+}
+
+static bool
+defines (const Tables *tables, uint32_t index, const char *name)
+{
+  return tables->symbols[index].st_shndx != SHN_UNDEF
+         && (tables->versions == NULL || !(tables->versions[index] & VERSION_IS_HIDDEN))
+         && strcmp (tables->strings + tables->symbols[index].st_name, name) == 0;
+}
+
+/* These two return the symbol's index, or 0. */
+static uint32_t
+search_gnu (const Tables *tables, const char *name)
+{
+  uint32_t n_buckets = tables->gnu_hash[0], first = tables->gnu_hash[1], hash = 5381;
+  const uint32_t *buckets = tables->gnu_hash + 4 + 2 * (size_t) tables->gnu_hash[2];
+
+  for (const char *c = name; *c != '\0'; c++)
+    hash = hash * 33 + (unsigned char) *c;
+  for (uint32_t i = n_buckets > 0 ? buckets[hash % n_buckets] : 0; i != 0; i++)
+    {
+      uint32_t link = buckets[n_buckets + i - first];
+
+      if ((link | 1) == (hash | 1) && defines (tables, i, name))
+        return i;
+      if (link & 1)
+        break;
+    }
+  return 0;
+}
+
+static uint32_t
+search_sysv (const Tables *tables, const char *name)
+{
+  uint32_t n_buckets = tables->sysv_hash[0], hash = 0, i;
+  const uint32_t *buckets = tables->sysv_hash + 2;
+
+  for (const char *c = name; *c != '\0'; c++)
+    {
+      hash = (hash << 4) + (unsigned char) *c;
+      hash = (hash ^ (hash >> 24 & 0xf0)) & 0xfffffff;
+    }
+  for (i = n_buckets > 0 ? buckets[hash % n_buckets] : 0; i != 0 && !defines (tables, i, name);)
+    i = buckets[n_buckets + i];
+  return i;
+}
+
+static void *
+search_from (const struct link_map *object, const char *name)
+{
+  for (; object != NULL; object = object->l_next)
+    {
+      Tables tables = read_tables (object);
+      uint32_t index = 0;
+      void *address;
+
+      if (tables.symbols == NULL || tables.strings == NULL)
+        continue;
+      if (tables.gnu_hash != NULL)
+        index = search_gnu (&tables, name);
+      else if (tables.sysv_hash != NULL)
+        index = search_sysv (&tables, name);
+      if (index == 0)
+        continue;
+      address = (void *) (object->l_addr + tables.symbols[index].st_value);
+      return ELF64_ST_TYPE (tables.symbols[index].st_info) == STT_GNU_IFUNC
+                 ? ((void *(*) (void) ) address) ()
+                 : address;
+    }
+  return NULL;
+}
+
+void *
+cprof_real_find (CprofReal *real)
+{
+  const struct link_map *own = own_object ();
+  void *address = own != NULL ? search_from (own->l_next, real->name) : NULL;
+
+  __atomic_store_n (&real->address, address, __ATOMIC_RELAXED);
+  return address;
+}
+
+void
+cprof_real_find_all (void)
+{
+  for (CprofReal *real = __start_cprof_real; real < __stop_cprof_real; real++)
+    cprof_real_get (real);
+}
+
+bool
+cprof_real_is_defined (const char *name)
+{
+  return search_from (first_object (), name) != NULL;
+}
+
+const char *
+cprof_real_own_path (void)
+{
+  const struct link_map *own = own_object ();
+
+  return own != NULL ? own->l_name : "";
+}

@@ -1,0 +1,43 @@
+/* Finds the functions that ours stand in for. Unlike dlsym() it allocates nothing, takes no lock,
+ * keeps dlerror() as it is, and needs no library that the host may lack. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Marks a function that stands in for the C library's. */
+#define CPROF_EXPORT __attribute__ ((visibility ("default")))
+
+typedef struct
+{
+  const char *name;
+  void *address;
+} CprofReal;
+
+/* Once in each file that calls CPROF_REAL (name). The linker gathers these for
+ * cprof_real_find_all(). */
+#define CPROF_DECLARE_REAL(name)                                                                   \
+  static CprofReal real_##name                                                                     \
+      __attribute__ ((used, section ("cprof_real"), aligned (16))) = { #name }
+
+/* The default version of @name in the libraries after this one, or NULL. It works before any
+ * constructor has run. */
+#define CPROF_REAL(name) ((__typeof__ (name) *) cprof_real_get (&real_##name))
+
+void *cprof_real_find (CprofReal *real);
+
+static inline void *
+cprof_real_get (CprofReal *real)
+{
+  void *address = __atomic_load_n (&real->address, __ATOMIC_RELAXED);
+
+  return __builtin_expect (address != NULL, 1) ? address : cprof_real_find (real);
+}
+
+/* Finds every declared function now, before another thread can unload a library under the search.
+ */
+void cprof_real_find_all (void);
+/* Whether the program or any of its libraries exports @name. */
+bool cprof_real_is_defined (const char *name);
+/* This library, as LD_PRELOAD names it. */
+const char *cprof_real_own_path (void);
