@@ -1,5 +1,5 @@
-/* Gives a writer to a thread of a recording process. This is apart from the writer, so that a tool
- * that only writes traces does not link the recorder and start one at the sight of CPROF_OUTPUT. */
+/* Gives a writer to a thread of a recording process. It has its own file so that a tool that only
+ * writes traces does not link the recorder, whose constructor would act on CPROF_OUTPUT. */
 #include "record/recorder.h"
 
 #include <errno.h>

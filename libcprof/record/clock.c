@@ -1,23 +1,24 @@
-/* Ties the CPU's counter to CLOCK_MONOTONIC, and learns its rate. */
+/* Synchronizes the CPU's counter with CLOCK_MONOTONIC, and learns its rate. */
 #include "record/clock.h"
 
 #ifdef __x86_64__
 #include <cpuid.h>
 #endif
 
-/* A rate is used for no longer than it was measured over, so it adds no more error than the two
- * ties had. */
+/* A rate is used for no longer than it was measured over, so its error stays within that of the two
+ * sync points that gave it. */
 #define MIN_BASELINE_NS 20000
 #define MAX_SPAN_NS 1000000
 /* Measuring afresh now and then follows the kernel's own corrections. */
 #define MAX_BASELINE_NS 1000000000
-/* A tie that took longer was interrupted, or ran cold. */
-#define GOOD_TIE_NS 120
-#define N_TIE_TRIES 4
+/* A sync point that took longer to read was interrupted, or missed the cache. */
+#define GOOD_SYNC_NS 120
+#define N_SYNC_TRIES 4
 
 #define RATE_ONE ((double) ((unsigned __int128) 1 << CPROF_CLOCK_RATE_SHIFT))
 
-/* The best that any thread knows: the rate, and in the low bits how many microseconds it holds. */
+/* The best rate that any thread has measured. The low bits say for how many microseconds it may be
+ * used. */
 #define SPAN_US_MASK UINT64_C (1023)
 static uint64_t shared_rate;
 
@@ -48,7 +49,7 @@ read_both (CprofClock *clock)
 {
   uint64_t best_ticks = UINT64_MAX;
 
-  for (int i = 0; i < N_TIE_TRIES; i++)
+  for (int i = 0; i < N_SYNC_TRIES; i++)
     {
       uint64_t before = cprof_clock_ticks ();
       int64_t now_ns = cprof_clock_system_ns (CLOCK_MONOTONIC);
@@ -60,7 +61,7 @@ read_both (CprofClock *clock)
           clock->base_ticks = before + taken / 2;
           clock->base_ns = now_ns;
         }
-      if (clock->rate != 0 && (double) taken * clock->rate < GOOD_TIE_NS * RATE_ONE)
+      if (clock->rate != 0 && (double) taken * clock->rate < GOOD_SYNC_NS * RATE_ONE)
         break;
     }
 }
@@ -107,7 +108,7 @@ measure_rate (CprofClock *clock)
 }
 
 int64_t
-cprof_clock_tie (CprofClock *clock)
+cprof_clock_sync (CprofClock *clock)
 {
   if (!counter_is_steady ())
     return cprof_clock_system_ns (CLOCK_MONOTONIC);
@@ -131,5 +132,5 @@ cprof_clock_warm_up (CprofClock *clock)
 {
   /* The count bounds the wait under a clock that stands still. */
   for (int i = 0; i < 1000 && clock->rate == 0 && counter_is_steady (); i++)
-    cprof_clock_tie (clock);
+    cprof_clock_sync (clock);
 }

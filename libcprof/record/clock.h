@@ -1,7 +1,8 @@
 /* CLOCK_MONOTONIC at the price of the CPU's counter.
  *
- * Each thread ties the counter to the real clock, and scales it for about a millisecond before it
- * ties them again. A counter that jumps either way only brings that forward. */
+ * Each thread reads the counter and the real clock together, which gives a sync point. It scales
+ * the counter from there for about a millisecond, and then takes a new one. A counter that jumps
+ * either way only makes that happen sooner. */
 #pragma once
 
 #include <stdbool.h>
@@ -25,11 +26,11 @@ typedef struct
    * be used. */
   uint64_t rate;
   uint64_t offset_ns;
-  /* The last tie, and how long it holds. */
+  /* The last sync point, and how long it may be used. */
   int64_t base_ns;
   uint64_t span_ns;
   uint64_t base_ticks;
-  /* The earlier tie that the rate is measured from. */
+  /* The earlier sync point that the rate is measured from. */
   uint64_t origin_ticks;
   int64_t origin_ns;
 } CprofClock;
@@ -81,8 +82,8 @@ cprof_clock_holds (const CprofClock *clock, int64_t guess_ns)
   return (uint64_t) guess_ns - clock->base_ns < clock->span_ns;
 }
 
-/* Ties the counter to the real clock, and returns the time. */
-int64_t cprof_clock_tie (CprofClock *clock);
+/* Takes a new sync point, and returns the time. */
+int64_t cprof_clock_sync (CprofClock *clock);
 /* Spins for the few microseconds that it takes to learn the counter's rate, if nobody has. */
 void cprof_clock_warm_up (CprofClock *clock);
 
@@ -91,7 +92,7 @@ cprof_clock_now_ns (CprofClock *clock)
 {
   int64_t now_ns = clock->rate != 0 ? cprof_clock_guess_ns (clock) : 0;
 
-  return cprof_clock_holds (clock, now_ns) ? now_ns : cprof_clock_tie (clock);
+  return cprof_clock_holds (clock, now_ns) ? now_ns : cprof_clock_sync (clock);
 }
 
 #pragma GCC visibility pop

@@ -19,7 +19,7 @@ run_round (CprofCallSite_ *site)
 double
 cprof_measure_section_cost (void)
 {
-  /* Static, to spare a small stack; the caller has the gate to itself. */
+  /* Static, since the host's stack may be small. The caller holds the file lock exclusively. */
   static CprofThreadState probe;
   static struct
   {
@@ -37,7 +37,7 @@ cprof_measure_section_cost (void)
     .process_generation = &generation,
     .generation = generation,
     .trace = cprof_open_trace (),
-    .pass = generation,
+    .reentry_guard = generation,
     .header = &chunk.header,
     .limit = sizeof chunk.payload - CPROF_EDGE_MAX_SIZE,
     .name_check_ns = INT64_MAX,

@@ -22,7 +22,8 @@ write_timed (CprofThreadState *thread, CprofCallSite_ *site, CprofRecord *record
   bool is_end = record->kind == CPROF_RECORD_SPAN_END;
   unsigned cause;
 
-  /* Whatever the recorder has to do stays outside a span. */
+  /* The clock is read last for a begin and first for an end, so the span leaves out the recorder's
+   * own work. */
   if (is_end)
     record->time_ns = cprof_thread_now_ns (thread);
   if (backend != NULL)
@@ -169,7 +170,7 @@ cprof_async_end (const char *name, uint64_t id)
     record_named (name, set_span (&record, CPROF_RECORD_SPAN_END, CPROF_SPAN_ASYNC, id));
 }
 
-/* Never 0, which is the ticket of a span that went nowhere. */
+/* Never 0: that ticket means that the begin was not recorded. */
 static uint64_t
 ticket_of (const CprofThreadState *thread)
 {

@@ -49,7 +49,7 @@ cprof_file_fd (CprofFile *file)
   if (is_the_file (file, fd))
     return fd;
 
-  /* The old number is the host's now. */
+  /* The host closed our descriptor and may have reused its number, so leave that alone. */
   reopened = cprof_host_open (cprof_file_path (file), O_RDWR | O_NONBLOCK);
   if (reopened < 0)
     return -1;
@@ -73,7 +73,7 @@ round_up (uint64_t value, uint64_t multiple)
   return (value + multiple - 1) / multiple * multiple;
 }
 
-/* Takes the next stretch of the file, or as much as the limits leave. */
+/* Reserves the next range of the file, or as much as the limits leave. */
 static unsigned
 claim (CprofFile *file, CprofChunk *chunk, CprofChunkKind kind, size_t min_size, size_t wanted_size)
 {
@@ -86,7 +86,8 @@ claim (CprofFile *file, CprofChunk *chunk, CprofChunkKind kind, size_t min_size,
     limit -= limit / NAMES_SHARE;
   limit -= limit % CPROF_CHUNK_ALIGN;
 
-  /* The page cache gives an aligned stretch one large page, which is cheaper to fill and to map. */
+  /* The page cache can back an aligned range with one large page, which is cheaper to fill and to
+   * map. */
   do
     {
       uint64_t start = is_in_ring ? round_up (offset, file->ring_chunk_size) : offset;
@@ -243,7 +244,8 @@ cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHead
       return CPROF_DROP_SYSTEM;
     }
 
-  /* A reader that finds the old magic and serial after a copy trusts all that it copied. */
+  /* Clear the magic before reusing the chunk: a reader that still sees the old magic and serial
+   * after copying it trusts the copy. */
   if (__atomic_exchange_n (&chunk->header->magic, 0, __ATOMIC_SEQ_CST) != 0)
     __atomic_fetch_add (&file->header->n_reused, 1, __ATOMIC_RELAXED);
   header.size = chunk->size;

@@ -29,8 +29,8 @@ typedef struct
 
 typedef struct
 {
-  /* Stays mapped when the file is closed, to blank memory, and the next file takes its place: a
-   * thread may count a drop at any time. */
+  /* Another thread may count a drop here at any time, so the address stays valid: closing the file
+   * maps blank memory over it, and the next file maps its own header there. */
   CprofFileHeader *header;
   int fd;
   dev_t device;

@@ -10,8 +10,8 @@
 
 #define N_TRIES_BEFORE_SLEEP 100
 
-/* Lets a writer that was preempted run, whatever its priority. The lock is held, so this must not
- * be where the thread is cancelled. */
+/* Sleeps so that a preempted writer can run, whatever its priority. The lock is held, so the sleep
+ * must not be a cancellation point. */
 static void
 pause_briefly (void)
 {
@@ -102,7 +102,7 @@ cprof_section_stats (CprofProfiler *profiler, const char *name, CprofStats *stat
   return has_ended ? 0 : -ENOENT;
 }
 
-/* Copies @text to *@strings, moves that on, and returns the copy-> */
+/* Copies @text to *@strings, advances that pointer, and returns the copy. */
 static char *
 append_string (char **strings, const char *text)
 {

@@ -221,6 +221,6 @@ cprof_reset (CprofProfiler *profiler)
   profiler->n_ended = 0;
   cprof_handle_unlock ();
 
-  /* The caller catches up now, and each other thread at its next call. */
+  /* The calling thread applies the reset now, and each other thread at its next call. */
   cprof_handle_thread_find (profiler);
 }

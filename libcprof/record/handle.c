@@ -68,7 +68,7 @@ begin (CprofProfiler *profiler, CprofHandleThread *thread, const char *text, boo
   if (is_pushed)
     thread->last_pushed = number;
 
-  /* Last, so that the section does not hold the look-up. */
+  /* Read the clock last, so that the look-up is not counted in the section. */
   active->start_ns = is_pushed ? cprof_nested_begin_ (&tally->name->site, tally->name)
                                : cprof_span_begin_ (&tally->name->site, &active->ticket);
   return 0;
@@ -103,7 +103,7 @@ add_call (CprofTally *tally, int64_t elapsed_ns)
   __atomic_store_n (&tally->sequence, sequence + 2, __ATOMIC_RELEASE);
 }
 
-/* The clock may step back a little when it is tied to the system's. */
+/* The clock may step back a little at a sync point. */
 static inline int64_t
 elapsed (const CprofActive *active, int64_t now_ns)
 {

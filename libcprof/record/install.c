@@ -88,11 +88,12 @@ retire (const char *path, int fd)
     {
       if (cprof_live_is_written (fd))
         return -EBUSY;
-      /* Without the lock, the slower of two newcomers would move the other's new trace. */
+      /* Two processes may create the path at once. Without the lock, the slower would rename the
+       * other's new trace to PATH.old. */
       if ((flock (fd, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK) || fstat (fd, &opened) != 0
           || stat (path, &named) != 0 || opened.st_ino != named.st_ino)
         return -EAGAIN;
-      /* A placeholder, as from mkstemp(), is not worth an earlier PATH.old. */
+      /* An empty file, as from mkstemp(), must not replace an earlier PATH.old. */
       if (opened.st_size == 0)
         return unlink (path) == 0 ? 0 : -errno;
     }

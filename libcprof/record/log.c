@@ -40,7 +40,7 @@ cprof_log_append (CprofLog *log, CprofFile *file, CprofChunkKind kind, const Cpr
     {
       unsigned cause;
 
-      /* A full chunk that is still held would keep a short ring from turning. */
+      /* Release the full chunk first: a short keep-latest ring may have no other to reuse. */
       if (kind != CPROF_CHUNK_NAMES)
         cprof_file_end_chunk (file, &log->chunk, 0);
       cause = begin_chunk (log, file, kind, record->time_ns, room);
@@ -58,7 +58,7 @@ cprof_log_append (CprofLog *log, CprofFile *file, CprofChunkKind kind, const Cpr
 uint32_t
 cprof_log_define (CprofLog *log, CprofFile *file, CprofRecord *record)
 {
-  /* One more than the space, so that 0 is a kind with no id. */
+  /* Each entry is the id space plus 1, so that 0 means a kind with no id. */
   static const uint8_t spaces[CPROF_N_RECORD_KINDS] = {
     [CPROF_RECORD_SITE] = CPROF_ID_SITE + 1,     [CPROF_RECORD_PROCESS] = CPROF_ID_PROCESS + 1,
     [CPROF_RECORD_THREAD] = CPROF_ID_THREAD + 1, [CPROF_RECORD_MODULE] = CPROF_ID_MODULE + 1,
@@ -68,7 +68,7 @@ cprof_log_define (CprofLog *log, CprofFile *file, CprofRecord *record)
 
   if (record->id == 0 && spaces[record->kind] != 0)
     {
-      /* Retrying in a full file must not run through the ids. */
+      /* Check for room before taking an id, or retries in a full file would use them all up. */
       if (log->failure != 0 && cprof_clock_system_ns (CLOCK_MONOTONIC) < log->retry_ns)
         return 0;
       record->id = cprof_file_new_id (file, spaces[record->kind] - 1);

@@ -94,7 +94,7 @@ define_module (const CprofLoadedModule *module, uint32_t trace)
   return fresh.id;
 }
 
-/* Called behind the gate. */
+/* Called under the file lock. */
 static uint32_t
 define_site (CprofCallSite_ *site, uint32_t trace, const void *function)
 {

@@ -88,7 +88,7 @@ record_begin (CprofThreadState *thread, CprofCallSite_ *site, const void *functi
     __atomic_store_n (&site->state[CPROF_SITE_KEY], thread->generation ^ open->site,
                       __ATOMIC_RELEASE);
 
-  /* The reading comes last, to keep all of the above, and any tying of the clock, out of the
+  /* Read the clock last, so that the work above and any clock sync are not counted in the
    * section. */
   if (thread->clock.rate != 0)
     cprof_clock_now_ns (&thread->clock);

@@ -251,7 +251,8 @@ quote (char *out, size_t size, const char *path)
   stpcpy (out, is_plain ? "" : "'");
 }
 
-/* Returns -EINTR if a signal that asks the program to end was handled. Others wait for the nap. */
+/* Sleeps briefly. Returns -EINTR if a signal that asks the program to end was handled. Other
+ * signals stay blocked until the sleep is over. */
 static int
 nap (void)
 {

@@ -25,7 +25,7 @@ wipe_in_child (void)
   /* An emulator may accept MADV_WIPEONFORK and ignore it. */
   memset (cprof_recorder.process, 0, sizeof *cprof_recorder.process);
   /* If a signal handler forked, the call that it interrupted is about to go on writing. */
-  if (cprof_pass_is_busy (thread->pass))
+  if (cprof_guard_is_busy (thread->reentry_guard))
     cprof_chunk_blank (&thread->chunk);
 }
 
@@ -37,7 +37,7 @@ set_up (CprofProcessState *process, bool is_child)
 
   pthread_rwlockattr_init (&attributes);
   pthread_rwlockattr_setkind_np (&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-  pthread_rwlock_init (&process->gate, &attributes);
+  pthread_rwlock_init (&process->file_lock, &attributes);
   process->pid = getpid ();
   if (is_child)
     {
@@ -116,11 +116,11 @@ cprof_process_use_file (CprofShield *shield, uint32_t trace)
     return false;
 
   cprof_shield_raise (shield);
-  if (pthread_rwlock_rdlock (&process->gate) == 0)
+  if (pthread_rwlock_rdlock (&process->file_lock) == 0)
     {
       if (cprof_open_trace () == trace)
         return true;
-      pthread_rwlock_unlock (&process->gate);
+      pthread_rwlock_unlock (&process->file_lock);
     }
   cprof_shield_lower (shield);
   return false;
@@ -129,6 +129,6 @@ cprof_process_use_file (CprofShield *shield, uint32_t trace)
 void
 cprof_process_release_file (const CprofShield *shield)
 {
-  pthread_rwlock_unlock (&cprof_recorder.process->gate);
+  pthread_rwlock_unlock (&cprof_recorder.process->file_lock);
   cprof_shield_lower (shield);
 }

@@ -2,8 +2,9 @@
  *
  * A thread's own state is touched only by that thread, between cprof_thread_enter() and _leave(),
  * which keep its signal handlers out. Shared state is behind two locks that are only taken with
- * signals blocked: the gate, then the list lock. The fast path takes neither. It runs while the
- * thread's pass is the process's generation, and whatever it must notice changes the generation. */
+ * signals blocked: the file lock, then the list lock. The fast path takes neither. It runs while
+ * the thread's reentry guard equals the process's generation, a number that changes whenever the
+ * trace, the subsystems or the back end do. */
 #pragma once
 
 #include "cprof.h"
@@ -46,8 +47,8 @@ enum
   CPROF_SITE_VERDICT,    /* a generation, plus 1 if its subsystem is on */
 };
 
-/* An open section's key says which end is its own: it is the address of a scope's variable, or one
- * of these, which are higher than any address. */
+/* An open section's key matches it with its end. It is the address of a scope's variable, or one of
+ * these values, which are higher than any address. */
 #define CPROF_KEY_BEGIN (~(uintptr_t) 3)
 #define CPROF_KEY_BOTTOM (~(uintptr_t) 7)
 #define CPROF_KEY_OWNER(address) (~((uintptr_t) (address) << 2 | 3))
@@ -74,7 +75,8 @@ typedef struct CprofThreadState CprofThreadState;
 struct CprofThreadState
 {
   /* What the fast path uses. */
-  uint64_t pass; /* the generation, or the stack pointer of the call that is in the recorder */
+  /* The thread's generation or, during a call into the recorder, that call's stack pointer. */
+  uint64_t reentry_guard;
   const uint64_t *process_generation;
   CprofOpen *top;           /* the innermost open section, or the entry that marks the bottom */
   CprofOpen *stack_end;     /* the last entry */
@@ -83,8 +85,8 @@ struct CprofThreadState
   CprofCodecState state;
   CprofClock clock;
 
-  CprofChunk chunk;        /* changes only behind the gate */
-  int64_t last_reading_ns; /* of cprof_now_ns_(), which a new tie must not go back on */
+  CprofChunk chunk;        /* changes only under the file lock */
+  int64_t last_reading_ns; /* of cprof_now_ns_(), which the clock must not go below */
   uint8_t *cursor;         /* as cprof_stream_reserve() found it */
   bool has_records;        /* in its chunk, other than plain begins and ends */
   uint64_t generation;
@@ -114,7 +116,7 @@ typedef struct
 {
   uint64_t generation;
   /* Shared while using the file, exclusive while opening or closing it. */
-  pthread_rwlock_t gate __attribute__ ((aligned (128)));
+  pthread_rwlock_t file_lock __attribute__ ((aligned (128)));
   pthread_mutex_t list_lock;
   pid_t pid;
   /* Behind the list lock. */
@@ -136,7 +138,8 @@ typedef struct
 } CprofRecorder;
 
 extern CprofRecorder cprof_recorder;
-/* Stands in for the state of every thread that has none, and never gets a pass. */
+/* The state of every thread that has none yet. Its guard never matches, so it always takes the slow
+ * path. */
 extern CprofThreadState cprof_no_thread;
 extern __thread CprofThreadState *cprof_this_thread __attribute__ ((tls_model ("initial-exec")));
 
@@ -158,7 +161,8 @@ cprof_backend (void)
 CprofProcessState *cprof_process_get (void);
 /* Makes every thread look again at the trace, the subsystems and the back end. */
 void cprof_process_changed (void);
-/* Raises @shield and enters the gate. Returns false, having undone both, unless @trace is open. */
+/* Blocks signals and takes the file lock, shared. Returns false, having undone both, unless @trace
+ * is open. */
 bool cprof_process_use_file (CprofShield *shield, uint32_t trace);
 void cprof_process_release_file (const CprofShield *shield);
 
@@ -167,7 +171,7 @@ void cprof_process_release_file (const CprofShield *shield);
 /* Returns the calling thread's state, up to date and marked busy. Returns NULL if it already is
  * busy or memory ran out, and then counts a drop if @is_event. */
 CprofThreadState *cprof_thread_enter (uintptr_t caller_sp, bool is_event);
-/* Has the thread's end call the library no more, for when that is unloaded. */
+/* Stops exiting threads from calling into the library, which is about to be unloaded. */
 void cprof_threads_disown (void);
 /* Makes room for one more open section. Returns false if there is none. */
 bool cprof_thread_grow_stack (CprofThreadState *thread);
@@ -175,28 +179,28 @@ bool cprof_thread_grow_stack (CprofThreadState *thread);
 bool cprof_thread_has_left (CprofThreadState *thread, uintptr_t address, uintptr_t caller_sp);
 
 static inline bool
-cprof_pass_is_busy (uint64_t pass)
+cprof_guard_is_busy (uint64_t guard)
 {
-  return (int64_t) pass > CPROF_NO_GENERATION;
+  return (int64_t) guard > CPROF_NO_GENERATION;
 }
 
 static inline void
-cprof_thread_set_pass (CprofThreadState *thread, uint64_t pass)
+cprof_thread_set_guard (CprofThreadState *thread, uint64_t guard)
 {
   __atomic_signal_fence (__ATOMIC_SEQ_CST);
-  __atomic_store_n (&thread->pass, pass, __ATOMIC_RELAXED);
+  __atomic_store_n (&thread->reentry_guard, guard, __ATOMIC_RELAXED);
   __atomic_signal_fence (__ATOMIC_SEQ_CST);
 }
 
 static inline void
 cprof_thread_leave (CprofThreadState *thread)
 {
-  bool may_hurry = cprof_backend () == NULL && thread->n_too_deep == 0;
+  bool may_use_fast_path = cprof_backend () == NULL && thread->n_too_deep == 0;
 
-  cprof_thread_set_pass (thread, may_hurry ? thread->generation : CPROF_NO_GENERATION);
+  cprof_thread_set_guard (thread, may_use_fast_path ? thread->generation : CPROF_NO_GENERATION);
 }
 
-/* The time, held back from ever running backwards in the thread's records. */
+/* The time, clamped so that it never runs backwards in the thread's records. */
 static inline int64_t
 cprof_thread_now_ns (CprofThreadState *thread)
 {
@@ -236,7 +240,7 @@ cprof_stream_add (CprofThreadState *thread, const CprofRecord *record)
 
 /* names.c */
 
-/* These two are called behind the gate, and return the id, or 0 if there was no room. */
+/* These two need the file lock, and return the id, or 0 if there was no room. */
 uint32_t cprof_names_define (CprofRecord *record);
 uint32_t cprof_names_process (void);
 /* Sets @id to that of @site in the thread's trace, defining it at first use. @function is the

@@ -30,8 +30,8 @@ typedef struct
   CprofShield shield;
 } Exclusive;
 
-/* Takes the gate. The thread is marked busy, in case the host's malloc records. If it already is, a
- * signal handler interrupted it where it held no lock. */
+/* Takes the file lock. The thread is marked busy, in case the host's malloc records. If it already
+ * is, a signal handler interrupted it where it held no lock. */
 static bool
 begin_exclusive (Exclusive *exclusive, uintptr_t caller_sp)
 {
@@ -42,14 +42,14 @@ begin_exclusive (Exclusive *exclusive, uintptr_t caller_sp)
   exclusive->thread = cprof_thread_enter (caller_sp, false);
   if (exclusive->thread != NULL)
     cprof_stream_check_name (exclusive->thread, false);
-  pthread_rwlock_wrlock (&exclusive->process->gate);
+  pthread_rwlock_wrlock (&exclusive->process->file_lock);
   return true;
 }
 
 static void
 end_exclusive (Exclusive *exclusive)
 {
-  pthread_rwlock_unlock (&exclusive->process->gate);
+  pthread_rwlock_unlock (&exclusive->process->file_lock);
   if (exclusive->thread != NULL)
     cprof_thread_leave (exclusive->thread);
   cprof_shield_lower (&exclusive->shield);
@@ -71,7 +71,7 @@ write_title (void)
         .kind = CPROF_RECORD_PROPERTY, .name = cprof_bytes ("title"), .text = { line, length } });
 }
 
-/* From here to start_from_environment(), the caller holds the gate. */
+/* From here to start_from_environment(), the caller holds the file lock. */
 
 static void
 begin_recording (bool is_new)
@@ -79,7 +79,7 @@ begin_recording (bool is_new)
   static uint32_t n_traces;
 
   __atomic_store_n (&cprof_recorder.trace, ++n_traces, __ATOMIC_RELEASE);
-  /* A back end would be shown the trial sections. */
+  /* Measuring the cost runs trial sections, which a back end would show to the user. */
   if (cprof_recorder.section_cost_ns == 0 && cprof_backend () == NULL)
     cprof_recorder.section_cost_ns = cprof_measure_section_cost ();
   cprof_names_process ();
@@ -256,7 +256,7 @@ start_from_environment (void)
     cprof_host_warn ("cannot record to %s: %s", output, cprof_writer_strerror (result));
 }
 
-/* The rest takes the gate for itself. */
+/* The rest takes the file lock for itself. */
 
 static void
 wait_for_follower (void)

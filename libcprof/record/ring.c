@@ -9,7 +9,7 @@
 #define WANTED_LENGTH 1024
 #define MIN_LENGTH 16
 
-/* A holder is this bit, with the pid if the other writers can look that up. */
+/* A slot's holder is this bit, plus the pid if the other writers can look that up. */
 #define HELD (UINT64_C (1) << 32)
 
 static CprofRingSlot *
@@ -101,7 +101,7 @@ cprof_ring_take (CprofFile *file, int fd, CprofChunk *chunk)
   size_t size = file->ring_chunk_size;
   uint64_t length = file->ring_length;
 
-  /* The first lap spares chunks that were sealed lately. */
+  /* Go round the ring at most twice, skipping recently sealed chunks the first time. */
   for (uint64_t i = 0; length != 0 && i < 2 * length; i++)
     {
       uint64_t turn = __atomic_fetch_add (&file->header->ring_turn, 1, __ATOMIC_RELAXED);

@@ -118,7 +118,7 @@ cprof_recording_save (const char *path)
   CprofShield shield;
   int fd, result, cancel_state;
 
-  /* With a descriptor of its own, the copy need not hold the gate or keep signals blocked. */
+  /* With a descriptor of its own, the copy need not hold the file lock or keep signals blocked. */
   if (!cprof_process_use_file (&shield, cprof_open_trace ()))
     return -ENOENT;
   fd = fcntl (cprof_file_fd (&cprof_recorder.file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);

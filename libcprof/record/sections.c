@@ -4,28 +4,29 @@
 #include "record/recorder.h"
 
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
-/* Inlined by link-time optimisation, one would take its caller's frame for its own. */
+/* If link-time optimisation inlined an entry point, CPROF_CALLER_SP() would give the wrong
+ * frame. */
 #define ENTRY_POINT __attribute__ ((noinline))
 #define UNLIKELY(condition) __builtin_expect (condition, 0)
 
 /* The CPU runs some forty instructions for free while it reads its counter, and each one past that
  * shows in the cost of a section: count them before adding a check here. */
 
-/* Marks the thread busy, and returns the pass to give back, whatever it was. The mark comes before
- * any check, so that no signal handler can change what was checked. */
+/* Marks the thread busy, and returns the guard's old value for the caller to restore. The mark
+ * comes before any check, so that no signal handler can change what was checked. */
 ALWAYS_INLINE uint64_t
-take_pass (CprofThreadState *thread, uintptr_t caller_sp)
+take_guard (CprofThreadState *thread, uintptr_t caller_sp)
 {
-  uint64_t pass = __atomic_load_n (&thread->pass, __ATOMIC_RELAXED);
+  uint64_t guard = __atomic_load_n (&thread->reentry_guard, __ATOMIC_RELAXED);
 
-  cprof_thread_set_pass (thread, caller_sp);
-  return pass;
+  cprof_thread_set_guard (thread, caller_sp);
+  return guard;
 }
 
 ALWAYS_INLINE bool
-is_current (const CprofThreadState *thread, uint64_t pass)
+is_current (const CprofThreadState *thread, uint64_t guard)
 {
-  return pass == __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED);
+  return guard == __atomic_load_n (thread->process_generation, __ATOMIC_RELAXED);
 }
 
 ALWAYS_INLINE bool
@@ -52,7 +53,8 @@ write_edge (CprofThreadState *thread, bool is_begin, uint64_t site, int64_t *now
   if (UNLIKELY (used >= thread->limit))
     return false;
 
-  /* Tiny steps leave the clock unchecked: a whole chunk of them is only a few milliseconds. */
+  /* Tiny steps skip the check of the clock's sync: a whole chunk of them lasts only a few
+   * milliseconds. */
   size = cprof_pack_edge (cprof_chunk_payload (header) + used,
                           is_begin ? CPROF_TINY_BEGIN : CPROF_TINY_END, step_ns, site);
   if (__builtin_expect (size != 0, 1))
@@ -76,7 +78,7 @@ may_follow_jump (uintptr_t enclosing, uintptr_t key, bool is_scope, uintptr_t ca
 }
 
 ALWAYS_INLINE bool
-write_begin (CprofThreadState *thread, uint64_t pass, const CprofCallSite_ *site, uintptr_t key,
+write_begin (CprofThreadState *thread, uint64_t guard, const CprofCallSite_ *site, uintptr_t key,
              bool is_scope, uintptr_t caller_sp, int64_t *now_ns)
 {
   CprofOpen *top = thread->top;
@@ -87,7 +89,7 @@ write_begin (CprofThreadState *thread, uint64_t pass, const CprofCallSite_ *site
     return false;
 
   /* A key from another generation gives an id too large to pack. */
-  id = __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_ACQUIRE) ^ pass;
+  id = __atomic_load_n (&site->state[CPROF_SITE_KEY], __ATOMIC_ACQUIRE) ^ guard;
   if (UNLIKELY (id >= UINT64_C (1) << CPROF_WIDE_BEGIN.site_bits))
     return false;
   top[1].key = key;
@@ -109,20 +111,20 @@ try_begin (const CprofCallSite_ *site, uintptr_t key, bool is_scope, uintptr_t c
            int64_t *now_ns)
 {
   CprofThreadState *thread = cprof_this_thread;
-  uint64_t pass = take_pass (thread, caller_sp);
+  uint64_t guard = take_guard (thread, caller_sp);
 
-  if (UNLIKELY (!is_current (thread, pass)))
+  if (UNLIKELY (!is_current (thread, guard)))
     {
-      cprof_thread_set_pass (thread, pass);
+      cprof_thread_set_guard (thread, guard);
       return false;
     }
-  /* The pass was the thread's generation, and need not take up a register. */
-  if (UNLIKELY (!write_begin (thread, pass, site, key, is_scope, caller_sp, now_ns)))
+  /* The guard equalled the thread's generation, so reloading that saves a register. */
+  if (UNLIKELY (!write_begin (thread, guard, site, key, is_scope, caller_sp, now_ns)))
     {
-      cprof_thread_set_pass (thread, thread->generation);
+      cprof_thread_set_guard (thread, thread->generation);
       return false;
     }
-  cprof_thread_set_pass (thread, thread->generation);
+  cprof_thread_set_guard (thread, thread->generation);
   return true;
 }
 
@@ -130,17 +132,17 @@ ALWAYS_INLINE bool
 try_end (uintptr_t key, uintptr_t caller_sp, int64_t *now_ns)
 {
   CprofThreadState *thread = cprof_this_thread;
-  uint64_t pass = take_pass (thread, caller_sp);
+  uint64_t guard = take_guard (thread, caller_sp);
 
-  if (UNLIKELY (!is_current (thread, pass)) || UNLIKELY (thread->top->key != key)
+  if (UNLIKELY (!is_current (thread, guard)) || UNLIKELY (thread->top->key != key)
       || UNLIKELY (!write_edge (thread, false, 0, now_ns)))
     {
-      cprof_thread_set_pass (thread, pass);
+      cprof_thread_set_guard (thread, guard);
       return false;
     }
   __atomic_signal_fence (__ATOMIC_SEQ_CST);
   thread->top--;
-  cprof_thread_set_pass (thread, pass);
+  cprof_thread_set_guard (thread, guard);
   return true;
 }
 
@@ -151,9 +153,9 @@ static __attribute__ ((noinline)) int
 begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
 {
   CprofThreadState *thread = cprof_this_thread;
-  uint64_t pass = take_pass (thread, caller_sp);
-  int is_open = is_current (thread, pass)
-                && __atomic_load_n (&site->state[CPROF_SITE_VERDICT], __ATOMIC_RELAXED) == pass
+  uint64_t guard = take_guard (thread, caller_sp);
+  int is_open = is_current (thread, guard)
+                && __atomic_load_n (&site->state[CPROF_SITE_VERDICT], __ATOMIC_RELAXED) == guard
                 && thread->top != thread->stack_end
                 && !may_follow_jump (thread->top->key, key, cprof_key_is_scope (key), caller_sp);
 
@@ -163,7 +165,7 @@ begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
       __atomic_signal_fence (__ATOMIC_SEQ_CST);
       thread->top++;
     }
-  cprof_thread_set_pass (thread, pass);
+  cprof_thread_set_guard (thread, guard);
   if (!is_open)
     cprof_nesting_begin (site, key, caller_sp, NULL, &is_open);
   return is_open;
@@ -173,12 +175,12 @@ static __attribute__ ((noinline)) void
 end_otherwise (uintptr_t key, uintptr_t caller_sp)
 {
   CprofThreadState *thread = cprof_this_thread;
-  uint64_t pass = take_pass (thread, caller_sp);
-  bool is_ended = is_current (thread, pass) && thread->top->key == (key | CPROF_KEY_UNRECORDED);
+  uint64_t guard = take_guard (thread, caller_sp);
+  bool is_ended = is_current (thread, guard) && thread->top->key == (key | CPROF_KEY_UNRECORDED);
 
   if (is_ended)
     thread->top--;
-  cprof_thread_set_pass (thread, pass);
+  cprof_thread_set_guard (thread, guard);
   if (!is_ended)
     cprof_nesting_end (key, caller_sp, 0);
 }
@@ -264,14 +266,14 @@ ENTRY_POINT int64_t
 cprof_now_ns_ (void)
 {
   CprofThreadState *thread = cprof_this_thread;
-  uint64_t pass = take_pass (thread, CPROF_CALLER_SP ());
+  uint64_t guard = take_guard (thread, CPROF_CALLER_SP ());
   int64_t now_ns = cprof_clock_guess_ns (&thread->clock);
-  bool is_right = !cprof_pass_is_busy (pass) && cprof_clock_holds (&thread->clock, now_ns)
+  bool is_right = !cprof_guard_is_busy (guard) && cprof_clock_holds (&thread->clock, now_ns)
                   && now_ns >= thread->last_reading_ns;
 
   if (is_right)
     thread->last_reading_ns = now_ns;
-  cprof_thread_set_pass (thread, pass);
+  cprof_thread_set_guard (thread, guard);
   return is_right ? now_ns : read_clock_slowly (CPROF_CALLER_SP ());
 }
 

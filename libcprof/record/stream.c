@@ -19,7 +19,7 @@ read_name (CprofThreadState *thread)
   return true;
 }
 
-/* Called behind the gate. Returns whether the trace has the thread. */
+/* Needs the file lock. Returns whether the thread is defined in the trace. */
 static bool
 define (CprofThreadState *thread, uint32_t process)
 {
@@ -79,7 +79,7 @@ cprof_stream_suspend (CprofThreadState *thread)
   thread->header = &no_chunk;
 }
 
-/* These two are called behind the gate. */
+/* These two need the file lock. */
 
 static void
 end_chunk (CprofThreadState *thread, int64_t end_ns)
@@ -173,12 +173,12 @@ cprof_stream_reserve (CprofThreadState *thread, size_t size)
 void
 cprof_stream_finish (CprofThreadState *thread)
 {
-  pthread_rwlock_t *gate = &cprof_recorder.process->gate;
+  pthread_rwlock_t *file_lock = &cprof_recorder.process->file_lock;
 
   cprof_stream_check_name (thread, false);
-  pthread_rwlock_rdlock (gate);
+  pthread_rwlock_rdlock (file_lock);
   if (thread->trace != 0 && thread->trace == cprof_open_trace ())
     end_chunk (thread, cprof_thread_now_ns (thread));
   cprof_chunk_forget (&thread->chunk);
-  pthread_rwlock_unlock (gate);
+  pthread_rwlock_unlock (file_lock);
 }

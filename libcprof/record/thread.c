@@ -8,7 +8,7 @@
 #define STACK_GROWTH 8
 
 CprofThreadState cprof_no_thread = {
-  .pass = CPROF_NO_GENERATION,
+  .reentry_guard = CPROF_NO_GENERATION,
   .process_generation = &cprof_no_thread.generation,
 };
 __thread CprofThreadState *cprof_this_thread = &cprof_no_thread;
@@ -139,7 +139,7 @@ create (uintptr_t caller_sp)
 
   if (thread != NULL)
     {
-      thread->pass = caller_sp;
+      thread->reentry_guard = caller_sp;
       cprof_this_thread = thread;
       if (has_key)
         pthread_setspecific (exit_key, thread);
@@ -156,7 +156,7 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
   CprofShield shield;
 
   cprof_shield_raise (&shield);
-  pthread_rwlock_rdlock (&process->gate);
+  pthread_rwlock_rdlock (&process->file_lock);
   cprof_stream_suspend (thread);
   cprof_chunk_forget (&thread->chunk);
   if (thread->n_forks != cprof_recorder.n_forks)
@@ -169,14 +169,15 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
     }
   thread->trace = trace;
   thread->chunk.size = 0;
-  pthread_rwlock_unlock (&process->gate);
+  pthread_rwlock_unlock (&process->file_lock);
 
   thread->id = 0;
   thread->sequence = 0;
   thread->retry_ns = 0;
   for (CprofOpen *open = thread->top; open > thread->stack; open--)
     open->key |= CPROF_KEY_UNRECORDED;
-  /* With no trace open, only scopes report their ends, so the others may be long over. */
+  /* With no trace open only scoped sections report their ends, so other sections on the stack may
+   * have ended long ago. */
   if (!is_same_trace && cprof_backend () == NULL)
     {
       thread->n_too_deep = 0;
@@ -238,13 +239,13 @@ cprof_thread_enter (uintptr_t caller_sp, bool is_event)
     }
   else
     {
-      uint64_t pass = __atomic_load_n (&thread->pass, __ATOMIC_RELAXED);
+      uint64_t guard = __atomic_load_n (&thread->reentry_guard, __ATOMIC_RELAXED);
 
       /* A call that is still under way is further up the same stack. */
-      if (cprof_pass_is_busy (pass) && (caller_sp < pass || is_on_signal_stack ()))
+      if (cprof_guard_is_busy (guard) && (caller_sp < guard || is_on_signal_stack ()))
         return refuse (is_event, CPROF_DROP_SIGNAL);
-      cprof_thread_set_pass (thread, caller_sp);
-      if (cprof_pass_is_busy (pass))
+      cprof_thread_set_guard (thread, caller_sp);
+      if (cprof_guard_is_busy (guard))
         recover_from_jump (thread);
     }
 
