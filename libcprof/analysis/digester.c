@@ -1,7 +1,7 @@
 /* A pool of workers, each of which goes through the segments of the latest snapshot. */
 #include "analysis/digester.h"
 
-/* Reading keeps no more than this many busy. */
+/* The reader cannot feed more workers than this. */
 #define MAX_WORKERS 3
 
 struct CprofDigester

@@ -33,7 +33,7 @@ cprof_find_section (const CprofTrace *trace, uint32_t site, uint32_t thread, int
             cprof_track_get_bar (track, row, index, &other);
             if (other.start_ns > start_ns)
               break;
-            /* Of two that begin together, the finished one that lasts longest is meant. */
+            /* If two begin at the same time, take the longest finished one. */
             if (other.site == site && other.thread == thread && other.start_ns == start_ns
                 && (!found || bar->ending != CPROF_EDGE_END
                     || (other.ending == CPROF_EDGE_END && other.end_ns > bar->end_ns)))

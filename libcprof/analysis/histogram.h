@@ -27,9 +27,10 @@ cprof_histogram_bucket (int64_t value)
   return shift * 64 + (unsigned) ((uint64_t) value >> shift);
 }
 
-/* Counts @value, which is not negative, and returns its cell. Before any other function sees @self,
- * the caller must add 1 to that, and carry if it wraps to 0. Returns NULL, and does nothing, if
- * there is no such cell yet. */
+/* Returns the cell that counts @value, which is not negative, so that the caller can prefetch it.
+ * Before any other use of @self, the caller must add 1 to the cell, and call
+ * cprof_histogram_carry() if it wraps to 0. Returns NULL, and does nothing, if there is no such
+ * cell yet. */
 static inline uint16_t *
 cprof_histogram_claim (CprofHistogram *self, int64_t value)
 {

@@ -6,7 +6,8 @@
 #define FIRST_N_SLOTS 256
 #define GRAFT_BATCH 256
 
-/* Each path of a full table may still get a child for the rest. */
+/* Once the table is full, each path may still get one child that stands for all its further
+ * children. */
 G_STATIC_ASSERT (2 * MAX_PATHS + 1 < CPROF_SLOT_PATH);
 
 static void

@@ -1,4 +1,4 @@
-/* Adds sums that were made apart to a section tally: another tally's, or a digest's. */
+/* Merges another tally, or a digest, into a section tally. */
 #include "analysis/section-tally-private.h"
 
 typedef struct
@@ -57,7 +57,7 @@ cprof_section_tally_new_for_digest (CprofCatalog *catalog, uint32_t thread, uint
   Thread *state = find_thread (self, self->current_thread = thread);
 
   cprof_path_table_reserve (self->paths, n_path_slots);
-  /* A stand-in for the segment's parent, of no site, gathers what that parent is owed. */
+  /* A dummy open section stands for the segment's parent, and collects the time of its children. */
   make_room (state, 1);
   state->open[state->n_open++] = (Open){ .path = CPROF_NONE, .path_hash = CPROF_PATH_TOP_HASH };
   return self;

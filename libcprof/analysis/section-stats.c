@@ -2,7 +2,7 @@
 #include "analysis/section-tally-private.h"
 #include "util/order.h"
 
-/* How many rows ahead their sums are brought into the cache. */
+/* How many rows ahead to prefetch the sums. */
 #define LOOK_AHEAD 8
 
 static int64_t
@@ -62,7 +62,8 @@ clear_section (gpointer data)
   cprof_histogram_clear (&((CprofSectionStats *) data)->lengths);
 }
 
-/* What is still open in a live trace: it is unfinished, and its finished recursive calls count. */
+/* A section that is still open in a live trace counts as unfinished, but its finished recursive
+ * calls count in full. */
 typedef struct
 {
   uint64_t n_open;
@@ -89,7 +90,7 @@ collect_open (CprofSectionTally *self)
   return by_site;
 }
 
-/* A row of the summary, with no more than it takes to find its place. */
+/* The sort key of a row of the summary. */
 typedef struct
 {
   int64_t total_ns;
@@ -140,7 +141,8 @@ list_rows (CprofSectionTally *self, GHashTable *still_open)
   return rows;
 }
 
-/* Each step to a row's lengths needs the one before it to be in the cache. */
+/* A row's histogram is reached through a chain of pointers, so each link is prefetched in an
+ * earlier step. */
 static void
 prefetch (CprofSectionTally *self, const Row *rows, const guint *order)
 {

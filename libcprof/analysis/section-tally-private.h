@@ -11,7 +11,7 @@ typedef struct
   uint64_t preempted_ns;
 } Waited;
 
-/* One wait of a thread, as the sums up to its end. */
+/* The end of one wait, with the thread's total waiting up to then. */
 typedef struct
 {
   int64_t end_ns;
@@ -26,7 +26,7 @@ typedef struct
   uint32_t site;
 } Unsettled;
 
-/* What recursion must count once. */
+/* The sums that count a recursive section only once, at its outermost call. */
 typedef struct
 {
   uint64_t ns;
@@ -60,7 +60,7 @@ typedef struct
   uint32_t site;
   uint32_t path; /* not set before the end of the batch in which it began */
   uint32_t path_hash;
-  uint32_t visit; /* its place among those that its batch owes */
+  uint32_t visit; /* its index in Deferred.visits */
   uint32_t outer; /* the site's `innermost` before this began */
   gboolean has_recursed;
   Total recursed; /* of finished sections of this site inside it, should it never finish */
@@ -118,7 +118,7 @@ add_total (Total *sum, const Total *part)
   sum->waited.preempted_ns += part->waited.preempted_ns;
 }
 
-/* There is always a place past the open sections, for the path of a leaf. */
+/* Keeps one entry spare past the open sections, where a leaf section's path is stored. */
 static inline void
 make_room (Thread *thread, uint32_t n_places)
 {

@@ -1,4 +1,4 @@
-/* Hands each event to every target, along with that target's data for the site. */
+/* Passes each event to every target (another profiler), with that target's data for the site. */
 #include "backends/target.h"
 #include "record/table.h"
 

@@ -24,7 +24,8 @@ typedef struct
   bool (*start) (void);
   /* Called once for each site. NULL leaves the site out. */
   void *(*prepare) (const CprofTargetSite *site);
-  /* Returns a token for the other two. One target at most may need it. */
+  /* Returns a token that is passed to the section's note and end. At most one target may need
+   * one. */
   uint64_t (*begin) (void *data);
   void (*end) (void *data, uint64_t token);
   void (*note) (void *data, uint64_t token, const CprofRecord *record);

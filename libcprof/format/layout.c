@@ -7,7 +7,8 @@
 
 typedef uint64_t Pair __attribute__ ((vector_size (16)));
 
-/* Fletcher's two running sums in each of four lanes, which goes at the speed of the cache. */
+/* A Fletcher checksum over four interleaved streams, which is about as fast as reading the
+ * bytes. */
 typedef struct
 {
   Pair sums[2];

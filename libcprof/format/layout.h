@@ -11,7 +11,8 @@
 #error "cprof needs a little-endian machine"
 #endif
 
-/* Copies of different releases may share a process, and must not bind to each other's insides. */
+/* One process may hold copies from different releases. Hidden symbols keep each from calling the
+ * other's internal functions. */
 #pragma GCC visibility push(hidden)
 
 #define CPROF_FILE_MAGIC "\211CPROF\r\n"
@@ -109,8 +110,8 @@ typedef enum
   CPROF_CHUNK_RING = 4,    /* the writers' table for keep-latest mode; readers skip it */
 } CprofChunkKind;
 
-/* Beside bit 0 in a sealed event chunk's `sealed`: it has only plain begins and ends, so a reader
- * of other times or threads may skip it. */
+/* A flag in an event chunk's `sealed`, whose bit 0 is always set. The chunk has only plain begins
+ * and ends, so a reader that wants other times or threads may skip it. */
 #define CPROF_SEAL_ONLY_EDGES 2
 
 typedef struct

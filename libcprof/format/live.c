@@ -48,7 +48,7 @@ read_fully (int fd, void *dest, size_t size, uint64_t offset)
   return true;
 }
 
-/* The owner holds no lock during an exec. */
+/* An exec closes the owner's descriptor, which drops its lock until it opens the file again. */
 static bool
 owner_lives (int fd, const CprofFileHeader *header)
 {
@@ -86,8 +86,8 @@ cprof_live_read_chunk (int fd, uint64_t offset, CprofChunkHeader *chunk)
   if (!read_fully (fd, chunk, sizeof *chunk, offset) || chunk->magic != CPROF_CHUNK_MAGIC)
     return false;
 
-  /* The kernel does not promise to copy the header in one piece. A length is safe once a later read
-   * is no lower, since the true one has then passed it, and a seal once it reads the same twice. */
+  /* The kernel may copy the header while a writer changes it, so read it until it is stable. A
+   * length can be trusted once a later read gives no less, and a seal once two reads agree. */
   for (int i = 0; i < MAX_HEADER_READS; i++)
     {
       __atomic_thread_fence (__ATOMIC_ACQUIRE);

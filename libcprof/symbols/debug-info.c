@@ -42,7 +42,8 @@ cprof_debug_info_init (CprofDebugInfo *info, Dwarf *dwarf)
       if ((type != DW_UT_compile && type != DW_UT_skeleton)
           || !cprof_array_grow (&info->units, info->n_units, sizeof (CprofUnit)))
         continue;
-      /* Units that share an inline function all claim it, and the first one's code was kept. */
+      /* Every unit that uses an inline function lists its address, but the linker kept the first
+       * unit's code. */
       add_ranges (&info->unit_ranges, &die, UINT32_MAX - info->n_units, info->n_units);
       info->units[info->n_units++] = (CprofUnit){
         .die = die,
@@ -96,7 +97,8 @@ index_children (CprofUnit *unit, Dwarf_Die *parent, uint32_t caller, uint32_t de
     switch (dwarf_tag (&die))
       {
       case DW_TAG_subprogram:
-        /* Even one with no code may hold a lambda or a nested function that has some. */
+        /* An entry with no code of its own may still hold a lambda or a nested function that has
+         * some. */
         index_children (unit, &die, add_scope (unit, &die, NO_SCOPE, depth), depth + 1);
         break;
       case DW_TAG_inlined_subroutine:

@@ -1,4 +1,4 @@
-/* One open ELF file, and finding the other files that belong to it. */
+/* One open ELF file, for the symbolizer and the unwinder. */
 #pragma once
 
 #include <elfutils/libdw.h>

@@ -73,7 +73,8 @@ cprof_function_start (const CprofElfFile *file, uint64_t address)
 
   start = index.address + read_word (&index, TABLE_OFFSET + 8 * (low - 1));
   entry = index.address + read_word (&index, TABLE_OFFSET + 8 * (low - 1) + 4);
-  /* If the description spells the same start, it has the usual encoding, and its size is right. */
+  /* Decode the frame description with the usual encoding. If that gives the same start as the
+   * table, the guess was right and the size can be trusted. */
   if (entry + START_OFFSET + read_word (&frames, entry - frames.address + START_OFFSET) != start)
     return address;
   return address - start < read_word (&frames, entry - frames.address + SIZE_OFFSET) ? start

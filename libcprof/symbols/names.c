@@ -148,8 +148,8 @@ tidy_path (char *path)
 char *
 cprof_path_join (const char *folder, const char *file)
 {
-  /* Under a relative folder, as distributions record it, libdw has already joined the two, except
-   * for the files outside it. */
+  /* Distributions record a relative build folder. libdw has then already put it before each file,
+   * except before those that start with "../". */
   bool is_joined = file[0] != '/' && folder != NULL
                    && (folder[0] == '/' || strncmp (file, "../", 3) == 0)
                    && strncmp (folder, "../", 3) != 0;

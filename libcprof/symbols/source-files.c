@@ -10,7 +10,7 @@ cprof_source_path (CprofDebugInfo *info, const CprofUnit *unit, const char *file
 {
   const char *path;
 
-  /* The second is libdw's word for no file. */
+  /* libdw writes "???" for no file. */
   if (file == NULL || strcmp (file, "???") == 0)
     return NULL;
   path = cprof_name_cache_find (&info->paths, file);

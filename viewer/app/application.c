@@ -64,7 +64,8 @@ cprof_application_get_palette (CprofApplication *self)
   return self->palette;
 }
 
-/* A file with a typing error still holds the user's rules. */
+/* A colours file that could not be parsed still holds the user's rules, so it is renamed instead of
+ * overwritten. */
 static void
 set_unreadable_palette_aside (void)
 {
@@ -314,7 +315,7 @@ cprof_application_handle_local_options (GApplication *application, GVariantDict 
   return open_in_primary (self);
 }
 
-/* GApplication gives wrong usage the status of a failure. */
+/* GApplication exits with 1 on wrong usage, as for any failure. */
 static gboolean
 cprof_application_local_command_line (GApplication *application, char ***arguments, int *status)
 {

@@ -22,7 +22,7 @@ char *cprof_tab_dup_subtitle (CprofTab *self);
 
 /* Whether it shows all of the file that is now at @path. */
 gboolean cprof_tab_shows (CprofTab *self, const char *path);
-/* Lets the keys of the page work. */
+/* Gives the page the focus, so that its shortcuts work. */
 void cprof_tab_focus (CprofTab *self);
 /* Adds a view that compares the trace with the earlier runs at @paths. */
 void cprof_tab_compare (CprofTab *self, const char *const *paths);

@@ -35,7 +35,7 @@ on_open (GSimpleAction *action, GVariant *parameter, gpointer window)
 static void
 on_open_path (GSimpleAction *action, GVariant *path, gpointer window)
 {
-  /* Opening rebuilds the list that owns the parameter. */
+  /* Copy the path: opening rebuilds the recent list, which owns the parameter. */
   g_autofree char *copy = g_variant_dup_bytestring (path, NULL);
 
   cprof_window_open (window, copy, NULL);
@@ -169,7 +169,7 @@ cprof_window_update_actions (CprofWindow *self)
   CprofTab *tab = cprof_window_get_tab (self);
   CprofDocument *document = tab != NULL ? cprof_tab_get_document (tab) : NULL;
   gboolean has_trace = document != NULL && cprof_document_get_trace (document) != NULL;
-  /* What is written while a file loads would pass for the whole. */
+  /* An export made while the file is loading would look complete, and not be. */
   gboolean is_loaded = has_trace && cprof_document_get_state (document) != CPROF_DOCUMENT_LOADING;
 
   enable (self, "open-in-editor", has_trace);

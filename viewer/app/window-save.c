@@ -7,7 +7,7 @@
 
 #include <glib/gi18n.h>
 
-/* What the window knows about one running delivery. */
+/* What the window knows about one running export or save. */
 typedef struct
 {
   CprofWindow *window; /* NULL once it has closed */

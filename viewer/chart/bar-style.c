@@ -75,7 +75,7 @@ cprof_paint_bar_trim (CprofCanvas *canvas, CprofRect rect, CprofBarStyle style)
 {
   const CprofTheme *theme = canvas->theme;
 
-  /* Stripes lean away from the label's colour, so that it stays legible on them. */
+  /* Stripes are shaded away from the label's colour, so that the label stays legible on them. */
   if (style & CPROF_BAR_STRIPED)
     cprof_canvas_stripe (canvas, rect, style & CPROF_BAR_WHITE_LABEL ? 0 : 0xffffff,
                          style & CPROF_BAR_WHITE_LABEL ? 96 : 150);

@@ -52,7 +52,8 @@ cprof_bar_styles_get (CprofBarStyles *self, uint32_t site)
   return self->of_site[site];
 }
 
-/* A narrower bar has no edge, stripes or outline, and one under the second has no label. */
+/* A bar narrower than the first has no edge, stripes or outline. One narrower than the second has
+ * no label. */
 #define CPROF_BAR_EDGE_MIN_PX 4
 #define CPROF_BAR_LABEL_MIN_PX 26
 

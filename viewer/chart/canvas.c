@@ -44,7 +44,8 @@ cprof_canvas_begin (CprofCanvas *self, int width_px, int height_px)
 {
   self->width = CLAMP (width_px * self->scale, 1, G_MAXINT16);
   self->height = CLAMP (height_px * self->scale, 1, G_MAXINT16);
-  /* The screen still holds the last picture, so two take turns: fresh pages are slow to touch. */
+  /* The screen still holds the last picture, so two surfaces alternate. A new one for each frame
+   * would cost page faults. */
   if (!is_reusable (self, self->surface))
     {
       cairo_surface_t *older = self->spare;

@@ -66,8 +66,8 @@ cprof_canvas_line (const CprofCanvas *self, int y)
 /* Four pixels, at any address. */
 typedef uint32_t CprofPixels __attribute__ ((vector_size (16), aligned (4), may_alias));
 
-/* Most fills are a few pixels long, so the stores overlap in place of a loop with an exit that the
- * processor cannot foresee. */
+/* Most fills are a few pixels long. Overlapping stores avoid a loop whose exit the CPU would
+ * mispredict. */
 static inline void
 cprof_fill_pixels (uint32_t *line, int left, int right, uint32_t rgb)
 {

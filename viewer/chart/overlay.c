@@ -1,4 +1,4 @@
-/* What is drawn over a chart's picture: rings, veils, tags and the card beside the pointer. */
+/* What is drawn over a chart's picture: outlines, dimming, small labels and the tooltip. */
 #include "chart/chart.h"
 
 #include <math.h>

@@ -29,8 +29,8 @@ typedef struct
 void cprof_job_init (CprofJob *job, const CprofJobClass *klass, gpointer owner);
 /* Takes @request, and cancels all older ones: for what the user asked. */
 void cprof_job_start (CprofJob *job, gpointer request);
-/* Takes @request, to start after the running one and a rest twice as long as that took: for a
- * growing trace, whose updates would otherwise cancel each other or take a whole core. */
+/* Takes @request, and starts it after the running one plus a pause twice as long as that took. This
+ * is for a growing trace, whose updates would otherwise cancel each other or take a whole core. */
 void cprof_job_queue (CprofJob *job, gpointer request);
 /* Takes @request, to start as soon as the running one ends: for work that cannot be stopped, which
  * would pile up with each key that is typed. */

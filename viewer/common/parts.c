@@ -1,4 +1,4 @@
-/* Labels, buttons, empty pages and the choice of a source. */
+/* Labels, buttons, empty pages, and the drop-down that chooses sections or an event. */
 #include "common/parts.h"
 
 #include "common/wording.h"

@@ -137,7 +137,8 @@ add_greatest_growth (CprofDetails *self, const CprofSummary *summary, const Cpro
     {
       const CprofSnapshotStats *stats = &g_array_index (summary->snapshots, CprofSnapshotStats, i);
 
-      /* A phase starts at the last one's snapshot, whose growth lies wholly before it. */
+      /* A phase starts at the previous phase's snapshot, whose growth belongs to that earlier
+       * phase. */
       if (filter->from_ns == 0 || stats->point.time_ns > filter->from_ns)
         offer (&best, stats, stats->growth_bytes);
     }

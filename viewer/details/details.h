@@ -48,7 +48,8 @@ typedef struct
   gboolean is_part; /* as cprof_document_is_part() says */
 } CprofDetailsQuestion;
 
-/* Copies what it needs of a document that has a trace, so that a worker may answer. */
+/* Copies what it needs from a document that has a trace, so that a worker can compose the
+ * details. */
 void cprof_details_question_init (CprofDetailsQuestion *question, CprofDocument *document);
 void cprof_details_question_clear (CprofDetailsQuestion *question);
 

@@ -48,45 +48,46 @@ cprof_document_init (CprofDocument *self)
 }
 
 static CprofDocumentState
-state_after (const CprofLoadNews *news)
+state_after (const CprofLoadUpdate *update)
 {
-  if (news->has_ended)
-    return news->error != NULL ? CPROF_DOCUMENT_FAILED : CPROF_DOCUMENT_READY;
-  return news->is_live ? CPROF_DOCUMENT_FOLLOWING : CPROF_DOCUMENT_LOADING;
+  if (update->has_ended)
+    return update->error != NULL ? CPROF_DOCUMENT_FAILED : CPROF_DOCUMENT_READY;
+  return update->is_live ? CPROF_DOCUMENT_FOLLOWING : CPROF_DOCUMENT_LOADING;
 }
 
 static void
-on_news (const CprofLoadNews *news, gpointer data)
+on_update (const CprofLoadUpdate *update, gpointer data)
 {
   /* A handler may drop the last other reference. */
   g_autoptr (CprofDocument) self = g_object_ref (data);
-  /* The selected bar's note lives in it until the selection is refreshed. */
-  G_GNUC_UNUSED g_autoptr (CprofTrace) old_trace = news->trace != NULL ? self->trace : NULL;
+  /* Keep the old snapshot until the selection is refreshed: the selected bar's note points into
+   * it. */
+  G_GNUC_UNUSED g_autoptr (CprofTrace) old_trace = update->trace != NULL ? self->trace : NULL;
   int64_t old_end_ns = self->trace != NULL ? cprof_trace_end_ns (self->trace) : 0;
-  CprofDocumentState state = state_after (news);
-  gboolean has_moved =
-      state != self->state || (state == CPROF_DOCUMENT_LOADING && news->progress != self->progress);
+  CprofDocumentState state = state_after (update);
+  gboolean has_moved = state != self->state
+                       || (state == CPROF_DOCUMENT_LOADING && update->progress != self->progress);
 
   self->state = state;
-  self->progress = state == CPROF_DOCUMENT_READY ? 1 : news->progress;
-  if (news->error != NULL)
-    self->error = g_error_copy (news->error);
-  if (news->has_ended)
+  self->progress = state == CPROF_DOCUMENT_READY ? 1 : update->progress;
+  if (update->error != NULL)
+    self->error = g_error_copy (update->error);
+  if (update->has_ended)
     g_clear_pointer (&self->loader, cprof_loader_stop);
-  if (news->summary != NULL)
+  if (update->summary != NULL)
     {
       g_clear_pointer (&self->whole_summary, cprof_summary_unref);
-      self->whole_summary = cprof_summary_ref (news->summary);
+      self->whole_summary = cprof_summary_ref (update->summary);
     }
-  if (news->trace != NULL)
+  if (update->trace != NULL)
     {
 
-      self->trace = cprof_trace_ref (news->trace);
+      self->trace = cprof_trace_ref (update->trace);
       /* First, since a handler may hand the selection and this snapshot to a worker. */
       cprof_document_refresh_selection (self);
       g_signal_emit_by_name (self, "trace-changed");
     }
-  if (news->trace != NULL || news->has_ended)
+  if (update->trace != NULL || update->has_ended)
     cprof_document_refresh_summary (self, old_end_ns);
   if (has_moved)
     g_signal_emit_by_name (self, "state-changed");
@@ -99,7 +100,7 @@ cprof_document_new (const char *path, const CprofFilter *filter)
 
   self->path = g_strdup (path);
   self->has_load_filter = filter != NULL;
-  self->loader = cprof_loader_start (path, filter, on_news, self);
+  self->loader = cprof_loader_start (path, filter, on_update, self);
   return self;
 }
 
@@ -108,7 +109,7 @@ cprof_document_new_for_trace (CprofTrace *trace)
 {
   CprofDocument *self = g_object_new (CPROF_TYPE_DOCUMENT, NULL);
 
-  on_news (&(CprofLoadNews){ .trace = trace, .has_ended = TRUE }, self);
+  on_update (&(CprofLoadUpdate){ .trace = trace, .has_ended = TRUE }, self);
   return self;
 }
 

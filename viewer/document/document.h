@@ -112,7 +112,7 @@ uint32_t cprof_summary_main_event (const CprofSummary *summary);
 /* The event to weigh source lines by: the selection's, else the trace's main one. */
 uint32_t cprof_document_get_event (CprofDocument *self);
 
-/* @pattern is as in trace/match.h. The match is NULL with no pattern, and is made on a worker. */
+/* @pattern is as in events/match.h. The match is NULL with no pattern, and is made on a worker. */
 void cprof_document_set_search (CprofDocument *self, const char *pattern);
 const char *cprof_document_get_search (CprofDocument *self);
 CprofMatch *cprof_document_get_match (CprofDocument *self);

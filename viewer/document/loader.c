@@ -14,21 +14,21 @@ struct CprofLoader
   char *path;
   CprofFilter filter;
   gboolean has_filter;
-  CprofLoadNewsFunc func;
+  CprofLoadUpdateFunc func;
   gpointer data;
   int is_stopped;
 
   GMutex lock; /* guards the rest */
-  CprofLoadNews news;
+  CprofLoadUpdate update;
   gboolean is_posted;
 };
 
 static void
-clear_news (CprofLoadNews *news)
+clear_update (CprofLoadUpdate *update)
 {
-  g_clear_pointer (&news->trace, cprof_trace_unref);
-  g_clear_pointer (&news->summary, cprof_summary_unref);
-  g_clear_error (&news->error);
+  g_clear_pointer (&update->trace, cprof_trace_unref);
+  g_clear_pointer (&update->summary, cprof_summary_unref);
+  g_clear_error (&update->error);
 }
 
 static void
@@ -36,7 +36,7 @@ clear_loader (gpointer data)
 {
   CprofLoader *self = data;
 
-  clear_news (&self->news);
+  clear_update (&self->update);
   g_mutex_clear (&self->lock);
   g_free (self->path);
 }
@@ -51,17 +51,17 @@ static gboolean
 deliver (gpointer data)
 {
   CprofLoader *self = data;
-  CprofLoadNews news;
+  CprofLoadUpdate update;
 
   g_mutex_lock (&self->lock);
-  news = self->news;
-  self->news = (CprofLoadNews){ .is_live = news.is_live, .progress = news.progress };
+  update = self->update;
+  self->update = (CprofLoadUpdate){ .is_live = update.is_live, .progress = update.progress };
   self->is_posted = FALSE;
   g_mutex_unlock (&self->lock);
 
   if (!g_atomic_int_get (&self->is_stopped))
-    self->func (&news, self->data);
-  clear_news (&news);
+    self->func (&update, self->data);
+  clear_update (&update);
   return G_SOURCE_REMOVE;
 }
 
@@ -82,9 +82,9 @@ on_progress (double fraction, gpointer data, GError **error)
 
   if (!cprof_progress_check_flag (fraction, &self->is_stopped, error))
     return FALSE;
-  if (fabs (fraction - self->news.progress) >= PROGRESS_STEP)
+  if (fabs (fraction - self->update.progress) >= PROGRESS_STEP)
     {
-      self->news.progress = fraction;
+      self->update.progress = fraction;
       post (self);
     }
   return TRUE;
@@ -96,13 +96,13 @@ on_update (CprofTrace *trace, CprofSummary *summary, gpointer data)
   CprofLoader *self = data;
   G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&self->lock);
 
-  g_clear_pointer (&self->news.trace, cprof_trace_unref);
-  self->news.trace = cprof_trace_ref (trace);
+  g_clear_pointer (&self->update.trace, cprof_trace_unref);
+  self->update.trace = cprof_trace_ref (trace);
   if (summary != NULL)
     {
-      g_clear_pointer (&self->news.summary, cprof_summary_unref);
-      self->news.summary = cprof_summary_ref (summary);
-      self->news.is_live = cprof_catalog_info (summary->catalog)->state == CPROF_STATE_LIVE;
+      g_clear_pointer (&self->update.summary, cprof_summary_unref);
+      self->update.summary = cprof_summary_ref (summary);
+      self->update.is_live = cprof_catalog_info (summary->catalog)->state == CPROF_STATE_LIVE;
     }
   post (self);
 }
@@ -121,8 +121,8 @@ run_loader (gpointer data)
   CprofTrace *trace;
 
 #ifdef M_MMAP_THRESHOLD
-  /* Left to itself glibc raises this to 32 MiB, and each worker's arena then keeps the large tables
-   * of the summaries that it once made. */
+  /* By default glibc raises its mmap threshold up to 32 MiB. Each worker's arena would then keep
+   * the memory of the large summaries that it once made. */
   mallopt (M_MMAP_THRESHOLD, 1 << 20);
 #endif
   trace = cprof_load (self->path, &options, &error);
@@ -130,8 +130,8 @@ run_loader (gpointer data)
   /* The last update has brought it already. */
   g_clear_pointer (&trace, cprof_trace_unref);
   g_mutex_lock (&self->lock);
-  self->news.has_ended = TRUE;
-  self->news.error = error;
+  self->update.has_ended = TRUE;
+  self->update.error = error;
   post (self);
   g_mutex_unlock (&self->lock);
   release (self);
@@ -139,7 +139,7 @@ run_loader (gpointer data)
 }
 
 CprofLoader *
-cprof_loader_start (const char *path, const CprofFilter *filter, CprofLoadNewsFunc func,
+cprof_loader_start (const char *path, const CprofFilter *filter, CprofLoadUpdateFunc func,
                     gpointer data)
 {
   CprofLoader *self = g_atomic_rc_box_new0 (CprofLoader);

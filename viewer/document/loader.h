@@ -1,9 +1,9 @@
-/* Loads and follows a file on a thread of its own, and brings the news to the main thread. */
+/* Loads and follows a file on a thread of its own, and sends updates to the main thread. */
 #pragma once
 
 #include "analysis/summary.h"
 
-/* What has happened since the last news. The receiver takes references to what it keeps. */
+/* What has happened since the last update. The receiver takes references to what it keeps. */
 typedef struct
 {
   CprofTrace *trace;     /* a newer snapshot, or NULL */
@@ -12,13 +12,13 @@ typedef struct
   double progress;
   gboolean has_ended;
   GError *error;
-} CprofLoadNews;
+} CprofLoadUpdate;
 
-typedef void (*CprofLoadNewsFunc) (const CprofLoadNews *news, gpointer data);
+typedef void (*CprofLoadUpdateFunc) (const CprofLoadUpdate *update, gpointer data);
 typedef struct CprofLoader CprofLoader;
 
-/* News that the main thread has no time for is merged into the next. */
+/* An update that the main thread has no time for is merged into the next. */
 CprofLoader *cprof_loader_start (const char *path, const CprofFilter *filter,
-                                 CprofLoadNewsFunc func, gpointer data);
-/* Tells the thread to stop, without waiting for it. No more news comes. */
+                                 CprofLoadUpdateFunc func, gpointer data);
+/* Tells the thread to stop, without waiting for it. No more updates come. */
 void cprof_loader_stop (CprofLoader *self);

@@ -141,7 +141,8 @@ cprof_document_refresh_selection (CprofDocument *self)
       const CprofTrack *track = cprof_trace_track_by_id (self->trace, bar->track_id);
       CprofEdgeKind old_ending = bar->ending;
 
-      /* An open section has grown, and the note of any other belonged to the older snapshot. */
+      /* Look the bar up again: an open section has grown, and a note points into the older
+       * snapshot. */
       if (track->kind != CPROF_TRACK_SAMPLES)
         cprof_track_get_bar (track, bar->row, bar->index, bar);
       if (bar->ending != old_ending)

@@ -6,7 +6,7 @@
 #include <glib/gi18n.h>
 #include <math.h>
 
-/* A picked bar narrower than this is zoomed nearer to. */
+/* Picking a bar narrower than this zooms in on it. */
 #define LEGIBLE_PX 8
 
 struct _CprofFlameGraph
@@ -420,7 +420,7 @@ cprof_flame_graph_zoom_step (CprofFlameGraph *self, gboolean inwards)
     node = self->picked;
   else
     {
-      /* Bars of the same width would show no change. */
+      /* Skip bars of the same width, since zooming to one would change nothing on the screen. */
       while (node != CPROF_NONE && (inwards || node != 0)
              && tree->nodes[node].total == tree->nodes[self->flame.zoom].total)
         node = cprof_call_tree_step (tree, node, 0, inwards ? 1 : -1);

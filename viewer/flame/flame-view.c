@@ -64,7 +64,7 @@ on_tree_built (gpointer data, gpointer owner)
 
   cprof_flame_graph_set_shows_lines (self->graph, !request->options.by_function);
   show_tree (self, request->tree);
-  /* The same depth of another kind of tree may well be empty. */
+  /* Reset the scrolling: another kind of tree may have nothing at the same depth. */
   if (request->options.source != self->shown.source
       || request->options.bottom_up != self->shown.bottom_up)
     cprof_flame_graph_scroll_to_root (self->graph);

@@ -1,4 +1,5 @@
-/* A flame graph without its widget: where each node of a call tree lies, and how to get about. */
+/* A flame graph without its widget: where each node of a call tree lies, and how to move between
+ * nodes. */
 #pragma once
 
 #include "analysis/call-tree.h"

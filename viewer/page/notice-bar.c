@@ -14,7 +14,7 @@ struct _CprofNoticeBar
   gboolean is_part;
   gboolean was_live;
   char **gaps;
-  /* Closing a strip holds until there is something new to say. */
+  /* A strip that the user closed stays closed until the state changes or a new gap appears. */
   int closed_state;
   guint n_closed_gaps;
 

@@ -7,7 +7,7 @@
 #include <glib/gi18n.h>
 #include <inttypes.h>
 
-/* Of more threads than this, the search finds the rest. */
+/* The list shows at most this many threads; searching finds the rest. */
 #define MAX_LISTED 200
 /* With more than this, the list has a search entry. */
 #define MAX_UNSEARCHED 12

@@ -129,7 +129,7 @@ scroll_to_end (GtkWidget *output, GdkFrameClock *clock, gpointer data)
   return G_SOURCE_REMOVE;
 }
 
-/* This may come in the middle of a frame, when a scroll bar must not move. */
+/* This signal may come while GTK draws a frame, when a scroll bar must not move. */
 static void
 on_output_resized (CprofRecordDialog *self)
 {

@@ -12,8 +12,8 @@
 #include <unistd.h>
 
 #define STATUS_FD 3
-/* Output is read as fast as it comes, so that the program never waits for the window, and shown at
- * this pace. What is older than the limit by then is dropped. */
+/* Output is read as fast as it comes, so that the program never waits for the window, but shown
+ * only at this interval. Beyond the limit, the oldest output is dropped. */
 #define OUTPUT_INTERVAL_MS 100
 #define MAX_PENDING_BYTES (64 << 10)
 

@@ -116,7 +116,7 @@ free_histogram (gpointer histogram)
   g_free (histogram);
 }
 
-/* Brings the keys to come into the cache, and the rows of the nearer ones. */
+/* Prefetches the keys that come later, and the rows of those that come soon. */
 static void
 prefetch (const CprofDiffGrid *grid, Key *const *keys)
 {

@@ -41,8 +41,8 @@ cprof_diff_grid_values (const CprofDiffGrid *grid, guint row, CprofDiffMetric me
 /* Fills the rows and values from the runs. Names that are not the runs' own go into @strings. */
 void cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings);
 
-/* Each sets the runs' scales and returns the sentence that says how; g_free() it. The first also
- * says whether the sections count the work, and the second is given them if so. */
+/* Each sets the runs' scales and returns a sentence that says how; g_free() it. The first also says
+ * whether the calls of a section measure the work done. If they do, pass its grid to the second. */
 char *cprof_diff_grid_scale_sections (CprofDiffGrid *grid, gboolean same_work,
                                       gboolean *counts_work);
 char *cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,

@@ -11,15 +11,17 @@
 #define MAX_CALLS_CHANGE 0.1
 /* A median moves in steps of the clock, so runs can agree on it exactly and still be one off. */
 #define TICK_NS 50
-/* Any two runs differ a little, and in their small rows a lot. A question mark takes this change,
- * and a share of the whole run that depends on whether one metric shows it or both. */
+/* Any two runs differ a little, and their small rows a lot. So a verdict with "?" needs at least
+ * this change, and a share of the whole run that is larger if only one metric shows the change. */
 #define MIN_DOUBTFUL_CHANGE 0.1
 #define MIN_SHARE_BY_ONE 0.01
 #define MIN_SHARE_BY_BOTH 0.001
-#define MAX_WITNESSES 16
-/* The witnesses count as changed if noise would move them so far this rarely. */
+#define MAX_CONTROLS 16
+/* The control sections count as changed if noise alone would move them so far with at most this
+ * chance. */
 #define DRIFT_ALPHA 0.01
-/* Critical values are worked out for alphas on a ladder with this many rungs to a halving. */
+/* Critical values are cached for alphas on a logarithmic grid, with this many steps to a
+ * halving. */
 #define RUNGS 4
 #define N_RUNGS (40 * RUNGS)
 
@@ -33,9 +35,9 @@ typedef struct
   double *logs;
   double *speeds;
   GHashTable *critical; /* from degrees of freedom and a rung to a value */
-  size_t n_witnesses;
-  guint witnesses[MAX_WITNESSES];
-  double *witness_logs; /* each one's medians, about their mean */
+  size_t n_controls;
+  guint controls[MAX_CONTROLS];
+  double *control_logs; /* each one's medians, about their mean */
 } Judge;
 
 typedef struct
@@ -128,7 +130,8 @@ test_metric (Judge *self, const double *values, gboolean is_scaled, double tick,
   const CprofDiffGrid *grid = self->grid;
   size_t n_after = grid->n_runs - grid->n_before;
   double *after_logs = self->logs + grid->n_before;
-  /* A run without the row counts as far below the others, not infinitely. */
+  /* A run without the row gets a value far below the others, since the logarithm of 0 is
+   * infinite. */
   double least = side_mean (grid, values, 0, grid->n_runs, is_scaled) / 100;
   double margin = critical_value (self, 0, alpha) * sampling_error (grid, values);
   double shown = growth (grid, values, is_scaled);
@@ -171,16 +174,16 @@ take_median_logs (const CprofDiffGrid *grid, guint row, double *logs)
   return TRUE;
 }
 
-/* Witnesses of the machine's speed are sections that do their own work. Rows are in order of size
- * in the first run, so the largest are taken. */
+/* Picks the control sections, which show the machine's speed in each run: those that are mostly
+ * self time. Rows are in order of size in the first run, so the largest are taken. */
 static void
-find_witnesses (Judge *self)
+find_controls (Judge *self)
 {
   const CprofDiffGrid *grid = self->grid;
 
-  for (guint row = 0; row < grid->table.rows->len && self->n_witnesses < MAX_WITNESSES; row++)
+  for (guint row = 0; row < grid->table.rows->len && self->n_controls < MAX_CONTROLS; row++)
     {
-      double *logs = self->witness_logs + self->n_witnesses * grid->n_runs;
+      double *logs = self->control_logs + self->n_controls * grid->n_runs;
       double center;
 
       if (2 * cprof_diff_mean (cprof_diff_grid_values (grid, row, CPROF_DIFF_SELF), grid->n_runs)
@@ -191,7 +194,7 @@ find_witnesses (Judge *self)
       center = cprof_diff_mean (logs, grid->n_runs);
       for (size_t run = 0; run < grid->n_runs; run++)
         logs[run] -= center;
-      self->witnesses[self->n_witnesses++] = row;
+      self->controls[self->n_controls++] = row;
     }
 }
 
@@ -206,16 +209,16 @@ test_against_others (Judge *self, guint row, double alpha)
   CprofEstimate estimate;
   CprofEstimate drift;
 
-  if (self->n_witnesses < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
+  if (self->n_controls < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
     return finding;
   for (size_t run = 0; run < grid->n_runs; run++)
     {
-      double others[MAX_WITNESSES];
+      double others[MAX_CONTROLS];
       size_t n_others = 0;
 
-      for (size_t i = 0; i < self->n_witnesses; i++)
-        if (self->witnesses[i] != row)
-          others[n_others++] = self->witness_logs[i * grid->n_runs + run];
+      for (size_t i = 0; i < self->n_controls; i++)
+        if (self->controls[i] != row)
+          others[n_others++] = self->control_logs[i * grid->n_runs + run];
       self->speeds[run] = cprof_diff_median (others, n_others);
     }
   estimate = cprof_diff_estimate_given (self->logs, self->speeds, grid->n_before, grid->n_runs);
@@ -239,7 +242,7 @@ strength (CprofDiffVerdict verdict)
   return verdict == CPROF_DIFF_SAME ? 0 : verdict <= CPROF_DIFF_FASTER ? 2 : 1;
 }
 
-/* Takes the surer verdict. With none, the noise is the finer of the two. */
+/* Returns the stronger verdict. If neither has one, keeps the smaller noise. */
 static Finding
 choose (Finding first, Finding second)
 {
@@ -270,8 +273,9 @@ judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
   CprofDiffMetric main_metric = is_section ? CPROF_DIFF_TOTAL : CPROF_DIFF_SELF;
   CprofDiffMetric exists = is_section ? CPROF_DIFF_CALLS : CPROF_DIFF_TOTAL;
   const double *calls = cprof_diff_grid_values (grid, index, CPROF_DIFF_CALLS);
-  /* A section that has the same calls however long the run is either holds the work, as "main"
-   * does, or stands apart from it, as "load" does. It gets the milder of the two readings. */
+  /* A section with the same number of calls in every run either grows with the run, as "main" does,
+   * or does not, as "load" does. Its change is worked out both with and without scaling by the
+   * run's length, and the smaller one counts. */
   gboolean is_fixed = is_section && is_constant (calls, grid->n_runs);
   gboolean is_scaled =
       !is_fixed
@@ -342,7 +346,7 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
 {
   size_t n_after = grid->n_runs - grid->n_before;
   guint n_rows = grid->table.rows->len;
-  g_autofree double *logs = g_new (double, (2 + MAX_WITNESSES) * grid->n_runs);
+  g_autofree double *logs = g_new (double, (2 + MAX_CONTROLS) * grid->n_runs);
   g_autoptr (GHashTable) critical = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   Judge self = {
     .grid = grid,
@@ -352,13 +356,13 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
     .has_few_runs = MIN (grid->n_before, n_after) < CPROF_DIFF_FEW_RUNS,
     .logs = logs,
     .speeds = logs + grid->n_runs,
-    .witness_logs = logs + 2 * grid->n_runs,
+    .control_logs = logs + 2 * grid->n_runs,
     .critical = critical,
   };
   double total_size = 0;
   double n_in_focus = 0;
 
-  find_witnesses (&self);
+  find_controls (&self);
   for (guint row = 0; row < n_rows; row++)
     {
       total_size += row_size (grid, row);
@@ -367,7 +371,8 @@ cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions
       n_in_focus += is_in_focus (cprof_diff_grid_row (grid, row), options->focus);
     }
 
-  /* Half goes by size, so that thousands of tiny functions do not drown the few that matter. */
+  /* Half of alpha is shared out by the rows' size, so that thousands of tiny functions do not make
+   * the test too strict for the few that matter. */
   for (guint row = 0; row < n_rows; row++)
     {
       double share = (1.0 / n_rows + (total_size > 0 ? row_size (grid, row) / total_size : 0)) / 2;

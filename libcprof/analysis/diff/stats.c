@@ -44,7 +44,8 @@ cprof_diff_median (double *values, size_t n_values)
   return (values[(n_values - 1) / 2] + values[n_values / 2]) / 2;
 }
 
-/* One disturbed run would otherwise hide any change. Of under seven runs, none can be spared. */
+/* Trims the extremes, since one disturbed run would hide any change. With under seven runs, none is
+ * trimmed. */
 static size_t
 count_trimmed (size_t n_runs)
 {

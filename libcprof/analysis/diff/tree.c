@@ -77,7 +77,8 @@ match_trees (CprofDiffTree *self, const CprofCallTree *before, double scale)
   self->before_total = g_new (double, self->tree->n_nodes);
   self->before_self = g_new (double, self->tree->n_nodes);
 
-  /* Lines move, so the lines of one function share its old weight as they share the new. */
+  /* Line numbers change between builds, so a function's old weight is split among its lines in
+   * proportion to their new weights. */
   for (uint32_t i = 0; i < self->tree->n_nodes; i++)
     {
       const CprofNode *node = &self->tree->nodes[i];
@@ -153,7 +154,7 @@ cprof_diff_tree_change (const CprofDiffTree *self, uint32_t node)
 uint32_t
 cprof_diff_color (double change, gboolean dark)
 {
-  /* By page: no change, shrinkage and growth. */
+  /* For a light and a dark page: no change, shrinkage and growth. */
   static const uint32_t colors[2][3] = { { 0xdcdcdc, 0x3d8fd9, 0xf07c0a },
                                          { 0x55555a, 0x4a9fe8, 0xf58a1f } };
   const uint32_t *row = colors[dark != FALSE];
