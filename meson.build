@@ -17,6 +17,7 @@ add_project_arguments(
   '-D_FILE_OFFSET_BITS=64',
   '-DCPROF_PACKAGE_VERSION="@0@"'.format(meson.project_version()),
   cc.get_supported_arguments(
+    '-Werror=switch',
     '-Wformat=2',
     '-Wmissing-prototypes',
     '-Wno-missing-field-initializers',

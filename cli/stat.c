@@ -66,7 +66,7 @@ can_count (const Event *event)
 static void
 open_event (Event *event)
 {
-  const CprofEventKind *kind = cprof_event_kind (&event->attr);
+  const CprofPerfEventKind *kind = cprof_event_kind (&event->attr);
 
   event->attr.inherit = 1;
   event->attr.enable_on_exec = 1;
@@ -167,7 +167,7 @@ print_row (uint64_t value, gboolean is_time, const char *name, const char *note)
 static void
 print_event (const Event *event, const Outcome *outcome)
 {
-  const CprofEventKind *kind = cprof_event_kind (&event->attr);
+  const CprofPerfEventKind *kind = cprof_event_kind (&event->attr);
   const CprofCounter *counter = &event->counter;
   gboolean is_time = kind != NULL && kind->is_clock;
   g_autoptr (GString) note = g_string_new (event->lacks_kernel ? "user space only" : "");
@@ -227,7 +227,7 @@ count_command (Event *events, guint n_events, char **command)
 static int
 list_events (void)
 {
-  for (const CprofEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
+  for (const CprofPerfEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
     {
       int error = cprof_event_probe (kind->name);
       struct perf_event_attr attr;

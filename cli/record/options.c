@@ -221,7 +221,7 @@ static gboolean
 add_event (CprofSourceOptions *source, const char *given, const Value *values)
 {
   struct perf_event_attr attr;
-  const CprofEventKind *kind;
+  const CprofPerfEventKind *kind;
   g_autofree char *full = NULL;
   const char *name;
 

@@ -4,7 +4,7 @@
 #include "util/text.h"
 
 static void
-write_totals (CprofReportJob *job, const CprofEvent *event, const CprofEventStats *stats)
+write_totals (CprofReportJob *job, const CprofSampledEvent *event, const CprofEventStats *stats)
 {
   g_autofree char *weight = cprof_text_weight (stats->weight, event->unit);
   g_autofree char *unsampled = cprof_text_duration (event->unsampled_ns);
@@ -31,7 +31,7 @@ write_totals (CprofReportJob *job, const CprofEvent *event, const CprofEventStat
 static void
 write_event (CprofReportJob *job, const CprofEventStats *stats)
 {
-  const CprofEvent *event = cprof_catalog_event (job->catalog, stats->event);
+  const CprofSampledEvent *event = cprof_catalog_event (job->catalog, stats->event);
   gboolean is_waiting = g_str_equal (event->name, CPROF_EVENT_OFF_CPU);
   g_autofree char *title = g_strdup_printf (
       "%s (%s)", is_waiting ? cprof_wait_stacks_table.title : "Hottest functions", event->name);

@@ -161,7 +161,7 @@ make_digest (const CprofDigestCache *cache, const CprofTrack *track, const Cprof
 
   for (uint64_t i = waits->first; i < waits->end; i++)
     {
-      CprofWait wait = cprof_lane_view_wait (waits->lane, i, track->thread);
+      CprofEvent wait = cprof_lane_view_wait (waits->lane, i, track->thread);
 
       cprof_section_tally_wait (tally, &wait);
     }

@@ -372,7 +372,7 @@ cprof_section_tally_settle (CprofSectionTally *self)
 
 /* In a streamed copy a span may come a little before its waits, so the newest are held back. */
 static void
-hold_for_waits (CprofSectionTally *self, const CprofSpan *span)
+hold_for_waits (CprofSectionTally *self, const CprofEvent *span)
 {
   Thread *thread = find_thread (self, span->thread);
 
@@ -380,43 +380,46 @@ hold_for_waits (CprofSectionTally *self, const CprofSpan *span)
     thread->unsettled = g_array_new (FALSE, FALSE, sizeof (Unsettled));
   if (thread->unsettled->len == MAX_UNSETTLED)
     settle (self, thread, MAX_UNSETTLED / 2);
-  g_array_append_vals (thread->unsettled, &(Unsettled){ span->start_ns, span->end_ns, span->site },
-                       1);
+  g_array_append_vals (thread->unsettled,
+                       &(Unsettled){ span->time_ns, cprof_event_end_ns (span), span->site }, 1);
 }
 
 void
-cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span)
+cprof_section_tally_span (CprofSectionTally *self, const CprofEvent *span)
 {
   Site *stats = find_site (self, span->site);
-  uint64_t length_ns = (uint64_t) (span->end_ns - span->start_ns);
+  uint64_t length_ns = (uint64_t) span->length_ns;
   Count count;
   Owed owed = { &count };
 
-  if (self->paths != NULL && !span->is_async && !span->is_recursive)
+  if (self->paths != NULL && span->kind != CPROF_EVENT_ASYNC
+      && !(span->flags & CPROF_SPAN_RECURSIVE))
     cprof_path_table_visit (self->paths, CPROF_NONE, CPROF_NONE, span->site, length_ns);
-  if (span->ending == CPROF_EDGE_END_UNFINISHED)
+  if (cprof_ending (span->flags) == CPROF_EDGE_END_UNFINISHED)
     {
       stats->n_unfinished++;
       return;
     }
   stats->n_spans++;
-  count_call (self, &owed, stats, span->thread, span->start_ns, length_ns, span->ending);
+  count_call (self, &owed, stats, span->thread, span->time_ns, length_ns,
+              cprof_ending (span->flags));
   pay_counts (self, &owed);
-  if (!span->is_recursive)
+  if (!(span->flags & CPROF_SPAN_RECURSIVE))
     {
       stats->total.ns += length_ns;
       stats->self_ns += length_ns;
     }
-  stats->has_async |= span->is_async;
-  if (!span->is_async && !span->is_recursive && cprof_catalog_info (self->catalog)->has_waits)
+  stats->has_async |= span->kind == CPROF_EVENT_ASYNC;
+  if (span->kind != CPROF_EVENT_ASYNC && !(span->flags & CPROF_SPAN_RECURSIVE)
+      && cprof_catalog_info (self->catalog)->has_waits)
     hold_for_waits (self, span);
 }
 
 void
-cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
+cprof_section_tally_wait (CprofSectionTally *self, const CprofEvent *wait)
 {
   Thread *thread = find_thread (self, wait->thread);
-  uint64_t length_ns = (uint64_t) (wait->end_ns - wait->start_ns);
+  uint64_t length_ns = (uint64_t) wait->length_ns;
   WaitEnd sums = { 0 };
 
   if (cprof_catalog_info (self->catalog)->lacks_sections)
@@ -428,9 +431,9 @@ cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait)
       thread->next_wait = 1;
     }
   sums = g_array_index (thread->waits, WaitEnd, thread->waits->len - 1);
-  sums.end_ns = wait->end_ns;
+  sums.end_ns = cprof_event_end_ns (wait);
   sums.waited.all_ns += length_ns;
-  sums.waited.preempted_ns += wait->preempted ? length_ns : 0;
+  sums.waited.preempted_ns += wait->flags & CPROF_WAS_PREEMPTED ? length_ns : 0;
   g_array_append_val (thread->waits, sums);
 }
 

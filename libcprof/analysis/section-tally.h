@@ -11,8 +11,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSectionTally, cprof_section_tally_free)
 
 void cprof_section_tally_edges (CprofSectionTally *self, uint32_t thread, const CprofEdge *edges,
                                 size_t n_edges);
-void cprof_section_tally_span (CprofSectionTally *self, const CprofSpan *span);
-void cprof_section_tally_wait (CprofSectionTally *self, const CprofWait *wait);
+void cprof_section_tally_span (CprofSectionTally *self, const CprofEvent *span);
+void cprof_section_tally_wait (CprofSectionTally *self, const CprofEvent *wait);
 /* Adds the nested sections of @other, of which none is open. */
 void cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally *other);
 /* As if the digest's edges came next on @thread. */

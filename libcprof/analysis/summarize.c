@@ -86,7 +86,7 @@ walk_on (CprofWalk *walk, uint32_t thread, CprofSink *sink, const CprofProgress 
     {
       if ((n_edges = cprof_walk_read (walk, edges, NULL)) == 0)
         return TRUE;
-      CPROF_PUSH (sink, edges, thread, edges, n_edges);
+      cprof_sink_push_edges (sink, thread, edges, n_edges);
     }
   return FALSE;
 }
@@ -148,32 +148,42 @@ sum_share (Share *share, const CprofProgress *progress, GError **error)
   return TRUE;
 }
 
+/* A sink that passes on events but no edges, which are summed up apart. */
+typedef struct
+{
+  CprofSink sink;
+  CprofSink *next;
+} EventRelay;
+
+static void
+relay_event (CprofSink *sink, const CprofEvent *event)
+{
+  CprofSink *next = ((EventRelay *) sink)->next;
+
+  next->event (next, event);
+}
+
+static gboolean
+replay_events (const CprofTrace *trace, const CprofFilter *filter, CprofEventKinds kinds,
+               CprofSummarizer *summarizer, const CprofProgress *progress, GError **error)
+{
+  CprofSink *input = cprof_summarizer_input (summarizer);
+  EventRelay relay = { { NULL, relay_event, input->ignored | ~kinds }, input };
+
+  return cprof_trace_replay (trace, filter, &relay.sink, progress, error);
+}
+
 static gpointer
 run_share (gpointer data)
 {
   Share *share = data;
   CprofProgress progress = { cprof_progress_check_flag, &share->is_stopped };
-  CprofSink *input = cprof_summarizer_input (share->summarizer), all = *input;
 
-  *input = (CprofSink){ .wait = all.wait };
-  cprof_trace_replay (share->trace, &share->filter, input, &progress, NULL);
-  *input = all;
+  replay_events (share->trace, &share->filter, CPROF_KIND (CPROF_EVENT_WAIT), share->summarizer,
+                 &progress, NULL);
   sum_share (share, &progress, NULL);
   g_atomic_int_set (&share->is_done, TRUE);
   return NULL;
-}
-
-static gboolean
-replay_all_but_edges (const CprofTrace *trace, const CprofFilter *filter, CprofSink *input,
-                      const CprofProgress *progress, GError **error)
-{
-  CprofSink all = *input;
-  gboolean goes_on;
-
-  input->edges = NULL;
-  goes_on = cprof_trace_replay (trace, filter, input, progress, error);
-  *input = all;
-  return goes_on;
 }
 
 CprofSummary *
@@ -204,7 +214,7 @@ cprof_summarize (const CprofTrace *trace, const CprofFilter *filter, CprofSummar
       share->thread = g_thread_new ("summarize", run_share, share);
     }
 
-  goes_on = replay_all_but_edges (trace, filter, cprof_summarizer_input (whole), progress, error)
+  goes_on = replay_events (trace, filter, UINT64_MAX, whole, progress, error)
             && (n_shares == 0 || sum_share (&shares[0], progress, error));
 
   for (Share *share = shares + 1; share < shares + n_shares; share++)

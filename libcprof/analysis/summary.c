@@ -56,7 +56,7 @@ struct CprofSummarizer
   GArray *events;
   GArray *snapshots;
   GArray *series;
-  CprofPairMap series_numbers[CPROF_POINT_FRAME + 1]; /* by kind, then (process, site) */
+  CprofPairMap series_numbers[CPROF_EVENT_FRAME + 1]; /* by kind, then (process, site) */
   OwedSample owed[MAX_OWED_SAMPLES];
   guint n_owed;
 };
@@ -89,27 +89,8 @@ take_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_e
   cprof_section_tally_edges (self->sections, thread, edges, n_edges);
 }
 
-static void
-take_span (CprofSink *sink, const CprofSpan *span)
-{
-  CprofSummarizer *self = (CprofSummarizer *) sink;
-
-  note_event (self, span->thread, span->start_ns, span->end_ns);
-  cprof_section_tally_span (self->sections, span);
-}
-
-static void
-take_wait (CprofSink *sink, const CprofWait *wait)
-{
-  CprofSummarizer *self = (CprofSummarizer *) sink;
-
-  note_event (self, wait->thread, wait->start_ns, wait->end_ns)->wait_ns +=
-      wait->end_ns - wait->start_ns;
-  cprof_section_tally_wait (self->sections, wait);
-}
-
 static Series *
-find_series (CprofSummarizer *self, const CprofPoint *point)
+find_series (CprofSummarizer *self, const CprofEvent *point)
 {
   uint32_t process = cprof_catalog_thread (self->catalog, point->thread)->process;
   uint32_t number = cprof_pair_map_add (&self->series_numbers[point->kind], process, point->site,
@@ -142,30 +123,12 @@ add_value (Series *series, int64_t time_ns, double value)
 }
 
 static void
-take_point (CprofSink *sink, const CprofPoint *point)
+take_frame (CprofSummarizer *self, Thread *thread, const CprofEvent *frame)
 {
-  CprofSummarizer *self = (CprofSummarizer *) sink;
-  Thread *thread = note_event (self, point->thread, point->time_ns, point->time_ns);
-  CprofSnapshotStats snapshot = { *point, CPROF_UNKNOWN };
-
-  switch (point->kind)
-    {
-    case CPROF_POINT_PLOT:
-    case CPROF_POINT_PLOT_BYTES:
-      add_value (find_series (self, point), point->time_ns, point->value);
-      break;
-    case CPROF_POINT_MARK:
-      find_series (self, point)->stats.n_values++;
-      break;
-    case CPROF_POINT_FRAME:
-      add_value (find_series (self, point), point->time_ns,
-                 thread->has_frame ? (double) (point->time_ns - thread->frame_ns) : NAN);
-      thread->has_frame = TRUE;
-      thread->frame_ns = point->time_ns;
-      break;
-    default:
-      g_array_append_val (self->snapshots, snapshot);
-    }
+  add_value (find_series (self, frame), frame->time_ns,
+             thread->has_frame ? (double) (frame->time_ns - thread->frame_ns) : NAN);
+  thread->has_frame = TRUE;
+  thread->frame_ns = frame->time_ns;
 }
 
 static void
@@ -182,9 +145,8 @@ tally_owed_samples (CprofSummarizer *self)
 }
 
 static void
-take_sample (CprofSink *sink, const CprofSample *sample)
+take_sample (CprofSummarizer *self, const CprofEvent *sample)
 {
-  CprofSummarizer *self = (CprofSummarizer *) sink;
   int64_t start_ns = sample->time_ns, end_ns = sample->time_ns;
   Event *event;
 
@@ -208,6 +170,62 @@ take_sample (CprofSink *sink, const CprofSample *sample)
   note_event (self, sample->thread, start_ns, end_ns);
 }
 
+static Thread *
+note_thread (CprofSummarizer *self, const CprofEvent *event)
+{
+  return note_event (self, event->thread, event->time_ns, cprof_event_end_ns (event));
+}
+
+static void
+take_event (CprofSink *sink, const CprofEvent *event)
+{
+  CprofSummarizer *self = (CprofSummarizer *) sink;
+
+  switch (event->kind)
+    {
+    case CPROF_EVENT_SAMPLE:
+      take_sample (self, event);
+      break;
+    case CPROF_EVENT_WAIT:
+      note_thread (self, event)->wait_ns += event->length_ns;
+      cprof_section_tally_wait (self->sections, event);
+      break;
+    case CPROF_EVENT_OVERLAP:
+    case CPROF_EVENT_ASYNC:
+      note_thread (self, event);
+      cprof_section_tally_span (self->sections, event);
+      break;
+    case CPROF_EVENT_SNAPSHOT:
+    case CPROF_EVENT_SNAPSHOT_RESIDENT:
+    case CPROF_EVENT_SNAPSHOT_HEAP:
+      note_thread (self, event);
+      g_array_append_vals (self->snapshots,
+                           &(CprofSnapshotStats){ cprof_event_to_point (event), CPROF_UNKNOWN }, 1);
+      break;
+    case CPROF_EVENT_PLOT:
+    case CPROF_EVENT_PLOT_BYTES:
+      note_thread (self, event);
+      add_value (find_series (self, event), event->time_ns, event->value);
+      break;
+    case CPROF_EVENT_MARK:
+      note_thread (self, event);
+      find_series (self, event)->stats.n_values++;
+      break;
+    case CPROF_EVENT_FRAME:
+      take_frame (self, note_thread (self, event), event);
+      break;
+    case CPROF_EVENT_NOTE:
+    case CPROF_EVENT_ALLOC:
+    case CPROF_EVENT_FREE:
+    case CPROF_EVENT_BLOCKED_CALL:
+    case CPROF_EVENT_CONTENTION:
+    case CPROF_EVENT_WAKE:
+    case CPROF_EVENT_FLOW_OUT:
+    case CPROF_EVENT_FLOW_IN:
+      break;
+    }
+}
+
 static void
 clear_event (gpointer data)
 {
@@ -219,7 +237,7 @@ cprof_summarizer_new (CprofCatalog *catalog, CprofSummaryFlags flags)
 {
   CprofSummarizer *self = g_new0 (CprofSummarizer, 1);
 
-  self->sink = (CprofSink){ take_edges, NULL, take_span, take_point, take_sample, take_wait };
+  self->sink = (CprofSink){ take_edges, take_event, CPROF_KIND (CPROF_EVENT_NOTE) };
   self->catalog = cprof_catalog_ref (catalog);
   self->start_ns = INT64_MAX;
   self->end_ns = CPROF_UNKNOWN;
@@ -335,7 +353,7 @@ list_snapshots (CprofSummarizer *self)
 {
   enum
   {
-    N_KINDS = CPROF_POINT_SNAPSHOT_HEAP + 1
+    N_KINDS = CPROF_EVENT_SNAPSHOT_HEAP + 1
   };
   size_t n_processes = cprof_catalog_n_processes (self->catalog);
   g_autofree const CprofPoint **latest = g_new0 (const CprofPoint *, n_processes *N_KINDS);

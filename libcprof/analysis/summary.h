@@ -69,7 +69,7 @@ typedef struct
 /* A plot's finite values, the marks of one name, or the lengths of frames in nanoseconds. */
 typedef struct
 {
-  CprofPointKind kind;
+  CprofEventKind kind;
   uint32_t site;
   uint32_t process;
   uint64_t n_values;

@@ -85,13 +85,13 @@ same_site (gconstpointer a, gconstpointer b)
 static guint
 hash_event (gconstpointer key)
 {
-  return mix (0, (uintptr_t) ((const CprofEvent *) key)->name);
+  return mix (0, (uintptr_t) ((const CprofSampledEvent *) key)->name);
 }
 
 static gboolean
 same_event (gconstpointer a, gconstpointer b)
 {
-  const CprofEvent *x = a, *y = b;
+  const CprofSampledEvent *x = a, *y = b;
 
   return x->name == y->name && x->unit == y->unit;
 }
@@ -284,11 +284,22 @@ cprof_catalog_intern_truncated (CprofCatalog *catalog)
                                      cprof_catalog_intern_site (catalog, &site));
 }
 
+/* Files give an event only a name and a unit. This is the one place that interprets them. */
+static uint32_t
+find_event_flags (const char *name, const char *unit)
+{
+  uint32_t flags = g_str_equal (name, CPROF_EVENT_OFF_CPU) ? CPROF_SAMPLED_WAITS : 0;
+
+  if (g_str_equal (unit, CPROF_UNIT_NS))
+    return CPROF_SAMPLED_TIME | (flags != 0 ? flags : CPROF_SAMPLED_CPU_TIME);
+  return flags | (g_str_equal (unit, CPROF_UNIT_BYTES) ? CPROF_SAMPLED_BYTES : 0);
+}
+
 uint32_t
 cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char *unit)
 {
   uint32_t number = (uint32_t) catalog->events.length;
-  CprofEvent event = {
+  CprofSampledEvent event = {
     .name = cprof_catalog_intern (catalog, name, -1),
     .unit = cprof_catalog_intern (catalog, unit, -1),
     .n_lost = CPROF_UNKNOWN,
@@ -298,6 +309,7 @@ cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char 
 
   if (g_hash_table_lookup_extended (catalog->event_numbers, &event, NULL, &found))
     return GPOINTER_TO_UINT (found);
+  event.flags = find_event_flags (name, unit);
   g_hash_table_insert (catalog->event_numbers, CPROF_STABLE_APPEND (&catalog->events, &event),
                        GUINT_TO_POINTER (number));
   return number;
@@ -492,10 +504,10 @@ cprof_catalog_n_threads (CprofCatalog *catalog)
   return (uint32_t) cprof_stable_array_length (&catalog->threads);
 }
 
-CprofEvent *
+CprofSampledEvent *
 cprof_catalog_event (CprofCatalog *catalog, uint32_t event)
 {
-  return CPROF_STABLE_AT (&catalog->events, CprofEvent, event);
+  return CPROF_STABLE_AT (&catalog->events, CprofSampledEvent, event);
 }
 
 uint32_t

@@ -87,6 +87,15 @@ typedef struct
 /* The event whose samples are waits: each starts at its time and lasts its weight. */
 #define CPROF_EVENT_OFF_CPU "off-cpu"
 
+/* What the weights of a sampled event mean. */
+typedef enum
+{
+  CPROF_SAMPLED_TIME = 1 << 0, /* nanoseconds */
+  CPROF_SAMPLED_BYTES = 1 << 1,
+  CPROF_SAMPLED_WAITS = 1 << 2,    /* time off the CPU, which starts at the sample's time */
+  CPROF_SAMPLED_CPU_TIME = 1 << 3, /* time on it, which ends there */
+} CprofSampledFlags;
+
 /* What samples were taken on. The reader updates the counts. */
 typedef struct
 {
@@ -94,7 +103,8 @@ typedef struct
   const char *unit;
   int64_t n_lost;       /* or CPROF_UNKNOWN */
   int64_t unsampled_ns; /* CPU or waiting time that no sample stands for, or CPROF_UNKNOWN */
-} CprofEvent;
+  uint32_t flags;       /* CprofSampledFlags, which the catalog sets */
+} CprofSampledEvent;
 
 typedef enum
 {
@@ -174,7 +184,7 @@ const CprofFrame *cprof_catalog_frame (CprofCatalog *catalog, uint32_t stack);
 uint32_t cprof_catalog_interned_stack (CprofCatalog *catalog, uint32_t stack);
 CprofProcess *cprof_catalog_process (CprofCatalog *catalog, uint32_t process);
 const CprofThread *cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread);
-CprofEvent *cprof_catalog_event (CprofCatalog *catalog, uint32_t event);
+CprofSampledEvent *cprof_catalog_event (CprofCatalog *catalog, uint32_t event);
 const CprofProperty *cprof_catalog_property (CprofCatalog *catalog, uint32_t property);
 uint32_t cprof_catalog_n_sites (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_stacks (CprofCatalog *catalog);
@@ -182,6 +192,13 @@ uint32_t cprof_catalog_n_processes (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_threads (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_events (CprofCatalog *catalog);
 uint32_t cprof_catalog_n_properties (CprofCatalog *catalog);
+/* Whether @event has any of these CprofSampledFlags. */
+static inline gboolean
+cprof_catalog_event_is (CprofCatalog *catalog, uint32_t event, uint32_t flags)
+{
+  return (cprof_catalog_event (catalog, event)->flags & flags) != 0;
+}
+
 /* Returns the last value of @key, or NULL. */
 const char *cprof_catalog_find_property (CprofCatalog *catalog, const char *key);
 /* Returns a copy of the warnings in the order first given; g_strfreev() it. */

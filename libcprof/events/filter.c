@@ -22,7 +22,7 @@ typedef struct
   Verdict verdict;
   gboolean reached_range;
   GArray *held;
-  uint64_t n_open;    /* passed on; counted only while some are cut */
+  uint64_t n_open;    /* sections passed on and still open; exact only while some are cut */
   uint64_t n_cut;     /* the outermost of those, which began before the range */
   uint64_t n_skipped; /* open inside them, and begun after the range */
 } Thread;
@@ -90,9 +90,9 @@ enter_range (CprofFilterSink *self, Thread *thread, uint32_t number)
       CprofEdge edge = { self->filter.from_ns, held->site, CPROF_EDGE_BEGIN };
       CprofNote note = { held->note.text != NULL ? held->note.text->str : NULL, held->note.rgb };
 
-      CPROF_PUSH (self->next, edges, number, &edge, 1);
+      cprof_sink_push_edges (self->next, number, &edge, 1);
       if (!cprof_open_note_is_empty (&held->note))
-        CPROF_PUSH (self->next, note, number, &note);
+        cprof_sink_push_note (self->next, number, &note);
     }
 }
 
@@ -111,11 +111,11 @@ cut_edge (CprofFilterSink *self, Thread *thread, uint32_t number, CprofEdge edge
       edge.time_ns = MIN (edge.time_ns, self->filter.to_ns);
       thread->n_open--;
       thread->n_cut = MIN (thread->n_cut, thread->n_open);
-      CPROF_PUSH (self->next, edges, number, &edge, 1);
+      cprof_sink_push_edges (self->next, number, &edge, 1);
     }
 }
 
-/* Counts off the leading edges that need no change. */
+/* Returns how many edges at the start can be passed on unchanged, and keeps n_open in step. */
 static size_t
 count_plain (const CprofFilter *filter, Thread *thread, const CprofEdge *edges, size_t n_edges)
 {
@@ -158,94 +158,67 @@ filter_edges (CprofSink *sink, uint32_t number, const CprofEdge *edges, size_t n
       size_t n_plain = count_plain (&self->filter, thread, edges, (size_t) (end - edges));
 
       if (n_plain > 0)
-        CPROF_PUSH (self->next, edges, number, edges, n_plain);
+        cprof_sink_push_edges (self->next, number, edges, n_plain);
       edges += n_plain;
       if (edges < end)
         cut_edge (self, thread, number, *edges++);
     }
 }
 
+/* A note goes wherever its section went. */
 static void
-filter_note (CprofSink *sink, uint32_t number, const CprofNote *note)
+filter_note (CprofFilterSink *self, Thread *thread, const CprofEvent *event)
 {
-  CprofFilterSink *self = (CprofFilterSink *) sink;
-  Thread *thread = find_thread (self, number);
-
-  if (thread != NULL && !thread->reached_range)
-    cprof_open_note_add (&g_array_index (thread->held, Held, thread->held->len - 1).note, note);
-  else if (thread != NULL && thread->n_skipped == 0)
-    CPROF_PUSH (self->next, note, number, note);
+  if (!thread->reached_range)
+    cprof_open_note_add (&g_array_index (thread->held, Held, thread->held->len - 1).note,
+                         &event->note);
+  else if (thread->n_skipped == 0)
+    cprof_sink_push (self->next, event);
 }
 
-/* Cuts a stretch to the range. Returns FALSE if it lies outside. */
-static gboolean
-clip (CprofFilterSink *self, uint32_t thread, int64_t *start_ns, int64_t *end_ns)
-{
-  if (*start_ns >= self->filter.to_ns
-      || (*start_ns < self->filter.from_ns && *end_ns <= self->filter.from_ns))
-    return FALSE;
-  *start_ns = MAX (*start_ns, self->filter.from_ns);
-  *end_ns = MIN (*end_ns, self->filter.to_ns);
-  return find_thread (self, thread) != NULL;
-}
-
+/* Passes on the part inside the range of @event, which ends at @end_ns. */
 static void
-filter_span (CprofSink *sink, const CprofSpan *span)
+cut_event (CprofFilterSink *self, CprofEvent event, int64_t end_ns)
 {
-  CprofFilterSink *self = (CprofFilterSink *) sink;
-  CprofSpan cut = *span;
-
-  if (!clip (self, span->thread, &cut.start_ns, &cut.end_ns))
-    return;
-  if (cut.ending == CPROF_EDGE_END
-      && (cut.start_ns != span->start_ns || cut.end_ns != span->end_ns))
-    cut.ending = CPROF_EDGE_END_CUT;
-  CPROF_PUSH (self->next, span, &cut);
+  event.time_ns = MAX (event.time_ns, self->filter.from_ns);
+  end_ns = MIN (end_ns, self->filter.to_ns);
+  if (event.kind == CPROF_EVENT_SAMPLE)
+    event.weight = (double) (end_ns - event.time_ns);
+  else
+    event.length_ns = end_ns - event.time_ns;
+  if ((cprof_event_traits (event.kind) & CPROF_HAS_ENDING)
+      && cprof_ending (event.flags) == CPROF_EDGE_END)
+    event.flags |= CPROF_ENDING_CUT;
+  cprof_sink_push (self->next, &event);
 }
 
 static void
-filter_point (CprofSink *sink, const CprofPoint *point)
+filter_event (CprofSink *sink, const CprofEvent *event)
 {
   CprofFilterSink *self = (CprofFilterSink *) sink;
-  int64_t start_ns = point->time_ns, end_ns = point->time_ns;
+  const CprofFilter *filter = &self->filter;
+  gboolean is_inside = TRUE;
+  int64_t end_ns = 0;
+  Thread *thread;
 
-  if (clip (self, point->thread, &start_ns, &end_ns))
-    CPROF_PUSH (self->next, point, point);
-}
-
-static void
-filter_sample (CprofSink *sink, const CprofSample *sample)
-{
-  CprofFilterSink *self = (CprofFilterSink *) sink;
-  CprofSample cut = *sample;
-  int64_t end_ns = sample->time_ns;
-  int64_t whole_end_ns;
-
-  if (sample->time_ns == CPROF_UNKNOWN)
+  if (event->time_ns != CPROF_UNKNOWN)
     {
-      if (find_thread (self, sample->thread) != NULL)
-        CPROF_PUSH (self->next, sample, sample);
-      return;
+      end_ns = event->time_ns + cprof_event_extent_ns (self->catalog, event);
+      if (event->time_ns >= filter->to_ns
+          || (event->time_ns < filter->from_ns && end_ns <= filter->from_ns))
+        return;
+      is_inside = event->time_ns >= filter->from_ns && end_ns <= filter->to_ns;
     }
 
-  if (cprof_extent_kind (cprof_catalog_event (self->catalog, sample->event)) == CPROF_EXTENT_WAIT)
-    cprof_sample_extent (CPROF_EXTENT_WAIT, sample, CPROF_UNKNOWN, &cut.time_ns, &end_ns);
-  whole_end_ns = end_ns;
-  if (!clip (self, sample->thread, &cut.time_ns, &end_ns))
+  thread = find_thread (self, event->thread);
+  if (thread == NULL && !(cprof_event_traits (event->kind) & CPROF_FOR_ALL_THREADS))
     return;
-  if (cut.time_ns != sample->time_ns || end_ns != whole_end_ns)
-    cut.weight = (double) (end_ns - cut.time_ns);
-  CPROF_PUSH (self->next, sample, &cut);
-}
-
-static void
-filter_wait (CprofSink *sink, const CprofWait *wait)
-{
-  CprofFilterSink *self = (CprofFilterSink *) sink;
-  CprofWait cut = *wait;
-
-  if (clip (self, wait->thread, &cut.start_ns, &cut.end_ns))
-    CPROF_PUSH (self->next, wait, &cut);
+  if (thread != NULL && event->kind == CPROF_EVENT_NOTE)
+    filter_note (self, thread, event);
+  else if (is_inside)
+    cprof_sink_push (self->next, event);
+  else
+    cut_event (self, *event, end_ns);
 }
 
 static void
@@ -259,9 +232,7 @@ cprof_filter_sink_new (CprofCatalog *catalog, const CprofFilter *filter, CprofSi
 {
   CprofFilterSink *self = g_new0 (CprofFilterSink, 1);
 
-  self->sink = (CprofSink){
-    filter_edges, filter_note, filter_span, filter_point, filter_sample, filter_wait,
-  };
+  self->sink = (CprofSink){ filter_edges, filter_event, next->ignored };
   self->next = next;
   self->catalog = cprof_catalog_ref (catalog);
   self->filter = filter != NULL ? *filter : CPROF_FILTER_ALL;

@@ -16,7 +16,7 @@ typedef struct
 
 typedef struct CprofFilterSink CprofFilterSink;
 
-/* Passes what @filter keeps to @next. A section or wait that crosses an edge of the range is cut
+/* Passes what @filter keeps to @next. A section or event that crosses an edge of the range is cut
  * there, and such a section ends with CPROF_EDGE_END_CUT. Samples without times pass any range.
  * NULL keeps everything, at no cost. */
 CprofFilterSink *cprof_filter_sink_new (CprofCatalog *catalog, const CprofFilter *filter,

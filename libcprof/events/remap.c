@@ -155,7 +155,7 @@ static uint32_t
 map_event (CprofRemap *self, uint32_t event, gboolean is_timed)
 {
   uint32_t *slot = slot_of (self->events, event);
-  const CprofEvent *source;
+  const CprofSampledEvent *source;
   g_autoptr (GString) name = NULL;
   gpointer was_timed;
   uint32_t number;
@@ -201,68 +201,37 @@ remap_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
           edges[i].kind == CPROF_EDGE_BEGIN ? map_site (self, edges[i].site) : 0,
           edges[i].kind,
         };
-      CPROF_PUSH (self->joint->sink, edges, thread, batch, n);
+      cprof_sink_push_edges (self->joint->sink, thread, batch, n);
     }
 }
 
 static void
-remap_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+remap_event (CprofSink *sink, const CprofEvent *event)
 {
   CprofRemap *self = (CprofRemap *) sink;
-
-  CPROF_PUSH (self->joint->sink, note, map_thread (self, thread), note);
-}
-
-static void
-remap_span (CprofSink *sink, const CprofSpan *span)
-{
-  CprofRemap *self = (CprofRemap *) sink;
-  CprofSpan mapped = *span;
-
-  mapped.start_ns = map_time (self, span->start_ns);
-  mapped.end_ns = map_time (self, span->end_ns);
-  mapped.site = map_site (self, span->site);
-  mapped.thread = map_thread (self, span->thread);
-  CPROF_PUSH (self->joint->sink, span, &mapped);
-}
-
-static void
-remap_point (CprofSink *sink, const CprofPoint *point)
-{
-  CprofRemap *self = (CprofRemap *) sink;
-  CprofPoint mapped = *point;
-
-  mapped.time_ns = map_time (self, point->time_ns);
-  mapped.site = map_site (self, point->site);
-  mapped.thread = map_thread (self, point->thread);
-  CPROF_PUSH (self->joint->sink, point, &mapped);
-}
-
-static void
-remap_sample (CprofSink *sink, const CprofSample *sample)
-{
-  CprofRemap *self = (CprofRemap *) sink;
-  gboolean is_timed = sample->time_ns != CPROF_UNKNOWN;
-  CprofSample mapped = *sample;
+  uint32_t has = cprof_event_traits (event->kind);
+  gboolean is_timed = event->time_ns != CPROF_UNKNOWN;
+  CprofEvent mapped = *event;
 
   if (is_timed)
-    mapped.time_ns = map_time (self, sample->time_ns);
-  mapped.stack = map_stack (self, sample->stack);
-  mapped.thread = map_thread (self, sample->thread);
-  mapped.event = map_event (self, sample->event, is_timed);
-  CPROF_PUSH (self->joint->sink, sample, &mapped);
-}
-
-static void
-remap_wait (CprofSink *sink, const CprofWait *wait)
-{
-  CprofRemap *self = (CprofRemap *) sink;
-  CprofWait mapped = *wait;
-
-  mapped.start_ns = map_time (self, wait->start_ns);
-  mapped.end_ns = map_time (self, wait->end_ns);
-  mapped.thread = map_thread (self, wait->thread);
-  CPROF_PUSH (self->joint->sink, wait, &mapped);
+    {
+      mapped.time_ns = map_time (self, event->time_ns);
+      mapped.length_ns = map_time (self, cprof_event_end_ns (event)) - mapped.time_ns;
+    }
+  mapped.thread = map_thread (self, event->thread);
+  if ((has & CPROF_HAS_SITE) && event->site != CPROF_NONE)
+    mapped.site = map_site (self, event->site);
+  if ((has & CPROF_HAS_STACK) && event->stack != CPROF_NONE)
+    mapped.stack = map_stack (self, event->stack);
+  if (has & CPROF_HAS_EVENT)
+    mapped.event = map_event (self, event->event, is_timed);
+  if ((has & CPROF_HAS_OBJECT) && event->object != CPROF_NONE)
+    mapped.object = map_site (self, event->object);
+  if ((has & CPROF_HAS_OTHER) && event->other_thread != CPROF_NONE)
+    mapped.other_thread = map_thread (self, event->other_thread);
+  if ((has & CPROF_HAS_OTHER) && event->other_stack != CPROF_NONE)
+    mapped.other_stack = map_stack (self, event->other_stack);
+  cprof_sink_push (self->joint->sink, &mapped);
 }
 
 static GArray *
@@ -277,7 +246,7 @@ cprof_remap_new (CprofCatalog *from, CprofJoint *joint, int64_t offset_ns, const
   CprofRemap *self = g_new (CprofRemap, 1);
 
   *self = (CprofRemap){
-    .sink = { remap_edges, remap_note, remap_span, remap_point, remap_sample, remap_wait },
+    .sink = { remap_edges, remap_event },
     .from = from,
     .joint = joint,
     .offset_ns = offset_ns,
@@ -342,9 +311,9 @@ cprof_remap_finish (CprofRemap *self)
 
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->from); i++)
     {
-      const CprofEvent *source = cprof_catalog_event (self->from, i);
+      const CprofSampledEvent *source = cprof_catalog_event (self->from, i);
       uint32_t mapped = *slot_of (self->events, i);
-      CprofEvent *event = cprof_catalog_event (
+      CprofSampledEvent *event = cprof_catalog_event (
           joint, mapped != 0 ? mapped - 1
                              : cprof_catalog_intern_event (joint, source->name, source->unit));
 

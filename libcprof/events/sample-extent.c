@@ -1,4 +1,4 @@
-/* Turns a sample's time and weight into a stretch of time. */
+/* Turns a sample's time and weight into an interval. */
 #include "events/sample-extent.h"
 
 /* perf samples at 99 Hz or more in common use, so a wider gap between counts is idle time. */
@@ -6,15 +6,15 @@
 #define LONE_NS 1000000
 
 CprofExtentKind
-cprof_extent_kind (const CprofEvent *event)
+cprof_extent_kind (const CprofSampledEvent *event)
 {
-  if (!g_str_equal (event->unit, CPROF_UNIT_NS))
+  if (!(event->flags & CPROF_SAMPLED_TIME))
     return CPROF_EXTENT_COUNT;
-  return g_str_equal (event->name, CPROF_EVENT_OFF_CPU) ? CPROF_EXTENT_WAIT : CPROF_EXTENT_CLOCK;
+  return event->flags & CPROF_SAMPLED_WAITS ? CPROF_EXTENT_WAIT : CPROF_EXTENT_CLOCK;
 }
 
 void
-cprof_sample_extent (CprofExtentKind kind, const CprofSample *sample, int64_t previous_end_ns,
+cprof_sample_extent (CprofExtentKind kind, const CprofEvent *sample, int64_t previous_end_ns,
                      int64_t *start_ns, int64_t *end_ns)
 {
   int64_t length_ns = sample->weight > 0 ? (int64_t) MIN (sample->weight, 0x1p62) : 0;

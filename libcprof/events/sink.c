@@ -1,30 +1,38 @@
-/* The tee, and the joining of a section's notes. */
+/* Shorthands for pushing, the tee, and the joining of a section's notes. */
 #include "events/sink.h"
 
-#define DEFINE_TEE(what, parameters, ...)                                                          \
-  static void tee_##what parameters                                                                \
-  {                                                                                                \
-    CPROF_PUSH (((CprofTee *) sink)->first, what, __VA_ARGS__);                                    \
-    CPROF_PUSH (((CprofTee *) sink)->second, what, __VA_ARGS__);                                   \
-  }
+void
+cprof_sink_push_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+{
+  cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_NOTE, thread, CPROF_UNKNOWN, .note = *note });
+}
 
-/* clang-format off */
-DEFINE_TEE (edges, (CprofSink *sink, uint32_t thread, const CprofEdge *list, size_t n), thread, list, n)
-DEFINE_TEE (note, (CprofSink *sink, uint32_t thread, const CprofNote *item), thread, item)
-DEFINE_TEE (span, (CprofSink *sink, const CprofSpan *item), item)
-DEFINE_TEE (point, (CprofSink *sink, const CprofPoint *item), item)
-DEFINE_TEE (sample, (CprofSink *sink, const CprofSample *item), item)
-DEFINE_TEE (wait, (CprofSink *sink, const CprofWait *item), item)
-/* clang-format on */
+void
+cprof_sink_push_point (CprofSink *sink, const CprofPoint *point)
+{
+  cprof_sink_push (sink,
+                   &(CprofEvent){ point->kind, point->thread, point->time_ns, .site = point->site,
+                                  .value = point->value, .bytes = point->bytes });
+}
+
+static void
+tee_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+{
+  cprof_sink_push_edges (((CprofTee *) sink)->first, thread, edges, n_edges);
+  cprof_sink_push_edges (((CprofTee *) sink)->second, thread, edges, n_edges);
+}
+
+static void
+tee_event (CprofSink *sink, const CprofEvent *event)
+{
+  cprof_sink_push (((CprofTee *) sink)->first, event);
+  cprof_sink_push (((CprofTee *) sink)->second, event);
+}
 
 CprofSink *
 cprof_tee_init (CprofTee *tee, CprofSink *first, CprofSink *second)
 {
-  *tee = (CprofTee){
-    { tee_edges, tee_note, tee_span, tee_point, tee_sample, tee_wait },
-    first,
-    second,
-  };
+  *tee = (CprofTee){ { tee_edges, tee_event, first->ignored & second->ignored }, first, second };
   return &tee->sink;
 }
 

@@ -55,6 +55,9 @@ decode_fields (const uint8_t *next, const uint8_t *end, CprofCodecState *state, 
         case CPROF_FIELD_TIME:
           *(int64_t *) place = state->time_ns = state->time_ns + cprof_unzigzag (value);
           break;
+        case CPROF_FIELD_OFFSET:
+          *(uint64_t *) place = state->time_ns + cprof_unzigzag (value);
+          break;
         case CPROF_FIELD_WEIGHT:
           *(uint64_t *) place = state->weight += cprof_unzigzag (value);
           break;

@@ -34,6 +34,8 @@ code_field (CprofFieldCoding coding, const void *place, CprofCodecState *state)
       previous = state->time_ns;
       state->time_ns = *(const int64_t *) place;
       return cprof_zigzag (state->time_ns - previous);
+    case CPROF_FIELD_OFFSET:
+      return cprof_zigzag (*(const uint64_t *) place - state->time_ns);
     case CPROF_FIELD_WEIGHT:
       previous = state->weight;
       state->weight = *(const uint64_t *) place;

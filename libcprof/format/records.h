@@ -1,6 +1,7 @@
 /* The records that fill a chunk's payload, as the encoder takes them and the decoder gives them. */
 #pragma once
 
+#include "format/event-kinds.h"
 #include "format/layout.h"
 
 #include <string.h>
@@ -30,6 +31,9 @@ typedef enum
   CPROF_RECORD_SPAN = 8,
   /* text color: adds to the innermost open section. */
   CPROF_RECORD_NOTE = 9,
+  /* type time_ns thread address stack value site flags length_ns object other_thread other_stack
+   * real color text: an event of the CprofEventKind @type, with 0 in the fields that it lacks. */
+  CPROF_RECORD_TYPED = 10,
 
   /* The rest, and stacks, go in name chunks. A process, thread or event may be defined again, and
    * the later record holds. */
@@ -130,12 +134,24 @@ typedef struct
   uint32_t color;
   uint32_t id;
   uint32_t site;
-  uint32_t process;
+  union
+  {
+    uint32_t process;
+    uint32_t other_thread;
+  };
   uint32_t thread;
   uint32_t module;
-  uint32_t frame;
+  union
+  {
+    uint32_t frame;
+    uint32_t object;
+  };
   uint32_t stack;
-  uint32_t parent;
+  union
+  {
+    uint32_t parent;
+    uint32_t other_stack;
+  };
   uint32_t event;
   uint32_t level;
   uint32_t n_levels;

@@ -18,6 +18,8 @@ typedef enum
   CPROF_FIELD_TIME,
   CPROF_FIELD_WEIGHT,
   CPROF_FIELD_EVENT,
+  /* As CPROF_FIELD_TIME, but it leaves the state alone, for readers that skip the record. */
+  CPROF_FIELD_OFFSET,
 } CprofFieldCoding;
 
 typedef struct
@@ -26,7 +28,7 @@ typedef struct
   uint8_t offset; /* in CprofRecord */
 } CprofField;
 
-#define CPROF_MAX_FIELDS 8
+#define CPROF_MAX_FIELDS 15
 #define CPROF_MAX_VARINT_SIZE 10
 
 extern const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1];

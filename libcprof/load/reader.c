@@ -16,21 +16,19 @@ typedef struct
   gboolean has_untimed;
 } Witness;
 
-#define DEFINE_WITNESS(name, ...)                                                                  \
-  static void witness_##name (CprofSink *sink, __VA_ARGS__) { ((Witness *) sink)->has_seen = TRUE; }
-
-DEFINE_WITNESS (edges, uint32_t thread, const CprofEdge *edges, size_t n_edges)
-DEFINE_WITNESS (span, const CprofSpan *span)
-DEFINE_WITNESS (point, const CprofPoint *point)
-DEFINE_WITNESS (wait, const CprofWait *wait)
+static void
+witness_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edges)
+{
+  ((Witness *) sink)->has_seen = TRUE;
+}
 
 static void
-witness_sample (CprofSink *sink, const CprofSample *sample)
+witness_event (CprofSink *sink, const CprofEvent *event)
 {
   Witness *self = (Witness *) sink;
 
-  self->has_seen = TRUE;
-  self->has_untimed |= sample->time_ns == CPROF_UNKNOWN;
+  self->has_seen |= !(cprof_event_traits (event->kind) & CPROF_FOR_ALL_THREADS);
+  self->has_untimed |= event->time_ns == CPROF_UNKNOWN;
 }
 
 static gboolean
@@ -133,9 +131,7 @@ gboolean
 cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
                        CprofCatalog *catalog, CprofSink *sink, GError **error)
 {
-  Witness witness = {
-    { witness_edges, NULL, witness_span, witness_point, witness_sample, witness_wait },
-  };
+  Witness witness = { { witness_edges, witness_event, CPROF_KIND (CPROF_EVENT_NOTE) } };
   g_autoptr (CprofFilterSink) filter = NULL;
   CprofTee tee;
 

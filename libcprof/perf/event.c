@@ -17,7 +17,7 @@
 /* The kernel refuses an attr larger than a page. */
 #define MAX_ATTR_SIZE 4096
 
-const CprofEventKind cprof_event_kinds[] = {
+const CprofPerfEventKind cprof_event_kinds[] = {
   { "cpu-clock", NULL, SOFTWARE (CPU_CLOCK), .is_clock = true },
   { "task-clock", NULL, SOFTWARE (TASK_CLOCK), .is_clock = true },
   { "page-faults", "faults", SOFTWARE (PAGE_FAULTS) },
@@ -58,9 +58,9 @@ is_word (const char *word, const char *text, size_t length)
 }
 
 static bool
-find_kind (const char *name, size_t length, CprofEventKind *found)
+find_kind (const char *name, size_t length, CprofPerfEventKind *found)
 {
-  for (const CprofEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
+  for (const CprofPerfEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
     if (is_word (kind->name, name, length) || is_word (kind->alias, name, length))
       {
         *found = *kind;
@@ -71,14 +71,14 @@ find_kind (const char *name, size_t length, CprofEventKind *found)
   if (length < 2 || length > 17 || name[0] != 'r'
       || strspn (name + 1, "0123456789abcdefABCDEF") != length - 1)
     return false;
-  *found = (CprofEventKind){ .type = PERF_TYPE_RAW, .config = strtoull (name + 1, NULL, 16) };
+  *found = (CprofPerfEventKind){ .type = PERF_TYPE_RAW, .config = strtoull (name + 1, NULL, 16) };
   return true;
 }
 
 int
 cprof_event_attr_sized (struct perf_event_attr *attr, size_t attr_size, const char *name)
 {
-  CprofEventKind kind;
+  CprofPerfEventKind kind;
   const char *suffix;
 
   if (attr == NULL || name == NULL || attr_size < PERF_ATTR_SIZE_VER0 || attr_size > MAX_ATTR_SIZE)
@@ -103,10 +103,10 @@ cprof_event_attr_sized (struct perf_event_attr *attr, size_t attr_size, const ch
   return 0;
 }
 
-const CprofEventKind *
+const CprofPerfEventKind *
 cprof_event_kind (const struct perf_event_attr *attr)
 {
-  for (const CprofEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
+  for (const CprofPerfEventKind *kind = cprof_event_kinds; kind->name != NULL; kind++)
     if (kind->type == attr->type && kind->config == attr->config)
       return kind;
   return NULL;

@@ -11,13 +11,13 @@ typedef struct
   uint64_t config;
   bool is_clock;     /* it counts nanoseconds */
   bool needs_kernel; /* it happens only in the kernel, so with exclude_kernel it counts nothing */
-} CprofEventKind;
+} CprofPerfEventKind;
 
 /* Every named event. The last has a NULL name. */
-extern const CprofEventKind cprof_event_kinds[];
+extern const CprofPerfEventKind cprof_event_kinds[];
 
 /* Returns the named event that @attr is for, or NULL. */
-const CprofEventKind *cprof_event_kind (const struct perf_event_attr *attr);
+const CprofPerfEventKind *cprof_event_kind (const struct perf_event_attr *attr);
 
 /* perf_event_open(2), always close-on-exec. Returns the descriptor or a negative errno. */
 int cprof_event_open (const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,

@@ -153,7 +153,7 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
 
   for (size_t i = 0; i < options->n_events; i++)
     {
-      const CprofEventKind *kind;
+      const CprofPerfEventKind *kind;
 
       attr = &self->attrs[i];
       plan_samples (attr, options, options->events[i]);

@@ -57,7 +57,7 @@ bool
 cprof_session_event_is_clock (const char *name)
 {
   struct perf_event_attr attr;
-  const CprofEventKind *kind =
+  const CprofPerfEventKind *kind =
       cprof_event_attr (&attr, name) == 0 ? cprof_event_kind (&attr) : NULL;
 
   return kind != NULL && kind->is_clock;
@@ -93,7 +93,7 @@ explain (const CprofSessionOptions *options, const struct perf_event_attr *attr,
 {
   pid_t pid = options->source.pid != getpid () ? options->source.pid : 0;
   CprofRefusal refusal = cprof_event_explain (attr, pid, error);
-  const CprofEventKind *kind = cprof_event_kind (attr);
+  const CprofPerfEventKind *kind = cprof_event_kind (attr);
   bool names_event = kind != NULL && !kind->is_clock;
   bool has_remedy = refusal.remedy[0] != '\0' && !timers_will_do (options);
 

@@ -116,12 +116,12 @@ cprof_lane_view_sample (const CprofLaneView *view, uint64_t index)
   return CPROF_STABLE_AT (view->lane->extras, const CprofLaneSample, index);
 }
 
-static inline CprofWait
+static inline CprofEvent
 cprof_lane_view_wait (const CprofLaneView *view, uint64_t index, uint32_t thread)
 {
   CprofLaneBar bar = cprof_lane_view_at (view, index);
 
-  return (CprofWait){ bar.start_ns, bar.end_ns, thread, bar.word == CPROF_WAIT_PREEMPTED };
+  return cprof_wait_event (bar.start_ns, bar.end_ns, thread, bar.word == CPROF_WAIT_PREEMPTED);
 }
 
 static inline CprofEdgeKind

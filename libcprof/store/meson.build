@@ -1,5 +1,6 @@
 store_sources = files(
   'bar-pack.c',
+  'event-log.c',
   'lane-query.c',
   'lane.c',
   'packer.c',
@@ -10,6 +11,7 @@ store_sources = files(
   'series.c',
   'store.c',
   'trace.c',
+  'track-kinds.c',
   'track.c',
   'walk.c',
 )

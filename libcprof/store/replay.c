@@ -40,79 +40,19 @@ replay_sections (Replay *replay, const CprofTrack *track)
 
   while ((n_edges = cprof_walk_read (walk, edges, replay->wants_notes ? &extra : NULL)) > 0)
     {
-      CPROF_PUSH (replay->sink, edges, track->thread, edges, n_edges);
+      cprof_sink_push_edges (replay->sink, track->thread, edges, n_edges);
       if (extra != NULL)
-        CPROF_PUSH (replay->sink, note, track->thread, &(CprofNote){ extra->text, extra->rgb });
+        cprof_sink_push_note (replay->sink, track->thread, &(CprofNote){ extra->text, extra->rgb });
       if (!advance (replay, (n_edges + 1) / 2))
         return FALSE;
     }
   return TRUE;
 }
 
-static void
-push_span (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
-{
-  CprofLaneBar bar = cprof_lane_view_at (lane, index);
-  const CprofLaneExtra *extra = cprof_lane_view_extra (lane, index);
-  CprofSpan span = {
-    .start_ns = bar.start_ns,
-    .end_ns = bar.end_ns,
-    .site = bar.word & CPROF_WORD_SITE,
-    .thread = extra->thread,
-    .id = extra->async_id,
-    .ending = cprof_word_ending (bar.word),
-    .is_async = track->kind == CPROF_TRACK_ASYNC,
-    .is_recursive = extra->is_recursive,
-    .note = { extra->text, extra->rgb },
-  };
-
-  CPROF_PUSH (sink, span, &span);
-}
-
-static void
-push_instant (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
-{
-  CprofLaneBar bar = cprof_lane_view_at (lane, index);
-  CprofPoint point = {
-    .time_ns = bar.start_ns,
-    .site = bar.word,
-    .thread = track->thread,
-    .kind = track->point_kind,
-  };
-
-  CPROF_PUSH (sink, point, &point);
-}
-
-static void
-push_wait (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
-{
-  CprofWait wait = cprof_lane_view_wait (lane, index, track->thread);
-
-  CPROF_PUSH (sink, wait, &wait);
-}
-
-static void
-push_sample (CprofSink *sink, const CprofTrack *track, const CprofLaneView *lane, uint64_t index)
-{
-  const CprofLaneSample *stored = cprof_lane_view_sample (lane, index);
-  CprofSample sample = {
-    stored->time_ns, stored->weight, cprof_lane_view_at (lane, index).word,
-    track->thread,   track->event,
-  };
-
-  CPROF_PUSH (sink, sample, &sample);
-}
-
-static void (*const pushers[]) (CprofSink *, const CprofTrack *, const CprofLaneView *,
-                                uint64_t) = {
-  [CPROF_TRACK_ASYNC] = push_span,    [CPROF_TRACK_FRAMES] = push_instant,
-  [CPROF_TRACK_MARKS] = push_instant, [CPROF_TRACK_WAITS] = push_wait,
-  [CPROF_TRACK_OVERLAPS] = push_span, [CPROF_TRACK_SAMPLES] = push_sample,
-};
-
 static gboolean
 replay_track (Replay *replay, const CprofTrack *track)
 {
+  const CprofTrackClass *class = &cprof_track_classes[track->kind];
   int64_t from_ns = track->n_rows > 0 ? replay->from_ns : 0;
 
   if (track->kind == CPROF_TRACK_SECTIONS)
@@ -120,8 +60,7 @@ replay_track (Replay *replay, const CprofTrack *track)
   if (track->series != NULL)
     cprof_series_view_replay (track->series, replay->from_ns, replay->to_ns, replay->sink);
 
-  for (uint32_t i = track->kind == CPROF_TRACK_FRAMES ? CPROF_LANE_FRAME_POINTS : 0;
-       i < track->n_lanes; i++)
+  for (uint32_t i = class->first_lane; i < track->n_lanes; i++)
     {
       const CprofLaneView *lane = &track->lanes[i];
 
@@ -129,7 +68,7 @@ replay_track (Replay *replay, const CprofTrack *track)
            index < lane->n_bars && cprof_lane_view_at (lane, index).start_ns <= replay->to_ns;
            index++)
         {
-          pushers[track->kind](replay->sink, track, lane, index);
+          class->push (track, lane, index, replay->sink);
           if (!advance (replay, 1))
             return FALSE;
         }
@@ -144,9 +83,10 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
   CprofCatalog *catalog = cprof_trace_catalog (trace);
   g_autoptr (CprofFilterSink) cutter = cprof_filter_sink_new (catalog, filter, sink);
   g_autoptr (GPtrArray) tracks = g_ptr_array_new ();
+  const CprofEventLogView *log = cprof_trace_event_log (trace);
   Replay replay = {
     .sink = cprof_filter_sink_input (cutter),
-    .wants_notes = sink->note != NULL,
+    .wants_notes = cprof_sink_takes (sink, CPROF_KIND (CPROF_EVENT_NOTE)),
     .from_ns = filter != NULL ? filter->from_ns : 0,
     .to_ns = filter != NULL ? MAX (filter->to_ns, 0) : INT64_MAX,
     .progress = progress,
@@ -160,7 +100,8 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
       if (filter != NULL && filter->keeps_thread != NULL && track->thread != CPROF_NONE
           && !filter->keeps_thread (catalog, track->thread, filter->data))
         continue;
-      if (track->kind == CPROF_TRACK_SECTIONS && sink->edges == NULL && sink->note == NULL)
+      if (!cprof_sink_takes (sink, CPROF_KIND (track->point_kind))
+          && (track->kind != CPROF_TRACK_SECTIONS || sink->edges == NULL))
         continue;
       g_ptr_array_add (tracks, (gpointer) track);
       for (uint32_t k = 0; k < track->n_lanes; k++)
@@ -172,6 +113,10 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
   /* The order of the kinds puts a thread's waits before its sections. */
   for (guint i = 0; i < tracks->len; i++)
     if (!replay_track (&replay, tracks->pdata[i]))
+      return FALSE;
+  for (uint64_t i = 0; i < log->n_blocks; i++)
+    if (!advance (&replay,
+                  cprof_event_log_replay_block (log, i, replay.from_ns, replay.to_ns, replay.sink)))
       return FALSE;
   return TRUE;
 }

@@ -54,7 +54,7 @@ value_of (const CprofPoint *point)
 {
   if (point == NULL)
     return NAN;
-  if (point->kind != CPROF_POINT_PLOT && point->kind != CPROF_POINT_PLOT_BYTES)
+  if (cprof_event_traits (point->kind) & CPROF_HAS_BYTES)
     return (double) point->bytes;
   return isfinite (point->value) ? point->value : NAN;
 }
@@ -200,7 +200,7 @@ cprof_series_view_replay (const CprofSeriesView *view, int64_t from_ns, int64_t 
   for (const PileView *pile = view->piles; pile < view->piles + view->n_piles; pile++)
     for (uint64_t i = seek (pile, from_ns);
          i < pile->n_points && point_at (pile->pile, i)->time_ns <= to_ns; i++)
-      CPROF_PUSH (sink, point, point_at (pile->pile, i));
+      cprof_sink_push_point (sink, point_at (pile->pile, i));
 }
 
 const CprofPoint *

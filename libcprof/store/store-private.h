@@ -3,11 +3,15 @@
 
 #include "analysis/digest.h"
 #include "events/sample-extent.h"
+#include "store/event-log.h"
 #include "store/lane.h"
 #include "store/packer.h"
 #include "store/series.h"
 #include "store/store.h"
 #include "util/pair-map.h"
+
+/* A bar's share of the index. Its own bytes are in the pool. */
+#define CPROF_INDEX_BYTES 3
 
 /* A frames track draws its first lane, and keeps the points themselves in the second. */
 #define CPROF_LANE_FRAME_POINTS 1
@@ -39,13 +43,29 @@ typedef struct
   CprofExtentKind extent;
 } CprofStoreTrack;
 
+/* How one kind of track is filled and read back. */
+typedef struct
+{
+  uint32_t flags; /* CprofTrackFlags */
+  CprofEventKinds kinds;
+  void (*add) (CprofStore *store, CprofStoreTrack *track, const CprofEvent *event);
+  /* Pushes the event behind one bar. NULL for nested sections and for series. */
+  void (*push) (const CprofTrack *track, const CprofLaneView *lane, uint64_t index,
+                CprofSink *sink);
+  uint32_t first_lane; /* those before it hold no events of their own */
+} CprofTrackClass;
+
+extern const CprofTrackClass cprof_track_classes[CPROF_N_TRACK_KINDS];
+
 struct CprofStore
 {
   CprofSink sink;
   CprofCatalog *catalog;
   GPtrArray *tracks;
-  CprofPairMap owners;    /* (process or thread, kind) to a number */
-  CprofPairMap track_ids; /* (that number, event or site) to a track */
+  CprofPairMap owners;                                 /* (process or thread, kind) to a number */
+  CprofPairMap track_ids;                              /* (that number, event or site) to a track */
+  const CprofTrackClass *classes[CPROF_N_EVENT_KINDS]; /* NULL for a kind that goes to the log */
+  CprofEventLog log;
   CprofPackPool pool;
   CprofDigestCache *digests;
   GStringChunk *texts;
@@ -54,5 +74,25 @@ struct CprofStore
   uint64_t size_bytes;
 };
 
+/* Adds empty lanes to @track if it has too few. */
+static inline CprofLane *
+cprof_store_lane (CprofStore *store, CprofStoreTrack *track, uint32_t index)
+{
+  while (index >= track->lanes->len)
+    g_ptr_array_add (track->lanes, cprof_lane_new (&store->pool));
+  return track->lanes->pdata[index];
+}
+
+/* Widens the trace's time range. */
+static inline void
+cprof_store_cover (CprofStore *store, int64_t start_ns, int64_t end_ns)
+{
+  store->start_ns = MIN (store->start_ns, start_ns);
+  store->end_ns = MAX (store->end_ns, end_ns);
+}
+
+/* Returns a copy that lives as long as the store. NULL gives NULL. */
+const char *cprof_store_keep_text (CprofStore *store, const char *text);
+const CprofEventLogView *cprof_trace_event_log (const CprofTrace *trace);
 /* Gives rows to a track's pending sections. */
 void cprof_store_track_settle (CprofStore *store, CprofStoreTrack *track);

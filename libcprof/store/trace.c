@@ -10,6 +10,7 @@ struct CprofTrace
   int64_t start_ns;
   int64_t end_ns;
   GStringChunk *open_texts;
+  CprofEventLogView log;
 };
 
 static void
@@ -83,6 +84,7 @@ cprof_store_snapshot (CprofStore *store)
   CprofTrace *trace = g_atomic_rc_box_new0 (CprofTrace);
 
   trace->store = g_atomic_rc_box_acquire (store);
+  trace->log = cprof_event_log_view (&store->log);
   trace->open_texts = g_string_chunk_new (256);
   if (store->end_ns != CPROF_UNKNOWN)
     {
@@ -141,6 +143,12 @@ CprofDigestCache *
 cprof_trace_digest_cache (const CprofTrace *trace)
 {
   return trace->store->digests;
+}
+
+const CprofEventLogView *
+cprof_trace_event_log (const CprofTrace *trace)
+{
+  return &trace->log;
 }
 
 uint32_t

@@ -12,7 +12,7 @@ typedef struct CprofSeriesView CprofSeriesView;
 typedef enum
 {
   /* Of a process. */
-  CPROF_TRACK_MEMORY, /* the snapshots of one CprofPointKind */
+  CPROF_TRACK_MEMORY, /* the snapshots of one CprofEventKind */
   CPROF_TRACK_PLOT,   /* the values of one name */
   CPROF_TRACK_ASYNC,  /* async sections, packed into rows */
   /* Of a thread. */
@@ -24,6 +24,19 @@ typedef enum
   CPROF_TRACK_SAMPLES,  /* one event's samples, a row for each depth */
 } CprofTrackKind;
 
+#define CPROF_N_TRACK_KINDS (CPROF_TRACK_SAMPLES + 1)
+
+/* What tracks of several kinds have in common. */
+typedef enum
+{
+  CPROF_TRACK_OF_PROCESS = 1 << 0,
+  CPROF_TRACK_HAS_VALUES = 1 << 1, /* it has a series of points, and no bars */
+  CPROF_TRACK_HAS_SECTIONS = 1 << 2,
+  CPROF_TRACK_HAS_NAMES = 1 << 3, /* a bar is named by its site */
+  CPROF_TRACK_IS_CHART = 1 << 4,  /* a flame chart of what its thread did */
+  CPROF_TRACK_IS_GRAPH = 1 << 5,  /* heights stand for values or lengths */
+} CprofTrackFlags;
+
 enum
 {
   CPROF_WAIT_BLOCKED,
@@ -34,11 +47,12 @@ typedef struct
 {
   uint32_t id; /* the same in every later snapshot of this trace */
   CprofTrackKind kind;
+  uint32_t flags; /* CprofTrackFlags */
   uint32_t process;
   uint32_t thread;           /* CPROF_NONE on a process's track */
   uint32_t event;            /* of samples */
   uint32_t site;             /* of a plot */
-  CprofPointKind point_kind; /* of memory and plots */
+  CprofEventKind point_kind; /* of its events */
   uint32_t n_rows;           /* 0 for memory, plots and samples without times */
 
   /* For the functions below. */
@@ -61,8 +75,8 @@ const CprofTrack *cprof_trace_thread_track (const CprofTrace *trace, uint32_t th
 int64_t cprof_trace_start_ns (const CprofTrace *trace);
 int64_t cprof_trace_end_ns (const CprofTrace *trace);
 
-/* Pushes what @filter keeps (NULL: all) to @sink, as a reader would. Its cost follows what is kept.
- */
+/* Pushes what @filter keeps (NULL: all) to @sink, as a reader would. Its cost follows what is kept
+ * and what @sink takes. Kinds that have no track come last, in the order they were stored. */
 gboolean cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSink *sink,
                              const CprofProgress *progress, GError **error);
 

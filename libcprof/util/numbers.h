@@ -10,6 +10,7 @@
 
 /* Units of weights. */
 #define CPROF_UNIT_NS "nanoseconds"
+#define CPROF_UNIT_BYTES "bytes"
 #define CPROF_UNIT_COUNT "count"
 
 /* -1, 0 or 1. */

@@ -281,7 +281,8 @@ new_waiting_run (const char *event, int n_waits)
   for (int waits = 0; waits <= (n_waits >= 0); waits++)
     {
       CprofSite site = { .name = waits ? "lock" : "work", .flags = CPROF_SITE_FRAME };
-      CprofSample sample = {
+      CprofEvent sample = {
+        .kind = CPROF_EVENT_SAMPLE,
         .weight = 1e6,
         .thread = thread,
         .stack = cprof_catalog_intern_stack (catalog, CPROF_NONE,
@@ -290,7 +291,7 @@ new_waiting_run (const char *event, int n_waits)
       };
 
       for (int i = 0; i < (waits ? n_waits : 100); i++)
-        CPROF_PUSH (cprof_summarizer_input (summarizer), sample, &sample);
+        cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
     }
   return cprof_summarizer_snapshot (summarizer);
 }

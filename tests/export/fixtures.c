@@ -34,7 +34,7 @@ cprof_draft_site (CprofDraft *draft, const char *name)
 static void
 push_edge (CprofDraft *draft, uint32_t thread, int64_t time_ns, uint32_t site, CprofEdgeKind kind)
 {
-  draft->sink->edges (draft->sink, thread, &(CprofEdge){ time_ns, site, kind }, 1);
+  cprof_sink_push_edges (draft->sink, thread, &(CprofEdge){ time_ns, site, kind }, 1);
 }
 
 void
@@ -49,8 +49,8 @@ cprof_draft_sample (CprofDraft *draft, uint32_t thread, const char *event, int64
                     double weight, const char *stack)
 {
   const char *unit = g_str_equal (event, "page-faults") ? CPROF_UNIT_COUNT : CPROF_UNIT_NS;
-  CprofSample sample = { time_ns, weight, CPROF_NONE, thread,
-                         cprof_catalog_intern_event (draft->catalog, event, unit) };
+  CprofEvent sample = cprof_sample_event (time_ns, weight, CPROF_NONE, thread,
+                                          cprof_catalog_intern_event (draft->catalog, event, unit));
   g_auto (GStrv) frames = g_strsplit (stack, ";", -1);
 
   for (char **frame = frames; *frame != NULL; frame++)
@@ -72,7 +72,7 @@ cprof_draft_sample (CprofDraft *draft, uint32_t thread, const char *event, int64
         sample.stack = cprof_catalog_intern_stack (
             draft->catalog, sample.stack, cprof_catalog_intern_site (draft->catalog, &site));
     }
-  draft->sink->sample (draft->sink, &sample);
+  cprof_sink_push (draft->sink, &sample);
 }
 
 CprofTrace *
@@ -90,10 +90,11 @@ add_sections (CprofDraft *draft, uint32_t first, uint32_t second)
 {
   CprofSite mark = { .name = "mark", .subsystem = "gc", .file = "gc.c", .line = 12 };
 
-  draft->sink->wait (draft->sink, &(CprofWait){ 2500, 2600, first, FALSE });
-  draft->sink->wait (draft->sink, &(CprofWait){ 2700, 2750, first, TRUE });
+  cprof_sink_push (draft->sink, &(CprofEvent){ CPROF_EVENT_WAIT, first, 2500, 100 });
+  cprof_sink_push (draft->sink, &(CprofEvent){ CPROF_EVENT_WAIT, first, 2700, 50,
+                                               .flags = CPROF_WAS_PREEMPTED });
   cprof_draft_edge (draft, first, 1000, "outer");
-  draft->sink->note (draft->sink, first, &(CprofNote){ "one\ntwo", 0xff8800 });
+  cprof_sink_push_note (draft->sink, first, &(CprofNote){ "one\ntwo", 0xff8800 });
   push_edge (draft, first, 1000, cprof_catalog_intern_site (draft->catalog, &mark),
              CPROF_EDGE_BEGIN);
   cprof_draft_edge (draft, first, 2001, NULL);
@@ -110,16 +111,18 @@ static void
 add_spans (CprofDraft *draft, uint32_t thread)
 {
   const CprofNote none = { NULL, CPROF_NO_COLOR };
-  const CprofSpan spans[] = {
-    { 10, 30, cprof_draft_site (draft, "A"), thread, .note = none },
-    { 20, 40, cprof_draft_site (draft, "B"), thread, .note = none },
-    { 30, 50, cprof_draft_site (draft, "C"), thread, .note = none },
-    { 100, 300, cprof_draft_site (draft, "request"), thread, 7, .is_async = TRUE, .note = none },
-    { 200, 400, cprof_draft_site (draft, "request"), thread, 8, .is_async = TRUE, .note = none },
+  const CprofEvent spans[] = {
+    { CPROF_EVENT_OVERLAP, thread, 10, 20, cprof_draft_site (draft, "A"), .note = none },
+    { CPROF_EVENT_OVERLAP, thread, 20, 20, cprof_draft_site (draft, "B"), .note = none },
+    { CPROF_EVENT_OVERLAP, thread, 30, 20, cprof_draft_site (draft, "C"), .note = none },
+    { CPROF_EVENT_ASYNC, thread, 100, 200, cprof_draft_site (draft, "request"), .id = 7,
+      .note = none },
+    { CPROF_EVENT_ASYNC, thread, 200, 200, cprof_draft_site (draft, "request"), .id = 8,
+      .note = none },
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (spans); i++)
-    draft->sink->span (draft->sink, &spans[i]);
+    cprof_sink_push (draft->sink, &spans[i]);
 }
 
 static void
@@ -130,15 +133,15 @@ add_points (CprofDraft *draft, uint32_t thread)
     const char *name;
     CprofPoint point;
   } points[] = {
-    { "loaded", { 1500, .bytes = 4096, .kind = CPROF_POINT_SNAPSHOT } },
-    { "all", { 1600, .bytes = 8192, .kind = CPROF_POINT_SNAPSHOT_RESIDENT } },
-    { "all", { 1600, .bytes = 2048, .kind = CPROF_POINT_SNAPSHOT_HEAP } },
-    { "queue", { 1700, .value = -2.5, .kind = CPROF_POINT_PLOT } },
-    { "queue", { 1800, .value = NAN, .kind = CPROF_POINT_PLOT } },
-    { "rss", { 1900, .value = 512, .kind = CPROF_POINT_PLOT_BYTES } },
-    { "vsync", { 2200, .kind = CPROF_POINT_MARK } },
-    { "frame", { 6000, .kind = CPROF_POINT_FRAME } },
-    { "frame", { 7000, .kind = CPROF_POINT_FRAME } },
+    { "loaded", { 1500, .bytes = 4096, .kind = CPROF_EVENT_SNAPSHOT } },
+    { "all", { 1600, .bytes = 8192, .kind = CPROF_EVENT_SNAPSHOT_RESIDENT } },
+    { "all", { 1600, .bytes = 2048, .kind = CPROF_EVENT_SNAPSHOT_HEAP } },
+    { "queue", { 1700, .value = -2.5, .kind = CPROF_EVENT_PLOT } },
+    { "queue", { 1800, .value = NAN, .kind = CPROF_EVENT_PLOT } },
+    { "rss", { 1900, .value = 512, .kind = CPROF_EVENT_PLOT_BYTES } },
+    { "vsync", { 2200, .kind = CPROF_EVENT_MARK } },
+    { "frame", { 6000, .kind = CPROF_EVENT_FRAME } },
+    { "frame", { 7000, .kind = CPROF_EVENT_FRAME } },
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (points); i++)
@@ -147,7 +150,7 @@ add_points (CprofDraft *draft, uint32_t thread)
 
       point.site = cprof_draft_site (draft, points[i].name);
       point.thread = thread;
-      draft->sink->point (draft->sink, &point);
+      cprof_sink_push_point (draft->sink, &point);
     }
 }
 
@@ -180,20 +183,21 @@ cprof_fixture_hostile (void)
   uint32_t thread = cprof_draft_thread (&draft, 1, 1, text);
   CprofSite site = { text, text, text, text, 1 };
   uint32_t section = cprof_catalog_intern_site (draft.catalog, &site);
-  CprofSample sample = { 50, 1, .thread = thread };
+  CprofEvent sample = cprof_sample_event (50, 1, 0, thread, 0);
 
   cprof_catalog_info (draft.catalog)->title = text;
   push_edge (&draft, thread, 10, section, CPROF_EDGE_BEGIN);
-  draft.sink->note (draft.sink, thread, &(CprofNote){ text, CPROF_NO_COLOR });
+  cprof_sink_push_note (draft.sink, thread, &(CprofNote){ text, CPROF_NO_COLOR });
   cprof_draft_edge (&draft, thread, 20, NULL);
-  draft.sink->point (draft.sink, &(CprofPoint){ 30, .site = section, .thread = thread });
-  draft.sink->point (draft.sink, &(CprofPoint){ 40, .site = section, .kind = CPROF_POINT_PLOT });
+  cprof_sink_push_point (draft.sink, &(CprofPoint){ 30, .site = section, .thread = thread });
+  cprof_sink_push_point (draft.sink,
+                         &(CprofPoint){ 40, .site = section, .kind = CPROF_EVENT_PLOT });
 
   site.flags = CPROF_SITE_FRAME;
   sample.event = cprof_catalog_intern_event (draft.catalog, text, CPROF_UNIT_COUNT);
   sample.stack = cprof_catalog_intern_stack (draft.catalog, CPROF_NONE,
                                              cprof_catalog_intern_site (draft.catalog, &site));
-  draft.sink->sample (draft.sink, &sample);
+  cprof_sink_push (draft.sink, &sample);
   return cprof_draft_finish (&draft);
 }
 

@@ -124,8 +124,8 @@ test_cuts_deep_sections (void)
     {
       cprof_draft_edge (&draft, thread, i, i < 600 ? "call" : NULL);
       if (i == 511 || i == 512)
-        draft.sink->note (draft.sink, thread,
-                          &(CprofNote){ i == 511 ? "kept" : "lost", CPROF_NO_COLOR });
+        cprof_sink_push_note (draft.sink, thread,
+                              &(CprofNote){ i == 511 ? "kept" : "lost", CPROF_NO_COLOR });
     }
   trace = cprof_draft_finish (&draft);
   if ((listing = dup_listing (trace, NULL, &warnings)) == NULL)
@@ -182,11 +182,15 @@ test_keeps_random_extents (void)
       gboolean is_span = i % 4 == 0;
       int64_t start_ns = is_span ? g_rand_int_range (random, 0, 300) : now_ns;
       int64_t end_ns = start_ns + (g_rand_int_range (random, 0, 4) << (is_span ? 2 : i % 28));
-      CprofSpan span = { start_ns, end_ns, cprof_draft_site (&draft, name), thread,
-                         .note = { NULL, CPROF_NO_COLOR } };
+      CprofEvent span = { CPROF_EVENT_OVERLAP,
+                          thread,
+                          start_ns,
+                          end_ns - start_ns,
+                          cprof_draft_site (&draft, name),
+                          .note = { NULL, CPROF_NO_COLOR } };
 
       if (is_span)
-        draft.sink->span (draft.sink, &span);
+        cprof_sink_push (draft.sink, &span);
       else
         {
           cprof_draft_edge (&draft, thread, start_ns, name);

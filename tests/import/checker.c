@@ -134,25 +134,26 @@ on_note (CprofSink *sink, uint32_t number, const CprofNote *note)
 }
 
 static void
-on_span (CprofSink *sink, const CprofSpan *span)
+on_span (CprofSink *sink, const CprofEvent *span)
 {
   CprofChecker *self = (CprofChecker *) sink;
   g_autofree char *note = describe_note (&span->note);
   const char *name = site_name (self, span->site);
 
   find_thread (self, span->thread);
-  g_assert_cmpint (span->start_ns, >=, 0);
-  g_assert_cmpint (span->end_ns, >=, span->start_ns);
-  g_assert_cmpuint (span->ending, <, CPROF_EDGE_BEGIN);
+  g_assert_cmpint (span->time_ns, >=, 0);
+  g_assert_cmpint (cprof_event_end_ns (span), >=, span->time_ns);
+  g_assert_cmpuint (cprof_ending (span->flags), <, CPROF_EDGE_BEGIN);
   if (self->keeps_text)
     g_string_append_printf (self->text, "%s %s@%" PRId64 "-%" PRId64 "%s%s%s\n",
-                            span->is_async ? "async" : "span", name, span->start_ns, span->end_ns,
-                            span->ending == CPROF_EDGE_END_UNFINISHED ? "?" : "", note,
-                            span->is_recursive ? " recursive" : "");
+                            span->kind == CPROF_EVENT_ASYNC ? "async" : "span", name, span->time_ns,
+                            cprof_event_end_ns (span),
+                            cprof_ending (span->flags) == CPROF_EDGE_END_UNFINISHED ? "?" : "",
+                            note, span->flags & CPROF_SPAN_RECURSIVE ? " recursive" : "");
 }
 
 static void
-on_point (CprofSink *sink, const CprofPoint *point)
+on_point (CprofSink *sink, const CprofEvent *point)
 {
   static const char *const kinds[] = { "snapshot", "resident", "heap", "plot",
                                        "bytes",    "mark",     "frame" };
@@ -162,16 +163,16 @@ on_point (CprofSink *sink, const CprofPoint *point)
   find_thread (self, point->thread);
   g_assert_cmpint (point->time_ns, >=, 0);
   g_assert_cmpuint (point->kind, <, G_N_ELEMENTS (kinds));
-  if (point->kind >= CPROF_POINT_MARK)
-    check_order (self, point->thread, point->kind == CPROF_POINT_MARK ? ORDER_MARKS : ORDER_FRAMES,
+  if (point->kind >= CPROF_EVENT_MARK)
+    check_order (self, point->thread, point->kind == CPROF_EVENT_MARK ? ORDER_MARKS : ORDER_FRAMES,
                  point->time_ns);
   if (!self->keeps_text)
     return;
 
   g_string_append_printf (self->text, "%s %s@%" PRId64, kinds[point->kind], name, point->time_ns);
-  if (point->kind < CPROF_POINT_MARK)
+  if (point->kind < CPROF_EVENT_MARK)
     g_string_append_printf (self->text, " %g",
-                            point->kind < CPROF_POINT_PLOT ? (double) point->bytes : point->value);
+                            point->kind < CPROF_EVENT_PLOT ? (double) point->bytes : point->value);
   g_string_append_c (self->text, '\n');
 }
 
@@ -188,7 +189,7 @@ append_stack (CprofChecker *self, uint32_t stack)
 }
 
 static void
-on_sample (CprofSink *sink, const CprofSample *sample)
+on_sample (CprofSink *sink, const CprofEvent *sample)
 {
   CprofChecker *self = (CprofChecker *) sink;
   gboolean has_time = sample->time_ns != CPROF_UNKNOWN;
@@ -215,13 +216,28 @@ on_sample (CprofSink *sink, const CprofSample *sample)
 }
 
 static void
-on_wait (CprofSink *sink, const CprofWait *wait)
+on_wait (CprofSink *sink, const CprofEvent *wait)
 {
   CprofChecker *self = (CprofChecker *) sink;
 
   g_assert_false (find_thread (self, wait->thread)->has_edges);
-  check_order (self, wait->thread, ORDER_WAITS, wait->start_ns);
-  check_order (self, wait->thread, ORDER_WAITS, wait->end_ns);
+  check_order (self, wait->thread, ORDER_WAITS, wait->time_ns);
+  check_order (self, wait->thread, ORDER_WAITS, cprof_event_end_ns (wait));
+}
+
+static void
+on_event (CprofSink *sink, const CprofEvent *event)
+{
+  if (event->kind == CPROF_EVENT_NOTE)
+    on_note (sink, event->thread, &event->note);
+  else if (event->kind == CPROF_EVENT_OVERLAP || event->kind == CPROF_EVENT_ASYNC)
+    on_span (sink, event);
+  else if (event->kind == CPROF_EVENT_SAMPLE)
+    on_sample (sink, event);
+  else if (event->kind == CPROF_EVENT_WAIT)
+    on_wait (sink, event);
+  else if (event->kind <= CPROF_EVENT_FRAME)
+    on_point (sink, event);
 }
 
 CprofChecker *
@@ -230,7 +246,7 @@ cprof_checker_new (CprofCatalog *catalog, gboolean keeps_text)
   CprofChecker *self = g_new (CprofChecker, 1);
 
   *self = (CprofChecker){
-    .sink = { on_edges, on_note, on_span, on_point, on_sample, on_wait },
+    .sink = { on_edges, on_event },
     .catalog = catalog,
     .keeps_text = keeps_text,
     .threads = g_array_new (FALSE, TRUE, sizeof (Thread)),

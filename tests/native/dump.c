@@ -82,21 +82,22 @@ dump_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
 }
 
 static void
-dump_span (CprofSink *sink, const CprofSpan *span)
+dump_span (CprofSink *sink, const CprofEvent *span)
 {
   GString *text = part_of (sink, span->thread, SPANS);
 
   g_string_append_printf (text, "  span %s+%" PRId64 " %c%" PRId64 "%s", name_of (sink, span->site),
-                          span->start_ns, endings[span->ending], span->end_ns,
-                          span->is_recursive ? " recursive" : "");
-  if (span->is_async)
+                          span->time_ns, endings[cprof_ending (span->flags)],
+                          cprof_event_end_ns (span),
+                          span->flags & CPROF_SPAN_RECURSIVE ? " recursive" : "");
+  if (span->kind == CPROF_EVENT_ASYNC)
     g_string_append_printf (text, " async %" PRIu64, span->id);
   append_note (text, &span->note);
   g_string_append_c (text, '\n');
 }
 
 static void
-dump_point (CprofSink *sink, const CprofPoint *point)
+dump_point (CprofSink *sink, const CprofEvent *point)
 {
   static const char *const kinds[] = {
     "snapshot", "resident", "heap", "plot", "size-plot", "mark", "frame",
@@ -105,15 +106,15 @@ dump_point (CprofSink *sink, const CprofPoint *point)
 
   g_string_append_printf (text, "  %s %s@%" PRId64, kinds[point->kind], name_of (sink, point->site),
                           point->time_ns);
-  if (point->kind <= CPROF_POINT_SNAPSHOT_HEAP)
+  if (point->kind <= CPROF_EVENT_SNAPSHOT_HEAP)
     g_string_append_printf (text, " %" PRIu64, point->bytes);
-  else if (point->kind <= CPROF_POINT_PLOT_BYTES)
+  else if (point->kind <= CPROF_EVENT_PLOT_BYTES)
     g_string_append_printf (text, " %.17g", point->value);
   g_string_append_c (text, '\n');
 }
 
 static void
-dump_sample (CprofSink *sink, const CprofSample *sample)
+dump_sample (CprofSink *sink, const CprofEvent *sample)
 {
   CprofCatalog *catalog = ((Dumper *) sink)->catalog;
   GString *text = part_of (sink, sample->thread, SAMPLES);
@@ -135,10 +136,26 @@ dump_sample (CprofSink *sink, const CprofSample *sample)
 }
 
 static void
-dump_wait (CprofSink *sink, const CprofWait *wait)
+dump_wait (CprofSink *sink, const CprofEvent *wait)
 {
   g_string_append_printf (part_of (sink, wait->thread, WAITS), "  %s %" PRId64 "-%" PRId64 "\n",
-                          wait->preempted ? "preempted" : "blocked", wait->start_ns, wait->end_ns);
+                          wait->flags & CPROF_WAS_PREEMPTED ? "preempted" : "blocked",
+                          wait->time_ns, cprof_event_end_ns (wait));
+}
+
+static void
+dump_event (CprofSink *sink, const CprofEvent *event)
+{
+  if (event->kind == CPROF_EVENT_NOTE)
+    dump_note (sink, event->thread, &event->note);
+  else if (event->kind == CPROF_EVENT_OVERLAP || event->kind == CPROF_EVENT_ASYNC)
+    dump_span (sink, event);
+  else if (event->kind == CPROF_EVENT_SAMPLE)
+    dump_sample (sink, event);
+  else if (event->kind == CPROF_EVENT_WAIT)
+    dump_wait (sink, event);
+  else if (event->kind <= CPROF_EVENT_FRAME)
+    dump_point (sink, event);
 }
 
 static const char *
@@ -241,7 +258,7 @@ finish (Dumper *self)
     append_thread (self, i, events, names);
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog); i++)
     {
-      const CprofEvent *event = cprof_catalog_event (self->catalog, i);
+      const CprofSampledEvent *event = cprof_catalog_event (self->catalog, i);
 
       g_string_append_printf (names, "event %s in %s", event->name, event->unit);
       append_number (names, ", lost ", event->n_lost);
@@ -272,7 +289,7 @@ static Dump *
 dump_through (const char *path, const CprofFilter *told, const CprofFilter *afterwards)
 {
   Dumper self = {
-    .sink = { dump_edges, dump_note, dump_span, dump_point, dump_sample, dump_wait },
+    .sink = { dump_edges, dump_event },
     .catalog = cprof_catalog_new (),
     .parts = g_ptr_array_new_with_free_func (free_text),
     .sites = g_hash_table_new (NULL, NULL),

@@ -47,7 +47,7 @@ cprof_test_copy_workload (void)
 }
 
 static void
-on_sample (CprofSink *sink, const CprofSample *sample)
+on_sample (CprofSink *sink, const CprofEvent *sample)
 {
   Profile *profile = (Profile *) sink;
   GString *path = g_string_new (";");
@@ -67,15 +67,14 @@ on_sample (CprofSink *sink, const CprofSample *sample)
 }
 
 static void
-on_wait (CprofSink *sink, const CprofWait *wait)
+on_event (CprofSink *sink, const CprofEvent *event)
 {
-  g_array_append_vals (((Profile *) sink)->waits, wait, 1);
-}
-
-static void
-on_point (CprofSink *sink, const CprofPoint *point)
-{
-  g_array_append_vals (((Profile *) sink)->points, point, 1);
+  if (event->kind == CPROF_EVENT_SAMPLE)
+    on_sample (sink, event);
+  else if (event->kind == CPROF_EVENT_WAIT)
+    g_array_append_vals (((Profile *) sink)->waits, event, 1);
+  else if (event->kind <= CPROF_EVENT_FRAME)
+    g_array_append_vals (((Profile *) sink)->points, event, 1);
 }
 
 static void
@@ -91,11 +90,11 @@ try_to_load (const char *path, GError **error)
   Profile *profile = g_new0 (Profile, 1);
 
   *profile = (Profile){
-    { .edges = on_edges, .point = on_point, .sample = on_sample, .wait = on_wait },
+    { on_edges, on_event },
     cprof_catalog_new (),
     g_array_new (FALSE, FALSE, sizeof (TestSample)),
-    g_array_new (FALSE, FALSE, sizeof (CprofWait)),
-    g_array_new (FALSE, FALSE, sizeof (CprofPoint)),
+    g_array_new (FALSE, FALSE, sizeof (CprofEvent)),
+    g_array_new (FALSE, FALSE, sizeof (CprofEvent)),
     g_array_new (FALSE, FALSE, sizeof (CprofEdge)),
   };
   cprof_read (path, profile->catalog, &profile->sink, NULL, error);
@@ -151,7 +150,7 @@ cprof_test_weigh (const Profile *profile, const char *event, const char *pattern
   return weight;
 }
 
-const CprofEvent *
+const CprofSampledEvent *
 cprof_test_event (const Profile *profile, const char *name)
 {
   for (uint32_t i = 0; i < cprof_catalog_n_events (profile->catalog); i++)

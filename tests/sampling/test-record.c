@@ -190,9 +190,9 @@ assert_nap_is_a_wait (const Profile *profile)
   for (guint i = 0; i < profile->waits->len; i++)
     for (int j = 0; j < 2; j++)
       {
-        const CprofWait *wait = &g_array_index (profile->waits, CprofWait, i);
-        int64_t overlap_ns = MIN (wait->end_ns, edges[2 * j + 1].time_ns)
-                             - MAX (wait->start_ns, edges[2 * j].time_ns);
+        const CprofEvent *wait = &g_array_index (profile->waits, CprofEvent, i);
+        int64_t overlap_ns = MIN (cprof_event_end_ns (wait), edges[2 * j + 1].time_ns)
+                             - MAX (wait->time_ns, edges[2 * j].time_ns);
 
         waiting_ns[j] += MAX (overlap_ns, 0);
       }
@@ -260,7 +260,7 @@ test_lost_samples_are_counted (void)
 {
   g_autoptr (CprofTestRun) run = NULL;
   g_autoptr (Profile) profile = NULL;
-  const CprofEvent *event;
+  const CprofSampledEvent *event;
 
   if (!cprof_test_needs_ordinary_perf ())
     return;

@@ -177,9 +177,9 @@ check_resident_size (const char *method, const char *mode)
 
   for (guint i = 0; i < profile->points->len; i++)
     {
-      const CprofPoint *point = &g_array_index (profile->points, CprofPoint, i);
+      const CprofEvent *point = &g_array_index (profile->points, CprofEvent, i);
 
-      g_assert_cmpint (point->kind, ==, CPROF_POINT_PLOT_BYTES);
+      g_assert_cmpint (point->kind, ==, CPROF_EVENT_PLOT_BYTES);
       most = MAX (most, point->value);
     }
   g_assert_cmpfloat_with_epsilon (most / getpagesize (), 5500, 1000);

@@ -26,7 +26,7 @@ const char *cprof_test_copy_workload (void);
 
 typedef struct
 {
-  CprofSample sample;
+  CprofEvent sample;
   char *path; /* its frames from the root down, each followed by ';' and the first after one */
 } TestSample;
 
@@ -36,8 +36,8 @@ typedef struct
   CprofSink sink;
   CprofCatalog *catalog;
   GArray *samples; /* TestSample */
-  GArray *waits;   /* CprofWait */
-  GArray *points;  /* CprofPoint */
+  GArray *waits;   /* CprofEvent */
+  GArray *points;  /* CprofEvent */
   GArray *edges;   /* CprofEdge */
   uint32_t edge_thread;
 } Profile;
@@ -53,7 +53,7 @@ Profile *cprof_test_profilev (const char *const *argv);
 /* The weight of @event's samples whose path matches the glob @pattern. */
 double cprof_test_weigh (const Profile *profile, const char *event, const char *pattern);
 #define cprof_test_cpu_ms(profile, pattern) (cprof_test_weigh (profile, "cpu-clock", pattern) / MS)
-const CprofEvent *cprof_test_event (const Profile *profile, const char *name);
+const CprofSampledEvent *cprof_test_event (const Profile *profile, const char *name);
 gboolean cprof_test_has_thread (const Profile *profile, const char *name);
 
 /* Asserts that stacks like @pattern stand for about @ms of CPU time. A loaded machine can shift

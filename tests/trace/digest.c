@@ -26,7 +26,7 @@ sum_up_model (const Model *model, const CprofFilter *filter)
   int n_sections = (int) model->sections->len, open = -1;
 
   for (guint i = 0; i < model->waits->len; i++)
-    CPROF_PUSH (sink, wait, &g_array_index (model->waits, CprofWait, i));
+    cprof_sink_push (sink, &g_array_index (model->waits, CprofEvent, i));
   for (int i = 0; i <= n_sections; open = i++)
     {
       for (; open != (i < n_sections ? all[i].parent : -1); open = all[open].parent)
@@ -34,11 +34,11 @@ sum_up_model (const Model *model, const CprofFilter *filter)
           CprofEdge end = { all[open].end_ns, 0,
                             all[open].is_finished ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED };
 
-          CPROF_PUSH (sink, edges, all[open].thread, &end, 1);
+          cprof_sink_push_edges (sink, all[open].thread, &end, 1);
         }
       if (i < n_sections)
-        CPROF_PUSH (sink, edges, all[i].thread,
-                    &(CprofEdge){ all[i].start_ns, all[i].site, CPROF_EDGE_BEGIN }, 1);
+        cprof_sink_push_edges (sink, all[i].thread,
+                               &(CprofEdge){ all[i].start_ns, all[i].site, CPROF_EDGE_BEGIN }, 1);
     }
   return cprof_summarizer_snapshot (summarizer);
 }
@@ -172,7 +172,8 @@ test_takes_in_late_waits (void)
                                 G_MAXDOUBLE);
   g_assert_true (cprof_trace_make_digests (model->trace, NULL, NULL));
 
-  CPROF_PUSH (cprof_store_input (model->store), wait, &(CprofWait){ 3000, 3040, 0, FALSE });
+  cprof_sink_push (cprof_store_input (model->store),
+                   &(CprofEvent){ CPROF_EVENT_WAIT, 0, 3000, 40 });
   summary = cprof_summarize (cprof_model_snapshot (model), NULL, 0, NULL, NULL);
   g_assert_cmpint (cprof_summary_find_section (summary, cprof_model_site (model, "work"))->wait_ns,
                    ==, 20);

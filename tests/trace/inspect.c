@@ -14,8 +14,9 @@ test_details_split_a_section (void)
 
   cprof_catalog_info (model->catalog)->has_waits = TRUE;
   cprof_catalog_process (model->catalog, 0)->section_cost_ns = 2;
-  CPROF_PUSH (cprof_store_input (model->store), wait, &(CprofWait){ 5, 14, 0, TRUE });
-  CPROF_PUSH (cprof_store_input (model->store), wait, &(CprofWait){ 50, 60, 0, FALSE });
+  cprof_sink_push (cprof_store_input (model->store),
+                   &(CprofEvent){ CPROF_EVENT_WAIT, 0, 5, 9, .flags = CPROF_WAS_PREEMPTED });
+  cprof_sink_push (cprof_store_input (model->store), &(CprofEvent){ CPROF_EVENT_WAIT, 0, 50, 10 });
   cprof_model_push_edges (
       model, 0,
       "x+0 b+1 -10 -10 a+10 b+10 c+11 -12 -20 b+30 -35 d+70 -100 -100 x+100 b+100 -101 -102");
@@ -46,8 +47,8 @@ test_a_frame_looks_through_its_wrappers (void)
 
   cprof_model_push_edges (model, 0, "loop+0 tick+10 ai+10 -105 draw+105 -109 -110 -121");
   for (size_t i = 0; i < G_N_ELEMENTS (times_ns); i++)
-    CPROF_PUSH (cprof_store_input (model->store), point,
-                &(CprofPoint){ times_ns[i], .kind = CPROF_POINT_FRAME });
+    cprof_sink_push_point (cprof_store_input (model->store),
+                           &(CprofPoint){ times_ns[i], .kind = CPROF_EVENT_FRAME });
   frames = cprof_trace_thread_track (cprof_model_snapshot (model), 0, CPROF_TRACK_FRAMES);
   cprof_track_get_bar (frames, 0, 1, &bar);
   details = cprof_bar_details_new (model->trace, &bar);

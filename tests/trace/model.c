@@ -10,7 +10,7 @@ cprof_model_new (guint32 seed)
   model->store = cprof_store_new (model->catalog);
   model->rand = g_rand_new_with_seed (seed);
   model->sections = g_array_new (FALSE, FALSE, sizeof (ModelSection));
-  model->waits = g_array_new (FALSE, FALSE, sizeof (CprofWait));
+  model->waits = g_array_new (FALSE, FALSE, sizeof (CprofEvent));
   cprof_catalog_add_process (model->catalog, 100);
   for (int i = 0; i < MODEL_N_THREADS; i++)
     cprof_catalog_add_thread (model->catalog, 0, 100 + i);
@@ -35,15 +35,15 @@ random_step_ns (GRand *rand)
 static void
 add_waits (Model *model, uint32_t thread, int n_waits)
 {
-  CprofWait wait = { .thread = thread };
+  CprofEvent wait = { CPROF_EVENT_WAIT, thread };
 
   for (int i = 0; i < n_waits; i++)
     {
-      wait.start_ns = wait.end_ns + 5 * random_step_ns (model->rand);
-      wait.end_ns = wait.start_ns + 5 * random_step_ns (model->rand);
-      wait.preempted = g_rand_boolean (model->rand);
+      wait.time_ns += wait.length_ns + 5 * random_step_ns (model->rand);
+      wait.length_ns = 5 * random_step_ns (model->rand);
+      wait.flags = g_rand_boolean (model->rand) ? CPROF_WAS_PREEMPTED : 0;
       g_array_append_val (model->waits, wait);
-      CPROF_PUSH (cprof_store_input (model->store), wait, &wait);
+      cprof_sink_push (cprof_store_input (model->store), &wait);
     }
 }
 
@@ -74,9 +74,9 @@ add_sections (Model *model, uint32_t thread, int n_sections)
           open = (int) model->sections->len;
           g_array_append_val (model->sections, section);
           edge.site = section.site;
-          CPROF_PUSH (sink, edges, thread, &edge, 1);
+          cprof_sink_push_edges (sink, thread, &edge, 1);
           if (section.rgb != CPROF_NO_COLOR)
-            CPROF_PUSH (sink, note, thread, &(CprofNote){ NULL, section.rgb });
+            cprof_sink_push_note (sink, thread, &(CprofNote){ NULL, section.rgb });
           n_sections--;
         }
       else
@@ -86,7 +86,7 @@ add_sections (Model *model, uint32_t thread, int n_sections)
           section->end_ns = time_ns;
           section->is_finished = g_rand_int_range (model->rand, 0, 20) > 0;
           edge.kind = section->is_finished ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED;
-          CPROF_PUSH (sink, edges, thread, &edge, 1);
+          cprof_sink_push_edges (sink, thread, &edge, 1);
           open = section->parent;
           depth--;
         }
@@ -144,7 +144,7 @@ cprof_model_push_edges (Model *model, uint32_t thread, const char *script)
       *sign = '\0';
       if (edge.kind == CPROF_EDGE_BEGIN)
         edge.site = cprof_catalog_intern_site (model->catalog, &(CprofSite){ .name = *word });
-      CPROF_PUSH (cprof_store_input (model->store), edges, thread, &edge, 1);
+      cprof_sink_push_edges (cprof_store_input (model->store), thread, &edge, 1);
     }
 }
 
@@ -152,7 +152,7 @@ void
 cprof_model_push_sample (Model *model, int64_t time_ns, double weight, const char *stack)
 {
   g_auto (GStrv) frames = g_strsplit (stack, ";", -1);
-  CprofSample sample = { time_ns, weight, CPROF_NONE };
+  CprofEvent sample = cprof_sample_event (time_ns, weight, CPROF_NONE, 0, 0);
 
   sample.event = cprof_catalog_intern_event (model->catalog, "cpu-clock", CPROF_UNIT_NS);
   for (char **frame = frames; *frame != NULL; frame++)
@@ -168,7 +168,7 @@ cprof_model_push_sample (Model *model, int64_t time_ns, double weight, const cha
       sample.stack = cprof_catalog_intern_stack (model->catalog, sample.stack,
                                                  cprof_catalog_intern_site (model->catalog, &site));
     }
-  CPROF_PUSH (cprof_store_input (model->store), sample, &sample);
+  cprof_sink_push (cprof_store_input (model->store), &sample);
 }
 
 uint32_t

@@ -215,7 +215,7 @@ test_packing_keeps_every_time (void)
                            i % 2 == 0 ? CPROF_EDGE_BEGIN : CPROF_EDGE_END };
 
         g_array_append_val (edges, edge);
-        CPROF_PUSH (cprof_store_input (model->store), edges, 0, &edge, 1);
+        cprof_sink_push_edges (cprof_store_input (model->store), 0, &edge, 1);
         if (pack % 2 == 1 && (i == 9 || i == 31))
           g_ptr_array_add (traces, cprof_store_snapshot (model->store));
       }
@@ -280,8 +280,9 @@ test_overlaps_take_the_lowest_row (void)
   g_autoptr (Model) model = cprof_model_new (1);
 
   for (uint32_t i = 0; i < G_N_ELEMENTS (times); i++)
-    CPROF_PUSH (cprof_store_input (model->store), span,
-                &(CprofSpan){ times[i][0], times[i][1], i, .note.rgb = CPROF_NO_COLOR });
+    cprof_sink_push (cprof_store_input (model->store),
+                     &(CprofEvent){ CPROF_EVENT_OVERLAP, 0, times[i][0], times[i][1] - times[i][0],
+                                    i, .note.rgb = CPROF_NO_COLOR });
   assert_runs (model, cprof_model_snapshot (model), CPROF_TRACK_OVERLAPS, everything,
                "0:s1 0-20 0:s0 30-50 1:s2 10-40 1:s4 45-60 2:s3 15-18");
 }
@@ -304,10 +305,10 @@ test_columns_match_brute_force (void)
     {
       for (int64_t i = thread; i < N_POINTS; i += MODEL_N_THREADS)
         {
-          CprofPoint point = { .time_ns = i, .thread = thread, .kind = CPROF_POINT_PLOT };
+          CprofPoint point = { .time_ns = i, .thread = thread, .kind = CPROF_EVENT_PLOT };
 
           point.value = values[i] = g_rand_double_range (model->rand, -5, 5);
-          CPROF_PUSH (cprof_store_input (model->store), point, &point);
+          cprof_sink_push_point (cprof_store_input (model->store), &point);
         }
       cprof_model_snapshot (model);
     }

@@ -23,11 +23,11 @@ waited_ns (const Model *model, const ModelSection *section, const CprofFilter *f
 
   for (guint i = 0; i < model->waits->len; i++)
     {
-      const CprofWait *wait = &g_array_index (model->waits, CprofWait, i);
+      const CprofEvent *wait = &g_array_index (model->waits, CprofEvent, i);
 
       if (wait->thread == section->thread)
-        sum_ns += shared_ns (MAX (wait->start_ns, section->start_ns),
-                             MIN (wait->end_ns, section->end_ns), filter);
+        sum_ns += shared_ns (MAX (wait->time_ns, section->start_ns),
+                             MIN (cprof_event_end_ns (wait), section->end_ns), filter);
     }
   return sum_ns;
 }
@@ -178,18 +178,18 @@ check_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_
 }
 
 static void
-check_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+check_note (CprofSink *sink, const CprofEvent *event)
 {
   Checker *checker = (Checker *) sink;
 
-  g_assert_cmpuint (note->rgb, ==, section_at (checker->model, checker->open)->rgb);
+  g_assert_cmpuint (event->note.rgb, ==, section_at (checker->model, checker->open)->rgb);
 }
 
 static void
 test_replay_keeps_every_parent (void)
 {
   g_autoptr (Model) model = cprof_model_new_random (3, 5000);
-  Checker checker = { { check_edges, check_note }, model, 0, -1 };
+  Checker checker = { { check_edges, check_note, ~CPROF_KIND (CPROF_EVENT_NOTE) }, model, 0, -1 };
 
   g_assert_true (cprof_trace_replay (model->trace, NULL, &checker.sink, NULL, NULL));
   g_assert_cmpint (checker.next, ==, model->sections->len);
@@ -234,7 +234,7 @@ test_full_path_table_loses_no_time (void)
       for (int i = 0; i < 2 * DEPTH; i++)
         edges[i] = (CprofEdge){ call * 100 + i, g_rand_int (model->rand) % MODEL_N_SITES,
                                 i < DEPTH ? CPROF_EDGE_BEGIN : CPROF_EDGE_END };
-      CPROF_PUSH (cprof_summarizer_input (summarizer), edges, 0, edges, G_N_ELEMENTS (edges));
+      cprof_sink_push_edges (cprof_summarizer_input (summarizer), 0, edges, G_N_ELEMENTS (edges));
     }
   summary = cprof_summarizer_snapshot (summarizer);
   for (guint i = 0; i < summary->paths->len; i++)
@@ -269,7 +269,7 @@ test_percentiles_count_past_16_bits (void)
       {
         CprofEdge edges[] = { { time_ns, 0, CPROF_EDGE_BEGIN }, { time_ns + kinds[i].length_ns } };
 
-        CPROF_PUSH (cprof_summarizer_input (summarizer), edges, 0, edges, 2);
+        cprof_sink_push_edges (cprof_summarizer_input (summarizer), 0, edges, 2);
       }
   summary = cprof_summarizer_snapshot (summarizer);
   lengths = &cprof_summary_find_section (summary, 0)->lengths;
@@ -351,10 +351,11 @@ test_range_cuts_a_wait_sample (void)
 {
   g_autoptr (Model) model = cprof_model_new (1);
   g_autoptr (CprofSummary) summary = NULL;
-  CprofSample sample = { 100, 1000, cprof_catalog_intern_truncated (model->catalog) };
+  CprofEvent sample =
+      cprof_sample_event (100, 1000, cprof_catalog_intern_truncated (model->catalog), 0, 0);
 
   sample.event = cprof_catalog_intern_event (model->catalog, CPROF_EVENT_OFF_CPU, CPROF_UNIT_NS);
-  CPROF_PUSH (cprof_store_input (model->store), sample, &sample);
+  cprof_sink_push (cprof_store_input (model->store), &sample);
   summary =
       cprof_summarize (cprof_model_snapshot (model), &(CprofFilter){ 500, 520 }, 0, NULL, NULL);
   g_assert_cmpfloat (g_array_index (summary->events, CprofEventStats, 0).weight, ==, 20);
@@ -382,12 +383,14 @@ test_overlapping_sections_split_into_waits (void)
   sink = cprof_summarizer_input (summarizer);
   for (int64_t i = 0; i < N_SPANS; i++)
     {
-      CPROF_PUSH (sink, wait, (&(CprofWait){ 90 * i + 5, 90 * i + 25 }));
-      CPROF_PUSH (sink, span, (&(CprofSpan){ 90 * i, 90 * i + 100, site }));
-      CPROF_PUSH (sink, wait, (&(CprofWait){ 90 * i + 50, 90 * i + 53, .preempted = TRUE }));
+      cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_WAIT, 0, 90 * i + 5, 20 });
+      cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_OVERLAP, 0, 90 * i, 100, site });
+      cprof_sink_push (
+          sink, &(CprofEvent){ CPROF_EVENT_WAIT, 0, 90 * i + 50, 3, .flags = CPROF_WAS_PREEMPTED });
     }
-  CPROF_PUSH (sink, span, (&(CprofSpan){ 10, 20, site, .is_recursive = TRUE }));
-  CPROF_PUSH (sink, span, (&(CprofSpan){ 0, 50, async_site, .is_async = TRUE }));
+  cprof_sink_push (
+      sink, &(CprofEvent){ CPROF_EVENT_OVERLAP, 0, 10, 10, site, .flags = CPROF_SPAN_RECURSIVE });
+  cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_ASYNC, 0, 0, 50, async_site });
 
   summary = cprof_summarizer_snapshot (summarizer);
   stats = &g_array_index (summary->sections, CprofSectionStats, 0);
@@ -403,13 +406,13 @@ test_snapshots_grow_within_their_kind (void)
   static const CprofPoint points[] = {
     { 30, { 150 }, .thread = 1 },
     { 10, { 400 } },
-    { 20, { 7 }, .kind = CPROF_POINT_SNAPSHOT_HEAP },
+    { 20, { 7 }, .kind = CPROF_EVENT_SNAPSHOT_HEAP },
   };
   g_autoptr (Model) model = cprof_model_new (1);
   g_autoptr (CprofSummary) summary = NULL;
 
   for (size_t i = 0; i < G_N_ELEMENTS (points); i++)
-    CPROF_PUSH (cprof_store_input (model->store), point, &points[i]);
+    cprof_sink_push_point (cprof_store_input (model->store), &points[i]);
   summary = cprof_summarize (cprof_model_snapshot (model), NULL, 0, NULL, NULL);
   g_assert_cmpint (g_array_index (summary->snapshots, CprofSnapshotStats, 1).growth_bytes, ==,
                    CPROF_UNKNOWN);

@@ -82,8 +82,9 @@ new_busy_threads (void)
 
       if (thread > 0)
         cprof_maker_add_thread (&maker, "busy");
-      CPROF_PUSH (maker.sink, wait,
-                  (&(CprofWait){ 5000 * thread, 900000, maker.thread, thread % 2 }));
+      cprof_sink_push (maker.sink, &(CprofEvent){ CPROF_EVENT_WAIT, maker.thread, 5000 * thread,
+                                                  900000 - 5000 * thread,
+                                                  .flags = thread % 2 ? CPROF_WAS_PREEMPTED : 0 });
       for (int i = 0; i < 160000; i++)
         {
           gboolean begins = depth == 0 || (depth < 5 && g_test_rand_bit ());

@@ -282,13 +282,14 @@ test_overview_of_spans (void)
       cprof_maker_init (&maker);
       for (int i = 0; i < 3; i++)
         {
-          CprofSpan span = { .start_ns = i < 2 ? 0 : 1000 * CPROF_MS,
-                             .end_ns = MIN (400 * (i + 1), 1000) * CPROF_MS,
-                             .site = cprof_maker_site (&maker, "request", 1, 0),
-                             .thread = maker.thread,
-                             .is_async = is_async };
+          int64_t start_ms = i < 2 ? 0 : 1000;
+          CprofEvent span = { .kind = is_async ? CPROF_EVENT_ASYNC : CPROF_EVENT_OVERLAP,
+                              .thread = maker.thread,
+                              .time_ns = start_ms * CPROF_MS,
+                              .length_ns = (MIN (400 * (i + 1), 1000) - start_ms) * CPROF_MS,
+                              .site = cprof_maker_site (&maker, "request", 1, 0) };
 
-          CPROF_PUSH (maker.sink, span, &span);
+          cprof_sink_push (maker.sink, &span);
         }
       assert_overview_steps (cprof_maker_finish (&maker));
     }
@@ -297,7 +298,7 @@ test_overview_of_spans (void)
 static CprofTrace *
 new_deep_stack (void)
 {
-  CprofSample sample = { CPROF_UNKNOWN, 1, CPROF_NONE };
+  CprofEvent sample = cprof_sample_event (CPROF_UNKNOWN, 1, CPROF_NONE, 0, 0);
   CprofMaker maker;
 
   cprof_maker_init (&maker);
@@ -306,7 +307,7 @@ new_deep_stack (void)
     sample.stack = cprof_catalog_intern_stack (
         maker.catalog, sample.stack,
         cprof_maker_site (&maker, depth < 100000 ? "again" : "tip", 1, CPROF_SITE_FRAME));
-  CPROF_PUSH (maker.sink, sample, &sample);
+  cprof_sink_push (maker.sink, &sample);
   return cprof_maker_finish (&maker);
 }
 

@@ -83,12 +83,13 @@ test_subsystems (void)
   for (size_t i = 0; i < G_N_ELEMENTS (names); i++)
     {
       CprofSite site = { .subsystem = names[i][0], .name = names[i][1] };
-      CprofSpan span = { .end_ns = 1000,
-                         .site = cprof_catalog_intern_site (maker.catalog, &site),
-                         .is_async = TRUE,
-                         .note = { NULL, CPROF_NO_COLOR } };
+      CprofEvent span = { .kind = CPROF_EVENT_ASYNC,
+                          .length_ns = 1000,
+                          .site = cprof_catalog_intern_site (maker.catalog, &site),
 
-      CPROF_PUSH (maker.sink, span, &span);
+                          .note = { NULL, CPROF_NO_COLOR } };
+
+      cprof_sink_push (maker.sink, &span);
     }
   document = cprof_document_take (cprof_maker_finish (&maker));
   assert_text (dup_column (document, &cprof_sections_table, "name", "name"),

@@ -39,7 +39,7 @@ cprof_maker_edge (CprofMaker *maker, const char *name, int64_t time_ns)
   CprofEdge edge = { time_ns, name != NULL ? cprof_maker_site (maker, name, 10, 0) : CPROF_NONE,
                      name != NULL ? CPROF_EDGE_BEGIN : CPROF_EDGE_END };
 
-  CPROF_PUSH (maker->sink, edges, maker->thread, &edge, 1);
+  cprof_sink_push_edges (maker->sink, maker->thread, &edge, 1);
 }
 
 void
@@ -60,7 +60,7 @@ cprof_maker_finish (CprofMaker *maker)
 }
 
 static void
-push_point (CprofMaker *maker, CprofPointKind kind, const char *name, int64_t time_ms, double value)
+push_point (CprofMaker *maker, CprofEventKind kind, const char *name, int64_t time_ms, double value)
 {
   CprofPoint point = { .time_ns = time_ms * CPROF_MS,
                        .value = value,
@@ -68,39 +68,40 @@ push_point (CprofMaker *maker, CprofPointKind kind, const char *name, int64_t ti
                        .thread = maker->thread,
                        .kind = kind };
 
-  if (kind == CPROF_POINT_SNAPSHOT)
+  if (kind == CPROF_EVENT_SNAPSHOT)
     point.bytes = (uint64_t) value << 20;
-  CPROF_PUSH (maker->sink, point, &point);
+  cprof_sink_push_point (maker->sink, &point);
 }
 
 static void
 push_main_thread (CprofMaker *maker)
 {
-  CprofSpan request = { .start_ns = 1000 * CPROF_MS,
-                        .end_ns = 3000 * CPROF_MS,
-                        .site = cprof_maker_site (maker, "request", 30, 0),
-                        .is_async = TRUE,
-                        .note = { NULL, CPROF_NO_COLOR } };
+  CprofEvent request = { .kind = CPROF_EVENT_ASYNC,
+                         .time_ns = 1000 * CPROF_MS,
+                         .length_ns = 2000 * CPROF_MS,
+                         .site = cprof_maker_site (maker, "request", 30, 0),
+
+                         .note = { NULL, CPROF_NO_COLOR } };
   int64_t time_ms = 0;
 
   for (int frame = 1; frame <= 500; frame++)
     {
       int64_t middle_ms = time_ms + (frame == 333 ? 44 : 4);
 
-      push_point (maker, CPROF_POINT_FRAME, "frame", time_ms, 0);
+      push_point (maker, CPROF_EVENT_FRAME, "frame", time_ms, 0);
       cprof_maker_section (maker, "physics", time_ms * CPROF_MS, middle_ms * CPROF_MS);
       cprof_maker_section (maker, "draw", middle_ms * CPROF_MS, (middle_ms + 5) * CPROF_MS);
       time_ms = middle_ms + 6;
     }
-  push_point (maker, CPROF_POINT_FRAME, "frame", time_ms, 0);
-  push_point (maker, CPROF_POINT_SNAPSHOT, "start", 0, 1);
-  push_point (maker, CPROF_POINT_SNAPSHOT, "after menu", 1000, 2);
-  push_point (maker, CPROF_POINT_SNAPSHOT, "after level", 2000, 50);
-  push_point (maker, CPROF_POINT_SNAPSHOT, "end", 3000, 49);
-  push_point (maker, CPROF_POINT_PLOT, "queue", 0, -1.5);
-  push_point (maker, CPROF_POINT_PLOT, "queue", 4000, 8);
-  push_point (maker, CPROF_POINT_MARK, "vsync", 500, 0);
-  CPROF_PUSH (maker->sink, span, &request);
+  push_point (maker, CPROF_EVENT_FRAME, "frame", time_ms, 0);
+  push_point (maker, CPROF_EVENT_SNAPSHOT, "start", 0, 1);
+  push_point (maker, CPROF_EVENT_SNAPSHOT, "after menu", 1000, 2);
+  push_point (maker, CPROF_EVENT_SNAPSHOT, "after level", 2000, 50);
+  push_point (maker, CPROF_EVENT_SNAPSHOT, "end", 3000, 49);
+  push_point (maker, CPROF_EVENT_PLOT, "queue", 0, -1.5);
+  push_point (maker, CPROF_EVENT_PLOT, "queue", 4000, 8);
+  push_point (maker, CPROF_EVENT_MARK, "vsync", 500, 0);
+  cprof_sink_push (maker->sink, &request);
 }
 
 static void
@@ -111,22 +112,22 @@ push_worker (CprofMaker *maker)
       maker->catalog, CPROF_NONE, cprof_maker_site (maker, "run", 40, CPROF_SITE_FRAME));
   uint32_t hot = cprof_maker_site (maker, "hot", 42, CPROF_SITE_FRAME | CPROF_SITE_INLINED);
   uint32_t allocator = cprof_maker_site (maker, "malloc", 50, CPROF_SITE_FRAME);
-  CprofWait wait = { 200 * CPROF_MS, 1000 * CPROF_MS, maker->thread, FALSE };
+  CprofEvent wait = cprof_wait_event (200 * CPROF_MS, 1000 * CPROF_MS, maker->thread, FALSE);
   CprofNote note = { "<b>big</b>", 0x123456 };
 
-  CPROF_PUSH (maker->sink, wait, &wait);
+  cprof_sink_push (maker->sink, &wait);
   cprof_maker_section (maker, "take lock", 100 * CPROF_MS, 1100 * CPROF_MS);
   cprof_maker_edge (maker, "crunch", 2000 * CPROF_MS);
-  CPROF_PUSH (maker->sink, note, maker->thread, &note);
+  cprof_sink_push_note (maker->sink, maker->thread, &note);
   cprof_maker_edge (maker, NULL, 3000 * CPROF_MS);
   for (int i = 0; i < 1000; i++)
     {
-      CprofSample sample = { (2001 + i) * CPROF_MS, CPROF_MS,
-                             cprof_catalog_intern_stack (maker->catalog, root,
-                                                         i < 750 ? hot : allocator),
-                             maker->thread, event };
+      CprofEvent sample = cprof_sample_event (
+          (2001 + i) * CPROF_MS, CPROF_MS,
+          cprof_catalog_intern_stack (maker->catalog, root, i < 750 ? hot : allocator),
+          maker->thread, event);
 
-      CPROF_PUSH (maker->sink, sample, &sample);
+      cprof_sink_push (maker->sink, &sample);
     }
 }
 

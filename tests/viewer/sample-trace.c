@@ -46,7 +46,7 @@ begin (const Maker *maker, const char *name, uint32_t line, int64_t time_ms)
 {
   CprofEdge edge = { time_ms * MS, site (maker, name, line, 0), CPROF_EDGE_BEGIN };
 
-  CPROF_PUSH (maker->sink, edges, maker->thread, &edge, 1);
+  cprof_sink_push_edges (maker->sink, maker->thread, &edge, 1);
 }
 
 static void
@@ -54,7 +54,7 @@ end (const Maker *maker, int64_t time_ms)
 {
   CprofEdge edge = { time_ms * MS, CPROF_NONE, CPROF_EDGE_END };
 
-  CPROF_PUSH (maker->sink, edges, maker->thread, &edge, 1);
+  cprof_sink_push_edges (maker->sink, maker->thread, &edge, 1);
 }
 
 static void
@@ -67,11 +67,11 @@ push_samples (const Maker *maker, int n_samples)
   for (int i = 0; i < n_samples; i++)
     {
       uint32_t leaf = site (maker, "hot", i < 15 ? 121 : 122, CPROF_SITE_FRAME);
-      CprofSample sample = { (i + 1) * MS, MS,
-                             cprof_catalog_intern_stack (maker->catalog, root, leaf), maker->thread,
-                             event };
+      CprofEvent sample = cprof_sample_event (
+          (i + 1) * MS, MS, cprof_catalog_intern_stack (maker->catalog, root, leaf), maker->thread,
+          event);
 
-      CPROF_PUSH (maker->sink, sample, &sample);
+      cprof_sink_push (maker->sink, &sample);
     }
 }
 
@@ -82,7 +82,7 @@ push_main_thread (const Maker *maker, gboolean is_earlier)
                       .value = 1.5,
                       .site = site (maker, "load factor", 30, 0),
                       .thread = maker->thread,
-                      .kind = CPROF_POINT_PLOT };
+                      .kind = CPROF_EVENT_PLOT };
 
   begin (maker, "load", 20, 0);
   begin (maker, "parse", 120, 2);
@@ -96,7 +96,7 @@ push_main_thread (const Maker *maker, gboolean is_earlier)
       end (maker, 25);
     }
   push_samples (maker, is_earlier ? 10 : 20);
-  CPROF_PUSH (maker->sink, point, &plot);
+  cprof_sink_push_point (maker->sink, &plot);
 }
 
 CprofTrace *

@@ -97,11 +97,11 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
 }
 
 const char *
-cprof_word_snapshot_kind (CprofPointKind kind)
+cprof_word_snapshot_kind (CprofEventKind kind)
 {
-  if (kind == CPROF_POINT_SNAPSHOT_RESIDENT)
+  if (kind == CPROF_EVENT_SNAPSHOT_RESIDENT)
     return _ ("Resident memory");
-  return kind == CPROF_POINT_SNAPSHOT_HEAP ? _ ("Heap in use") : _ ("Snapshots");
+  return kind == CPROF_EVENT_SNAPSHOT_HEAP ? _ ("Heap in use") : _ ("Snapshots");
 }
 
 char *
@@ -226,11 +226,11 @@ cprof_word_growth (double bytes)
 }
 
 char *
-cprof_word_value (CprofPointKind kind, double value)
+cprof_word_value (CprofEventKind kind, double value)
 {
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
-  if (kind != CPROF_POINT_PLOT && isfinite (value))
+  if (kind != CPROF_EVENT_PLOT && isfinite (value))
     return cprof_text_bytes (value);
   if (value == floor (value) && fabs (value) < 1e15)
     return cprof_text_number (value);
@@ -240,7 +240,7 @@ cprof_word_value (CprofPointKind kind, double value)
 double
 cprof_point_value (const CprofPoint *point)
 {
-  return point->kind <= CPROF_POINT_SNAPSHOT_HEAP ? (double) point->bytes : point->value;
+  return point->kind <= CPROF_EVENT_SNAPSHOT_HEAP ? (double) point->bytes : point->value;
 }
 
 /* Takes @text, which may be NULL. */

@@ -19,7 +19,7 @@ char *cprof_word_track (const CprofTrack *track);
 /* The name of a bar, which on some tracks is not its site's. */
 char *cprof_word_bar (const CprofTrack *track, uint32_t site, uint64_t index);
 /* What kind of size a snapshot is. Do not free it. */
-const char *cprof_word_snapshot_kind (CprofPointKind kind);
+const char *cprof_word_snapshot_kind (CprofEventKind kind);
 /* "Inlined, allocator", or NULL for a site with no such flag. */
 char *cprof_word_flags (const CprofSite *site);
 
@@ -36,7 +36,7 @@ char *cprof_word_range (int64_t from_ns, int64_t to_ns);
 /* "+1.50 MiB". */
 char *cprof_word_growth (double bytes);
 /* A value of a plot or a snapshot. */
-char *cprof_word_value (CprofPointKind kind, double value);
+char *cprof_word_value (CprofEventKind kind, double value);
 double cprof_point_value (const CprofPoint *point);
 
 /* Lines about a bar or a point, for a tooltip or a screen reader. The first is a heading. */

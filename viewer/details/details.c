@@ -233,7 +233,7 @@ describe_point (CprofDetails *self, const CprofDetailsQuestion *question)
 {
   const CprofPoint *point = &question->selection.point;
   const CprofTrack *track = cprof_point_track (question->trace, point);
-  gboolean is_snapshot = point->kind <= CPROF_POINT_SNAPSHOT_HEAP;
+  gboolean is_snapshot = point->kind <= CPROF_EVENT_SNAPSHOT_HEAP;
   const CprofPoint *before;
 
   cprof_details_add_fact (self, is_snapshot ? cprof_word_snapshot_kind (point->kind) : _ ("Value"),

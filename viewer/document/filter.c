@@ -39,7 +39,7 @@ restore_growth (CprofSummary *summary, const CprofTrace *trace)
 {
   enum
   {
-    N_KINDS = CPROF_POINT_SNAPSHOT_HEAP + 1
+    N_KINDS = CPROF_EVENT_SNAPSHOT_HEAP + 1
   };
   g_autofree History *histories =
       g_new0 (History, (size_t) cprof_catalog_n_processes (summary->catalog) * N_KINDS + 1);

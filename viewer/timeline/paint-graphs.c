@@ -222,7 +222,7 @@ cprof_paint_series (CprofTimelinePainter *self, const CprofBand *band)
   const CprofTheme *theme = self->canvas->theme;
   const CprofTrack *track = band->track;
   Graph graph = { .rect = cprof_timeline_row_rect (scene, band, 0),
-                  .rgb = track->point_kind == CPROF_POINT_PLOT ? theme->accent : theme->memory };
+                  .rgb = track->point_kind == CPROF_EVENT_PLOT ? theme->accent : theme->memory };
   double end_x = cprof_viewport_x (&scene->viewport, cprof_trace_end_ns (scene->bands->trace)) + 2;
 
   cprof_track_value_range (track, &graph.low, &graph.high);

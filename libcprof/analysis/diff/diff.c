@@ -61,7 +61,7 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
   for (uint32_t i = 0; i < run->summary->events->len; i++)
     {
       const CprofEventStats *stats = &g_array_index (run->summary->events, CprofEventStats, i);
-      const CprofEvent *event = cprof_catalog_event (catalog, i);
+      const CprofSampledEvent *event = cprof_catalog_event (catalog, i);
 
       if (!g_str_equal (event->name, grid->table.event)
           || !g_str_equal (event->unit, grid->table.unit))
@@ -129,7 +129,7 @@ shares_a_row (const CprofDiffGrid *grid)
 /* Adds the grid of @event, or of sections with none. Or else says why not: in @only, a list for
  * each side of what the other lacks, or in a warning. */
 static void
-add_grid (Diff *self, GArray *grids, const CprofEvent *event, GPtrArray *const *only)
+add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *const *only)
 {
   CprofDiffGrid grid = event != NULL ? start_grid (&self->diff, event->name, event->unit)
                                      : start_grid (&self->diff, NULL, CPROF_UNIT_NS);
@@ -202,7 +202,7 @@ add_grids (Diff *self, GArray *grids)
 
       for (uint32_t i = 0; i < summary->events->len; i++)
         {
-          const CprofEvent *event = cprof_catalog_event (summary->catalog, i);
+          const CprofSampledEvent *event = cprof_catalog_event (summary->catalog, i);
 
           if (g_hash_table_add (seen, g_strconcat (event->name, "\n", event->unit, NULL)))
             add_grid (self, grids, event, only);

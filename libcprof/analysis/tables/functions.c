@@ -1,7 +1,7 @@
 /* The table of one event's functions, and the table of events that holds those in JSON. */
 #include "analysis/tables/cells.h"
 
-static const CprofEvent *
+static const CprofSampledEvent *
 event_at (const CprofTable *table, const void *number)
 {
   return cprof_catalog_event (table->catalog, *(const uint32_t *) number);
@@ -54,7 +54,7 @@ fill_functions (CprofTable *table)
 {
   const CprofEventStats *stats =
       &g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event);
-  const CprofEvent *event = event_at (table, &stats->event);
+  const CprofSampledEvent *event = event_at (table, &stats->event);
   const CprofFunctionStats *functions = (const CprofFunctionStats *) stats->functions->data;
   CprofFunctionStats gap = { CPROF_NONE, CPROF_NONE, event->unsampled_ns, event->unsampled_ns };
   guint place = 0;

@@ -9,10 +9,10 @@ static const struct
   const char *name;
   const char *unit;
 } kinds[] = {
-  [CPROF_POINT_PLOT] = { &cprof_plots_table, "plot" },
-  [CPROF_POINT_PLOT_BYTES] = { &cprof_plots_table, "plot", "bytes" },
-  [CPROF_POINT_MARK] = { &cprof_marks_table, "mark" },
-  [CPROF_POINT_FRAME] = { &cprof_frames_table, "frame", CPROF_UNIT_NS },
+  [CPROF_EVENT_PLOT] = { &cprof_plots_table, "plot" },
+  [CPROF_EVENT_PLOT_BYTES] = { &cprof_plots_table, "plot", "bytes" },
+  [CPROF_EVENT_MARK] = { &cprof_marks_table, "mark" },
+  [CPROF_EVENT_FRAME] = { &cprof_frames_table, "frame", CPROF_UNIT_NS },
 };
 
 static CprofCell

@@ -10,9 +10,9 @@ static const struct
   const char *in_csv;
   const char *word;
 } kinds[] = {
-  [CPROF_POINT_SNAPSHOT] = { "given", "snapshot" },
-  [CPROF_POINT_SNAPSHOT_RESIDENT] = { "resident", "resident", N_ ("Resident memory") },
-  [CPROF_POINT_SNAPSHOT_HEAP] = { "heap", "heap", N_ ("Heap in use") },
+  [CPROF_EVENT_SNAPSHOT] = { "given", "snapshot" },
+  [CPROF_EVENT_SNAPSHOT_RESIDENT] = { "resident", "resident", N_ ("Resident memory") },
+  [CPROF_EVENT_SNAPSHOT_HEAP] = { "heap", "heap", N_ ("Heap in use") },
 };
 
 static CprofCell
@@ -30,7 +30,7 @@ get_csv_kind (const CprofTable *table, const void *point)
 static CprofCell
 get_kind (const CprofTable *table, const void *point)
 {
-  CprofPointKind kind = ((const CprofPoint *) point)->kind;
+  CprofEventKind kind = ((const CprofPoint *) point)->kind;
 
   return (CprofCell){ kinds[kind].word != NULL, .number = kind, .text = kinds[kind].word };
 }

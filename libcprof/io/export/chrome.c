@@ -300,16 +300,16 @@ on_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_edg
 }
 
 static void
-on_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+add_note (Chrome *self, uint32_t thread, const CprofNote *note)
 {
-  Lane *lane = own_lane ((Chrome *) sink, thread);
+  Lane *lane = own_lane (self, thread);
 
   if (lane->depth <= CPROF_TIMELINE_MAX_DEPTH)
     cprof_held_note_add (&g_array_index (lane->open, Slice, lane->depth - 1).note, note);
 }
 
 static void
-open_async (Chrome *self, char phase, const CprofSpan *span, int64_t time_ns)
+open_async (Chrome *self, char phase, const CprofEvent *span, int64_t time_ns)
 {
   open_event (self, phase, own_lane (self, span->thread), site_text (self, span->site)->naming);
   if (cprof_catalog_site (self->job->catalog, span->site)->subsystem == NULL)
@@ -320,28 +320,27 @@ open_async (Chrome *self, char phase, const CprofSpan *span, int64_t time_ns)
 }
 
 static void
-on_span (CprofSink *sink, const CprofSpan *span)
+write_span (Chrome *self, const CprofEvent *span)
 {
-  Chrome *self = (Chrome *) sink;
 
   self->tally.has_sections = TRUE;
   self->n_spans++;
-  open_async (self, 'b', span, span->start_ns);
-  add_section_args (self, site_text (self, span->site), &span->note, span->ending);
-  if (span->is_async)
+  open_async (self, 'b', span, span->time_ns);
+  add_section_args (self, site_text (self, span->site), &span->note, cprof_ending (span->flags));
+  if (span->kind == CPROF_EVENT_ASYNC)
     g_string_append_printf (next_arg (self), "\"id\":\"%" G_GUINT64_FORMAT "\"", span->id);
   close_event (self);
-  open_async (self, 'e', span, span->end_ns);
+  open_async (self, 'e', span, cprof_event_end_ns (span));
   close_event (self);
 }
 
 static void
-add_value_arg (Chrome *self, const CprofPoint *point)
+add_value_arg (Chrome *self, const CprofEvent *point)
 {
   GString *args = next_arg (self);
   char digits[G_ASCII_DTOSTR_BUF_SIZE];
 
-  g_string_append (args, point->kind == CPROF_POINT_PLOT ? "\"value\":" : "\"bytes\":");
+  g_string_append (args, point->kind == CPROF_EVENT_PLOT ? "\"value\":" : "\"bytes\":");
   if (cprof_point_is_snapshot (point))
     g_string_append_printf (args, "%" G_GUINT64_FORMAT, point->bytes);
   else
@@ -349,7 +348,7 @@ add_value_arg (Chrome *self, const CprofPoint *point)
 }
 
 static void
-write_counter (Chrome *self, const Lane *lane, const CprofPoint *point)
+write_counter (Chrome *self, const Lane *lane, const CprofEvent *point)
 {
   g_autoptr (GString) naming = g_string_new ("\"name\":");
 
@@ -361,11 +360,10 @@ write_counter (Chrome *self, const Lane *lane, const CprofPoint *point)
 }
 
 static void
-on_point (CprofSink *sink, const CprofPoint *point)
+write_point (Chrome *self, const CprofEvent *point)
 {
-  Chrome *self = (Chrome *) sink;
   const Lane *lane = own_lane (self, point->thread);
-  gboolean is_plot = point->kind == CPROF_POINT_PLOT || point->kind == CPROF_POINT_PLOT_BYTES;
+  gboolean is_plot = point->kind == CPROF_EVENT_PLOT || point->kind == CPROF_EVENT_PLOT_BYTES;
 
   self->tally.has_points = TRUE;
   if (is_plot && !isfinite (point->value))
@@ -384,16 +382,15 @@ on_point (CprofSink *sink, const CprofPoint *point)
 }
 
 static void
-on_wait (CprofSink *sink, const CprofWait *wait)
+write_wait (Chrome *self, const CprofEvent *wait)
 {
-  Chrome *self = (Chrome *) sink;
   Thread *thread = find_thread (self, wait->thread);
   char naming[32];
 
   if (thread->waits == NULL)
     thread->waits = new_lane (self, wait->thread, g_strdup ("off the CPU"));
   g_snprintf (naming, sizeof naming, "\"name\":\"%s\"", cprof_wait_name (wait));
-  open_slice (self, thread->waits, naming, wait->start_ns, wait->end_ns);
+  open_slice (self, thread->waits, naming, wait->time_ns, cprof_event_end_ns (wait));
   close_event (self);
 }
 
@@ -407,7 +404,7 @@ new_sample_lane (gpointer data, uint32_t number, uint32_t event)
   Thread *thread = find_thread (self, number);
 
   /* Spans and sections would overlap, and sections may yet come. */
-  if (thread->is_lent || g_str_equal (name, CPROF_EVENT_OFF_CPU)
+  if (thread->is_lent || cprof_catalog_event_is (self->job->catalog, event, CPROF_SAMPLED_WAITS)
       || (self->sink.edges != NULL && (format == NULL || !g_strv_contains (only_samples, format))))
     return new_lane (self, number, g_strconcat (name, " samples", NULL));
   thread->is_lent = TRUE;
@@ -415,14 +412,53 @@ new_sample_lane (gpointer data, uint32_t number, uint32_t event)
 }
 
 static void
-on_sample (CprofSink *sink, const CprofSample *sample)
+write_sample (Chrome *self, const CprofEvent *sample)
 {
-  Chrome *self = (Chrome *) sink;
 
   if (!cprof_measure_is_wanted (self->job->catalog, self->job->options, sample->event))
     return;
   self->tally.has_samples = TRUE;
   cprof_sample_spans_add (self->spans, sample);
+}
+
+static void
+on_event (CprofSink *sink, const CprofEvent *event)
+{
+  Chrome *self = (Chrome *) sink;
+
+  switch (event->kind)
+    {
+    case CPROF_EVENT_NOTE:
+      add_note (self, event->thread, &event->note);
+      break;
+    case CPROF_EVENT_OVERLAP:
+    case CPROF_EVENT_ASYNC:
+      write_span (self, event);
+      break;
+    case CPROF_EVENT_SNAPSHOT:
+    case CPROF_EVENT_SNAPSHOT_RESIDENT:
+    case CPROF_EVENT_SNAPSHOT_HEAP:
+    case CPROF_EVENT_PLOT:
+    case CPROF_EVENT_PLOT_BYTES:
+    case CPROF_EVENT_MARK:
+    case CPROF_EVENT_FRAME:
+      write_point (self, event);
+      break;
+    case CPROF_EVENT_SAMPLE:
+      write_sample (self, event);
+      break;
+    case CPROF_EVENT_WAIT:
+      write_wait (self, event);
+      break;
+    case CPROF_EVENT_ALLOC:
+    case CPROF_EVENT_FREE:
+    case CPROF_EVENT_BLOCKED_CALL:
+    case CPROF_EVENT_CONTENTION:
+    case CPROF_EVENT_WAKE:
+    case CPROF_EVENT_FLOW_OUT:
+    case CPROF_EVENT_FLOW_IN:
+      break;
+    }
 }
 
 static void
@@ -455,7 +491,7 @@ new_stream (CprofExportJob *job)
   Chrome *self = g_new (Chrome, 1);
 
   *self = (Chrome){
-    .sink = { on_edges, on_note, on_span, on_point, on_sample, on_wait },
+    .sink = cprof_timeline_limit (job, (CprofSink){ on_edges, on_event }),
     .job = job,
     .output = job->output,
     .ids = cprof_ids_new (job->catalog, INT64_MIN, INT64_MAX),
@@ -465,7 +501,6 @@ new_stream (CprofExportJob *job)
     .args = g_string_new (NULL),
   };
   g_array_set_clear_func (self->sites, clear_site_text);
-  cprof_timeline_limit (job, &self->sink);
   self->spans = cprof_sample_spans_new (job, &self->tally, TRUE, &target, self);
   cprof_output_puts (self->output, "{\"traceEvents\":[");
   return &self->sink;

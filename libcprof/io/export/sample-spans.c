@@ -79,11 +79,11 @@ cprof_sample_spans_free (CprofSampleSpans *self)
 }
 
 static Lane *
-find_lane (CprofSampleSpans *self, const CprofSample *sample)
+find_lane (CprofSampleSpans *self, const CprofEvent *sample)
 {
   gpointer key = GSIZE_TO_POINTER ((gsize) sample->event << 32 | sample->thread);
   Lane *lane = g_hash_table_lookup (self->lane_of, key);
-  const CprofEvent *event;
+  const CprofSampledEvent *event;
 
   if (lane != NULL)
     return lane;
@@ -91,7 +91,7 @@ find_lane (CprofSampleSpans *self, const CprofSample *sample)
   lane = g_new (Lane, 1);
   *lane = (Lane){
     .kind = cprof_extent_kind (event),
-    .ns_per_unit = g_str_equal (event->unit, CPROF_UNIT_NS) ? 1 : UNTIMED_NS_PER_UNIT,
+    .ns_per_unit = event->flags & CPROF_SAMPLED_TIME ? 1 : UNTIMED_NS_PER_UNIT,
     .placed_ns = CPROF_UNKNOWN,
     .drawn_stack = CPROF_NONE,
     .open = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
@@ -162,7 +162,7 @@ draw (CprofSampleSpans *self, const Placed *sample, uint32_t n_dropped)
 }
 
 int64_t
-cprof_sample_spans_add (CprofSampleSpans *self, const CprofSample *sample)
+cprof_sample_spans_add (CprofSampleSpans *self, const CprofEvent *sample)
 {
   const CprofFilter *filter = self->job->options->filter;
   Lane *lane = find_lane (self, sample);

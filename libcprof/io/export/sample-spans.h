@@ -22,7 +22,7 @@ CprofSampleSpans *cprof_sample_spans_new (CprofExportJob *job, CprofTimelineTall
                                           gboolean reshapes, const CprofSpanTarget *target,
                                           gpointer data);
 /* Returns the sample's time, made up if it has none. */
-int64_t cprof_sample_spans_add (CprofSampleSpans *self, const CprofSample *sample);
+int64_t cprof_sample_spans_add (CprofSampleSpans *self, const CprofEvent *sample);
 /* Ends every span. */
 gboolean cprof_sample_spans_finish (CprofSampleSpans *self, GError **error);
 void cprof_sample_spans_free (CprofSampleSpans *self);

@@ -3,16 +3,14 @@
 
 #include "io/export/measure.h"
 
-void
-cprof_timeline_limit (const CprofExportJob *job, CprofSink *sink)
+CprofSink
+cprof_timeline_limit (const CprofExportJob *job, CprofSink sink)
 {
   if (!cprof_measure_is_wanted (job->catalog, job->options, CPROF_SOURCE_SECTIONS))
-    *sink = (CprofSink){ .sample = sink->sample };
-  else if (job->options->source == CPROF_TRACE_SOURCE_SECTIONS)
-    {
-      sink->sample = NULL;
-      sink->wait = NULL;
-    }
+    return (CprofSink){ NULL, sink.event, ~CPROF_KIND (CPROF_EVENT_SAMPLE) };
+  if (job->options->source == CPROF_TRACE_SOURCE_SECTIONS)
+    sink.ignored |= CPROF_KIND (CPROF_EVENT_SAMPLE) | CPROF_KIND (CPROF_EVENT_WAIT);
+  return sink;
 }
 
 gboolean
@@ -38,19 +36,19 @@ cprof_timeline_conclude (CprofExportJob *job, const CprofTimelineTally *tally, G
 }
 
 gboolean
-cprof_point_is_snapshot (const CprofPoint *point)
+cprof_point_is_snapshot (const CprofEvent *point)
 {
-  return point->kind == CPROF_POINT_SNAPSHOT || point->kind == CPROF_POINT_SNAPSHOT_RESIDENT
-         || point->kind == CPROF_POINT_SNAPSHOT_HEAP;
+  return point->kind == CPROF_EVENT_SNAPSHOT || point->kind == CPROF_EVENT_SNAPSHOT_RESIDENT
+         || point->kind == CPROF_EVENT_SNAPSHOT_HEAP;
 }
 
 const char *
-cprof_point_counter_name (CprofCatalog *catalog, const CprofPoint *point)
+cprof_point_counter_name (CprofCatalog *catalog, const CprofEvent *point)
 {
   static const char *const of_snapshots[] = {
-    [CPROF_POINT_SNAPSHOT] = "Memory",
-    [CPROF_POINT_SNAPSHOT_RESIDENT] = "Memory: resident",
-    [CPROF_POINT_SNAPSHOT_HEAP] = "Memory: heap",
+    [CPROF_EVENT_SNAPSHOT] = "Memory",
+    [CPROF_EVENT_SNAPSHOT_RESIDENT] = "Memory: resident",
+    [CPROF_EVENT_SNAPSHOT_HEAP] = "Memory: heap",
   };
 
   return cprof_point_is_snapshot (point) ? of_snapshots[point->kind]
@@ -58,9 +56,9 @@ cprof_point_counter_name (CprofCatalog *catalog, const CprofPoint *point)
 }
 
 const char *
-cprof_wait_name (const CprofWait *wait)
+cprof_wait_name (const CprofEvent *wait)
 {
-  return wait->preempted ? "preempted" : "blocked";
+  return wait->flags & CPROF_WAS_PREEMPTED ? "preempted" : "blocked";
 }
 
 const char *

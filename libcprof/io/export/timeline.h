@@ -16,16 +16,16 @@ typedef struct
   uint64_t n_not_finite; /* values of plots left out */
 } CprofTimelineTally;
 
-/* Takes from @sink the kinds of event that the options leave out. */
-void cprof_timeline_limit (const CprofExportJob *job, CprofSink *sink);
+/* Returns @sink without what the options leave out. */
+CprofSink cprof_timeline_limit (const CprofExportJob *job, CprofSink sink);
 /* Warns of what was left out, and fails if the source that the options name was absent. */
 gboolean cprof_timeline_conclude (CprofExportJob *job, const CprofTimelineTally *tally,
                                   GError **error);
 
-gboolean cprof_point_is_snapshot (const CprofPoint *point);
+gboolean cprof_point_is_snapshot (const CprofEvent *point);
 /* The name of the counter that a snapshot or a plot's value belongs to. Compare it as a pointer. */
-const char *cprof_point_counter_name (CprofCatalog *catalog, const CprofPoint *point);
-const char *cprof_wait_name (const CprofWait *wait);
+const char *cprof_point_counter_name (CprofCatalog *catalog, const CprofEvent *point);
+const char *cprof_wait_name (const CprofEvent *wait);
 /* "cut" or "unfinished", or NULL for a section that ended as usual. */
 const char *cprof_ending_name (uint32_t ending);
 

@@ -112,7 +112,8 @@ intern_stack (CprofImporter *importer, CprofSlice frames)
 void
 cprof_folded_read (CprofImporter *importer)
 {
-  CprofSample sample = {
+  CprofEvent sample = {
+    .kind = CPROF_EVENT_SAMPLE,
     .time_ns = CPROF_UNKNOWN,
     .thread = cprof_importer_thread (importer, CPROF_IMPORT_NO_ID, CPROF_IMPORT_NO_ID),
     .event = cprof_catalog_intern_event (importer->catalog, CPROF_IMPORT_EVENT, CPROF_UNIT_COUNT),
@@ -143,7 +144,7 @@ cprof_folded_read (CprofImporter *importer)
         }
 
       importer->has_content = TRUE;
-      CPROF_PUSH (importer->sink, sample, &sample);
+      cprof_sink_push (importer->sink, &sample);
       if (n_with_two_numbers == n_stacks++ && split_line (frames, &frames, &other)
           && frames.length > 0)
         n_with_two_numbers++;

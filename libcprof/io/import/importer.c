@@ -117,7 +117,8 @@ cprof_importer_push_samples (CprofImporter *self)
   for (size_t i = 0; i < self->samples.length; i++)
     {
       const CprofImportSample *kept = &self->samples.items[i];
-      CprofSample sample = {
+      CprofEvent sample = {
+        .kind = CPROF_EVENT_SAMPLE,
         .time_ns = kept->time_ns == CPROF_UNKNOWN ? CPROF_UNKNOWN : kept->time_ns - self->first_ns,
         .weight = kept->weight,
         .stack = kept->stack,
@@ -128,7 +129,7 @@ cprof_importer_push_samples (CprofImporter *self)
       if (!cprof_importer_step (self, i, self->samples.length))
         break;
       if (sample.stack != CPROF_NONE)
-        CPROF_PUSH (self->sink, sample, &sample);
+        cprof_sink_push (self->sink, &sample);
     }
   CPROF_LIST_CLEAR (&self->samples);
 }

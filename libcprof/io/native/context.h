@@ -31,7 +31,8 @@ typedef struct
   int64_t latest_ns;
   bool is_followed;
   /* A sampler names frames a little after it has used them, and the catalog cannot change a name.
-   * So a follower holds back samples from this time on until their symbols are there. */
+   * So a follower holds back events with stacks from this time on, until their symbols are there.
+   */
   int64_t patient_from_ns;
   GArray *held_samples; /* of CprofRecord */
 
@@ -59,10 +60,8 @@ typedef struct
 /* How far each kind of event has got in one thread of the catalog. */
 typedef struct
 {
-  CprofEdgeStream *stream; /* whose edges it has, or NULL before the first */
-  int64_t mark_ns;
-  int64_t frame_ns;
-  int64_t wait_ns;
+  CprofEdgeStream *stream;             /* whose edges it has, or NULL before the first */
+  int64_t end_ns[CPROF_N_EVENT_KINDS]; /* of the kinds with CPROF_IN_ORDER */
   uint32_t n_events;
   CprofLastSample *samples;
 } CprofTimeline;
@@ -85,13 +84,11 @@ cprof_read_saw (CprofReadContext *self, CprofTask *thread, int64_t time_ns)
 
 /* timed.c */
 
-CprofEdgeKind cprof_record_ending (const CprofRecord *record);
-/* Sets @text, which starts as NULL, to what the caller must free. */
-CprofNote cprof_record_note (const CprofRecord *record, char **text);
-
-/* Pushes a sample, wait, point or span of a chunk of @own, which is NULL for a sample chunk.
- * Ignores other kinds. Returns false if it makes no sense. */
+/* Pushes the event in @record, from a chunk of @own, which is NULL for a sample chunk. Ignores
+ * other records, and notes. Returns false if it makes no sense. */
 bool cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *own);
+/* Pushes the note in @record to the open section of @thread. */
+void cprof_read_note (CprofReadContext *self, const CprofRecord *record, CprofTask *thread);
 /* Pushes the held samples up to the first that must still wait. Returns whether there were any. */
 bool cprof_read_release_samples (CprofReadContext *self);
 void cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk);

@@ -164,7 +164,7 @@ define_event (Definitions *self, const CprofRecord *record)
 {
   Event *event = cprof_id_table_put (&self->events, record->id);
   const char *name = intern (self, record->name), *unit = intern (self, record->unit);
-  CprofEvent *entry;
+  CprofSampledEvent *entry;
 
   if (event->number == 0)
     event->number = 1

@@ -49,8 +49,8 @@ static void
 flush (Batch *batch)
 {
   if (batch->n_edges > 0)
-    CPROF_PUSH (batch->context->sink, edges, batch->stream->thread->number, batch->edges,
-                batch->n_edges);
+    cprof_sink_push_edges (batch->context->sink, batch->stream->thread->number, batch->edges,
+                           batch->n_edges);
   batch->n_edges = 0;
 }
 
@@ -241,18 +241,15 @@ take_plain_edges (Batch *batch, CprofDecoder *caller_decoder)
 static bool
 take_record (Batch *batch, const CprofRecord *record)
 {
-  g_autofree char *text = NULL;
-  CprofNote note;
-
   if (record->kind == CPROF_RECORD_END)
-    end_section (batch, record->time_ns, cprof_record_ending (record));
+    end_section (batch, record->time_ns, cprof_ending (record->flags));
   else if (record->kind != CPROF_RECORD_NOTE)
     return cprof_read_timed (batch->context, record, batch->stream->thread);
-  else if (batch->stream->depth > 0 && batch->context->sink->note != NULL)
+  else if (batch->stream->depth > 0
+           && cprof_sink_takes (batch->context->sink, CPROF_KIND (CPROF_EVENT_NOTE)))
     {
       flush (batch);
-      note = cprof_record_note (record, &text);
-      batch->context->sink->note (batch->context->sink, batch->stream->thread->number, &note);
+      cprof_read_note (batch->context, record, batch->stream->thread);
     }
   return true;
 }
@@ -386,7 +383,7 @@ cprof_read_finish_edge_streams (CprofReadContext *self)
       /* A thread that never got to seal its chunk lived as long as its process. */
       if (end_ns == 0 && !stream->has_gap)
         {
-          end_ns = MAX (stream->thread->process->latest_ns, timeline->wait_ns);
+          end_ns = MAX (stream->thread->process->latest_ns, timeline->end_ns[CPROF_EVENT_WAIT]);
           for (uint32_t j = 0; j < timeline->n_events; j++)
             end_ns = MAX (end_ns, timeline->samples[j].time_ns);
         }

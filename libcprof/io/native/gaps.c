@@ -169,7 +169,7 @@ was_sampled_with (CprofReadContext *self, const char *method)
 }
 
 static const char *
-explain_unsampled (CprofReadContext *self, const CprofEvent *event)
+explain_unsampled (CprofReadContext *self, const CprofSampledEvent *event)
 {
   const char *modifiers = strchr (event->name, ':');
 
@@ -190,7 +190,8 @@ explain_unsampled (CprofReadContext *self, const CprofEvent *event)
 }
 
 static void
-assess_event (CprofReadContext *self, const CprofEvent *event, const CprofSampleCounts *tally)
+assess_event (CprofReadContext *self, const CprofSampledEvent *event,
+              const CprofSampleCounts *tally)
 {
   g_autofree char *lost = g_strconcat (CPROF_WARNING_SAMPLES "lost:", event->name, NULL);
   g_autofree char *cut = g_strconcat (CPROF_WARNING_SAMPLES "cut:", event->name, NULL);

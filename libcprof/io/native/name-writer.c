@@ -77,7 +77,7 @@ cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer d
     .frame_ids = g_hash_table_new_full (hash_words, equal_words, g_free, NULL),
     .processes = g_array_new (FALSE, TRUE, sizeof (CprofProcess)),
     .threads = g_array_new (FALSE, TRUE, sizeof (CprofThread)),
-    .events = g_array_new (FALSE, TRUE, sizeof (CprofEvent)),
+    .events = g_array_new (FALSE, TRUE, sizeof (CprofSampledEvent)),
     .warnings = new_warnings (),
     .overhead_ns = CPROF_UNKNOWN,
   };
@@ -308,8 +308,8 @@ define_events (NameWriter *self, uint32_t first, uint32_t n)
   g_array_set_size (self->events, n);
   for (uint32_t i = first; i < n; i++)
     {
-      CprofEvent now = *cprof_catalog_event (self->catalog, i);
-      CprofEvent *known = &g_array_index (self->events, CprofEvent, i);
+      CprofSampledEvent now = *cprof_catalog_event (self->catalog, i);
+      CprofSampledEvent *known = &g_array_index (self->events, CprofSampledEvent, i);
 
       if (i >= n_known || now.n_lost != known->n_lost || now.unsampled_ns != known->unsampled_ns)
         DEFINE (self, .kind = CPROF_RECORD_EVENT, .id = i + 1, .name = cprof_bytes (now.name),

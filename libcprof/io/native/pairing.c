@@ -23,7 +23,7 @@ struct Open
   CprofSpanEdge begin;
   uint64_t order;
   Open *outer;  /* with the same key */
-  GArray *held; /* of CprofSpan: finished inside it; or NULL */
+  GArray *held; /* of CprofEvent: finished inside it; or NULL */
 };
 
 typedef struct
@@ -117,25 +117,25 @@ key_of (CprofPairing *self, const CprofSpanEdge *edge)
   };
 }
 
-static CprofSpan
+static CprofEvent
 make_span (const CprofSpanEdge *begin, int64_t end_ns, CprofEdgeKind ending)
 {
-  return (CprofSpan){
-    .start_ns = begin->time_ns,
-    .end_ns = MAX (end_ns, begin->time_ns),
-    .site = begin->site,
+  return (CprofEvent){
+    .kind = begin->is_async ? CPROF_EVENT_ASYNC : CPROF_EVENT_OVERLAP,
     .thread = begin->thread,
+    .time_ns = begin->time_ns,
+    .length_ns = MAX (end_ns, begin->time_ns) - begin->time_ns,
+    .site = begin->site,
+    .flags = ending,
     .id = begin->is_async ? begin->id : 0,
-    .ending = ending,
-    .is_async = begin->is_async,
     .note.rgb = CPROF_NO_COLOR,
   };
 }
 
 static void
-push (CprofPairing *self, const CprofSpan *span)
+push (CprofPairing *self, const CprofEvent *span)
 {
-  CPROF_PUSH (self->sink, span, span);
+  cprof_sink_push (self->sink, span);
   self->n_pushed++;
 }
 
@@ -144,9 +144,9 @@ release_held (CprofPairing *self, Open *open, gboolean is_finished)
 {
   for (guint i = 0; open->held != NULL && i < open->held->len; i++)
     {
-      CprofSpan *span = &g_array_index (open->held, CprofSpan, i);
+      CprofEvent *span = &g_array_index (open->held, CprofEvent, i);
 
-      span->is_recursive = is_finished;
+      span->flags |= is_finished ? CPROF_SPAN_RECURSIVE : 0;
       push (self, span);
     }
   g_clear_pointer (&open->held, g_array_unref);
@@ -159,7 +159,7 @@ adopt_orphan (CprofPairing *self, const Key *key, const CprofSpanEdge *begin)
     {
       CprofSpanEdge *end = &self->orphans[i];
       Key end_key;
-      CprofSpan span;
+      CprofEvent span;
 
       if (!end->is_async || end->thread == begin->thread
           || begin->time_ns - end->time_ns > MAX_SKEW_NS)
@@ -178,7 +178,7 @@ adopt_orphan (CprofPairing *self, const Key *key, const CprofSpanEdge *begin)
 static void
 close_span (CprofPairing *self, Open *open, const CprofSpanEdge *end)
 {
-  CprofSpan span = make_span (&open->begin, end->time_ns, end->kind);
+  CprofEvent span = make_span (&open->begin, end->time_ns, end->kind);
   Open *outer = open->outer;
 
   if (outer != NULL)
@@ -188,13 +188,13 @@ close_span (CprofPairing *self, Open *open, const CprofSpanEdge *end)
   release_held (self, open, end->kind != CPROF_EDGE_END_UNFINISHED);
   free_open (open);
 
-  if (outer == NULL || span.is_async)
+  if (outer == NULL || span.kind == CPROF_EVENT_ASYNC)
     {
       push (self, &span);
       return;
     }
   if (outer->held == NULL)
-    outer->held = g_array_new (FALSE, FALSE, sizeof (CprofSpan));
+    outer->held = g_array_new (FALSE, FALSE, sizeof (CprofEvent));
   g_array_append_val (outer->held, span);
   if (outer->held->len == MAX_HELD)
     release_held (self, outer, TRUE);
@@ -294,7 +294,7 @@ cprof_pairing_finish (CprofPairing *self)
   for (guint i = 0; i < all->len; i++)
     {
       Open *open = all->pdata[i];
-      CprofSpan span =
+      CprofEvent span =
           make_span (&open->begin, *open->begin.process_latest_ns, CPROF_EDGE_END_UNFINISHED);
 
       release_held (self, open, FALSE);

@@ -1,5 +1,7 @@
-/* Reads samples, waits, points and spans, and keeps each kind in the order that sinks expect. */
+/* Turns records into events, and keeps each kind in the order that sinks expect. */
 #include "io/native/context.h"
+
+#include "events/event-record.h"
 
 /* Any number of these add up to a finite total. */
 #define MAX_WEIGHT 1e280
@@ -33,20 +35,19 @@ count_unnamed (CprofReadContext *self, uint32_t stack)
   g_hash_table_insert (self->unnamed_in, module, GSIZE_TO_POINTER (n + 1));
 }
 
+/* Samples have a coding of their own, and are counted for the warnings. */
 static bool
-push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t time_ns)
+push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread)
 {
   CprofNamedStack stack = cprof_definitions_stack (self->definitions, record->stack);
   bool is_untimed = (record->flags & CPROF_SAMPLE_UNTIMED) != 0;
-  CprofSample sample = {
-    .time_ns = CPROF_UNKNOWN,
-    .weight = record->flags & CPROF_SAMPLE_REAL ? record->real : (double) record->weight,
-    .stack = stack.number,
-    .thread = thread->number,
-    .event = cprof_definitions_event (self->definitions, record->event),
-  };
+  CprofEvent sample = cprof_sample_event (
+      CPROF_UNKNOWN, record->flags & CPROF_SAMPLE_REAL ? record->real : (double) record->weight,
+      stack.number, thread->number, cprof_definitions_event (self->definitions, record->event));
   CprofSampleCounts *tally = cprof_id_table_get (&self->sample_counts, sample.event);
 
+  if (!is_untimed)
+    cprof_read_saw (self, thread, record->time_ns);
   if (G_UNLIKELY (tally == NULL || tally->n_samples == 0))
     {
       tally = cprof_id_table_put (&self->sample_counts, sample.event);
@@ -57,169 +58,176 @@ push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *threa
 
   if (!is_untimed)
     sample.time_ns = keep_order (
-        last_sample_ns (cprof_read_timeline (self, thread->number), sample.event), time_ns);
+        last_sample_ns (cprof_read_timeline (self, thread->number), sample.event), record->time_ns);
   tally->n_samples++;
   tally->n_truncated += stack.is_truncated;
   tally->n_unnamed += stack.is_unnamed;
   tally->weight += sample.weight;
   if (stack.is_unnamed)
     count_unnamed (self, stack.number);
-  CPROF_PUSH (self->sink, sample, &sample);
+  cprof_sink_push (self->sink, &sample);
+  return true;
+}
+
+static uint32_t
+site_of (CprofReadContext *self, uint32_t id, const CprofTask *thread)
+{
+  return cprof_definitions_site (self->definitions, id, thread->process->cwd);
+}
+
+static uint32_t
+stack_of (CprofReadContext *self, uint32_t id)
+{
+  return id != 0 ? cprof_definitions_stack (self->definitions, id).number : CPROF_NONE;
+}
+
+/* Replaces the file's ids by the catalog's numbers. Only a TYPED record may leave its site out. */
+CPROF_ALWAYS_INLINE void
+resolve_ids (CprofReadContext *self, CprofEvent *event, const CprofTask *thread, bool is_typed)
+{
+  uint32_t has = cprof_event_traits (event->kind);
+
+  event->thread = thread->number;
+  if (has & CPROF_HAS_SITE)
+    event->site = event->site != 0 || !is_typed ? site_of (self, event->site, thread) : CPROF_NONE;
+  if (has & CPROF_HAS_STACK)
+    event->stack = stack_of (self, event->stack);
+  if (has & CPROF_HAS_OBJECT)
+    event->object = event->object != 0 ? site_of (self, event->object, thread) : CPROF_NONE;
+  if (has & CPROF_HAS_OTHER)
+    {
+      event->other_thread =
+          event->other_thread != 0
+              ? cprof_tasks_thread (self->tasks, event->other_thread, NULL)->number
+              : CPROF_NONE;
+      event->other_stack = stack_of (self, event->other_stack);
+    }
+}
+
+/* Makes @event start no earlier than the last of its kind ended. Returns false to drop it. */
+static inline bool
+follow_last (CprofReadContext *self, CprofEvent *event)
+{
+  CprofTimeline *timeline = cprof_read_timeline (self, event->thread);
+  int64_t *last_ns = &timeline->end_ns[event->kind];
+  int64_t end_ns = cprof_event_end_ns (event);
+
+  if ((cprof_event_traits (event->kind) & CPROF_HAS_LENGTH) && end_ns < *last_ns)
+    return false;
+  /* Sinks expect a thread's waits before its edges, and no writer puts them later. */
+  if (event->kind == CPROF_EVENT_WAIT && timeline->stream != NULL && !self->is_followed)
+    return false;
+  event->time_ns = MAX (event->time_ns, *last_ns);
+  event->length_ns = keep_order (last_ns, end_ns) - event->time_ns;
   return true;
 }
 
 static void
-push_wait (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t end_ns)
+push_with_text (CprofReadContext *self, CprofEvent *event, CprofBytes bytes)
 {
-  CprofTimeline *timeline = cprof_read_timeline (self, thread->number);
-  CprofWait wait = {
-    .start_ns = MAX (record->time_ns, timeline->wait_ns),
-    .end_ns = end_ns,
-    .thread = thread->number,
-    .preempted = (record->flags & CPROF_WAS_PREEMPTED) != 0,
-  };
+  g_autofree char *text = bytes.data != NULL ? g_utf8_make_valid (bytes.data, bytes.length) : NULL;
 
-  /* No writer puts waits among edges, where they would come too late. */
-  if (wait.end_ns < wait.start_ns || (timeline->stream != NULL && !self->is_followed))
-    return;
-  timeline->wait_ns = wait.end_ns;
-  CPROF_PUSH (self->sink, wait, &wait);
+  event->note.text = text;
+  cprof_sink_push (self->sink, event);
 }
 
-static uint32_t
-site_of (CprofReadContext *self, const CprofRecord *record, const CprofTask *thread)
+CPROF_ALWAYS_INLINE bool
+push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind kind,
+            CprofTask *thread)
 {
-  return cprof_definitions_site (self->definitions, record->site, thread->process->cwd);
-}
+  CprofEvent event = cprof_record_to_event (record, kind);
+  uint32_t traits = cprof_event_traits (kind);
+  int64_t end_ns;
 
-static void
-push_point (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t time_ns)
-{
-  static const CprofPointKind kinds[] = {
-    [CPROF_POINT_TYPE_SNAPSHOT] = CPROF_POINT_SNAPSHOT,
-    [CPROF_POINT_TYPE_RESIDENT] = CPROF_POINT_SNAPSHOT_RESIDENT,
-    [CPROF_POINT_TYPE_HEAP] = CPROF_POINT_SNAPSHOT_HEAP,
-    [CPROF_POINT_TYPE_PLOT] = CPROF_POINT_PLOT,
-    [CPROF_POINT_TYPE_PLOT_BYTES] = CPROF_POINT_PLOT_BYTES,
-    [CPROF_POINT_TYPE_MARK] = CPROF_POINT_MARK,
-    [CPROF_POINT_TYPE_FRAME] = CPROF_POINT_FRAME,
-  };
-  CprofPoint point = { .time_ns = time_ns, .thread = thread->number };
+  if ((uint64_t) event.length_ns >= (uint64_t) CPROF_MAX_TIME_NS)
+    return false;
+  end_ns = MAX (cprof_event_end_ns (&event), 0);
+  event.time_ns = MAX (event.time_ns, 0);
+  event.length_ns = end_ns - event.time_ns;
+  cprof_read_saw (self, thread, end_ns);
+  resolve_ids (self, &event, thread, record->kind == CPROF_RECORD_TYPED);
 
-  if (record->type >= G_N_ELEMENTS (kinds))
-    return;
-  point.kind = kinds[record->type];
-  point.site = site_of (self, record, thread);
-
-  if (point.kind == CPROF_POINT_MARK)
-    point.time_ns = keep_order (&cprof_read_timeline (self, thread->number)->mark_ns, time_ns);
-  else if (point.kind == CPROF_POINT_FRAME)
-    point.time_ns = keep_order (&cprof_read_timeline (self, thread->number)->frame_ns, time_ns);
-  else if (point.kind == CPROF_POINT_PLOT || point.kind == CPROF_POINT_PLOT_BYTES)
-    point.value = record->real;
+  if ((traits & CPROF_IN_ORDER) && !follow_last (self, &event))
+    return true;
+  if (traits & CPROF_HAS_NOTE)
+    push_with_text (self, &event, record->text);
   else
-    point.bytes = record->value;
-  CPROF_PUSH (self->sink, point, &point);
+    cprof_sink_push (self->sink, &event);
+  return true;
 }
 
-static void
-push_span (CprofReadContext *self, const CprofRecord *record, CprofTask *thread, int64_t end_ns)
+void
+cprof_read_note (CprofReadContext *self, const CprofRecord *record, CprofTask *thread)
 {
-  g_autofree char *text = NULL;
-  CprofSpan span = {
-    .start_ns = MAX (record->time_ns, 0),
-    .end_ns = end_ns,
-    .site = site_of (self, record, thread),
-    .thread = thread->number,
-    .id = record->value,
-    .ending = cprof_record_ending (record),
-    .is_async = (record->flags & CPROF_SPAN_ASYNC) != 0,
-    .is_recursive = (record->flags & CPROF_SPAN_RECURSIVE) != 0,
-    .note = cprof_record_note (record, &text),
-  };
+  CprofEvent event = cprof_record_to_event (record, CPROF_EVENT_NOTE);
 
-  CPROF_PUSH (self->sink, span, &span);
+  event.thread = thread->number;
+  event.time_ns = CPROF_UNKNOWN;
+  push_with_text (self, &event, record->text);
 }
 
 static void
-add_span_edge (CprofReadContext *self, const CprofRecord *record, CprofTask *thread,
-               int64_t time_ns)
+add_span_edge (CprofReadContext *self, const CprofRecord *record, CprofTask *thread)
 {
   CprofSpanEdge edge = {
-    .time_ns = time_ns,
+    .time_ns = MAX (record->time_ns, 0),
     .id = record->value,
-    .site = site_of (self, record, thread),
+    .site = site_of (self, record->site, thread),
     .thread = thread->number,
     .kind =
-        record->kind == CPROF_RECORD_SPAN_BEGIN ? CPROF_EDGE_BEGIN : cprof_record_ending (record),
+        record->kind == CPROF_RECORD_SPAN_BEGIN ? CPROF_EDGE_BEGIN : cprof_ending (record->flags),
     .is_async = (record->flags & CPROF_SPAN_ASYNC) != 0,
     .process_latest_ns = &thread->process->latest_ns,
   };
 
+  cprof_read_saw (self, thread, edge.time_ns);
   cprof_pairing_add (self->pairing, &edge);
 }
 
-CprofEdgeKind
-cprof_record_ending (const CprofRecord *record)
+static CprofTask *
+thread_of (CprofReadContext *self, uint32_t id, CprofTask *own)
 {
-  if (record->flags & CPROF_ENDING_UNFINISHED)
-    return CPROF_EDGE_END_UNFINISHED;
-  return record->flags & CPROF_ENDING_CUT ? CPROF_EDGE_END_CUT : CPROF_EDGE_END;
-}
-
-CprofNote
-cprof_record_note (const CprofRecord *record, char **text)
-{
-  if (record->text.data != NULL)
-    *text = g_utf8_make_valid (record->text.data, record->text.length);
-  return (CprofNote){
-    .text = *text,
-    .rgb = record->color & CPROF_COLOR_SET ? record->color & 0xffffff : CPROF_NO_COLOR,
-  };
+  return id != 0 || own == NULL ? cprof_tasks_thread (self->tasks, id, NULL) : own;
 }
 
 bool
 cprof_read_timed (CprofReadContext *self, const CprofRecord *record, CprofTask *own)
 {
-  bool has_length = record->kind == CPROF_RECORD_WAIT || record->kind == CPROF_RECORD_SPAN;
   bool is_half = record->kind == CPROF_RECORD_SPAN_BEGIN || record->kind == CPROF_RECORD_SPAN_END;
-  uint32_t thread_id = is_half ? 0 : record->thread;
-  uint64_t length_ns = has_length ? record->length_ns : 0;
-  CprofTask *thread = own;
-  int64_t end_ns;
+  CprofEventKind kind;
+  CprofTask *thread;
 
-  if (!has_length && !is_half && record->kind != CPROF_RECORD_SAMPLE
-      && record->kind != CPROF_RECORD_POINT)
+  if (!is_half && (!cprof_record_event_kind (record, &kind) || kind == CPROF_EVENT_NOTE))
     return true;
-  if (record->time_ns > CPROF_MAX_TIME_NS || length_ns >= (uint64_t) CPROF_MAX_TIME_NS)
+  if (record->time_ns > CPROF_MAX_TIME_NS)
     return false;
+  if (is_half)
+    {
+      add_span_edge (self, record, thread_of (self, 0, own));
+      return true;
+    }
 
-  if (thread_id != 0 || own == NULL)
-    thread = cprof_tasks_thread (self->tasks, thread_id, NULL);
-  end_ns = MAX (record->time_ns + (int64_t) length_ns, 0);
-  if (record->kind != CPROF_RECORD_SAMPLE || !(record->flags & CPROF_SAMPLE_UNTIMED))
-    cprof_read_saw (self, thread, end_ns);
-
-  if (record->kind == CPROF_RECORD_SAMPLE)
-    return push_sample (self, record, thread, end_ns);
-  if (record->kind == CPROF_RECORD_WAIT)
-    push_wait (self, record, thread, end_ns);
-  else if (record->kind == CPROF_RECORD_POINT)
-    push_point (self, record, thread, end_ns);
-  else if (record->kind == CPROF_RECORD_SPAN)
-    push_span (self, record, thread, end_ns);
-  else
-    add_span_edge (self, record, thread, end_ns);
-  return true;
+  thread = thread_of (self, record->thread, own);
+  if (kind == CPROF_EVENT_SAMPLE)
+    return push_sample (self, record, thread);
+  /* Waits come by the million, and a constant kind compiles to less work. */
+  if (kind == CPROF_EVENT_WAIT)
+    return push_event (self, record, CPROF_EVENT_WAIT, thread);
+  return push_event (self, record, kind, thread);
 }
 
+/* Whether a stack of @record, which is a sample or a TYPED record, still lacks symbols. Past the
+ * time of patience only the kernel's are waited for: they always come, and from nowhere else. */
 static bool
-must_wait (CprofReadContext *self, const CprofRecord *sample)
+must_wait (CprofReadContext *self, const CprofRecord *record)
 {
-  /* The kernel's symbols always come, and from nowhere else. */
+  bool only_kernel = record->time_ns < self->patient_from_ns;
+
   return self->patient_from_ns != INT64_MAX
-         && cprof_definitions_awaits_symbols (self->definitions, sample->stack,
-                                              sample->time_ns < self->patient_from_ns);
+         && (cprof_definitions_awaits_symbols (self->definitions, record->stack, only_kernel)
+             || (record->kind == CPROF_RECORD_TYPED
+                 && cprof_definitions_awaits_symbols (self->definitions, record->other_stack,
+                                                      only_kernel)));
 }
 
 bool
@@ -246,7 +254,7 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
     cprof_definitions_expect_stack (self->definitions, records[n++].stack);
   for (size_t i = 0; i < n; i++)
-    if (records[i].kind == CPROF_RECORD_SAMPLE
+    if ((records[i].kind == CPROF_RECORD_SAMPLE || records[i].kind == CPROF_RECORD_TYPED)
         && (self->held_samples->len > 0 || must_wait (self, &records[i])))
       g_array_append_val (self->held_samples, records[i]);
     else if (!cprof_read_timed (self, &records[i], NULL))

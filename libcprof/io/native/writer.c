@@ -1,6 +1,7 @@
 /* Gathers events into chunks, and writes each one after the names that it uses. */
 #include "io/native/writer.h"
 
+#include "events/event-record.h"
 #include "io/native/chunk-buffer.h"
 #include "io/native/name-writer.h"
 
@@ -167,14 +168,6 @@ reserve (CprofNativeWriter *self, Thread *thread, int64_t time_ns, size_t size)
   return out;
 }
 
-static uint32_t
-ending_flags (CprofEdgeKind ending)
-{
-  if (ending == CPROF_EDGE_END_UNFINISHED)
-    return CPROF_ENDING_UNFINISHED;
-  return ending == CPROF_EDGE_END_CUT ? CPROF_ENDING_CUT : 0;
-}
-
 static inline uint32_t
 site_id (CprofNativeWriter *self, uint32_t site)
 {
@@ -219,8 +212,7 @@ encode_edges (CprofNativeWriter *self, Thread *thread, const CprofEdge *edges, s
           out += size = edge->kind == CPROF_EDGE_END ? cprof_pack_end (out, time_ns - now_ns) : 0;
           if (G_UNLIKELY (size == 0))
             {
-              out = cprof_encode_end (out, &(CprofCodecState){ now_ns }, time_ns,
-                                      ending_flags (edge->kind));
+              out = cprof_encode_end (out, &(CprofCodecState){ now_ns }, time_ns, edge->kind);
               thread->has_records |= edge->kind != CPROF_EDGE_END;
             }
         }
@@ -243,114 +235,81 @@ take_edges (CprofSink *sink, uint32_t number, const CprofEdge *edges, size_t n_e
 }
 
 static void
-set_note (CprofRecord *record, const CprofNote *note)
+write_note (CprofNativeWriter *self, const CprofEvent *note)
 {
-  record->text = cprof_bytes (note->text);
-  record->text.length = MIN (record->text.length, CPROF_CHUNK_MAX_SIZE / 2);
-  record->color = note->rgb != CPROF_NO_COLOR ? CPROF_COLOR_SET | note->rgb : 0;
-}
+  CprofRecord record = cprof_event_to_record (note, CPROF_EVENT_NOTE);
+  Thread *thread = find_thread (self, note->thread);
 
-static void
-take_note (CprofSink *sink, uint32_t number, const CprofNote *note)
-{
-  CprofNativeWriter *self = (CprofNativeWriter *) sink;
-  Thread *thread = find_thread (self, number);
-  CprofRecord record = { .kind = CPROF_RECORD_NOTE };
-
-  set_note (&record, note);
   reserve (self, thread, thread->chunk.state.time_ns, cprof_record_max_size (&record));
   cprof_chunk_buffer_append (&thread->chunk, &record);
   thread->has_records = true;
 }
 
-static void
-add_timed (CprofNativeWriter *self, const CprofRecord *record)
+static uint32_t
+stack_id (CprofNativeWriter *self, uint32_t stack)
 {
-  cprof_chunk_buffer_append (&self->samples, record);
+  return stack != CPROF_NONE ? cprof_name_writer_stack (self->name_writer, stack) : 0;
+}
+
+/* A whole weight takes fewer bytes than a real one. What is not used repeats the last value. */
+static void
+pack_sample (CprofRecord *record, const CprofCodecState *last)
+{
+  double weight = record->real;
+  bool is_whole = weight >= 0 && weight <= MAX_EXACT_WEIGHT && (double) (uint64_t) weight == weight;
+
+  record->weight = is_whole ? (uint64_t) weight : last->weight;
+  record->real = is_whole ? 0 : weight;
+  record->flags = is_whole ? 0 : CPROF_SAMPLE_REAL;
+  if (record->time_ns == CPROF_UNKNOWN)
+    {
+      record->time_ns = last->time_ns;
+      record->flags |= CPROF_SAMPLE_UNTIMED;
+    }
+}
+
+/* The id of a thread or a sampled event is its number plus 1, which turns CPROF_NONE into 0. */
+CPROF_ALWAYS_INLINE void
+write_event (CprofNativeWriter *self, const CprofEvent *event, CprofEventKind kind)
+{
+  CprofRecord record = cprof_event_to_record (event, kind);
+  uint32_t has = cprof_event_traits (kind);
+
+  record.thread++;
+  record.event++;
+  if (has & CPROF_HAS_SITE)
+    record.site = event->site != CPROF_NONE ? site_id (self, event->site) : 0;
+  if (has & CPROF_HAS_STACK)
+    record.stack = stack_id (self, event->stack);
+  if (has & CPROF_HAS_OBJECT)
+    record.object = event->object != CPROF_NONE ? site_id (self, event->object) : 0;
+  if (has & CPROF_HAS_OTHER)
+    {
+      record.other_thread++;
+      record.other_stack = stack_id (self, event->other_stack);
+    }
+  if (kind == CPROF_EVENT_SAMPLE)
+    pack_sample (&record, &self->samples.state);
+
+  cprof_chunk_buffer_append (&self->samples, &record);
   if (self->samples.used >= CPROF_FULL_PAYLOAD_BYTES)
     write_samples (self);
 }
 
 static void
-take_span (CprofSink *sink, const CprofSpan *span)
+take_event (CprofSink *sink, const CprofEvent *event)
 {
   CprofNativeWriter *self = (CprofNativeWriter *) sink;
-  CprofRecord record = {
-    .kind = CPROF_RECORD_SPAN,
-    .time_ns = span->start_ns,
-    .length_ns = span->end_ns - span->start_ns,
-    .site = site_id (self, span->site),
-    .thread = span->thread + 1,
-    .flags = ending_flags (span->ending) | (span->is_async ? CPROF_SPAN_ASYNC : 0)
-             | (span->is_recursive ? CPROF_SPAN_RECURSIVE : 0),
-    .value = span->id,
-  };
 
-  set_note (&record, &span->note);
-  add_timed (self, &record);
-}
-
-static void
-take_point (CprofSink *sink, const CprofPoint *point)
-{
-  static const CprofPointType types[] = {
-    [CPROF_POINT_SNAPSHOT] = CPROF_POINT_TYPE_SNAPSHOT,
-    [CPROF_POINT_SNAPSHOT_RESIDENT] = CPROF_POINT_TYPE_RESIDENT,
-    [CPROF_POINT_SNAPSHOT_HEAP] = CPROF_POINT_TYPE_HEAP,
-    [CPROF_POINT_PLOT] = CPROF_POINT_TYPE_PLOT,
-    [CPROF_POINT_PLOT_BYTES] = CPROF_POINT_TYPE_PLOT_BYTES,
-    [CPROF_POINT_MARK] = CPROF_POINT_TYPE_MARK,
-    [CPROF_POINT_FRAME] = CPROF_POINT_TYPE_FRAME,
-  };
-  CprofNativeWriter *self = (CprofNativeWriter *) sink;
-  CprofRecord record = {
-    .kind = CPROF_RECORD_POINT,
-    .time_ns = point->time_ns,
-    .site = site_id (self, point->site),
-    .type = types[point->kind],
-    .thread = point->thread + 1,
-  };
-
-  if (point->kind == CPROF_POINT_PLOT || point->kind == CPROF_POINT_PLOT_BYTES)
-    record.real = point->value;
-  else if (point->kind != CPROF_POINT_MARK && point->kind != CPROF_POINT_FRAME)
-    record.value = point->bytes;
-  add_timed (self, &record);
-}
-
-static void
-take_sample (CprofSink *sink, const CprofSample *sample)
-{
-  CprofNativeWriter *self = (CprofNativeWriter *) sink;
-  bool is_timed = sample->time_ns != CPROF_UNKNOWN;
-  bool is_whole = sample->weight >= 0 && sample->weight <= MAX_EXACT_WEIGHT
-                  && (double) (uint64_t) sample->weight == sample->weight;
-  CprofRecord record = {
-    .kind = CPROF_RECORD_SAMPLE,
-    .time_ns = is_timed ? sample->time_ns : self->samples.state.time_ns,
-    .stack = cprof_name_writer_stack (self->name_writer, sample->stack),
-    .thread = sample->thread + 1,
-    .weight = is_whole ? (uint64_t) sample->weight : self->samples.state.weight,
-    .event = sample->event + 1,
-    .flags = (is_timed ? 0 : CPROF_SAMPLE_UNTIMED) | (is_whole ? 0 : CPROF_SAMPLE_REAL),
-    .real = is_whole ? 0 : sample->weight,
-  };
-
-  add_timed (self, &record);
-}
-
-static void
-take_wait (CprofSink *sink, const CprofWait *wait)
-{
-  CprofRecord record = {
-    .kind = CPROF_RECORD_WAIT,
-    .time_ns = wait->start_ns,
-    .length_ns = wait->end_ns - wait->start_ns,
-    .thread = wait->thread + 1,
-    .flags = wait->preempted ? CPROF_WAS_PREEMPTED : 0,
-  };
-
-  add_timed ((CprofNativeWriter *) sink, &record);
+  /* Samples and waits come by the million, and a constant kind compiles to less work. */
+  if (event->kind == CPROF_EVENT_SAMPLE)
+    write_event (self, event, CPROF_EVENT_SAMPLE);
+  else if (event->kind == CPROF_EVENT_WAIT)
+    write_event (self, event, CPROF_EVENT_WAIT);
+  else if (event->kind == CPROF_EVENT_NOTE)
+    write_note (self, event);
+  else
+    write_event (self, event, event->kind);
 }
 
 static void
@@ -370,7 +329,7 @@ cprof_native_writer_new (CprofCatalog *catalog, CprofOutput *output)
 {
   CprofNativeWriter *self = g_new0 (CprofNativeWriter, 1);
 
-  self->sink = (CprofSink){ take_edges, take_note, take_span, take_point, take_sample, take_wait };
+  self->sink = (CprofSink){ take_edges, take_event };
   self->catalog = cprof_catalog_ref (catalog);
   self->output = output;
   self->name_writer = cprof_name_writer_new (catalog, add_name, self);

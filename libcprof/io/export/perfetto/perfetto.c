@@ -266,9 +266,9 @@ on_edges (CprofSink *sink, uint32_t number, const CprofEdge *edges, size_t n_edg
 }
 
 static void
-on_note (CprofSink *sink, uint32_t thread, const CprofNote *note)
+add_note (Perfetto *self, uint32_t thread, const CprofNote *note)
 {
-  Lane *lane = find_thread ((Perfetto *) sink, thread)->sections;
+  Lane *lane = find_thread (self, thread)->sections;
 
   if (lane->depth <= CPROF_TIMELINE_MAX_DEPTH)
     cprof_held_note_add (&lane->open[lane->depth - 1].note, note);
@@ -283,32 +283,33 @@ close_slice (Perfetto *self, Draft begin, uint64_t uuid, int64_t end_ns)
 }
 
 static void
-on_span (CprofSink *sink, const CprofSpan *span)
+write_span (Perfetto *self, const CprofEvent *span)
 {
   static const char *const names[] = { "Overlapping sections", "Async sections" };
-  Perfetto *self = (Perfetto *) sink;
   uint64_t parent =
-      span->is_async ? cprof_perfetto_process_track (self->tracks, process_of (self, span->thread))
-                     : cprof_perfetto_thread_track (self->tracks, span->thread);
-  uint64_t uuid = cprof_perfetto_free_row (self->tracks, parent, names[!!span->is_async],
-                                           span->start_ns, span->end_ns);
-  Draft draft = open_shared (self, span->start_ns, uuid, TYPE_BEGIN, span->site);
+      span->kind == CPROF_EVENT_ASYNC
+          ? cprof_perfetto_process_track (self->tracks, process_of (self, span->thread))
+          : cprof_perfetto_thread_track (self->tracks, span->thread);
+  uint64_t uuid =
+      cprof_perfetto_free_row (self->tracks, parent, names[span->kind == CPROF_EVENT_ASYNC],
+                               span->time_ns, cprof_event_end_ns (span));
+  Draft draft = open_shared (self, span->time_ns, uuid, TYPE_BEGIN, span->site);
 
-  annotate_section (self->packets.bytes, &span->note, span->ending);
-  if (span->is_async)
+  annotate_section (self->packets.bytes, &span->note, cprof_ending (span->flags));
+  if (span->kind == CPROF_EVENT_ASYNC)
     annotate_number (self->packets.bytes, "id", ANNOTATION_UINT, span->id);
-  close_slice (self, draft, uuid, span->end_ns);
+  close_slice (self, draft, uuid, cprof_event_end_ns (span));
   self->tally.has_sections = TRUE;
 }
 
 static void
-write_value (Perfetto *self, const CprofPoint *point)
+write_value (Perfetto *self, const CprofEvent *point)
 {
   gboolean is_snapshot = cprof_point_is_snapshot (point);
   const char *name = cprof_point_counter_name (self->job->catalog, point);
   uint64_t process = cprof_perfetto_process_track (self->tracks, process_of (self, point->thread));
   uint64_t uuid = cprof_perfetto_track (self->tracks, process, name,
-                                        point->kind == CPROF_POINT_PLOT ? CPROF_PERFETTO_NUMBERS
+                                        point->kind == CPROF_EVENT_PLOT ? CPROF_PERFETTO_NUMBERS
                                                                         : CPROF_PERFETTO_BYTES);
   Draft draft = open_shared (self, point->time_ns, uuid, TYPE_COUNTER, CPROF_NONE);
   GString *out = self->packets.bytes;
@@ -331,7 +332,7 @@ write_value (Perfetto *self, const CprofPoint *point)
 }
 
 static void
-write_frame (Perfetto *self, const CprofPoint *point)
+write_frame (Perfetto *self, const CprofEvent *point)
 {
   Thread *thread = find_thread (self, point->thread);
   uint64_t uuid = thread->frames_uuid;
@@ -344,18 +345,17 @@ write_frame (Perfetto *self, const CprofPoint *point)
     close_slice (self,
                  open_shared (self, thread->last_frame.time_ns, uuid, TYPE_BEGIN, point->site),
                  uuid, point->time_ns);
-  thread->last_frame = *point;
+  thread->last_frame = cprof_event_to_point (point);
 }
 
 static void
-on_point (CprofSink *sink, const CprofPoint *point)
+write_point (Perfetto *self, const CprofEvent *point)
 {
-  Perfetto *self = (Perfetto *) sink;
 
   self->tally.has_points = TRUE;
-  if (point->kind == CPROF_POINT_FRAME)
+  if (point->kind == CPROF_EVENT_FRAME)
     write_frame (self, point);
-  else if (point->kind == CPROF_POINT_MARK)
+  else if (point->kind == CPROF_EVENT_MARK)
     close_event (self, open_shared (self, point->time_ns,
                                     cprof_perfetto_thread_track (self->tracks, point->thread),
                                     TYPE_INSTANT, point->site));
@@ -366,16 +366,15 @@ on_point (CprofSink *sink, const CprofPoint *point)
 }
 
 static void
-on_wait (CprofSink *sink, const CprofWait *wait)
+write_wait (Perfetto *self, const CprofEvent *wait)
 {
-  Perfetto *self = (Perfetto *) sink;
   uint64_t uuid =
       cprof_perfetto_track (self->tracks, cprof_perfetto_thread_track (self->tracks, wait->thread),
                             "Off the CPU", CPROF_PERFETTO_SLICES);
-  Draft draft = open_shared (self, wait->start_ns, uuid, TYPE_BEGIN, CPROF_NONE);
+  Draft draft = open_shared (self, wait->time_ns, uuid, TYPE_BEGIN, CPROF_NONE);
 
   cprof_proto_string (self->packets.bytes, EVENT_NAME, cprof_wait_name (wait));
-  close_slice (self, draft, uuid, wait->end_ns);
+  close_slice (self, draft, uuid, cprof_event_end_ns (wait));
 }
 
 static gpointer
@@ -391,9 +390,8 @@ new_sample_lane (gpointer data, uint32_t thread, uint32_t event)
 }
 
 static void
-on_sample (CprofSink *sink, const CprofSample *sample)
+write_sample (Perfetto *self, const CprofEvent *sample)
 {
-  Perfetto *self = (Perfetto *) sink;
   int64_t time_ns;
 
   if (!cprof_measure_is_wanted (self->job->catalog, self->job->options, sample->event))
@@ -403,6 +401,46 @@ on_sample (CprofSink *sink, const CprofSample *sample)
   cprof_perfetto_samples_add (self->samples, sample, time_ns);
   self->first_ns = MIN (self->first_ns, time_ns);
   self->tally.has_samples = TRUE;
+}
+
+static void
+on_event (CprofSink *sink, const CprofEvent *event)
+{
+  Perfetto *self = (Perfetto *) sink;
+
+  switch (event->kind)
+    {
+    case CPROF_EVENT_NOTE:
+      add_note (self, event->thread, &event->note);
+      break;
+    case CPROF_EVENT_OVERLAP:
+    case CPROF_EVENT_ASYNC:
+      write_span (self, event);
+      break;
+    case CPROF_EVENT_SNAPSHOT:
+    case CPROF_EVENT_SNAPSHOT_RESIDENT:
+    case CPROF_EVENT_SNAPSHOT_HEAP:
+    case CPROF_EVENT_PLOT:
+    case CPROF_EVENT_PLOT_BYTES:
+    case CPROF_EVENT_MARK:
+    case CPROF_EVENT_FRAME:
+      write_point (self, event);
+      break;
+    case CPROF_EVENT_SAMPLE:
+      write_sample (self, event);
+      break;
+    case CPROF_EVENT_WAIT:
+      write_wait (self, event);
+      break;
+    case CPROF_EVENT_ALLOC:
+    case CPROF_EVENT_FREE:
+    case CPROF_EVENT_BLOCKED_CALL:
+    case CPROF_EVENT_CONTENTION:
+    case CPROF_EVENT_WAKE:
+    case CPROF_EVENT_FLOW_OUT:
+    case CPROF_EVENT_FLOW_IN:
+      break;
+    }
 }
 
 static void
@@ -462,7 +500,7 @@ new_stream (CprofExportJob *job)
   Perfetto *self = g_new (Perfetto, 1);
 
   *self = (Perfetto){
-    .sink = { on_edges, on_note, on_span, on_point, on_sample, on_wait },
+    .sink = cprof_timeline_limit (job, (CprofSink){ on_edges, on_event }),
     .job = job,
     /* Id 0 is the kernel's idle task. */
     .ids = cprof_ids_new (job->catalog, 1, INT32_MAX),
@@ -470,7 +508,6 @@ new_stream (CprofExportJob *job)
     .threads = g_array_new (FALSE, TRUE, sizeof (Thread)),
     .first_ns = INT64_MAX,
   };
-  cprof_timeline_limit (job, &self->sink);
   cprof_packets_init (&self->packets, job->catalog, job->output, job->options->compress);
   cprof_packets_close (&self->packets, cprof_sequence_open (&self->shared, &self->packets));
   self->tracks = cprof_perfetto_tracks_new (&self->packets, &self->shared, self->ids);

@@ -51,7 +51,7 @@ cprof_perfetto_samples_free (CprofPerfettoSamples *self)
 }
 
 static void
-add_stack_defaults (GString *out, const CprofEvent *event)
+add_stack_defaults (GString *out, const CprofSampledEvent *event)
 {
   size_t defaults = cprof_proto_open (out, PACKET_DEFAULTS);
   size_t of_samples = cprof_proto_open (out, DEFAULTS_STACK_SAMPLE);
@@ -60,7 +60,7 @@ add_stack_defaults (GString *out, const CprofEvent *event)
   cprof_proto_string (out, STACK_DEFAULTS_SOURCE, event->name);
   counter = cprof_proto_open (out, STACK_DEFAULTS_COUNTER);
   cprof_proto_string (out, STACK_COUNTER_NAME, event->name);
-  if (g_str_equal (event->unit, CPROF_UNIT_NS))
+  if (event->flags & CPROF_SAMPLED_TIME)
     cprof_proto_uint (out, STACK_COUNTER_UNIT, UNIT_NS);
   cprof_proto_close (out, counter);
   cprof_proto_close (out, of_samples);
@@ -68,14 +68,14 @@ add_stack_defaults (GString *out, const CprofEvent *event)
 }
 
 static CprofSequence *
-new_sequence (CprofPerfettoSamples *self, const CprofSample *first)
+new_sequence (CprofPerfettoSamples *self, const CprofEvent *first)
 {
-  const CprofEvent *event = cprof_catalog_event (self->packets->catalog, first->event);
+  const CprofSampledEvent *event = cprof_catalog_event (self->packets->catalog, first->event);
   CprofSequence *sequence = g_new (CprofSequence, 1);
   size_t packet = cprof_sequence_open (sequence, self->packets);
 
   if (self->counted_event == CPROF_NONE && first->time_ns != CPROF_UNKNOWN
-      && !g_str_equal (event->name, CPROF_EVENT_OFF_CPU))
+      && !(event->flags & CPROF_SAMPLED_WAITS))
     self->counted_event = first->event;
   else
     add_stack_defaults (self->packets->bytes, event);
@@ -84,7 +84,7 @@ new_sequence (CprofPerfettoSamples *self, const CprofSample *first)
 }
 
 void
-cprof_perfetto_samples_add (CprofPerfettoSamples *self, const CprofSample *sample, int64_t time_ns)
+cprof_perfetto_samples_add (CprofPerfettoSamples *self, const CprofEvent *sample, int64_t time_ns)
 {
   gpointer *sequence = cprof_slot (self->sequences, sample->event);
   uint32_t process = cprof_catalog_thread (self->packets->catalog, sample->thread)->process;

@@ -9,7 +9,7 @@ typedef struct CprofPerfettoSamples CprofPerfettoSamples;
 
 CprofPerfettoSamples *cprof_perfetto_samples_new (CprofPackets *packets, CprofIds *ids);
 /* @time_ns stands in for the sample's own time, which may be unknown. */
-void cprof_perfetto_samples_add (CprofPerfettoSamples *self, const CprofSample *sample,
+void cprof_perfetto_samples_add (CprofPerfettoSamples *self, const CprofEvent *sample,
                                  int64_t time_ns);
 /* Warns where Perfetto's flame graph would differ from cprof's. */
 void cprof_perfetto_samples_finish (CprofPerfettoSamples *self, CprofExportJob *job);

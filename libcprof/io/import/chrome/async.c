@@ -47,18 +47,18 @@ static void
 push_span (Pairer *self, const CprofChromeAsync *begin, const CprofChromeAsync *end)
 {
   CprofImporter *importer = self->chrome->importer;
-  CprofSpan span = {
-    .start_ns = begin->edge.time_ns - importer->first_ns,
-    .end_ns = (end != NULL ? end->edge.time_ns : importer->last_ns) - importer->first_ns,
-    .site = cprof_chrome_number (self->chrome, begin->edge.label),
+  CprofEvent span = {
+    .kind = CPROF_EVENT_ASYNC,
     .thread = begin->thread,
+    .time_ns = begin->edge.time_ns - importer->first_ns,
+    .length_ns = (end != NULL ? end->edge.time_ns : importer->last_ns) - begin->edge.time_ns,
+    .site = cprof_chrome_number (self->chrome, begin->edge.label),
+    .flags = end != NULL && !begin->is_unfinished ? 0 : CPROF_ENDING_UNFINISHED,
     .id = begin->id,
-    .ending = end != NULL && !begin->is_unfinished ? CPROF_EDGE_END : CPROF_EDGE_END_UNFINISHED,
-    .is_async = TRUE,
     .note = cprof_chrome_join_notes (self->chrome, begin->edge.label, end ? end->edge.label : 0),
   };
 
-  CPROF_PUSH (importer->sink, span, &span);
+  cprof_sink_push (importer->sink, &span);
   importer->has_content = TRUE;
 }
 

@@ -236,7 +236,7 @@ add_point (CprofChrome *self, const CprofChromeEvent *event, CprofName *name, in
     .time_ns = time_ns,
     .site = cprof_chrome_site (self, name, subsystem, NULL, 0),
     .thread = self->threads.items[thread].points.length,
-    .kind = CPROF_POINT_MARK,
+    .kind = CPROF_EVENT_MARK,
   };
   cprof_importer_keep_time (self->importer, time_ns);
   self->n_records++;
@@ -296,7 +296,7 @@ add_counter (CprofChrome *self, const CprofChromeEvent *event, char phase, int64
                          cprof_names_get (&self->importer->names,
                                           (CprofSlice){ self->text->str, self->text->len }),
                          time_ns);
-      point->kind = is_bytes ? CPROF_POINT_PLOT_BYTES : CPROF_POINT_PLOT;
+      point->kind = is_bytes ? CPROF_EVENT_PLOT_BYTES : CPROF_EVENT_PLOT;
       point->value = number;
     }
   if (is_empty || !is_whole)

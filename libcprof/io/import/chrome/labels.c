@@ -179,7 +179,7 @@ cprof_chrome_label (CprofChrome *self, const CprofChromeEvent *event, gboolean i
     number = cprof_chrome_site (
         self, name, find_category (self, cprof_chrome_field (event, CPROF_CHROME_CAT)),
         has_location ? cprof_chrome_name (self, &args.file) : NULL, has_location ? args.line : 0);
-  if (!has_args || self->importer->sink->note == NULL)
+  if (!has_args || !cprof_sink_takes (self->importer->sink, CPROF_KIND (CPROF_EVENT_NOTE)))
     return number;
 
   g_string_truncate (self->text, 0);

@@ -45,7 +45,7 @@ static void
 flush (Nester *self)
 {
   if (self->n_batched > 0)
-    CPROF_PUSH (self->sink, edges, self->thread, self->batch, self->n_batched);
+    cprof_sink_push_edges (self->sink, self->thread, self->batch, self->n_batched);
   self->n_batched = 0;
 }
 
@@ -136,17 +136,18 @@ add_section (Nester *self, Section section)
 
   if (section.end_ns > limit_ns)
     {
-      CprofSpan span = {
-        .start_ns = section.start_ns - self->origin_ns,
-        .end_ns = section.end_ns - self->origin_ns,
-        .site = site,
+      CprofEvent span = {
+        .kind = CPROF_EVENT_OVERLAP,
         .thread = self->thread,
-        .ending = section.is_unfinished ? CPROF_EDGE_END_UNFINISHED : CPROF_EDGE_END,
-        .is_recursive = is_recursive,
+        .time_ns = section.start_ns - self->origin_ns,
+        .length_ns = section.end_ns - section.start_ns,
+        .site = site,
+        .flags = (section.is_unfinished ? CPROF_ENDING_UNFINISHED : 0)
+                 | (is_recursive ? CPROF_SPAN_RECURSIVE : 0),
         .note = note,
       };
 
-      CPROF_PUSH (self->sink, span, &span);
+      cprof_sink_push (self->sink, &span);
       return;
     }
 
@@ -157,7 +158,7 @@ add_section (Nester *self, Section section)
   if (note.text != NULL || note.rgb != CPROF_NO_COLOR)
     {
       flush (self);
-      CPROF_PUSH (self->sink, note, self->thread, &note);
+      cprof_sink_push_note (self->sink, self->thread, &note);
     }
 }
 
@@ -293,7 +294,7 @@ push_points (Nester *self, CprofChromeThread *thread)
 
       point->time_ns -= self->origin_ns;
       point->thread = self->thread;
-      CPROF_PUSH (self->sink, point, point);
+      cprof_sink_push_point (self->sink, point);
       importer->has_content = TRUE;
     }
 }
