@@ -295,6 +295,18 @@ static const struct
   [PERF_RECORD_THROTTLE] = { on_throttle, WITH_ORIGIN (struct perf_event_header) },
 };
 
+static void
+catch_up (CprofCollector *collector, const struct perf_event_header *header)
+{
+  __typeof__ (collector->catch_up) function = collector->catch_up;
+  CprofPerfOrigin origin;
+
+  memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);
+  collector->catch_up = NULL;
+  function (collector, origin.time_ns, collector->catch_up_data);
+  collector->catch_up = function;
+}
+
 void
 cprof_collector_add (CprofCollector *collector, unsigned channel,
                      const struct perf_event_header *header)
@@ -305,6 +317,8 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
   if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].handle == NULL
       || header->size < handlers[header->type].min_size)
     return;
+  if (collector->catch_up != NULL)
+    catch_up (collector, header);
 
   if (handlers[header->type].needs_task)
     {

@@ -22,7 +22,8 @@ typedef struct
   uint64_t weight;
 } CprofSampleTotals;
 
-typedef struct
+typedef struct CprofCollector CprofCollector;
+struct CprofCollector
 {
   const CprofArch *arch;
   CprofTaskTable tasks;
@@ -31,7 +32,10 @@ typedef struct
   bool has_waits;
   pid_t only_pid; /* if not 0, other processes are ignored */
   CprofUnwound unwound;
-} CprofCollector;
+  /* If not NULL, it is called before each record, to add a second source's up to that time. */
+  void (*catch_up) (CprofCollector *collector, uint64_t time_ns, void *data);
+  void *catch_up_data;
+};
 
 /* Returns NULL if there is no memory. */
 CprofCollector *cprof_collector_new (CprofWriter *writer, CprofSymbolizer *symbolizer);

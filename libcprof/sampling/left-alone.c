@@ -3,49 +3,53 @@
 
 #include <stdio.h>
 
+#define WHOLLY ", with no samples: "
 #define TRY_PERF "; see `cprof doctor` to enable perf"
 
-/* Each text follows the program's name. */
+/* Each text follows "PROGRAM is left alone". */
 static const struct
 {
   const char *key;
   const char *text;
 } wordings[CPROF_N_REASONS] = {
-  [CPROF_REASON_STATIC] = { "preload.static", "it is statically linked, and static and setuid "
-                                              "programs load no preloaded library" TRY_PERF },
-  [CPROF_REASON_GO] = { "preload.go", "it is a Go program, whose runtime keeps signals and "
-                                      "threads to itself" TRY_PERF },
-  [CPROF_REASON_FOREIGN] = { "preload.foreign",
+  [CPROF_REASON_STATIC] = { "preload.static",
+                            WHOLLY "it is statically linked, and static and setuid "
+                                   "programs load no preloaded library" TRY_PERF },
+  [CPROF_REASON_GO] = { "preload.go", WHOLLY "it is a Go program, whose runtime keeps signals and "
+                                             "threads to itself" TRY_PERF },
+  [CPROF_REASON_FOREIGN] = { "preload.foreign", WHOLLY
                              "it is a 32-bit program or one for another CPU, so neither it nor its "
                              "children get the preloaded library" TRY_PERF },
   [CPROF_REASON_SETUID] = { "preload.setuid",
-                            "it is setuid or setgid, so it loads no preloaded library" },
-  [CPROF_REASON_ENVIRONMENT] = { "preload.environment", "it was started without cprof's LD_PRELOAD "
-                                                        "or " CPROF_MAILBOX_VARIABLE TRY_PERF },
-  [CPROF_REASON_UNREACHABLE] = { "preload.unreachable",
+                            WHOLLY "it is setuid or setgid, so it loads no preloaded library" },
+  [CPROF_REASON_ENVIRONMENT] = { "preload.environment",
+                                 WHOLLY "it was started without cprof's LD_PRELOAD "
+                                        "or " CPROF_MAILBOX_VARIABLE TRY_PERF },
+  [CPROF_REASON_UNREACHABLE] = { "preload.unreachable", WHOLLY
                                  "it runs as another user, or under another root or /proc, from "
                                  "where it cannot reach cprof" },
   [CPROF_REASON_UNWATCHED_CHILDREN] = { "preload.children",
-                                        "so is any program that it starts, since this machine's "
+                                        ", and so is any program that it starts, since this "
+                                        "machine's "
                                         "32-bit loader would complain of the preloaded library" },
-  [CPROF_REASON_SANITIZER] = { "preload.sanitizer",
+  [CPROF_REASON_SANITIZER] = { "preload.sanitizer", WHOLLY
                                "ThreadSanitizer, MemorySanitizer and HWAddressSanitizer cannot "
                                "share a process with the preloaded library" TRY_PERF },
   [CPROF_REASON_SECCOMP] = { "preload.seccomp",
-                             "from when it has a seccomp filter, which might kill it for a system "
+                             " from when it has a seccomp filter, which might kill it for a system "
                              "call of the preloaded library" TRY_PERF },
   [CPROF_REASON_LOCKED_MEMORY] = { "preload.mlockall",
-                                   "from its call of mlockall, since cprof's buffers would count "
+                                   " from its call of mlockall, since cprof's buffers would count "
                                    "against the limit on locked memory (`ulimit -l`)" },
   [CPROF_REASON_ADDRESS_SPACE] = { "preload.memory",
-                                   "from when its address space (`ulimit -v`) has too little room "
+                                   " from when its address space (`ulimit -v`) has too little room "
                                    "for cprof's buffers" },
-  [CPROF_REASON_SIGNAL] = { "preload.signal", "from when it ignores or uses SIGURG, which the CPU "
+  [CPROF_REASON_SIGNAL] = { "preload.signal", " from when it ignores or uses SIGURG, which the CPU "
                                               "timers need" TRY_PERF },
   [CPROF_REASON_SIGNAL_STACK] = { "preload.sigaltstack",
-                                  "in threads whose signal stack (sigaltstack) is too small for "
+                                  " in threads whose signal stack (sigaltstack) is too small for "
                                   "the CPU timers' signal" TRY_PERF },
-  [CPROF_REASON_NO_TIMER] = { "preload.timer", "in threads for which the kernel refused a CPU "
+  [CPROF_REASON_NO_TIMER] = { "preload.timer", " in threads for which the kernel refused a CPU "
                                                "timer; see `ulimit -i`" },
 };
 
@@ -57,7 +61,7 @@ cprof_left_alone_explain (const CprofMailbox *mailbox, CprofReason reason, char 
 
   if (!note.is_used || wordings[reason].key == NULL)
     return NULL;
-  snprintf (message, size, "%.*s%s is left alone, with no samples: %s", (int) sizeof note.program,
-            note.program, note.has_others ? ", among others," : "", wordings[reason].text);
+  snprintf (message, size, "%.*s%s is left alone%s", (int) sizeof note.program, note.program,
+            note.has_others ? ", among others," : "", wordings[reason].text);
   return wordings[reason].key;
 }

@@ -26,7 +26,8 @@ struct CprofSession
   CprofWriter *writer;
   CprofSymbolizer *symbolizer;
   CprofCollector *collector;
-  CprofSampleSource *source; /* NULL if nothing works */
+  CprofSampleSource *source;  /* NULL if nothing works */
+  CprofSampleSource *mailbox; /* the source itself, one beside perf for hooks, or NULL */
   bool uses_timers;
   uint64_t start_ns;
   uint64_t next_poll_ns;
@@ -185,8 +186,10 @@ static void
 open_timers (CprofSession *session, const char *refusal)
 {
   uint64_t period_ns = session->options.source.period_ns, floor_ns = cprof_timer_floor_ns ();
-  int result = cprof_timer_source_open (&session->options.source, &session->source);
+  int result = cprof_timer_source_open (
+      &session->options.source, CPROF_FEATURE_TIMERS | session->options.hooks, &session->mailbox);
 
+  session->source = session->mailbox;
   session->uses_timers = result == 0;
   if (result != 0)
     cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",
@@ -199,6 +202,32 @@ open_timers (CprofSession *session, const char *refusal)
   else if (period_ns < floor_ns)
     cprof_session_warn (session, NULL, "using CPU timers at %" PRIu64 " Hz, the kernel's tick",
                         to_hz (floor_ns));
+}
+
+static void
+open_hooks (CprofSession *session)
+{
+  int result =
+      cprof_timer_source_open (&session->options.source, session->options.hooks, &session->mailbox);
+
+  if (result != 0)
+    cprof_session_warn (session, "hooks", "the preloaded hooks cannot start (%s)",
+                        strerror (-result));
+}
+
+static bool
+has_two_sources (const CprofSession *session)
+{
+  return session->mailbox != NULL && session->mailbox != session->source;
+}
+
+static void
+drain (CprofSession *session)
+{
+  if (has_two_sources (session))
+    cprof_timer_source_drain_beside (session->mailbox, session->source, session->collector);
+  else
+    session->source->drain (session->source, session->collector);
 }
 
 /* Defines the event of @channel, or updates its counts. */
@@ -256,6 +285,8 @@ describe (CprofSession *session)
 static void
 free_session (CprofSession *session, int cancel_fd)
 {
+  if (has_two_sources (session))
+    session->mailbox->free (session->mailbox);
   if (session->source != NULL)
     session->source->free (session->source);
   if (session->symbolizer != NULL
@@ -292,6 +323,8 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
           open_timers (self, result != 0 ? message : NULL);
           result = 0;
         }
+      else if (self->source != NULL && options->hooks != 0)
+        open_hooks (self);
     }
   if (result != 0)
     {
@@ -310,13 +343,13 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
 const char *
 cprof_session_mailbox (const CprofSession *session)
 {
-  return session->uses_timers ? cprof_timer_source_address (session->source) : NULL;
+  return session->mailbox != NULL ? cprof_timer_source_address (session->mailbox) : NULL;
 }
 
 void
 cprof_session_note_left_alone (CprofSession *session, CprofReason reason, const char *program)
 {
-  cprof_mailbox_note (cprof_timer_source_mailbox (session->source), reason, program);
+  cprof_mailbox_note (cprof_timer_source_mailbox (session->mailbox), reason, program);
 }
 
 bool
@@ -336,7 +369,7 @@ cprof_session_run (CprofSession *session, int fd)
     return poll (&(struct pollfd){ fd, POLLIN }, 1, TURN_MS) > 0;
 
   is_readable = session->source->wait (session->source, fd, TURN_MS);
-  session->source->drain (session->source, session->collector);
+  drain (session);
   cprof_symbolizer_flush (session->symbolizer);
 
   now_ns = cprof_now_ns ();
@@ -382,10 +415,10 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total, uint64_t le
                         "frames have no names and its stacks are cut",
                         collector->stacks.missing_path,
                         collector->stacks.n_missing > 1 ? ", among others," : "");
-  for (int reason = 0; session->uses_timers && reason < CPROF_N_REASONS; reason++)
+  for (int reason = 0; session->mailbox != NULL && reason < CPROF_N_REASONS; reason++)
     {
       char message[CPROF_MESSAGE_SIZE];
-      const char *key = cprof_left_alone_explain (cprof_timer_source_mailbox (session->source),
+      const char *key = cprof_left_alone_explain (cprof_timer_source_mailbox (session->mailbox),
                                                   reason, message, sizeof message);
 
       if (key != NULL)
@@ -423,7 +456,9 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
       uint64_t end_ns = cprof_now_ns ();
 
       source->stop (source);
-      source->drain (source, session->collector);
+      if (has_two_sources (session))
+        session->mailbox->stop (session->mailbox);
+      drain (session);
       cprof_collector_end (session->collector, end_ns);
       write_events (session, cpu_ns);
 

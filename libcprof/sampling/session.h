@@ -21,6 +21,7 @@ typedef struct
 {
   CprofSourceOptions source; /* a field left zero takes its default */
   CprofMethod method;
+  uint32_t hooks; /* the CprofFeatureFlags that are wanted, whatever does the sampling */
   /* Told of each warning, which the trace holds too if it is about the data. May be NULL. */
   void (*on_warning) (const char *message, void *data);
   void *data;
@@ -39,7 +40,8 @@ int cprof_session_check (const CprofSessionOptions *given, char *message);
 int cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options,
                         CprofSession **session, char *message);
 
-/* If timers are used, returns the mailbox's address, which the command needs. Otherwise NULL. */
+/* If timers or hooks are used, returns the mailbox's address, which the command needs. Otherwise
+ * NULL. */
 const char *cprof_session_mailbox (const CprofSession *session);
 /* With a mailbox: has the end of the session say why @program could not take the library. */
 void cprof_session_note_left_alone (CprofSession *session, CprofReason reason, const char *program);

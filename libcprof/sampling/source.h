@@ -63,8 +63,12 @@ int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
 
 /* timer-source.c */
 
-/* Returns 0 or a negative errno. */
-int cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source);
+/* Makes a mailbox that asks the preloaded library for @features. Returns 0 or a negative errno. */
+int cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
+                             CprofSampleSource **source);
+/* Drains both @source and perf's @rings, in one order of time. */
+void cprof_timer_source_drain_beside (CprofSampleSource *source, CprofSampleSource *rings,
+                                      CprofCollector *collector);
 /* The value of CPROF_MAILBOX_VARIABLE for the command. */
 const char *cprof_timer_source_address (const CprofSampleSource *source);
 /* The command can write to it, so nothing in it is to be trusted. */

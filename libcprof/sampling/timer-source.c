@@ -1,4 +1,4 @@
-/* The collector's end of the mailbox that the preloaded timers write to. */
+/* The collector's end of the mailbox that the preloaded library writes to. */
 #include "base/system-call.h"
 #include "preload/inspect.h"
 #include "sampling/source.h"
@@ -35,7 +35,10 @@ typedef struct
   uint32_t n_slots;
   uint32_t stack_bytes;
   char address[48];
-  Ready ready[CPROF_MAILBOX_MAX_SLOTS];
+  Ready ready[CPROF_MAILBOX_MAX_SLOTS]; /* in time order, from next_ready to n_ready */
+  size_t next_ready;
+  size_t n_ready;
+  uint64_t gathered_ns; /* they are the letters up to this time */
   uint64_t copy[(CPROF_MAX_STACK_BYTES + CPROF_MAILBOX_SLOT_EXTRA) / 8];
 } TimerSource;
 
@@ -77,11 +80,10 @@ deliver (TimerSource *self, uint32_t index, CprofCollector *collector)
 }
 
 static void
-drain (CprofSampleSource *source, CprofCollector *collector)
+gather (TimerSource *self)
 {
-  TimerSource *self = (TimerSource *) source;
-  uint64_t now_ns = cprof_now_ns ();
-  size_t n_ready = 0;
+  self->gathered_ns = cprof_now_ns ();
+  self->next_ready = self->n_ready = 0;
 
   /* A letter begun during this scan may follow one in a slot that the scan has passed. */
   for (uint32_t i = 0; i < self->n_slots; i++)
@@ -89,13 +91,42 @@ drain (CprofSampleSource *source, CprofCollector *collector)
       {
         uint64_t time_ns = cprof_mailbox_slot (self->mailbox, self->stack_bytes, i)->time_ns;
 
-        if (time_ns <= now_ns)
-          self->ready[n_ready++] = (Ready){ time_ns, i };
+        if (time_ns <= self->gathered_ns)
+          self->ready[self->n_ready++] = (Ready){ time_ns, i };
       }
+  qsort (self->ready, self->n_ready, sizeof *self->ready, compare_times);
+}
 
-  qsort (self->ready, n_ready, sizeof *self->ready, compare_times);
-  for (size_t i = 0; i < n_ready; i++)
-    deliver (self, self->ready[i].index, collector);
+static void
+deliver_until (CprofCollector *collector, uint64_t time_ns, void *data)
+{
+  TimerSource *self = data;
+
+  if (time_ns > self->gathered_ns)
+    gather (self);
+  while (self->next_ready < self->n_ready && self->ready[self->next_ready].time_ns <= time_ns)
+    deliver (self, self->ready[self->next_ready++].index, collector);
+}
+
+static void
+drain (CprofSampleSource *source, CprofCollector *collector)
+{
+  deliver_until (collector, UINT64_MAX, source);
+}
+
+/* A letter needs the mappings that perf reported before it, and a process that perf has not yet
+ * reported gone. */
+void
+cprof_timer_source_drain_beside (CprofSampleSource *source, CprofSampleSource *rings,
+                                 CprofCollector *collector)
+{
+  uint64_t start_ns = cprof_now_ns ();
+
+  collector->catch_up = deliver_until;
+  collector->catch_up_data = source;
+  rings->drain (rings, collector);
+  collector->catch_up = NULL;
+  deliver_until (collector, start_ns, source);
 }
 
 static CprofSourceCount
@@ -147,9 +178,9 @@ make_mailbox (TimerSource *self)
 static uint32_t
 count_harmless_filters (void)
 {
-  static const long calls[] = { SYS_timer_create,    SYS_timer_settime,    SYS_timer_delete,
-                                SYS_sigaltstack,     SYS_process_vm_readv, SYS_capget,
-                                SYS_rt_sigqueueinfo, SYS_rt_tgsigqueueinfo };
+  static const long calls[] = { SYS_timer_create,  SYS_timer_settime,    SYS_timer_delete,
+                                SYS_sigaltstack,   SYS_process_vm_readv, SYS_capget,
+                                SYS_clock_gettime, SYS_rt_sigqueueinfo,  SYS_rt_tgsigqueueinfo };
   uint32_t n_filters = cprof_inspect_seccomp_filters ();
   pid_t child = n_filters > 0 ? fork () : -1;
   int status = 0;
@@ -166,7 +197,8 @@ count_harmless_filters (void)
 }
 
 int
-cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **source)
+cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
+                         CprofSampleSource **source)
 {
   TimerSource *self = calloc (1, sizeof *self);
   long n_slots = MIN_SLOTS + SLOTS_PER_CPU * sysconf (_SC_NPROCESSORS_ONLN);
@@ -188,7 +220,7 @@ cprof_timer_source_open (const CprofSourceOptions *options, CprofSampleSource **
     }
 
   self->mailbox->magic = CPROF_MAILBOX_MAGIC;
-  self->mailbox->features = CPROF_FEATURE_TIMERS;
+  self->mailbox->features = features;
   self->mailbox->n_seccomp_filters = count_harmless_filters ();
   self->mailbox->period_ns = options->period_ns;
   self->mailbox->stack_bytes = self->stack_bytes;

@@ -239,6 +239,7 @@ main (int argc, char **argv)
   cprof_test_add_stacks ();
   cprof_test_add_signals ();
   cprof_test_add_fallback ();
+  cprof_test_add_mailbox ();
   cprof_test_add_calibrate ();
   cprof_test_add_memory ();
   cprof_test_add_self ();

@@ -30,6 +30,7 @@ test(
     'test-debug-files.c',
     'test-fallback.c',
     'test-memory.c',
+    'test-mailbox.c',
     'test-record.c',
     'test-self.c',
     'test-signals.c',

@@ -93,6 +93,7 @@ void cprof_test_add_calibration_step (void);
 void cprof_test_add_debug_files (void);
 void cprof_test_add_fallback (void);
 void cprof_test_add_memory (void);
+void cprof_test_add_mailbox (void);
 void cprof_test_add_record (void);
 void cprof_test_add_self (void);
 void cprof_test_add_signals (void);
