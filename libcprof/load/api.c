@@ -45,7 +45,7 @@ find_nonsense (const CprofTraceOptions *given)
     return "to_ns is not after from_ns";
   if ((guint) given->source > CPROF_TRACE_SOURCE_SAMPLES)
     return "source is not a CprofTraceSource";
-  /* A bit that is let through today could never be given a meaning. */
+  /* Unknown bits are refused, so that a later release can give them a meaning. */
   if (given->flags >= 2 * CPROF_TRACE_DROP_COMMON_FRAMES)
     return "flags has a bit that is not a CprofTraceFlags";
   if (given->source == CPROF_TRACE_SOURCE_SECTIONS && given->event != NULL)

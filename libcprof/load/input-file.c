@@ -53,7 +53,7 @@ fail_to_spool (const CprofInputFile *self, GError **error)
   return FALSE;
 }
 
-/* Makes an empty file the source's, and leaves the one that it had to the caller. */
+/* Replaces self->fd by an empty temporary file. The caller keeps or closes the old descriptor. */
 static gboolean
 begin_spool (CprofInputFile *self, GError **error)
 {
@@ -103,7 +103,8 @@ pump (CprofInputFile *self, gint64 deadline_us, GError **error)
   return spool (self, block, size, error);
 }
 
-/* A file that its writers share has names after their use, so all of it has to be there. */
+/* Whether a pipe can be read as it comes. A copy has each name before its use; a recording, which
+ * several writers share, does not. */
 static gboolean
 comes_in_order (CprofInputFile *self)
 {
@@ -232,7 +233,7 @@ cprof_input_file_open (const char *path, gboolean follow, const CprofProgress *p
       || !identify (self, error))
     return NULL;
 
-  /* Where locks do not work no program is waiting for one, so a failure is harmless. */
+  /* This releases a program held by CPROF_WAIT. It fails only where no program can be waiting. */
   if (follow && self->is_native)
     cprof_live_take_role (self->fd, CPROF_ROLE_FOLLOWER);
   return g_steal_pointer (&self);

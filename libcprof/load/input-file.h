@@ -1,4 +1,5 @@
-/* A source: any input as a regular file. Pipes are spooled, and a gzipped .cprof is unpacked. */
+/* Any input as a regular file: a pipe is copied to a temporary one, and a gzipped .cprof unpacked.
+ */
 #pragma once
 
 #include "format/layout.h"
@@ -23,5 +24,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofInputFile, cprof_input_file_free)
 
 /* Whether it may still grow. Ask first and read afterwards, or its end may be missed. */
 gboolean cprof_input_file_is_growing (CprofInputFile *self);
-/* Gives it until @deadline_us, on the monotonic clock, to grow. */
+/* Waits until @deadline_us, on the monotonic clock, copying what a pipe delivers meanwhile. */
 gboolean cprof_input_file_wait (CprofInputFile *self, gint64 deadline_us, GError **error);

@@ -1,4 +1,4 @@
-/* Reads a source into a store, hands out snapshots on the way, and watches the memory. */
+/* Reads an input into a store, hands out snapshots on the way, and watches the memory. */
 #include "load/load.h"
 
 #include "analysis/digester.h"
@@ -9,14 +9,13 @@
 
 #define FIRST_PICTURE_US 100000
 #define PICTURE_US 250000
-/* Showing takes at most one part in this many of a long load. */
+/* Snapshots take at most one part in this many of the time of a long load. */
 #define WORK_PER_PICTURE 10
-/* Likewise for summaries while following: their cost goes with the names and stacks, not the news.
- */
+/* The same for summaries of a live trace, whose cost grows with all its names and stacks. */
 #define WORK_PER_SUMMARY 5
 #define MEMORY_CHECK_US 100000
 #define MEMORY_CHECK_BYTES (8 << 20)
-/* What is left for drawing, queries and everyone else: this, and a tenth of what was loaded. */
+/* The memory to leave for drawing, queries and other programs: this, and a tenth of the trace. */
 #define RESERVE_BYTES (48 << 20)
 
 typedef struct
@@ -24,7 +23,8 @@ typedef struct
   const CprofLoadOptions *options;
   CprofInputFile *source;
   CprofStore *store;
-  /* If anybody wants updates, the first is there for a source that may grow, or else the second. */
+  /* With an update function, an input that may grow gets the summarizer, and any other the
+   * digester. */
   CprofSummarizer *summarizer;
   CprofDigester *digester;
   gboolean has_caught_up;
@@ -123,7 +123,7 @@ on_caught_up (gpointer data, GError **error)
   return TRUE;
 }
 
-/* The reading is done, and the bar stays full while the sums are made. */
+/* Reading is done, so progress stays at 1 while the summary is made. */
 static gboolean
 on_sum_progress (double fraction, gpointer data, GError **error)
 {
@@ -144,7 +144,7 @@ sum_up (Loader *self, CprofTrace *trace, GError **error)
       if (!cprof_trace_make_digests (trace, &progress, error))
         return NULL;
     }
-  /* While it was followed, waits came after the sections that they fall in. */
+  /* In a live trace, waits came after the sections that they fall in, so sum it up again. */
   else if (!self->has_caught_up || !cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
     return cprof_summarizer_snapshot (self->summarizer);
   return cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, &progress, error);

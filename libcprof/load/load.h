@@ -11,11 +11,10 @@ typedef struct
    */
   gboolean follow;
   const CprofProgress *progress; /* or NULL */
-  /* If set, it is called on the loading thread: soon after the start, now and then during a long
-   * load with a NULL @summary, and with a summary of everything, paths included, whenever all that
-   * there is has been read and something, the state included, has changed. Where summaries are slow
-   * to make, news comes without one, and it follows later. Its last call is with the trace that is
-   * returned. It takes references to what it keeps. */
+  /* If set, it is called on the loading thread: soon after the start and now and then during a long
+   * load, with a NULL @summary; and with a full summary, paths included, whenever the reader has
+   * caught up and something has changed. A summary that is slow to make may come in a later call.
+   * The last call has the trace that is returned. It must take references to what it keeps. */
   void (*update) (CprofTrace *trace, CprofSummary *summary, gpointer data);
   gpointer data;
 } CprofLoadOptions;

@@ -85,7 +85,7 @@ input_at (const Merger *self, guint index)
   return &g_array_index (self->inputs, Input, index);
 }
 
-/* There may be more inputs than descriptors. */
+/* Reads the header and closes the file again, since there may be more inputs than descriptors. */
 static gboolean
 add_input (Merger *self, const char *path, GError **error)
 {
@@ -118,8 +118,9 @@ has_wall (const CprofFileHeader *header)
   return header->origin_wall_ns >= 0 && header->origin_wall_ns < MAX_WALL_NS;
 }
 
-/* The traces of one boot keep their monotonic distances, whatever the wall clock did in between:
- * the first of them ties that boot to the wall clock. Returns the number of clocks. */
+/* Sets each input's place on the joint clock. Traces of one boot keep their distances on the
+ * monotonic clock, and the first of them ties that boot to the wall clock. Returns the number of
+ * different clocks. */
 static guint
 place_inputs (Merger *self)
 {

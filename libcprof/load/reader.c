@@ -1,4 +1,4 @@
-/* Picks the reader for a source, puts a filter behind it, and follows a source that grows. */
+/* Picks the reader for an input, puts a filter behind it, and follows an input that grows. */
 #include "load/reader.h"
 
 #include "io/import/importers.h"

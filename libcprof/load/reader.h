@@ -22,15 +22,14 @@ typedef struct
   const CprofFilter *filter;     /* or NULL */
   gboolean allows_nothing;       /* a filter that keeps nothing is no error */
   const CprofProgress *progress; /* or NULL */
-  /* If set, a source that grows is read until it ends. This is called whenever something has
-   * changed and all that there is has been pushed, except at the end. To stop, set @error and
-   * return FALSE.
+  /* If set, an input that grows is read until it ends. This is called whenever the reader has
+   * caught up and something has changed, except at the end. To stop, set @error and return FALSE.
    */
   gboolean (*caught_up) (gpointer data, GError **error);
   gpointer data;
 } CprofReadOptions;
 
-/* What the two above come down to. */
+/* The same for an input that is already open. */
 gboolean cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
                                 CprofCatalog *catalog, CprofSink *sink, GError **error);
 

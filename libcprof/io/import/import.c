@@ -138,7 +138,7 @@ read_text (CprofImporter *importer, const CprofImportFormat *table)
 {
   CprofTextInput *input = &importer->input;
   CprofSlice head = cprof_slice (input->next, input->end);
-  /* A frame may be called anything, "<svg>" and "GIF89a_read" included. */
+  /* Folded stacks are recognised first, since a frame may be called "<svg>" or "GIF89a_read". */
   gboolean is_stack = !is_binary (head) && cprof_folded_starts (head);
   const char *message = is_stack ? NULL : describe_by_magic (head);
 

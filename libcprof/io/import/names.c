@@ -7,7 +7,7 @@ struct CprofNameSlot
   CprofName *name;
 };
 
-/* For one @hash, no two words give the same result. */
+/* For a given @hash, different words give different results; equal_bytes() relies on that. */
 static inline uint64_t
 mix (uint64_t hash, uint64_t word)
 {

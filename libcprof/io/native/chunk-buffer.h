@@ -7,7 +7,7 @@
 /* A chunk is written once it has this much, which leaves room in its last page for a record. */
 #define CPROF_FULL_PAYLOAD_BYTES (256 * 1024 - 1024)
 
-/* All zero is an empty one. */
+/* A buffer that is all zero is empty. */
 typedef struct
 {
   uint8_t *payload;
@@ -27,8 +27,9 @@ cprof_chunk_buffer_advance (CprofChunkBuffer *self, const uint8_t *end)
 }
 
 void cprof_chunk_buffer_append (CprofChunkBuffer *self, const CprofRecord *record);
-/* Writes the chunk, sealed with the @seal bits besides, and starts again from the same time. */
+/* Writes the chunk, with the @seal bits added to its seal. The next chunk starts at the time that
+ * this one reached. */
 void cprof_chunk_buffer_write (CprofChunkBuffer *self, uint64_t serial, uint32_t seal,
                                CprofOutput *output);
-/* Gives back the memory of one that is empty, or no longer wanted. */
+/* Frees the memory of a buffer that is empty or no longer wanted. */
 void cprof_chunk_buffer_release (CprofChunkBuffer *self);

@@ -8,8 +8,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* A flight recorder may go round faster than its names are resolved, so this much of it is copied
- * as soon as it is found. */
+/* In keep-latest mode a chunk may be reused before the reader gets to it, so up to this much is
+ * copied as soon as it is found. */
 #define MAX_COPIED_BYTES (256u << 20)
 #define STEPS_PER_UPDATE 1024
 
@@ -28,7 +28,7 @@ typedef struct
   uint64_t tail;
   uint64_t damage_end;
   GArray *holes;   /* of Range: what writers have claimed and may yet fill */
-  GPtrArray *open; /* of CprofFoundChunk: those that may have more to give */
+  GPtrArray *open; /* of CprofFoundChunk: those that may still grow */
   GQueue ring;     /* of CprofFoundChunk: read to the end, and waiting to be reused; oldest first */
   uint64_t last_serial;
   bool misses_serials;
@@ -170,7 +170,7 @@ add_hole (Scanner *self, uint64_t start, uint64_t end)
     g_array_append_vals (self->holes, &(Range){ start, end }, 1);
 }
 
-/* Whether its writer was killed as it began or reused the chunk. */
+/* Whether @header is of a chunk whose writer was killed while setting it up. That is no damage. */
 static bool
 is_unpublished (const Scanner *self, const CprofChunkHeader *header)
 {
@@ -181,7 +181,8 @@ is_unpublished (const Scanner *self, const CprofChunkHeader *header)
              && header->used == header->open_size);
 }
 
-/* Judges a page with no chunk's header, in a file at rest. Returns the next place to look. */
+/* Handles a page with no chunk header in a file at rest: it is unused, cut or damaged. Returns the
+ * next offset to try. */
 static uint64_t
 step_over (Scanner *self, uint64_t offset)
 {
@@ -277,7 +278,8 @@ walk_holes_and_tail (Scanner *self, const CprofProgress *progress, GError **erro
   return walk (self, &self->tail, end, progress, error);
 }
 
-/* Reads @chunk's header again. Returns false if it is gone, and takes note of its successor. */
+/* Reads @chunk's header again. Returns false if its place has been reused, and then adds the chunk
+ * or the hole that is there now. */
 static bool
 refresh (Scanner *self, CprofFoundChunk *chunk)
 {
@@ -306,7 +308,7 @@ refresh_open (Scanner *self, bool only_names)
       if (only_names && chunk->header.kind != CPROF_CHUNK_NAMES)
         continue;
       chunk->is_deferred = false;
-      /* A sealed one that was deferred may have been reused since, like those in the queue. */
+      /* A sealed chunk is final, unless it is in the keep-latest ring and so may be reused. */
       if (chunk->is_replaced || (chunk->header.sealed && !is_in_ring (self, chunk))
           || refresh (self, chunk))
         continue;
@@ -321,7 +323,8 @@ is_new_serial (const Scanner *self, const CprofFoundChunk *chunk, uint64_t max_s
   return chunk->header.serial > self->last_serial && chunk->header.serial <= max_serial;
 }
 
-/* Writers reuse the oldest chunks, so the search for the serials up to @max_serial ends early. */
+/* Finds the new chunks, with serials up to @max_serial, that took old ones' places in the ring.
+ * Writers reuse the oldest first, so the search usually ends early. */
 static void
 find_reused (Scanner *self, uint64_t max_serial)
 {
@@ -348,7 +351,7 @@ find_reused (Scanner *self, uint64_t max_serial)
   self->last_serial = max_serial;
 }
 
-/* Moves past what the last scan gave, and lets go of the chunks that it finished. */
+/* Marks what the last scan returned as read, and frees the chunks that can have no more. */
 static void
 retire (Scanner *self)
 {
@@ -429,7 +432,8 @@ cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *pro
   self->is_growing = is_growing;
   has_shared_writers = is_growing && chunks->header.writer_protocol != 0;
 
-  /* Whatever comes before a chunk that is begun by now is final, and this scan will see it so. */
+  /* A writer ends a chunk before it begins the next. So for every chunk begun by now, this scan
+   * will see the earlier ones whole. */
   n_serials = chunks->header.n_serials;
   self->defers = false;
   self->n_copied = 0;
@@ -439,7 +443,8 @@ cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *pro
   if (chunks->header.ring_chunk_size != 0)
     find_reused (self, n_serials);
 
-  /* Names are written before their use, so they are looked for after it. */
+  /* Names are written before the events that use them, so a second look finds all that those events
+   * need. Other chunks that it finds wait for the next scan. */
   if (has_shared_writers)
     {
       self->defers = true;
@@ -451,7 +456,8 @@ cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *pro
 
   if (!is_growing && (chunks->file_size < MAX (chunks->header.size, CPROF_CHUNK_ALIGN)))
     chunks->is_cut = true;
-  /* A short ring may have gone all the way round since. */
+  /* A short ring may have been wholly reused during the scan, and no other scan follows, so take
+   * every chunk that was found. */
   if (scan == CPROF_SCAN_GLIMPSE && chunks->header.ring_chunk_size != 0)
     n_serials = UINT64_MAX;
   list_news (self, has_shared_writers ? n_serials : UINT64_MAX);
@@ -499,7 +505,7 @@ cprof_chunk_decoder (const CprofFoundChunk *chunk, const uint8_t *bytes, int64_t
 void
 cprof_chunks_spoil (CprofChunks *chunks, CprofFoundChunk *chunk)
 {
-  /* The last record of a cut chunk is expected to be bad. */
+  /* Where the file is cut, a broken last record is no further damage. */
   if (chunk->end == chunk->header.used)
     cprof_damage_add (&chunks->damage, chunk->offset);
   chunk->is_spoilt = true;

@@ -25,8 +25,8 @@ typedef struct
   /* The part of the payload that is new. It stops short of header.used where the file is cut. */
   uint32_t start;
   uint32_t end;
-  CprofCodecState state; /* at start, for the caller to keep */
-  bool is_fresh;         /* no earlier scan gave it */
+  CprofCodecState state; /* the decoder at @start; the caller updates it */
+  bool is_fresh;         /* no earlier scan returned it */
   bool is_spoilt;        /* damaged or reused: nothing more can be read from it */
   bool is_deferred;
   bool is_replaced;
@@ -35,7 +35,8 @@ typedef struct
 
 typedef struct
 {
-  /* What the last scan found. The arrays hold the CprofFoundChunks with news, by serial. */
+  /* What the last scan found. The arrays hold the CprofFoundChunks that have new bytes, by serial.
+   */
   CprofFileHeader header;
   CprofHeaderStatus header_status;
   uint64_t file_size;
@@ -58,9 +59,9 @@ typedef enum
 CprofChunks *cprof_chunks_new (int fd);
 void cprof_chunks_free (CprofChunks *chunks);
 
-/* Finds what has been added since the last scan. Every name that the timed chunks use is in the
- * name chunks. No chunk comes before the whole of those that its writer began earlier, except in a
- * glimpse of a keep-latest file. */
+/* Finds what has been added since the last scan. Every name that the event and sample chunks use is
+ * in the name chunks. A chunk is returned only once the earlier chunks of its writer are whole,
+ * except in a CPROF_SCAN_GLIMPSE of a keep-latest file. */
 gboolean cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *progress,
                             GError **error);
 

@@ -6,7 +6,7 @@
 #include "io/native/pairing.h"
 #include "io/native/tasks.h"
 
-/* 146 years. A later time is damage, and any chunk can step on from this one without overflow. */
+/* 146 years. A later time is damage. Below it, the steps in one chunk cannot overflow. */
 #define CPROF_MAX_TIME_NS (INT64_C (1) << 62)
 
 /* The samples of one event. */
@@ -30,8 +30,8 @@ typedef struct
   int64_t zero_ns;
   int64_t latest_ns;
   bool is_followed;
-  /* A sampler names frames a little after it has used them, and the catalog cannot change a name.
-   * So a follower holds back events with stacks from this time on, until their symbols are there.
+  /* A sampler writes a frame's symbol a little after its first use, and a name in the catalog
+   * cannot change. So in a live file, samples from this time on are held until their symbols come.
    */
   int64_t patient_from_ns;
   GArray *held_samples; /* of CprofRecord */
@@ -57,10 +57,10 @@ typedef struct
   int64_t time_ns;
 } CprofLastSample;
 
-/* How far each kind of event has got in one thread of the catalog. */
+/* The latest time of each kind of event in one thread, to keep each kind in order. */
 typedef struct
 {
-  CprofEdgeStream *stream;             /* whose edges it has, or NULL before the first */
+  CprofEdgeStream *stream;             /* the source of its edges, or NULL before the first */
   int64_t end_ns[CPROF_N_EVENT_KINDS]; /* of the kinds with CPROF_IN_ORDER */
   uint32_t n_events;
   CprofLastSample *samples;
@@ -97,8 +97,8 @@ void cprof_read_clear_timelines (CprofReadContext *self);
 /* edges.c */
 
 void cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
-/* Steps over a chunk with nothing but edges in it. The thread's next chunk must be read, or be
- * stepped over too, and must list all its open sections. */
+/* Skips a chunk that holds only edges. The thread's next chunk must list all its open sections, and
+ * must be read or skipped too. */
 void cprof_read_skip_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 /* Ends the sections that are still open, as unfinished. */
 void cprof_read_finish_edge_streams (CprofReadContext *self);

@@ -34,5 +34,5 @@ uint32_t cprof_definitions_event (CprofDefinitions *definitions, uint32_t id);
 /* Whether the stack @id has a frame that was never used and has no symbol yet. */
 bool cprof_definitions_awaits_symbols (CprofDefinitions *definitions, uint32_t id,
                                        bool only_kernel);
-/* Starts to bring the stack @id into the cache. */
+/* Prefetches the entry of the stack @id. */
 void cprof_definitions_expect_stack (CprofDefinitions *definitions, uint32_t id);

@@ -1,20 +1,20 @@
-/* Reads event chunks, and keeps a thread's edges nested and in order across whatever is missing. */
+/* Reads event chunks, and keeps each thread's edges nested and in order even where data is lost. */
 #include "io/native/context.h"
 
 /* Small enough to stay in the first-level cache beside the sink's own data. */
 #define BATCH_SIZE 512
 
-/* The run of event chunks under one of the file's thread ids. */
+/* The event chunks of one thread id in the file, and the sections that are open in them. */
 struct CprofEdgeStream
 {
   CprofTask *thread;
   CprofOpenSection *open; /* with the file's site ids */
   size_t capacity;
   size_t depth;
-  size_t n_cut;      /* the outermost of those began before what keep-latest mode has kept */
+  size_t n_cut;      /* this many of the outermost began before the oldest data that was kept */
   uint32_t n_hidden; /* open further out, but not listed in any chunk that was read */
   int64_t now_ns;
-  int64_t sealed_ns; /* when its last chunk was, or 0 */
+  int64_t sealed_ns; /* when its last chunk was sealed, or 0 */
   uint64_t next_sequence;
   bool has_begun;
   bool has_gap;
@@ -117,7 +117,7 @@ trace_time (const CprofReadContext *self, int64_t file_ns)
   return (int64_t) ((uint64_t) file_ns - self->zero_ns);
 }
 
-/* Returns the edge stream of @chunk, as the one that its catalog thread takes edges from. */
+/* Returns the edge stream of @chunk, and makes it the source of its catalog thread's edges. */
 static CprofEdgeStream *
 claim_stream (CprofReadContext *self, const CprofFoundChunk *chunk)
 {
@@ -131,8 +131,8 @@ claim_stream (CprofReadContext *self, const CprofFoundChunk *chunk)
       g_ptr_array_add (self->all_streams, stream);
     }
 
-  /* After an exec one edge stream follows another. Two that run side by side cannot share a thread.
-   */
+  /* After an exec, a second stream continues the same thread. Streams that overlap in time must be
+   * different threads. */
   previous = cprof_read_timeline (self, stream->thread->number)->stream;
   if (previous != NULL && previous != stream)
     {
@@ -148,7 +148,7 @@ claim_stream (CprofReadContext *self, const CprofFoundChunk *chunk)
   return stream;
 }
 
-/* Makes the open sections those that @chunk lists. */
+/* Ends and begins sections until those that are open match the list at the start of @chunk. */
 static void
 catch_up (Batch *batch, const CprofFoundChunk *chunk, const uint8_t *payload)
 {
@@ -160,7 +160,8 @@ catch_up (Batch *batch, const CprofFoundChunk *chunk, const uint8_t *payload)
   size_t n_listed = cprof_decode_open_sections (header, payload, chunk->end, listed);
   size_t n_unlisted = header->depth - n_listed, n_kept = 0, i = 0;
   int64_t base_ns = trace_time (self, header->base_ns);
-  /* Its whole length beside only the newest of its children would read as self time. */
+  /* A section that began before the oldest data that was kept is cut there. Otherwise the time of
+   * its lost children would count as its self time. */
   bool cuts = !stream->has_begun && stream->has_gap && self->chunks->header.ring_chunk_size != 0;
 
   if (n_unlisted >= stream->n_hidden && n_unlisted <= stream->n_hidden + stream->depth)
@@ -319,7 +320,8 @@ cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 
   if (bytes != NULL && chunk->is_fresh && !check_sequence (self, stream, chunk))
     {
-      /* A follower that a ring overtakes may find a chunk late, after it has counted the gap. */
+      /* When the ring is reused faster than it is read, a chunk may be found late. Its gap has been
+       * counted already. */
       if (self->is_followed && self->chunks->header.ring_chunk_size != 0)
         {
           chunk->is_spoilt = true;
@@ -336,7 +338,7 @@ cprof_read_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
   start_batch (&batch, self, stream);
   if (chunk->is_fresh)
     {
-      /* A copy that was taken of a turning ring may lack the tail of any chunk. */
+      /* If a keep-latest file was copied while being written, any chunk may lack its end. */
       if (stream->has_gap || stream->has_skipped || self->chunks->header.ring_chunk_size != 0
           || chunk->header.depth != stream->n_hidden + stream->depth)
         catch_up (&batch, chunk, bytes);

@@ -9,7 +9,7 @@
 #define MIN_ODD_SHARE 0.01
 #define MIN_UNSAMPLED_SHARE 0.05
 #define MIN_UNSAMPLED_NS 10000000
-/* Of unsampled time, whatever perf events may see. */
+/* Causes of unsampled time that apply whatever perf is allowed to see. */
 #define OTHER_CAUSES                                                                               \
   "to threads that lived less than one period or, in a virtual machine, to the host"
 
@@ -256,7 +256,8 @@ assess_samples (CprofReadContext *self)
       const CprofSampleCounts *tally = cprof_id_table_put (&self->sample_counts, i);
 
       assess_event (self, cprof_catalog_event (self->catalog, i), tally);
-      /* Events are never summed: the one that lacks the most names speaks for the trace. */
+      /* Different events cannot be added, so the warning is about the one with the most unnamed
+       * samples. */
       if (tally->n_unnamed > n_unnamed)
         {
           n_samples = tally->n_samples;
@@ -278,7 +279,8 @@ assess_samples (CprofReadContext *self)
           percent (n_unnamed, n_samples), module);
 }
 
-/* A live sampler may not have heard of a thread yet, and a copy stores its original's warning. */
+/* Only for a finished original: a live sampler may not have seen a thread yet, and a copy already
+ * stores the warning. */
 static void
 assess_waits (CprofReadContext *self, CprofScan scan)
 {

@@ -1,8 +1,9 @@
-/* Matches span edges by key. Async ones cross threads and reuse ids, so they go in time order. */
+/* Matches the begins and ends of spans. Async ones cross threads and reuse ids, so they are matched
+ * in time order. */
 #include "io/native/pairing.h"
 
-/* Whether a span counts as recursive is known only when the one around it ends. Past this many, the
- * outer one is taken to be going to. */
+/* A span is recursive only if the one around it finishes, so it is held until that is known. Past
+ * this many, the outer one is assumed to finish. */
 #define MAX_HELD 65536
 /* Each thread converts its own clock, so an end may seem to come just before its begin. */
 #define MAX_SKEW_NS 50000

@@ -20,7 +20,7 @@ struct CprofNativeReader
   uint64_t n_bytes_done;
 };
 
-/* What is known about an event chunk from those after it. */
+/* What the later event chunks tell about one. */
 typedef struct
 {
   int64_t later_base_ns; /* the earliest at which any of them starts */
@@ -276,7 +276,7 @@ look_ahead (CprofNativeReader *self, const GPtrArray *chunks)
   return outlooks;
 }
 
-/* @settled_ns is the time before which a later scan will find nothing. */
+/* A later scan will find nothing before @settled_ns. */
 static gboolean
 read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t settled_ns,
                    const CprofProgress *progress, GError **error)
@@ -299,7 +299,8 @@ read_event_chunks (CprofNativeReader *self, const Outlook *outlooks, int64_t set
   return TRUE;
 }
 
-/* Only a file that is being recorded on this machine has symbols still to come. */
+/* Returns the time from which samples wait for their symbols. Only a file that is being recorded on
+ * this machine has symbols still to come. */
 static int64_t
 find_patient_from (const CprofFileHeader *header, CprofScan scan)
 {
@@ -340,7 +341,8 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   cprof_tasks_settle (context->tasks);
   context->state |= chunks->header.state;
   info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
-  /* A copy has the sections that overlap among its samples. */
+  /* Only a recording can be sure of this: a copy stores overlapping sections in its sample chunks.
+   */
   info->lacks_sections =
       !context->is_followed && chunks->events->len == 0 && chunks->header.writer_protocol != 0;
 

@@ -1,14 +1,17 @@
-/* Joins what a program says of itself with what a sampler saw of it, across exec and reused ids. */
+/* A process or thread may be defined by the program itself, by a sampler, and again after an exec.
+ * This finds which definitions mean the same one, though the kernel reuses ids. */
 #include "io/native/tasks.h"
 
 #include "io/native/context.h"
 #include "io/native/id-table.h"
 
 #define MAX_FORMER_NAMES 8
-/* Bounds the search among tasks with one pid or tid. The kernel takes long to go round its ids. */
+/* Limits the search among tasks with one pid or tid. Real traces have few, as ids are reused
+ * slowly. */
 #define MAX_NAMESAKES 256
 
-/* The latest definitions of one catalog entry. Either may be NULL. */
+/* The latest definitions of one catalog entry, by the program and by a sampler. Either may be NULL.
+ */
 typedef struct
 {
   CprofTask *own;
@@ -195,8 +198,8 @@ may_be_same (CprofTasks *self, const CprofTask *a, const CprofTask *b)
   return a->birth == 0 || b->birth == 0 || a->birth == b->birth;
 }
 
-/* Returns the observed task that @own means, or NULL. A sampler that starts late, or that learns of
- * a thread from its first sample, knows it only since after it defined itself. */
+/* Returns the sampler's definition of the task that defined itself as @own, or NULL. It may be the
+ * later of the two, if sampling began late or first saw the thread in a sample. */
 static CprofTask *
 find_observed (CprofTasks *self, const CprofTask *own, const GPtrArray *namesakes)
 {
@@ -228,7 +231,7 @@ is_same_across_exec (const CprofTask *a, const CprofTask *b)
          && a->kernel_id == a->process->kernel_id;
 }
 
-/* Returns the number of a task in the catalog that @task is too, or CPROF_NONE. */
+/* Returns the catalog number of another definition of the same task, or CPROF_NONE. */
 static uint32_t
 find_number (CprofTasks *self, const CprofTask *task, const GPtrArray *namesakes)
 {
@@ -253,7 +256,8 @@ find_number (CprofTasks *self, const CprofTask *task, const GPtrArray *namesakes
   return CPROF_NONE;
 }
 
-/* A program knows its name in full, but not that the kernel's has changed since. */
+/* Prefers the program's own name, which is not cut short, unless the sampler saw it renamed since.
+ */
 static const char *
 choose_name (const Witnesses *witnesses)
 {

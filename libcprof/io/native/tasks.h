@@ -48,5 +48,5 @@ void cprof_tasks_settle (CprofTasks *self);
 CprofTask *cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHeader *chunk);
 /* Counts the catalog's threads that recorded something themselves, and that no sampler saw. */
 uint32_t cprof_tasks_count_unobserved (CprofTasks *self);
-/* Gives @thread a number that it shares with no other. */
+/* Gives @thread a catalog entry of its own. */
 void cprof_tasks_set_apart (CprofTasks *self, CprofTask *thread);

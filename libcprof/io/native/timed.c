@@ -3,7 +3,7 @@
 
 #include "events/event-record.h"
 
-/* Any number of these add up to a finite total. */
+/* Larger weights could add up to infinity. */
 #define MAX_WEIGHT 1e280
 #define BATCH_SIZE 32
 

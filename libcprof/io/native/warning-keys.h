@@ -7,7 +7,8 @@
 #define CPROF_WARNING_ENDING "ending"
 #define CPROF_WARNING_DROPPED "dropped"
 
-/* Starts the keys of warnings about samples, which any copy of the samples gives again. */
+/* The prefix of warnings about samples. Copies do not store these, since reading the samples gives
+ * them again. */
 #define CPROF_WARNING_SAMPLES "samples:"
 
 static inline gboolean

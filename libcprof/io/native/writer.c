@@ -9,7 +9,7 @@
  */
 #define MAX_BUFFERED_BYTES (64 << 20)
 #define MAX_LISTED_SECTIONS 4096
-/* So that a chunk goes only a little past full. */
+/* Edges are encoded this many at a time, so that a chunk grows only a little past full. */
 #define EDGES_PER_STEP 128
 #define MAX_EXACT_WEIGHT 9007199254740992.0
 
@@ -35,7 +35,8 @@ struct CprofNativeWriter
   uint64_t n_serials;
 };
 
-/* It waits for the first chunk, since an importer learns of the origin as it reads. */
+/* This is put off until the first chunk, since an importer learns the origin of time as it reads.
+ */
 static void
 write_file_header (CprofNativeWriter *self)
 {

@@ -7,7 +7,7 @@
 typedef struct
 {
   CprofChrome *chrome;
-  GHashTable *open; /* from an id to its innermost begin, whose order leads to the next */
+  GHashTable *open; /* from an id to its innermost begin, whose order field links to the next */
 } Pairer;
 
 static guint

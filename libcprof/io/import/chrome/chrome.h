@@ -1,7 +1,6 @@
-/* The importer of trace-event JSON, whose events may come in any order.
- *
- * chrome-file.c walks the document; chrome-events.c, chrome-labels.c and chrome-samples.c turn each
- * event into a small record; at the end the other files sort, pair and push them. */
+/* The importer of trace-event JSON, whose events may come in any order. file.c walks the document;
+ * events.c, labels.c and samples.c turn each event into a small record; at the end pair.c, nest.c
+ * and async.c sort, pair and push them. */
 #pragma once
 
 #include "io/import/json-cursor.h"
@@ -36,8 +35,8 @@ typedef struct
   const char *start;
 } CprofChromeEvent;
 
-/* A label is a site, or on an end the number of a name. With this bit it is instead the place of a
- * CprofChromeNote, which holds that number. */
+/* A label is the number of a site or, on an end event, of a name. With this bit set it is instead
+ * the index of a CprofChromeNote, which holds that number. */
 #define CPROF_CHROME_NOTED (1u << 31)
 /* The name of an end that has none, and so closes whatever is innermost. */
 #define CPROF_CHROME_ANY_NAME (CPROF_CHROME_NOTED - 1)
@@ -49,7 +48,7 @@ typedef struct
   char text[];
 } CprofChromeNote;
 
-/* An event's order counts it from the start of the file. */
+/* An event's order is its position among the file's events. */
 #define CPROF_CHROME_MAX_ORDER (UINT32_MAX / 2 - 1)
 #define CPROF_CHROME_NO_END (UINT32_MAX / 2)
 #define CPROF_CHROME_UNFINISHED INT64_MAX
@@ -88,7 +87,7 @@ typedef struct
   CPROF_LIST (CprofPoint) points;
 } CprofChromeThread;
 
-/* From event @order on, each is @step lines below the one before. */
+/* Maps events to lines: from event @order on, each is @step lines below the one before. */
 typedef struct
 {
   uint64_t line;
@@ -172,11 +171,11 @@ cprof_chrome_edge_name (const CprofChrome *self, const CprofChromeEdge *edge)
   return edge->is_end ? number : self->sites.items[number].name;
 }
 
-/* chrome-parse.c */
+/* parse.c */
 /* Reads the object at the cursor, if the window holds it. */
 gboolean cprof_chrome_parse_event (CprofJson *json, CprofChromeEvent *event);
 
-/* chrome-events.c */
+/* events.c */
 void cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event);
 /* Reads a time in microseconds, or counts @event as skipped. */
 gboolean cprof_chrome_time (CprofChrome *self, const CprofChromeEvent *event, int64_t *time_ns);
@@ -187,7 +186,7 @@ void cprof_chrome_skip_end (CprofChrome *self, uint32_t order);
 /* Applies the names of metadata events, and warns of the kinds left out. */
 void cprof_chrome_finish_events (CprofChrome *self);
 
-/* chrome-labels.c */
+/* labels.c */
 /* Returns NULL for a value that is absent, null or empty. */
 CprofName *cprof_chrome_name (CprofChrome *self, const CprofJsonValue *value);
 uint32_t cprof_chrome_site (CprofChrome *self, CprofName *name, const CprofName *subsystem,
@@ -198,7 +197,7 @@ uint32_t cprof_chrome_label (CprofChrome *self, const CprofChromeEvent *event, g
 /* Joins the notes of a section's two labels. The text lasts until the next call. */
 CprofNote cprof_chrome_join_notes (CprofChrome *self, uint32_t begin_label, uint32_t end_label);
 
-/* chrome-samples.c */
+/* samples.c */
 CprofChromeSamples *cprof_chrome_samples_new (void);
 void cprof_chrome_samples_free (CprofChromeSamples *samples);
 void cprof_chrome_add_sample (CprofChrome *self, const CprofChromeEvent *event);
@@ -207,11 +206,11 @@ void cprof_chrome_add_frame (CprofChrome *self, const CprofJsonValue *id,
                              const CprofJsonValue *frame);
 void cprof_chrome_push_samples (CprofChrome *self);
 
-/* chrome-pair.c */
+/* pair.c */
 gboolean cprof_chrome_edge_precedes (const void *a, const void *b);
-/* @by_name is a zero for each name, and is left so. */
+/* @by_name is scratch space with an entry for each name. It is all zero before and after. */
 void cprof_chrome_pair (CprofChrome *chrome, CprofChromeThread *thread, uint32_t *by_name);
 
-/* chrome-nest.c and chrome-async.c */
+/* nest.c and async.c */
 void cprof_chrome_push_sections (CprofChrome *chrome);
 void cprof_chrome_push_asyncs (CprofChrome *chrome);

@@ -105,7 +105,8 @@ find_thread (CprofChrome *self, const CprofChromeEvent *event)
   return &self->threads.items[number];
 }
 
-/* Numbers an event. Its line is kept in runs, since most files have the same lines to each. */
+/* Numbers an event and remembers its line. Lines are stored as runs, since in most files every
+ * event takes the same number of them. */
 static inline uint32_t
 take_order (CprofChrome *self, const CprofChromeEvent *event)
 {
@@ -231,7 +232,7 @@ add_point (CprofChrome *self, const CprofChromeEvent *event, CprofName *name, in
   uint32_t thread = cprof_chrome_thread (self, event);
   CprofPoint *point = CPROF_LIST_ADD (&self->threads.items[thread].points);
 
-  /* Until the points are sorted, the place of the thread holds their order. */
+  /* Until the points are sorted, the thread field holds their order in the file. */
   *point = (CprofPoint){
     .time_ns = time_ns,
     .site = cprof_chrome_site (self, name, subsystem, NULL, 0),

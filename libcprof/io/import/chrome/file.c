@@ -437,7 +437,7 @@ clear_chrome (CprofChrome *self)
 void
 cprof_chrome_read (CprofImporter *importer)
 {
-  /* A time of day: later than 2001 on the Unix clock, which no machine has been up for. */
+  /* A time past this, 2001 on the Unix clock, is a date: no machine has been up that long. */
   const int64_t wall_clock_ns = G_GINT64_CONSTANT (1000000000) * 1000000000;
   CprofRunInfo *info = cprof_catalog_info (importer->catalog);
   Reader self = {
@@ -462,7 +462,7 @@ cprof_chrome_read (CprofImporter *importer)
         info->origin_wall_ns = importer->first_ns;
       cprof_chrome_finish_events (&self.chrome);
 
-      /* From here on only what reaches the sink counts: an end alone does not. */
+      /* Only what reaches the sink counts as content: an end with no begin does not. */
       importer->has_content = FALSE;
       cprof_chrome_push_sections (&self.chrome);
       cprof_chrome_push_asyncs (&self.chrome);

@@ -1,7 +1,8 @@
 /* Makes a site of an event's name, category and location, and a note of its other arguments. */
 #include "io/import/chrome/chrome.h"
 
-/* Arguments may be most of a file, so they get this much memory and a share of the text read. */
+/* Arguments may be most of a file, so notes are limited to this much memory plus a share of the
+ * text read. */
 #define NOTES_BASE_BYTES ((uint64_t) 32 << 20)
 #define NOTES_SHARE 32
 #define NOTES_MAX_BYTES ((uint64_t) CPROF_CHROME_ANY_NAME * 4)
@@ -48,7 +49,7 @@ cprof_chrome_site (CprofChrome *self, CprofName *name, const CprofName *subsyste
   if (name == NULL)
     name = cprof_names_get (&self->importer->names, (CprofSlice){ unnamed, sizeof unnamed - 1 });
 
-  /* A name nearly always comes with what it came with last. */
+  /* A name nearly always has the same site as last time, so try that first. */
   if (name->site != CPROF_NONE)
     {
       const CprofChromeSite *last = &self->sites.items[name->site];

@@ -78,9 +78,9 @@ is_over (const Section *open, const Section *next)
            && open->last_edge > MAX (next->first_edge, next->last_edge));
 }
 
-/* Many tracers round "ts" and "dur" apart, so an X event may end just after its parent does, or
- * just after its next sibling starts. On a lane of its own a section has no children, which would
- * count for its parent instead, so the end that is late is moved. */
+/* Many tracers round "ts" and "dur" separately, so an X event may end just after its parent does,
+ * or just after its next sibling starts. The late end is moved back. Otherwise the section would
+ * become a span, and its children would count for its parent. */
 static void
 mend_rounding (Nester *self, Section *section)
 {
@@ -182,8 +182,8 @@ holds (const CprofChromeSlice *outer, const CprofChromeSlice *inner)
 }
 
 /* Of two X events with the same times the first is the parent, unless the thread's other events
- * show that its writer lists a section as it ends, after its children. cprof does that too, but
- * turns ties round for other readers. */
+ * show that the writer lists children first. cprof's own export lists children first, except in
+ * such ties. */
 static void
 sort_slices (const CprofChrome *chrome, CprofChromeThread *thread)
 {
@@ -230,7 +230,7 @@ goes_first (const Section *pair, const CprofChromeSlice *slice)
 {
   if (pair->start_ns != slice->start_ns)
     return pair->start_ns < slice->start_ns;
-  /* A pair of no length must not hold up a longer one behind it. */
+  /* A B and E pair of no length goes first, so that it does not delay a longer pair after it. */
   return pair->end_ns >= slice->end_ns || pair->end_ns == pair->start_ns;
 }
 
@@ -316,7 +316,7 @@ cprof_chrome_push_sections (CprofChrome *chrome)
       push_sections (&self, thread);
       push_points (&self, thread);
 
-      /* The sink's memory grows as this shrinks. */
+      /* Freed thread by thread, since the sink's memory grows meanwhile. */
       CPROF_LIST_CLEAR (&thread->edges);
       CPROF_LIST_CLEAR (&thread->slices);
       CPROF_LIST_CLEAR (&thread->points);

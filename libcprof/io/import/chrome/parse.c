@@ -86,7 +86,7 @@ take_key (const char *p, CprofChromeField *field)
 {
   const char *end;
 
-  /* Guessing saves a scan: the processor foresees which one it is. */
+  /* Trying the common names first saves a scan, and the branches predict well. */
 #define GUESS(word, guess)                                                                         \
   if (memcmp (p, "\"" word "\":", sizeof (word) + 2) == 0)                                         \
   return *field = CPROF_CHROME_##guess, p + sizeof (word) + 2

@@ -4,5 +4,6 @@
 #include "io/import/importer.h"
 
 /* Gives the frames of each symbol, in the importer's samples, the file that most of them are in.
- * Those in another file lose their line. @page_offsets has that of each site's symbol. */
+ * Those in another file lose their line. @page_offsets maps a site to its symbol's offset in a
+ * page. */
 void cprof_perf_join_files (CprofImporter *importer, GHashTable *page_offsets);

@@ -204,7 +204,7 @@ parse_around_time (CprofSlice line, CprofSlice time, gboolean has_ids, CprofPerf
   parse_thread (cprof_slice (line.start, time.start), has_ids, header);
   parse_after_time (cprof_slice (cprof_slice_end (time), cprof_slice_end (line)), header);
 
-  /* perf adds most of these up, and dates the sums to the end of time. */
+  /* perf writes most off-CPU samples as totals, with a made-up time near the maximum. */
   if (!cprof_slice_starts (header->event, CPROF_PERF_OFF_CPU)
       && cprof_parse_scaled ((CprofSlice){ time.start, time.length - 1 }, 9, &time_ns))
     header->time_ns = time_ns;

@@ -7,7 +7,7 @@
 
 typedef struct
 {
-  CprofName *text; /* the whole line, whose site stands for it when nothing is added to it */
+  CprofName *text; /* the whole line, which caches the site of a frame with no source line */
   const CprofName *file;
   uint32_t line;
   gboolean is_inlined;
@@ -109,7 +109,8 @@ cprof_perf_script_sniff (const CprofTextInput *input)
   return n_telling > 0 && n_telling * 4 >= n_lines;
 }
 
-/* One sample with no id shows that the "3" of "io worker 3" is not one either. */
+/* Whether headers have a pid or tid. If one has none, the "3" in "io worker 3" is part of a name.
+ */
 static gboolean
 prints_ids (const CprofTextInput *input)
 {
@@ -228,7 +229,7 @@ find_thread (Reader *self)
     tid.text = self->comm->text;
   number = cprof_importer_thread (self->importer, pid, tid);
 
-  /* The last name stands: a thread starts with that of its maker. */
+  /* The last name is kept, since a new thread starts with its creator's name. */
   thread = cprof_catalog_thread (catalog, number);
   if (g_strcmp0 (thread->name, self->comm->text) != 0)
     {
