@@ -197,7 +197,7 @@ cprof_cmd_export (int argc, char **argv)
   g_autoptr (GError) error = NULL;
   g_auto (GStrv) warnings = NULL;
   const CprofExportFormat *format;
-  CprofMeter *meter;
+  CprofCliMeter *meter;
   gboolean ok;
 
   if (!cprof_cli_parse (context, &argc, &argv))
@@ -214,14 +214,14 @@ cprof_cmd_export (int argc, char **argv)
   if (words.output == NULL)
     words.output = g_strdup ("-");
   /* A meter would garble a result that goes to the terminal too. */
-  meter = cprof_meter_new (g_str_equal (words.output, "-") && isatty (STDOUT_FILENO) ? NULL
-                                                                                     : "Exporting",
-                           cprof_path_label (argv[1]));
+  meter = cprof_cli_meter_new (
+      g_str_equal (words.output, "-") && isatty (STDOUT_FILENO) ? NULL : "Exporting",
+      cprof_path_label (argv[1]));
   options.palette = palette;
   options.filter = cprof_input_filter (&input);
-  options.progress = cprof_meter_progress (meter);
+  options.progress = cprof_cli_meter_progress (meter);
   ok = cprof_export_file (argv[1], format, &options, words.output, &warnings, &error);
-  cprof_meter_free (meter);
+  cprof_cli_meter_free (meter);
   if (!ok)
     return cprof_cli_fail (error);
 

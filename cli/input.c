@@ -58,10 +58,10 @@ gboolean
 cprof_input_read (const CprofInput *input, const char *path, CprofCatalog *catalog, CprofSink *sink,
                   GError **error)
 {
-  g_autoptr (CprofMeter) meter = cprof_meter_new ("Reading", cprof_path_label (path));
+  g_autoptr (CprofCliMeter) meter = cprof_cli_meter_new ("Reading", cprof_path_label (path));
 
   return cprof_read_filtered (path, cprof_input_filter (input), catalog, sink,
-                              cprof_meter_progress (meter), error);
+                              cprof_cli_meter_progress (meter), error);
 }
 
 CprofSummary *
@@ -79,10 +79,10 @@ cprof_input_summarize (const CprofInput *input, const char *path, CprofSummaryFl
 CprofTrace *
 cprof_input_load (const CprofInput *input, const char *path, GError **error)
 {
-  g_autoptr (CprofMeter) meter = cprof_meter_new ("Loading", cprof_path_label (path));
+  g_autoptr (CprofCliMeter) meter = cprof_cli_meter_new ("Loading", cprof_path_label (path));
   CprofLoadOptions options = {
     .filter = cprof_input_filter (input),
-    .progress = cprof_meter_progress (meter),
+    .progress = cprof_cli_meter_progress (meter),
   };
 
   return cprof_load (path, &options, error);

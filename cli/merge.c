@@ -12,11 +12,11 @@ static gboolean
 merge (const char *const *paths, const CprofFilter *filter, const char *target, GPtrArray *messages,
        GError **error)
 {
-  g_autoptr (CprofMeter) meter = cprof_meter_new ("Merging into", target);
+  g_autoptr (CprofCliMeter) meter = cprof_cli_meter_new ("Merging into", target);
   g_autoptr (CprofOutput) output = cprof_output_open (target, error);
 
   return output != NULL
-         && cprof_merge (paths, filter, output, messages, cprof_meter_progress (meter), error)
+         && cprof_merge (paths, filter, output, messages, cprof_cli_meter_progress (meter), error)
          && cprof_output_commit (output, error);
 }
 

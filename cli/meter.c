@@ -16,7 +16,7 @@
 static const int stop_signals[] = { SIGINT, SIGTERM, SIGHUP };
 static volatile sig_atomic_t caught_signal;
 
-struct CprofMeter
+struct CprofCliMeter
 {
   CprofProgress progress;
   char *label; /* NULL if nothing is to be shown */
@@ -44,7 +44,7 @@ die_of_caught_signal (void)
 static gboolean
 update (double fraction, gpointer data, GError **error)
 {
-  CprofMeter *self = data;
+  CprofCliMeter *self = data;
 
   if (caught_signal != 0)
     {
@@ -70,13 +70,13 @@ can_draw (void)
          && tcgetpgrp (STDERR_FILENO) == getpgrp ();
 }
 
-CprofMeter *
-cprof_meter_new (const char *verb, const char *name)
+CprofCliMeter *
+cprof_cli_meter_new (const char *verb, const char *name)
 {
   static gboolean has_exit_hook;
   /* A second signal is not caught, in case the work is stuck. */
   struct sigaction action = { .sa_handler = on_signal, .sa_flags = SA_RESETHAND };
-  CprofMeter *self = g_new0 (CprofMeter, 1);
+  CprofCliMeter *self = g_new0 (CprofCliMeter, 1);
 
   self->progress = (CprofProgress){ update, self };
   self->next_draw_us = g_get_monotonic_time () + FIRST_DRAW_US;
@@ -101,13 +101,13 @@ cprof_meter_new (const char *verb, const char *name)
 }
 
 const CprofProgress *
-cprof_meter_progress (CprofMeter *self)
+cprof_cli_meter_progress (CprofCliMeter *self)
 {
   return &self->progress;
 }
 
 void
-cprof_meter_free (CprofMeter *self)
+cprof_cli_meter_free (CprofCliMeter *self)
 {
   if (self == NULL)
     return;

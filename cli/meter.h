@@ -3,14 +3,14 @@
 
 #include "util/progress.h"
 
-typedef struct CprofMeter CprofMeter;
+typedef struct CprofCliMeter CprofCliMeter;
 
 /* Until it is freed, SIGINT, SIGTERM and SIGHUP make its progress function fail with
  * CPROF_TRACE_ERROR_CANCELLED, so that the command can tidy up; the process then dies of the signal
  * as it exits. @verb and @name make the label: "Reading", "trace.cprof". A NULL @verb shows
  * nothing. */
-CprofMeter *cprof_meter_new (const char *verb, const char *name);
-const CprofProgress *cprof_meter_progress (CprofMeter *self);
+CprofCliMeter *cprof_cli_meter_new (const char *verb, const char *name);
+const CprofProgress *cprof_cli_meter_progress (CprofCliMeter *self);
 /* Wipes the meter from the terminal. */
-void cprof_meter_free (CprofMeter *self);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofMeter, cprof_meter_free)
+void cprof_cli_meter_free (CprofCliMeter *self);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofCliMeter, cprof_cli_meter_free)

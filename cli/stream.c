@@ -50,12 +50,12 @@ on_caught_up (gpointer data, GError **error)
 static gboolean
 stream (const char *path, const CprofFilter *filter, CprofCatalog *catalog, GError **error)
 {
-  g_autoptr (CprofMeter) meter = cprof_meter_new (NULL, NULL);
+  g_autoptr (CprofCliMeter) meter = cprof_cli_meter_new (NULL, NULL);
   g_autoptr (CprofOutput) output = cprof_output_open ("-", error);
   g_autoptr (CprofNativeWriter) writer = cprof_native_writer_new (catalog, output);
   g_autoptr (CprofInputFile) source = NULL;
   g_autoptr (GError) failure = NULL;
-  Stream self = { output, writer, cprof_meter_progress (meter) };
+  Stream self = { output, writer, cprof_cli_meter_progress (meter) };
   CprofReadOptions options = {
     .filter = filter,
     .progress = &(CprofProgress){ on_progress, &self },

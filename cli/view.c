@@ -123,14 +123,14 @@ static gboolean
 show_in_perfetto (const char *path, CprofExportOptions options, gboolean opens_browser,
                   GError **error)
 {
-  CprofMeter *meter = cprof_meter_new ("Exporting", cprof_path_label (path));
+  CprofCliMeter *meter = cprof_cli_meter_new ("Exporting", cprof_path_label (path));
   g_autoptr (CprofHandoff) handoff = NULL;
   g_auto (GStrv) warnings = NULL;
 
-  options.progress = cprof_meter_progress (meter);
+  options.progress = cprof_cli_meter_progress (meter);
   handoff = cprof_handoff_new (&(CprofExportInput){ .path = path, .read = cprof_read_filtered },
                                &options, &warnings, error);
-  cprof_meter_free (meter);
+  cprof_cli_meter_free (meter);
   if (handoff == NULL)
     return FALSE;
   for (char **warning = warnings; *warning != NULL; warning++)

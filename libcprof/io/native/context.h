@@ -36,8 +36,8 @@ typedef struct
   int64_t patient_from_ns;
   GArray *held_samples; /* of CprofRecord */
 
-  CprofIdTable timelines; /* of CprofTimeline, by catalog thread */
-  CprofIdTable streams;   /* of CprofEdgeStream pointers, by the file's thread id */
+  CprofIdTable thread_times; /* of CprofThreadTimes, by catalog thread */
+  CprofIdTable streams;      /* of CprofEdgeStream pointers, by the file's thread id */
   GPtrArray *all_streams;
 
   /* What warnings are made from. */
@@ -64,14 +64,14 @@ typedef struct
   int64_t end_ns[CPROF_N_EVENT_KINDS]; /* of the kinds with CPROF_IN_ORDER */
   uint32_t n_events;
   CprofLastSample *samples;
-} CprofTimeline;
+} CprofThreadTimes;
 
-static inline CprofTimeline *
-cprof_read_timeline (CprofReadContext *self, uint32_t thread)
+static inline CprofThreadTimes *
+cprof_read_thread_times (CprofReadContext *self, uint32_t thread)
 {
-  CprofTimeline *timeline = cprof_id_table_get (&self->timelines, thread);
+  CprofThreadTimes *times = cprof_id_table_get (&self->thread_times, thread);
 
-  return timeline != NULL ? timeline : cprof_id_table_put (&self->timelines, thread);
+  return times != NULL ? times : cprof_id_table_put (&self->thread_times, thread);
 }
 
 /* Notes that @thread lived at @time_ns. */
@@ -92,7 +92,7 @@ void cprof_read_note (CprofReadContext *self, const CprofRecord *record, CprofTa
 /* Pushes the held samples up to the first that must still wait. Returns whether there were any. */
 bool cprof_read_release_samples (CprofReadContext *self);
 void cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
-void cprof_read_clear_timelines (CprofReadContext *self);
+void cprof_read_clear_thread_times (CprofReadContext *self);
 
 /* edges.c */
 

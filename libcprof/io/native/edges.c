@@ -133,7 +133,7 @@ claim_stream (CprofReadContext *self, const CprofFoundChunk *chunk)
 
   /* After an exec, a second stream continues the same thread. Streams that overlap in time must be
    * different threads. */
-  previous = cprof_read_timeline (self, stream->thread->number)->stream;
+  previous = cprof_read_thread_times (self, stream->thread->number)->stream;
   if (previous != NULL && previous != stream)
     {
       if (stream->has_begun || trace_time (self, chunk->header.base_ns) < previous->now_ns)
@@ -144,7 +144,7 @@ claim_stream (CprofReadContext *self, const CprofFoundChunk *chunk)
           stream->now_ns = previous->now_ns;
         }
     }
-  cprof_read_timeline (self, stream->thread->number)->stream = stream;
+  cprof_read_thread_times (self, stream->thread->number)->stream = stream;
   return stream;
 }
 
@@ -379,15 +379,15 @@ cprof_read_finish_edge_streams (CprofReadContext *self)
   for (guint i = 0; i < self->all_streams->len; i++)
     {
       CprofEdgeStream *stream = self->all_streams->pdata[i];
-      const CprofTimeline *timeline = cprof_read_timeline (self, stream->thread->number);
+      const CprofThreadTimes *times = cprof_read_thread_times (self, stream->thread->number);
       int64_t end_ns = stream->sealed_ns;
 
       /* A thread that never got to seal its chunk lived as long as its process. */
       if (end_ns == 0 && !stream->has_gap)
         {
-          end_ns = MAX (stream->thread->process->latest_ns, timeline->end_ns[CPROF_EVENT_WAIT]);
-          for (uint32_t j = 0; j < timeline->n_events; j++)
-            end_ns = MAX (end_ns, timeline->samples[j].time_ns);
+          end_ns = MAX (stream->thread->process->latest_ns, times->end_ns[CPROF_EVENT_WAIT]);
+          for (uint32_t j = 0; j < times->n_events; j++)
+            end_ns = MAX (end_ns, times->samples[j].time_ns);
         }
       abandon_sections (self, stream, end_ns);
     }

@@ -54,7 +54,7 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .definitions = cprof_definitions_new (catalog),
     .tasks = cprof_tasks_new (catalog),
     .pairing = cprof_pairing_new (catalog, sink),
-    .timelines = CPROF_ID_TABLE (CprofTimeline),
+    .thread_times = CPROF_ID_TABLE (CprofThreadTimes),
     .streams = CPROF_ID_TABLE (CprofEdgeStream *),
     .all_streams = g_ptr_array_new_with_free_func (cprof_read_free_edge_stream),
     .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
@@ -70,7 +70,7 @@ cprof_native_reader_free (CprofNativeReader *self)
 {
   CprofReadContext *context = &self->context;
 
-  cprof_read_clear_timelines (context);
+  cprof_read_clear_thread_times (context);
   cprof_id_table_clear (&context->streams);
   cprof_id_table_clear (&context->sample_counts);
   g_ptr_array_unref (context->all_streams);

@@ -14,15 +14,15 @@ keep_order (int64_t *last_ns, int64_t time_ns)
 }
 
 static int64_t *
-last_sample_ns (CprofTimeline *timeline, uint32_t event)
+last_sample_ns (CprofThreadTimes *times, uint32_t event)
 {
-  for (uint32_t i = 0; i < timeline->n_events; i++)
-    if (timeline->samples[i].event == event)
-      return &timeline->samples[i].time_ns;
+  for (uint32_t i = 0; i < times->n_events; i++)
+    if (times->samples[i].event == event)
+      return &times->samples[i].time_ns;
 
-  timeline->samples = g_renew (CprofLastSample, timeline->samples, timeline->n_events + 1);
-  timeline->samples[timeline->n_events] = (CprofLastSample){ .event = event };
-  return &timeline->samples[timeline->n_events++].time_ns;
+  times->samples = g_renew (CprofLastSample, times->samples, times->n_events + 1);
+  times->samples[times->n_events] = (CprofLastSample){ .event = event };
+  return &times->samples[times->n_events++].time_ns;
 }
 
 static void
@@ -57,8 +57,9 @@ push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *threa
     return false;
 
   if (!is_untimed)
-    sample.time_ns = keep_order (
-        last_sample_ns (cprof_read_timeline (self, thread->number), sample.event), record->time_ns);
+    sample.time_ns =
+        keep_order (last_sample_ns (cprof_read_thread_times (self, thread->number), sample.event),
+                    record->time_ns);
   tally->n_samples++;
   tally->n_truncated += stack.is_truncated;
   tally->n_unnamed += stack.is_unnamed;
@@ -108,14 +109,14 @@ resolve_ids (CprofReadContext *self, CprofEvent *event, const CprofTask *thread,
 static inline bool
 follow_last (CprofReadContext *self, CprofEvent *event)
 {
-  CprofTimeline *timeline = cprof_read_timeline (self, event->thread);
-  int64_t *last_ns = &timeline->end_ns[event->kind];
+  CprofThreadTimes *times = cprof_read_thread_times (self, event->thread);
+  int64_t *last_ns = &times->end_ns[event->kind];
   int64_t end_ns = cprof_event_end_ns (event);
 
   if ((cprof_event_traits (event->kind) & CPROF_HAS_LENGTH) && end_ns < *last_ns)
     return false;
   /* Sinks expect a thread's waits before its edges, and no writer puts them later. */
-  if (event->kind == CPROF_EVENT_WAIT && timeline->stream != NULL && !self->is_followed)
+  if (event->kind == CPROF_EVENT_WAIT && times->stream != NULL && !self->is_followed)
     return false;
   event->time_ns = MAX (event->time_ns, *last_ns);
   event->length_ns = keep_order (last_ns, end_ns) - event->time_ns;
@@ -282,14 +283,14 @@ cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
 }
 
 void
-cprof_read_clear_timelines (CprofReadContext *self)
+cprof_read_clear_thread_times (CprofReadContext *self)
 {
   for (uint32_t i = 0; i < cprof_catalog_n_threads (self->catalog); i++)
     {
-      CprofTimeline *timeline = cprof_id_table_get (&self->timelines, i);
+      CprofThreadTimes *times = cprof_id_table_get (&self->thread_times, i);
 
-      if (timeline != NULL)
-        g_free (timeline->samples);
+      if (times != NULL)
+        g_free (times->samples);
     }
-  cprof_id_table_clear (&self->timelines);
+  cprof_id_table_clear (&self->thread_times);
 }
