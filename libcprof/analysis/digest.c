@@ -62,8 +62,8 @@ free_entry (gpointer data)
   g_free (entry);
 }
 
-CprofDigestCache *
-cprof_digest_cache_new (void)
+static gpointer
+new_cache (void)
 {
   CprofDigestCache *self = g_new0 (CprofDigestCache, 1);
 
@@ -73,12 +73,20 @@ cprof_digest_cache_new (void)
   return self;
 }
 
-void
-cprof_digest_cache_free (CprofDigestCache *self)
+static void
+free_cache (gpointer data)
 {
+  CprofDigestCache *self = data;
+
   g_hash_table_unref (self->entries);
   g_mutex_clear (&self->lock);
   g_free (self);
+}
+
+CprofDigestCache *
+cprof_trace_digest_cache (const CprofTrace *trace)
+{
+  return cprof_trace_cache (trace, new_cache, free_cache);
 }
 
 void

@@ -8,8 +8,6 @@ typedef struct CprofDigest CprofDigest;
 /* The digests that the snapshots of one store share. Any thread may use it. */
 typedef struct CprofDigestCache CprofDigestCache;
 
-CprofDigestCache *cprof_digest_cache_new (void);
-void cprof_digest_cache_free (CprofDigestCache *self);
 /* Call it before any digest is made. A digest is kept if it takes at most
  * @max_section_bytes for each of its sections. */
 void cprof_digest_cache_set_sizes (CprofDigestCache *self, uint64_t max_sections,

@@ -1,7 +1,6 @@
 /* The inside of the store, for the code that fills it and the code that takes snapshots. */
 #pragma once
 
-#include "analysis/digest.h"
 #include "events/sample-extent.h"
 #include "store/event-log.h"
 #include "store/lane.h"
@@ -67,7 +66,8 @@ struct CprofStore
   const CprofTrackClass *classes[CPROF_N_EVENT_KINDS]; /* NULL for a kind that goes to the log */
   CprofEventLog log;
   CprofPackPool pool;
-  CprofDigestCache *digests;
+  gpointer cache; /* see cprof_trace_cache() */
+  GDestroyNotify free_cache;
   GStringChunk *texts;
   int64_t start_ns;
   int64_t end_ns;

@@ -181,7 +181,6 @@ cprof_store_new (CprofCatalog *catalog)
         store->classes[kind] = &cprof_track_classes[i];
   store->catalog = cprof_catalog_ref (catalog);
   store->tracks = g_ptr_array_new_with_free_func (free_track);
-  store->digests = cprof_digest_cache_new ();
   store->texts = g_string_chunk_new (65536);
   store->start_ns = INT64_MAX;
   store->end_ns = CPROF_UNKNOWN;
@@ -206,7 +205,8 @@ clear_store (gpointer data)
   CprofStore *store = data;
 
   g_ptr_array_unref (store->tracks);
-  cprof_digest_cache_free (store->digests);
+  if (store->cache != NULL)
+    store->free_cache (store->cache);
   cprof_event_log_clear (&store->log);
   cprof_pack_pool_clear (&store->pool);
   cprof_pair_map_clear (&store->owners);

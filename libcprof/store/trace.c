@@ -139,10 +139,17 @@ cprof_trace_catalog (const CprofTrace *trace)
   return trace->store->catalog;
 }
 
-CprofDigestCache *
-cprof_trace_digest_cache (const CprofTrace *trace)
+gpointer
+cprof_trace_cache (const CprofTrace *trace, gpointer (*create) (void), GDestroyNotify destroy)
 {
-  return trace->store->digests;
+  CprofStore *store = trace->store;
+
+  if (g_once_init_enter (&store->cache))
+    {
+      store->free_cache = destroy;
+      g_once_init_leave (&store->cache, create ());
+    }
+  return store->cache;
 }
 
 const CprofEventLogView *

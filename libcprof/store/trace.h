@@ -64,6 +64,10 @@ typedef struct
 
 /* The catalog and the tracks live as long as the trace. */
 CprofCatalog *cprof_trace_catalog (const CprofTrace *trace);
+/* The one object that analysis keeps for all snapshots of a store. The first call makes it. */
+gpointer cprof_trace_cache (const CprofTrace *trace, gpointer (*create) (void),
+                            GDestroyNotify destroy);
+
 uint32_t cprof_trace_n_tracks (const CprofTrace *trace);
 /* Tracks are sorted by process, thread and kind. */
 const CprofTrack *cprof_trace_track (const CprofTrace *trace, uint32_t index);
