@@ -24,14 +24,14 @@ const uint8_t cprof_json_classes[256] = {
 };
 
 static void
-count_line (CprofJson *json, const char *newline)
+count_line (CprofJsonCursor *json, const char *newline)
 {
   json->line++;
   json->line_offset = json->end_offset - (json->end - newline) + 1;
 }
 
 void
-cprof_json_skip_space_slowly (CprofJson *json)
+cprof_json_skip_space_slowly (CprofJsonCursor *json)
 {
   const char *p = json->p;
 
@@ -61,7 +61,7 @@ cprof_json_skip_space_slowly (CprofJson *json)
 }
 
 gboolean
-cprof_json_finish_string (CprofJson *json, CprofJsonValue *value)
+cprof_json_finish_string (CprofJsonCursor *json, CprofJsonValue *value)
 {
   const char *p = json->p;
 
@@ -80,7 +80,7 @@ cprof_json_finish_string (CprofJson *json, CprofJsonValue *value)
 }
 
 static gboolean
-skip_container (CprofJson *json, int depth)
+skip_container (CprofJsonCursor *json, int depth)
 {
   char closer = *json->p == '{' ? '}' : ']';
   CprofJsonValue item;
@@ -105,7 +105,7 @@ skip_container (CprofJson *json, int depth)
 }
 
 gboolean
-cprof_json_container (CprofJson *json, CprofJsonValue *value)
+cprof_json_container (CprofJsonCursor *json, CprofJsonValue *value)
 {
   const char *start = json->p;
 
@@ -179,7 +179,7 @@ void
 cprof_json_append (GString *out, const CprofJsonValue *value, GString *scratch)
 {
   CprofSlice text = cprof_json_text (value, scratch);
-  CprofJson json = { .p = text.start, .end = cprof_slice_end (text) };
+  CprofJsonCursor json = { .p = text.start, .end = cprof_slice_end (text) };
 
   if (value->type != CPROF_JSON_OBJECT && value->type != CPROF_JSON_ARRAY)
     {

@@ -19,7 +19,7 @@ typedef struct
   uint64_t line_offset;
   gboolean failed;
   gboolean too_deep;
-} CprofJson;
+} CprofJsonCursor;
 
 typedef enum
 {
@@ -48,9 +48,9 @@ enum
 
 extern const uint8_t cprof_json_classes[256];
 
-void cprof_json_skip_space_slowly (CprofJson *json);
-gboolean cprof_json_finish_string (CprofJson *json, CprofJsonValue *value);
-gboolean cprof_json_container (CprofJson *json, CprofJsonValue *value);
+void cprof_json_skip_space_slowly (CprofJsonCursor *json);
+gboolean cprof_json_finish_string (CprofJsonCursor *json, CprofJsonValue *value);
+gboolean cprof_json_container (CprofJsonCursor *json, CprofJsonValue *value);
 
 /* Returns a string's text with its escapes undone, or another value's as it stands. The result may
  * lie in @scratch. */
@@ -74,7 +74,7 @@ cprof_json_is_given (const CprofJsonValue *value)
 }
 
 static inline CprofPlace
-cprof_json_place (const CprofJson *json, const char *p)
+cprof_json_place (const CprofJsonCursor *json, const char *p)
 {
   uint64_t offset = json->end_offset - (json->end - p);
 
@@ -83,7 +83,7 @@ cprof_json_place (const CprofJson *json, const char *p)
 }
 
 static inline gboolean
-cprof_json_fail (CprofJson *json)
+cprof_json_fail (CprofJsonCursor *json)
 {
   json->failed = TRUE;
   return FALSE;
@@ -91,7 +91,7 @@ cprof_json_fail (CprofJson *json)
 
 /* Steps over space and comments, and returns the byte after them. */
 static inline char
-cprof_json_peek (CprofJson *json)
+cprof_json_peek (CprofJsonCursor *json)
 {
   if (G_UNLIKELY (cprof_json_classes[(uint8_t) *json->p] & CPROF_JSON_STARTS_SPACE))
     {
@@ -104,7 +104,7 @@ cprof_json_peek (CprofJson *json)
 
 /* Reads the string whose opening quote is at the cursor. */
 static inline gboolean
-cprof_json_string (CprofJson *json, CprofJsonValue *value)
+cprof_json_string (CprofJsonCursor *json, CprofJsonValue *value)
 {
   const char *p = json->p + 1;
 
@@ -122,7 +122,7 @@ cprof_json_string (CprofJson *json, CprofJsonValue *value)
 
 /* Reads any value, checking a container to its end. */
 static inline gboolean
-cprof_json_value (CprofJson *json, CprofJsonValue *value)
+cprof_json_value (CprofJsonCursor *json, CprofJsonValue *value)
 {
   char first = cprof_json_peek (json);
   const char *p = json->p;
@@ -142,7 +142,7 @@ cprof_json_value (CprofJson *json, CprofJsonValue *value)
 /* Moves to the next item of a container that ends with @closer, or past its end. @is_first is true
  * with the cursor on the opening bracket. Returns FALSE at the end and on failure. */
 static inline gboolean
-cprof_json_next (CprofJson *json, gboolean is_first, char closer)
+cprof_json_next (CprofJsonCursor *json, gboolean is_first, char closer)
 {
   char c = is_first ? ',' : cprof_json_peek (json);
 
@@ -160,7 +160,7 @@ cprof_json_next (CprofJson *json, gboolean is_first, char closer)
 
 /* Reads a member's name and the colon after it. */
 static inline gboolean
-cprof_json_key (CprofJson *json, CprofJsonValue *key)
+cprof_json_key (CprofJsonCursor *json, CprofJsonValue *key)
 {
   if (*json->p != '"' || !cprof_json_string (json, key) || cprof_json_peek (json) != ':')
     return cprof_json_fail (json);
@@ -171,7 +171,7 @@ cprof_json_key (CprofJson *json, CprofJsonValue *key)
 /* Walks the inside of a container that has been read whole. */
 typedef struct
 {
-  CprofJson json;
+  CprofJsonCursor json;
   gboolean is_first;
   char closer;
 } CprofJsonIter;

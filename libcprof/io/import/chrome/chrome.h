@@ -173,7 +173,7 @@ cprof_chrome_edge_name (const CprofChrome *self, const CprofChromeEdge *edge)
 
 /* parse.c */
 /* Reads the object at the cursor, if the window holds it. */
-gboolean cprof_chrome_parse_event (CprofJson *json, CprofChromeEvent *event);
+gboolean cprof_chrome_parse_event (CprofJsonCursor *json, CprofChromeEvent *event);
 
 /* events.c */
 void cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event);

@@ -7,7 +7,7 @@ typedef struct
 {
   CprofChrome chrome;
   CprofImporter *importer;
-  CprofJson json;
+  CprofJsonCursor json;
   gboolean is_trace; /* it has a list of events or samples */
   gboolean is_cut;
   const char *foreign; /* what else it seems to be */
@@ -15,10 +15,10 @@ typedef struct
 
 typedef void (*AddFunc) (CprofChrome *self, const CprofChromeEvent *event);
 
-static CprofJson
+static CprofJsonCursor
 start_cursor (const CprofTextInput *input)
 {
-  return (CprofJson){
+  return (CprofJsonCursor){
     .p = input->next,
     .end = input->end,
     .end_offset = input->end_offset,
@@ -30,7 +30,7 @@ start_cursor (const CprofTextInput *input)
 gboolean
 cprof_chrome_sniff (const CprofTextInput *input)
 {
-  CprofJson json = start_cursor (input);
+  CprofJsonCursor json = start_cursor (input);
   char first = cprof_json_peek (&json);
   char second;
 
@@ -46,7 +46,7 @@ cprof_chrome_sniff (const CprofTextInput *input)
 
 /* Reads more text and puts the cursor back at @start. Returns FALSE if there is no more. */
 static gboolean
-refill (Reader *self, const CprofJson *start)
+refill (Reader *self, const CprofJsonCursor *start)
 {
   CprofTextInput *input = &self->importer->input;
 
@@ -62,7 +62,7 @@ refill (Reader *self, const CprofJson *start)
 
 /* Whether what was read from @start ran out of window, and can be read again. */
 static inline gboolean
-retry (Reader *self, const CprofJson *start)
+retry (Reader *self, const CprofJsonCursor *start)
 {
   return self->json.p >= self->json.end && refill (self, start);
 }
@@ -77,7 +77,7 @@ at_end (const Reader *self)
 static inline char
 peek (Reader *self)
 {
-  CprofJson start;
+  CprofJsonCursor start;
 
   do
     {
@@ -93,7 +93,7 @@ read_event (Reader *self, CprofChromeEvent *event)
 {
   for (;;)
     {
-      CprofJson start = self->json;
+      CprofJsonCursor start = self->json;
 
       if (cprof_chrome_parse_event (&self->json, event))
         return TRUE;
@@ -107,7 +107,7 @@ read_value (Reader *self, CprofJsonValue *key, CprofJsonValue *value)
 {
   for (;;)
     {
-      CprofJson start = self->json;
+      CprofJsonCursor start = self->json;
       gboolean found = (key == NULL || cprof_json_key (&self->json, key))
                        && (value == NULL || cprof_json_value (&self->json, value));
 
@@ -120,7 +120,7 @@ read_value (Reader *self, CprofJsonValue *key, CprofJsonValue *value)
 static gboolean
 report_damage (Reader *self, CprofPlace start)
 {
-  CprofJson *json = &self->json;
+  CprofJsonCursor *json = &self->json;
 
   if (json->too_deep)
     cprof_importer_fail (self->importer, CPROF_TRACE_ERROR_TOO_LARGE, json->line,
@@ -141,7 +141,7 @@ report_damage (Reader *self, CprofPlace start)
 static gboolean
 recover (Reader *self, CprofChromeEvent *event)
 {
-  CprofJson *json = &self->json;
+  CprofJsonCursor *json = &self->json;
 
   for (;;)
     {
@@ -226,11 +226,11 @@ read_frames (Reader *self)
 static void
 skip_string (Reader *self)
 {
-  CprofJson *json = &self->json;
+  CprofJsonCursor *json = &self->json;
 
   for (;;)
     {
-      CprofJson start = *json;
+      CprofJsonCursor start = *json;
 
       if (json->end - json->p < 2 && refill (self, &start))
         continue;
@@ -372,7 +372,7 @@ read_document (Reader *self)
 static gboolean
 is_at_event (const Reader *self)
 {
-  CprofJson json = self->json;
+  CprofJsonCursor json = self->json;
   CprofChromeEvent event;
 
   cprof_chrome_parse_event (&json, &event);

@@ -145,7 +145,7 @@ parse_plain_members (const char *p, CprofChromeEvent *event, uint32_t *present)
 }
 
 gboolean
-cprof_chrome_parse_event (CprofJson *json, CprofChromeEvent *event)
+cprof_chrome_parse_event (CprofJsonCursor *json, CprofChromeEvent *event)
 {
   uint32_t present = 0;
 
