@@ -39,6 +39,7 @@ main (int argc, char **argv)
   g_setenv ("CFLAGS", SANITIZE, TRUE);
   cprof_test_add_builds ();
   cprof_test_add_docs ();
+  cprof_test_add_layers ();
   status = g_test_run ();
 
   if (staging != NULL)

@@ -8,6 +8,7 @@ test(
     'main.c',
     'test-builds.c',
     'test-docs.c',
+    'test-layers.c',
     c_args: [
       '-DCOMPILER="@0@"'.format(cc.cmd_array()[-1]),
       '-DSANITIZE="@0@"'.format(packaging_sanitize),

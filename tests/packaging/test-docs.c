@@ -8,9 +8,8 @@
 #define FIELD "(?:\\(\\*|\\b(?=\\w+(?:\\[\\w+\\])?;))(?!reserved|private_)(\\w+)"
 #define EXAMPLE "(?ms)^```c\\n(.*?)^```"
 
-/* Appends the first group of each match to @found. */
-static void
-collect (GPtrArray *found, const char *pattern, const char *text)
+void
+cprof_test_collect (GPtrArray *found, const char *pattern, const char *text)
 {
   g_autoptr (GRegex) regex = g_regex_new (pattern, 0, 0, NULL);
   g_autoptr (GMatchInfo) match = NULL;
@@ -51,10 +50,10 @@ assert_complete (const char *text, const char *before_field)
   g_autoptr (GPtrArray) fields = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GString) missing = g_string_new (NULL);
 
-  collect (names, PUBLIC_NAME, headers);
-  collect (bodies, STRUCT_BODY, headers);
+  cprof_test_collect (names, PUBLIC_NAME, headers);
+  cprof_test_collect (bodies, STRUCT_BODY, headers);
   for (guint i = 0; i < bodies->len; i++)
-    collect (fields, FIELD, bodies->pdata[i]);
+    cprof_test_collect (fields, FIELD, bodies->pdata[i]);
   g_assert_true (g_ptr_array_find_with_equal_func (names, "cprof_frame", g_str_equal, NULL));
   g_assert_true (g_ptr_array_find_with_equal_func (fields, "progress", g_str_equal, NULL));
 
@@ -102,7 +101,7 @@ add_examples (const char *page)
 
   if (!g_file_get_contents (cprof_test_source (page), &text, NULL, NULL))
     return;
-  collect (examples, EXAMPLE, text);
+  cprof_test_collect (examples, EXAMPLE, text);
   for (guint i = 0; i < examples->len; i++)
     {
       g_autofree char *path = g_strdup_printf ("/packaging/example-runs/%s/%u", page, i + 1);

@@ -6,6 +6,10 @@
 
 void cprof_test_add_builds (void);
 void cprof_test_add_docs (void);
+void cprof_test_add_layers (void);
+
+/* Appends the first group of each match to @found. */
+void cprof_test_collect (GPtrArray *found, const char *pattern, const char *text);
 
 /* Installs this build's libraries, once, where pkg-config and CMake find them. */
 void cprof_test_install (void);
