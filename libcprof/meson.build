@@ -50,7 +50,7 @@ if with_tools
   # Two libraries hold a copy of this one, so that neither needs the other.
   libsymbols = static_library(
     'cprof-symbols',
-    symbols_sources,
+    map_sources + symbols_sources,
     include_directories: private_include,
     dependencies: symbols_deps,
     pic: true,

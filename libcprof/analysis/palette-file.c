@@ -1,6 +1,7 @@
 /* Reads and writes the colours file:
  * { "mode": "rules", "rules": [{ "pattern": "render*", "color": "#3584e4" }] } */
 #include "analysis/palette-file.h"
+#include "util/charset.h"
 
 #include "cprof-trace.h"
 
@@ -79,37 +80,23 @@ parse_palette (JsonNode *root, const char *path, GError **error)
   return cprof_palette_new (mode, (CprofColorRule *) (void *) rules->data, rules->len);
 }
 
-/* Editors may have saved it with a byte-order mark, or as UTF-16. */
-static char *
-read_text (const char *path, GError **error)
-{
-  g_autofree char *bytes = NULL;
-  char *text;
-  gsize length;
-
-  if (!g_file_get_contents (path, &bytes, &length, error))
-    return NULL;
-  if (!g_str_has_prefix (bytes, "\xff\xfe") && !g_str_has_prefix (bytes, "\xfe\xff"))
-    return g_strdup (bytes + (g_str_has_prefix (bytes, "\xef\xbb\xbf") ? 3 : 0));
-  text = g_convert (bytes, (gssize) length, "UTF-8", "UTF-16", NULL, NULL, error);
-  if (text == NULL)
-    g_prefix_error (error, "%s: ", path);
-  return text;
-}
-
 CprofPalette *
 cprof_palette_load (const char *path, GError **error)
 {
   g_autofree char *chosen = dup_path (path);
   g_autoptr (JsonParser) parser = json_parser_new ();
   g_autoptr (GError) problem = NULL;
+  g_autofree char *bytes = NULL;
   g_autofree char *text = NULL;
+  gsize length;
 
   if (path == NULL && !g_file_test (chosen, G_FILE_TEST_EXISTS))
     return cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
-  text = read_text (chosen, error);
-  if (text == NULL)
+  if (!g_file_get_contents (chosen, &bytes, &length, error))
     return NULL;
+  text = cprof_charset_decode (cprof_charset_sniff (bytes, length), bytes, length);
+  if (g_str_has_prefix (text, CPROF_UTF8_BOM))
+    memset (text, ' ', strlen (CPROF_UTF8_BOM));
   if (!json_parser_load_from_data (parser, text, -1, &problem))
     return refuse (error, "%s%s%s", chosen,
                    g_str_has_prefix (problem->message, "<data>") ? "" : ": ",

@@ -1,7 +1,10 @@
-/* The changing half of the hash table: linear probing, at most half full. */
+/* The changing half of the hash table: linear probing. */
 #include "base/map.h"
 
 #include <stdlib.h>
+
+/* A small table is kept half empty, for speed. A large one is filled further, for memory. */
+#define LARGE_N_SLOTS 65536
 
 static bool
 grow (CprofMap *map)
@@ -24,7 +27,7 @@ set (CprofMap *map, CprofMapSlot entry)
 {
   CprofMapSlot *slot;
 
-  if (map->n_used * 2 >= map->n_slots && !grow (map))
+  if (map->n_used * 10 >= map->n_slots * (map->n_slots < LARGE_N_SLOTS ? 5 : 7) && !grow (map))
     return false;
   slot = (CprofMapSlot *) cprof_map_find (map, entry.key);
   map->n_used += slot->number == 0;

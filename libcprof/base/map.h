@@ -1,4 +1,5 @@
-/* A hash table from 64-bit keys to numbers or pointers, for code that cannot use GLib. */
+/* A hash table from 64-bit keys to numbers or pointers: for code that cannot use GLib, and
+ * for inner loops, where GHashTable's indirect calls cost too much. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,5 @@
+# The symbols library holds the map, for both of the libraries that include it.
+map_sources = files('map.c')
 base_sources = files(
-  'map.c',
   'proc-maps.c',
 )

@@ -1,22 +1,8 @@
 /* Turns bytes into records, trusting none of them. */
 #include "format/decode.h"
 
+#include "base/varint.h"
 #include "format/schema.h"
-
-static inline bool
-get_varint (const uint8_t **next, const uint8_t *end, uint64_t *value)
-{
-  *value = 0;
-  for (unsigned shift = 0; shift < 64 && *next < end; shift += 7)
-    {
-      uint8_t byte = *(*next)++;
-
-      *value |= (uint64_t) (byte & 0x7f) << shift;
-      if (byte < 0x80)
-        return true;
-    }
-  return false;
-}
 
 static bool
 decode_fields (const uint8_t *next, const uint8_t *end, CprofCodecState *state, CprofRecord *record)
@@ -26,7 +12,7 @@ decode_fields (const uint8_t *next, const uint8_t *end, CprofCodecState *state, 
       void *place = (char *) record + field->offset;
       uint64_t value = 0;
 
-      if (next < end && !get_varint (&next, end, &value))
+      if (next < end && !cprof_get_varint (&next, end, &value))
         return false;
 
       switch (field->coding)
@@ -103,7 +89,8 @@ cprof_decode_slowly (CprofDecoder *decoder, CprofRecord *record)
       if ((*next & CPROF_RECORD_TAG) != CPROF_RECORD_TAG)
         return decode_edge (decoder, &record->site);
 
-      if (!get_varint (&next, decoder->end, &tag) || !get_varint (&next, decoder->end, &length)
+      if (!cprof_get_varint (&next, decoder->end, &tag)
+          || !cprof_get_varint (&next, decoder->end, &length)
           || length > (size_t) (decoder->end - next))
         return CPROF_DECODED_BAD;
 
@@ -136,8 +123,8 @@ cprof_decode_open_sections (const CprofChunkHeader *chunk, const uint8_t *payloa
   uint64_t begin_ns = chunk->base_ns, site, step_ns;
   size_t n = 0;
 
-  while (n < chunk->depth && get_varint (&payload, end, &site) && site <= UINT32_MAX
-         && get_varint (&payload, end, &step_ns))
+  while (n < chunk->depth && cprof_get_varint (&payload, end, &site) && site <= UINT32_MAX
+         && cprof_get_varint (&payload, end, &step_ns))
     {
       begin_ns -= step_ns;
       sections[n++] = (CprofOpenSection){ begin_ns, site };

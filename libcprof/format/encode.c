@@ -1,16 +1,8 @@
 /* Turns records into bytes. */
 #include "format/encode.h"
 
+#include "base/varint.h"
 #include "format/schema.h"
-
-static inline uint8_t *
-put_varint (uint8_t *out, uint64_t value)
-{
-  for (; value >= 0x80; value >>= 7)
-    *out++ = value | 0x80;
-  *out++ = value;
-  return out;
-}
 
 /* Returns the varint that stands for the field at @place. */
 static inline uint64_t
@@ -75,7 +67,7 @@ close_body (uint8_t *body, uint8_t *end)
       body[-1] = length;
       return end;
     }
-  varint_size = put_varint (varint, length) - varint;
+  varint_size = cprof_put_varint (varint, length) - varint;
   memmove (body - 1 + varint_size, body, length);
   memcpy (body - 1, varint, varint_size);
   return end - 1 + varint_size;
@@ -84,7 +76,7 @@ close_body (uint8_t *body, uint8_t *end)
 uint8_t *
 cprof_encode_record (uint8_t *out, CprofCodecState *state, const CprofRecord *record)
 {
-  uint8_t *body = put_varint (out, record->kind << 4 | CPROF_RECORD_TAG) + 1;
+  uint8_t *body = cprof_put_varint (out, record->kind << 4 | CPROF_RECORD_TAG) + 1;
   uint8_t *end = body;
 
   out = body;
@@ -93,7 +85,7 @@ cprof_encode_record (uint8_t *out, CprofCodecState *state, const CprofRecord *re
       const void *place = (const char *) record + field->offset;
       uint64_t value = code_field (field->coding, place, state);
 
-      out = put_varint (out, value);
+      out = cprof_put_varint (out, value);
       /* Zeros at the end are left out. */
       if (value == 0)
         continue;
@@ -107,8 +99,8 @@ cprof_encode_record (uint8_t *out, CprofCodecState *state, const CprofRecord *re
 uint8_t *
 cprof_encode_open_section (uint8_t *out, int64_t *inner_ns, CprofOpenSection section)
 {
-  out = put_varint (out, section.site);
-  out = put_varint (out, (uint64_t) *inner_ns - section.begin_ns);
+  out = cprof_put_varint (out, section.site);
+  out = cprof_put_varint (out, (uint64_t) *inner_ns - section.begin_ns);
   *inner_ns = section.begin_ns;
   return out;
 }
@@ -117,10 +109,10 @@ cprof_encode_open_section (uint8_t *out, int64_t *inner_ns, CprofOpenSection sec
 static uint8_t *
 encode_long_edge (uint8_t *out, CprofRecordKind kind, uint64_t step_ns, uint32_t argument)
 {
-  uint8_t *body = put_varint (out, kind << 4 | CPROF_RECORD_TAG) + 1;
+  uint8_t *body = cprof_put_varint (out, kind << 4 | CPROF_RECORD_TAG) + 1;
 
-  out = put_varint (body, cprof_zigzag (step_ns));
-  return close_body (body, argument != 0 ? put_varint (out, argument) : out);
+  out = cprof_put_varint (body, cprof_zigzag (step_ns));
+  return close_body (body, argument != 0 ? cprof_put_varint (out, argument) : out);
 }
 
 uint8_t *

@@ -29,7 +29,6 @@ typedef struct
 } CprofField;
 
 #define CPROF_MAX_FIELDS 15
-#define CPROF_MAX_VARINT_SIZE 10
 
 extern const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1];
 

@@ -1,7 +1,7 @@
 /* A hash table from bytes to a fixed-size value that never moves.
  *
  * One thread at a time may add, while any others look up. It does not call malloc, so a signal
- * handler may use it, and a fork at any moment leaves it whole. */
+ * handler may use it, and a fork at any moment leaves it whole. A CprofMap allows none of that. */
 #pragma once
 
 #include "format/records.h"

@@ -32,7 +32,7 @@ find_track (CprofStore *store, const CprofEvent *event)
   uint32_t sampled = kind == CPROF_TRACK_SAMPLES ? event->event : CPROF_NONE;
   uint32_t site = kind == CPROF_TRACK_PLOT ? event->site : CPROF_NONE;
   uint32_t owner = cprof_pair_map_add (&store->owners, of_process ? process : event->thread,
-                                       event->kind, (uint32_t) store->owners.n_pairs);
+                                       event->kind, (uint32_t) store->owners.n_used);
   uint32_t id =
       cprof_pair_map_add (&store->track_ids, owner, MIN (sampled, site), store->tracks->len);
   CprofStoreTrack *track;

@@ -1,7 +1,6 @@
 /* Demangles names and tidies paths. */
 #include "symbols/names.h"
 
-#include <search.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -11,48 +10,17 @@
 /* From the C++ ABI, whose header C cannot include. */
 char *__cxa_demangle (const char *mangled, char *buffer, size_t *length, int *status);
 
-typedef struct
-{
-  uintptr_t key;
-  char *text;
-} Entry;
-
-static int
-compare_keys (const void *a, const void *b)
-{
-  uintptr_t key_a = ((const Entry *) a)->key;
-  uintptr_t key_b = ((const Entry *) b)->key;
-
-  return (key_a > key_b) - (key_a < key_b);
-}
-
-static void
-free_entry (void *entry)
-{
-  free (((Entry *) entry)->text);
-  free (entry);
-}
-
 const char *
 cprof_name_cache_find (CprofNameCache *cache, const void *key)
 {
-  Entry **found = tfind (&(Entry){ (uintptr_t) key }, &cache->tree, compare_keys);
-
-  return found != NULL ? (*found)->text : NULL;
+  return cprof_map_find (cache, (uintptr_t) key)->pointer;
 }
 
 const char *
 cprof_name_cache_keep (CprofNameCache *cache, const void *key, char *text)
 {
-  Entry *entry = text != NULL ? malloc (sizeof *entry) : NULL;
-
-  if (entry != NULL)
-    {
-      *entry = (Entry){ (uintptr_t) key, text };
-      if (tsearch (entry, &cache->tree, compare_keys) != NULL)
-        return text;
-    }
-  free (entry);
+  if (text != NULL && cprof_map_set_pointer (cache, (uintptr_t) key, text))
+    return text;
   free (text);
   return NULL;
 }
@@ -60,8 +28,7 @@ cprof_name_cache_keep (CprofNameCache *cache, const void *key, char *text)
 void
 cprof_name_cache_clear (CprofNameCache *cache)
 {
-  tdestroy (cache->tree, free_entry);
-  cache->tree = NULL;
+  cprof_map_clear (cache, free);
 }
 
 bool

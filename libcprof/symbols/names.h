@@ -1,13 +1,10 @@
 /* Readable names and paths, and a cache so that each is worked out once. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/map.h"
 
 /* Strings by the address of what they were made from. A zeroed cache is empty. */
-typedef struct
-{
-  void *tree;
-} CprofNameCache;
+typedef CprofMap CprofNameCache;
 
 const char *cprof_name_cache_find (CprofNameCache *cache, const void *key);
 /* Takes @text, from malloc(), for a @key that is not in @cache yet, and returns it. Returns NULL

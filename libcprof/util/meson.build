@@ -1,11 +1,11 @@
 util_sources = files(
+  'charset.c',
   'encoders.c',
   'escape.c',
   'json.c',
   'order.c',
   'output-gzip.c',
   'output.c',
-  'pair-map.c',
   'stable-array.c',
   'text.c',
 )

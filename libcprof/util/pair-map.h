@@ -1,29 +1,39 @@
-/* Numbers the pairs (parent, child) of a tree. Trees have millions of nodes, and a GHashTable would
- * need a key in memory and two indirect calls for each. */
+/* A CprofMap from two numbers to one, such as from a tree's (parent, child) to its node. Trees have
+ * millions of nodes, and a GHashTable would need an allocated key for each. */
 #pragma once
 
+#include "base/map.h"
 #include "util/numbers.h"
 
 #include <glib.h>
 
-typedef struct
-{
-  uint32_t first;
-  uint32_t second;
-  uint32_t value;
-} CprofPairSlot;
-
 /* All zero is an empty one. */
-typedef struct
-{
-  CprofPairSlot *slots;
-  size_t n_slots;
-  size_t n_pairs;
-} CprofPairMap;
+typedef CprofMap CprofPairMap;
 
 /* Returns the pair's value, or CPROF_NONE. */
-uint32_t cprof_pair_map_find (const CprofPairMap *self, uint32_t first, uint32_t second);
+static inline uint32_t
+cprof_pair_map_find (const CprofPairMap *self, uint32_t first, uint32_t second)
+{
+  return (uint32_t) (cprof_map_find (self, (uint64_t) first << 32 | second)->number - 1);
+}
+
 /* Returns the pair's value, which becomes @value (not CPROF_NONE) if it had none. */
-uint32_t cprof_pair_map_add (CprofPairMap *self, uint32_t first, uint32_t second, uint32_t value);
-void cprof_pair_map_clear (CprofPairMap *self);
+static inline uint32_t
+cprof_pair_map_add (CprofPairMap *self, uint32_t first, uint32_t second, uint32_t value)
+{
+  uint32_t known = cprof_pair_map_find (self, first, second);
+
+  if (known != CPROF_NONE)
+    return known;
+  if (!cprof_map_set_number (self, (uint64_t) first << 32 | second, (uint64_t) value + 1))
+    g_error ("out of memory");
+  return value;
+}
+
+static inline void
+cprof_pair_map_clear (CprofPairMap *self)
+{
+  cprof_map_clear (self, NULL);
+}
+
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofPairMap, cprof_pair_map_clear)

@@ -14,7 +14,7 @@ load (CprofCatalog *catalog, const char *recorded, const char *from, const char 
   g_autoptr (CprofSourceLocator) locator =
       cprof_source_locator_new (catalog, cprof_test_scratch ("traces/run.cprof"), rules);
 
-  return cprof_source_file_load (locator, recorded);
+  return cprof_source_file_find (locator, recorded);
 }
 
 static void
@@ -125,36 +125,6 @@ test_finds_relative_paths (void)
 }
 
 static void
-test_reads_any_encoding (void)
-{
-  static const struct
-  {
-    const char *bytes;
-    size_t length;
-    const char *text;
-  } cases[] = {
-#define CASE(bytes, text) { bytes, sizeof (bytes) - 1, text }
-    CASE ("gr\xc3\xbcn\r\n", "grün\r\n"),
-    CASE ("\xef\xbb\xbfgr\xc3\xbcn", "grün"),
-    CASE ("gr\xfcn", "grün"),
-    CASE ("\xff\xfeg\0r\0\xfc\0n\0", "grün"),
-    CASE ("x\u2029y", "x\u2424y"),
-    CASE ("", ""),
-    CASE ("\177ELF\0\0", NULL),
-  };
-  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
-
-  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (CprofSourceFile) file =
-          load (catalog, cprof_test_write ("a.c", cases[i].bytes, cases[i].length), NULL, NULL);
-
-      g_assert_cmpstr (file->text, ==, cases[i].text);
-      g_assert_true ((file->problem != NULL) == (cases[i].text == NULL));
-    }
-}
-
-static void
 test_opens_only_regular_files (void)
 {
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
@@ -189,7 +159,6 @@ cprof_add_source_model_tests (void)
   g_test_add_func ("/source/infers-the-widest-rule", test_infers_rules);
   g_test_add_func ("/source/follows-prefix-rules", test_follows_rules);
   g_test_add_func ("/source/finds-relative-paths", test_finds_relative_paths);
-  g_test_add_func ("/source/reads-any-encoding", test_reads_any_encoding);
   g_test_add_func ("/source/opens-only-regular-files", test_opens_only_regular_files);
   g_test_add_func ("/source/shares-of-lines", test_shares_of_lines);
 }

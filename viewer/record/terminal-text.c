@@ -27,22 +27,13 @@ skip_escape (unsigned state, unsigned char byte)
   return byte == '\a' || byte == '\n' ? IN_TEXT : state;
 }
 
-static void
-add_high_byte (CprofTerminalText *self, char byte, GString *text)
-{
-  gunichar character;
-
-  self->held[self->n_held++] = byte;
-  character = g_utf8_get_char_validated (self->held, self->n_held);
-  if (character == (gunichar) -2 && self->n_held < sizeof self->held)
-    return;
-  g_string_append_unichar (text, g_unichar_validate (character) ? character : 0xfffd);
-  self->n_held = 0;
-}
-
 void
 cprof_terminal_text_feed (CprofTerminalText *self, const char *bytes, size_t length, GString *text)
 {
+  g_autoptr (GString) plain = g_string_new (self->held);
+  g_autofree char *valid = NULL;
+  char *last;
+
   for (size_t i = 0; i < length; i++)
     {
       unsigned char byte = bytes[i];
@@ -53,18 +44,21 @@ cprof_terminal_text_feed (CprofTerminalText *self, const char *bytes, size_t len
           self->state = skip_escape (state, byte);
           continue;
         }
-      if (self->n_held > 0 && (byte & 0xc0) != 0x80)
-        {
-          g_string_append_unichar (text, 0xfffd);
-          self->n_held = 0;
-        }
-
       self->state = byte == '\033' ? IN_ESCAPE : byte == '\r' ? AFTER_RETURN : IN_TEXT;
-      if (byte >= 0x80)
-        add_high_byte (self, byte, text);
-      else if (byte == '\r' || (byte == '\n' && state != AFTER_RETURN))
-        g_string_append_c (text, '\n');
+      if (byte == '\r' || (byte == '\n' && state != AFTER_RETURN))
+        g_string_append_c (plain, '\n');
       else if (byte == '\t' || !g_ascii_iscntrl (byte))
-        g_string_append_c (text, byte);
+        g_string_append_c (plain, byte);
     }
+
+  self->held[0] = '\0';
+  last = g_utf8_find_prev_char (plain->str, plain->str + plain->len);
+  if (last != NULL && strlen (last) < sizeof self->held
+      && g_utf8_get_char_validated (last, strlen (last)) == (gunichar) -2)
+    {
+      g_strlcpy (self->held, last, sizeof self->held);
+      *last = '\0';
+    }
+  valid = g_utf8_make_valid (plain->str, -1);
+  g_string_append (text, valid);
 }

@@ -7,7 +7,6 @@
 typedef struct
 {
   char held[4]; /* the start of a character whose end has not come */
-  unsigned n_held;
   unsigned state;
 } CprofTerminalText;
 

@@ -3,52 +3,13 @@
 
 #include <glib/gi18n.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
-/* Returns NULL for what is not text. */
-static char *
-decode (const char *bytes, gsize length)
-{
-  char *text;
-
-  if (length >= 2 && (memcmp (bytes, "\xff\xfe", 2) == 0 || memcmp (bytes, "\xfe\xff", 2) == 0))
-    return g_convert (bytes, length, "UTF-8", "UTF-16", NULL, NULL, NULL);
-  if (memchr (bytes, '\0', length) != NULL)
-    return NULL;
-  if (g_str_has_prefix (bytes, "\xef\xbb\xbf"))
-    return g_utf8_make_valid (bytes + 3, -1);
-  if (g_utf8_validate_len (bytes, length, NULL))
-    return g_strdup (bytes);
-  text = g_convert (bytes, length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-  return text != NULL ? text : g_utf8_make_valid (bytes, length);
-}
-
-static void
-read_text (CprofSourceFile *file)
-{
-  g_autoptr (GError) error = NULL;
-  g_autofree char *bytes = NULL;
-  struct stat status = { 0 };
-  gsize length;
-
-  if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
-    file->problem = g_strdup (_ ("The file is too large to show."));
-  else if (!g_file_get_contents (file->path, &bytes, &length, &error))
-    file->problem = g_strdup (error->message);
-  else if ((file->text = decode (bytes, length)) == NULL)
-    file->problem = g_strdup (_ ("The file is not text."));
-  file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
-
-  /* A text view breaks the line at a paragraph separator, and a compiler does not. */
-  for (char *c = file->text; c != NULL && (c = strstr (c, "\u2029")) != NULL;)
-    memcpy (c, "\u2424", sizeof "\u2424" - 1);
-}
-
 CprofSourceFile *
-cprof_source_file_load (const CprofSourceLocator *locator, const char *recorded)
+cprof_source_file_find (const CprofSourceLocator *locator, const char *recorded)
 {
   CprofSourceFile *file = g_new0 (CprofSourceFile, 1);
+  struct stat status = { 0 };
 
   file->tried = g_ptr_array_new_with_free_func (g_free);
   file->path = cprof_source_locator_find (locator, recorded, file->tried);
@@ -57,7 +18,9 @@ cprof_source_file_load (const CprofSourceLocator *locator, const char *recorded)
   else
     {
       file->spellings = cprof_source_locator_spellings (locator, file->path);
-      read_text (file);
+      if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
+        file->problem = g_strdup (_ ("The file is too large to show."));
+      file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
     }
   return file;
 }

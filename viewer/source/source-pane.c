@@ -8,6 +8,7 @@
 #include "common/install.h"
 #include "common/wording.h"
 #include "source/editor.h"
+#include "source/source-loader.h"
 #include "source/source-text.h"
 #include "util/text.h"
 
@@ -28,7 +29,8 @@ struct _CprofSourcePane
   uint32_t other_event;
 
   CprofSourceFile *file;
-  GCancellable *loading; /* NULL once the file is that of the site */
+  CprofSourceFile *next_file; /* found, and being read */
+  GCancellable *loading;      /* NULL once the file is that of the site */
   gboolean opens_editor_when_loaded;
 
   GtkWidget *header;
@@ -221,28 +223,25 @@ free_load (gpointer data)
 }
 
 static void
-load_file (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
+find_file (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   const Load *load = data;
 
-  g_task_return_pointer (task, cprof_source_file_load (load->locator, load->recorded),
+  g_task_return_pointer (task, cprof_source_file_find (load->locator, load->recorded),
                          (GDestroyNotify) cprof_source_file_free);
 }
 
 static void
-on_loaded (GObject *source, GAsyncResult *result, gpointer data)
+show_next_file (CprofSourcePane *self)
 {
-  g_autoptr (CprofSourceFile) file = g_task_propagate_pointer (G_TASK (result), NULL);
-  CprofSourcePane *self = data;
+  CprofSourceFile *file = g_steal_pointer (&self->next_file);
 
-  if (file == NULL) /* cancelled: the pane may be gone */
-    return;
   if (file->text != NULL
       && (!has_text (self) || !g_str_equal (file->path, self->file->path)
           || !g_str_equal (file->text, self->file->text)))
     cprof_source_text_set (self->text, file->path, file->text);
   g_clear_pointer (&self->file, cprof_source_file_free);
-  self->file = g_steal_pointer (&file);
+  self->file = file;
   g_clear_object (&self->loading);
 
   if (self->file->path == NULL)
@@ -255,7 +254,40 @@ on_loaded (GObject *source, GAsyncResult *result, gpointer data)
     cprof_source_pane_open_in_editor (self);
 }
 
-/* The file is read afresh for each selection: the user is likely to be editing it. */
+static void
+on_read (GObject *source, GAsyncResult *result, gpointer data)
+{
+  g_autoptr (GError) error = NULL;
+  char *text = cprof_source_load_finish (result, &error);
+  CprofSourcePane *self = data;
+
+  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) /* the pane may be gone */
+    return;
+  self->next_file->text = text;
+  self->next_file->problem = error != NULL ? g_strdup (error->message) : NULL;
+  show_next_file (self);
+}
+
+static void
+on_found (GObject *source, GAsyncResult *result, gpointer data)
+{
+  CprofSourceFile *file = g_task_propagate_pointer (G_TASK (result), NULL);
+  CprofSourcePane *self = data;
+
+  if (file == NULL) /* cancelled: the pane may be gone */
+    return;
+  g_clear_pointer (&self->next_file, cprof_source_file_free);
+  self->next_file = file;
+  if (has_text (self) && g_strcmp0 (file->path, self->file->path) == 0
+      && file->modified_ns == self->file->modified_ns)
+    file->text = g_strdup (self->file->text);
+  if (file->path != NULL && file->problem == NULL && file->text == NULL)
+    cprof_source_load_async (file->path, self->loading, on_read, self);
+  else
+    show_next_file (self);
+}
+
+/* The file is looked at afresh for each selection: the user is likely to be editing it. */
 static void
 refresh (CprofSourcePane *self)
 {
@@ -283,9 +315,9 @@ refresh (CprofSourcePane *self)
   load->locator = cprof_source_locator_new (get_catalog (self), trace_path, rules);
   load->recorded = site->file;
   self->loading = g_cancellable_new ();
-  task = g_task_new (NULL, self->loading, on_loaded, self);
+  task = g_task_new (NULL, self->loading, on_found, self);
   g_task_set_task_data (task, load, free_load);
-  g_task_run_in_thread (task, load_file);
+  g_task_run_in_thread (task, find_file);
 }
 
 static void
@@ -373,6 +405,7 @@ cprof_source_pane_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
   g_clear_pointer (&self->file, cprof_source_file_free);
+  g_clear_pointer (&self->next_file, cprof_source_file_free);
   forget_other (self);
   G_OBJECT_CLASS (cprof_source_pane_parent_class)->dispose (object);
 }

@@ -66,8 +66,8 @@ write_field (Pprof *self, unsigned field, const GString *message)
 {
   uint8_t *p = (uint8_t *) cprof_output_reserve (self->output, 20);
 
-  p = cprof_proto_put_varint (p, field << 3 | CPROF_WIRE_BYTES);
-  cprof_output_advance (self->output, (char *) cprof_proto_put_varint (p, message->len));
+  p = cprof_put_varint (p, field << 3 | CPROF_WIRE_BYTES);
+  cprof_output_advance (self->output, (char *) cprof_put_varint (p, message->len));
   cprof_output_write (self->output, message->str, message->len);
 }
 

@@ -6,9 +6,12 @@
 void
 cprof_proto_varint (GString *out, uint64_t value)
 {
-  for (; value >= 0x80; value >>= 7)
-    g_string_append_c (out, (char) (value | 0x80));
-  g_string_append_c (out, (char) value);
+  uint8_t bytes[CPROF_MAX_VARINT_SIZE];
+  const uint8_t *end = cprof_put_varint (bytes, value);
+
+  /* Appending one byte is inlined, which makes it faster than one call for all. */
+  for (const uint8_t *byte = bytes; byte < end; byte++)
+    g_string_append_c (out, (char) *byte);
 }
 
 void
@@ -50,8 +53,8 @@ cprof_proto_open (GString *out, unsigned field)
 void
 cprof_proto_close (GString *out, size_t start)
 {
-  uint8_t length[10];
-  gssize n_bytes = cprof_proto_put_varint (length, out->len - start) - length;
+  uint8_t length[CPROF_MAX_VARINT_SIZE];
+  gssize n_bytes = cprof_put_varint (length, out->len - start) - length;
 
   /* Most messages are short, so only one byte was set aside. */
   out->str[start - 1] = (char) length[0];

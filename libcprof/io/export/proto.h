@@ -1,8 +1,9 @@
 /* Appends protocol-buffer fields to a string of bytes. */
 #pragma once
 
+#include "base/varint.h"
+
 #include <glib.h>
-#include <stdint.h>
 
 enum
 {
@@ -11,20 +12,11 @@ enum
   CPROF_WIRE_BYTES = 2,
 };
 
-/* These two write at @p, and return the end. A varint takes at most 10 bytes. */
-static inline uint8_t *
-cprof_proto_put_varint (uint8_t *p, uint64_t value)
-{
-  for (; value >= 0x80; value >>= 7)
-    *p++ = (uint8_t) (value | 0x80);
-  *p++ = (uint8_t) value;
-  return p;
-}
-
+/* Writes a field at @p, and returns the end. */
 static inline uint8_t *
 cprof_proto_put_uint (uint8_t *p, unsigned field, uint64_t value)
 {
-  return cprof_proto_put_varint (cprof_proto_put_varint (p, field << 3 | CPROF_WIRE_VARINT), value);
+  return cprof_put_varint (cprof_put_varint (p, field << 3 | CPROF_WIRE_VARINT), value);
 }
 
 /* A bare varint, for a packed field. */

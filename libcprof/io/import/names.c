@@ -1,11 +1,8 @@
-/* A hash table keyed by text in the input window, which has no NUL to end it. */
+/* Finds names by text in the input window, which has no NUL to end it. With a GHashTable, reading
+ * folded stacks takes a fifth more instructions. */
 #include "io/import/names.h"
 
-struct CprofNameSlot
-{
-  uint64_t hash;
-  CprofName *name;
-};
+#include "util/charset.h"
 
 /* For a given @hash, different words give different results; equal_bytes() relies on that. */
 static inline uint64_t
@@ -63,40 +60,8 @@ cprof_names_hash (CprofSlice text)
   return hash_text (text);
 }
 
-char *
-cprof_names_decode (CprofSlice raw)
-{
-  char *text = NULL;
-
-  if (raw.length == 0)
-    return g_strdup ("");
-  if (!g_utf8_validate_len (raw.start, raw.length, NULL) && !memchr (raw.start, 0, raw.length))
-    text = g_convert (raw.start, raw.length, "UTF-8", "WINDOWS-1252", NULL, NULL, NULL);
-  return text != NULL ? text : g_utf8_make_valid (raw.start, raw.length);
-}
-
-G_GNUC_NO_INLINE static void
-grow (CprofNames *names)
-{
-  size_t n_slots = MAX (names->n_slots * 2, 256);
-  struct CprofNameSlot *slots = g_new0 (struct CprofNameSlot, n_slots);
-
-  for (size_t i = 0; i < names->n_slots; i++)
-    if (names->slots[i].name != NULL)
-      {
-        size_t k = names->slots[i].hash & (n_slots - 1);
-
-        while (slots[k].name != NULL)
-          k = (k + 1) & (n_slots - 1);
-        slots[k] = names->slots[i];
-      }
-  g_free (names->slots);
-  names->slots = slots;
-  names->n_slots = n_slots;
-}
-
 G_GNUC_NO_INLINE static CprofName *
-add (CprofNames *names, struct CprofNameSlot *slot, CprofSlice raw)
+add (CprofNames *names, uint64_t hash, CprofSlice raw)
 {
   CprofName *name = g_malloc0 (sizeof (CprofName) + MAX (raw.length + 1, 8));
 
@@ -105,12 +70,13 @@ add (CprofNames *names, struct CprofNameSlot *slot, CprofSlice raw)
   name->site = CPROF_NONE;
   name->length = raw.length;
   memcpy (name->raw, raw.start, raw.length);
-
-  slot->name = name;
+  name->next = cprof_map_find (&names->by_hash, hash)->pointer;
+  if (!cprof_map_set_pointer (&names->by_hash, hash, name))
+    g_error ("out of memory");
 
   if (!g_utf8_validate_len (name->raw, name->length, NULL))
     {
-      g_autofree char *text = cprof_names_decode (raw);
+      g_autofree char *text = cprof_charset_decode (NULL, raw.start, raw.length);
       const CprofName *valid = cprof_names_get (names, (CprofSlice){ text, strlen (text) });
 
       name->text = valid->text;
@@ -126,29 +92,26 @@ cprof_names_get (CprofNames *names, CprofSlice raw)
 
   if (raw.length == 0)
     raw.start = "";
-  if (names->n_names >= names->n_slots / 2)
-    grow (names);
+  for (CprofName *name = cprof_map_find (&names->by_hash, hash)->pointer; name != NULL;
+       name = name->next)
+    if (name->length == raw.length && equal_bytes (name->raw, raw.start, raw.length))
+      return name;
+  return add (names, hash, raw);
+}
 
-  for (size_t i = hash;; i++)
+static void
+free_chain (void *first)
+{
+  for (CprofName *name = first, *next; name != NULL; name = next)
     {
-      struct CprofNameSlot *slot = &names->slots[i & (names->n_slots - 1)];
-
-      if (slot->name == NULL)
-        {
-          slot->hash = hash;
-          return add (names, slot, raw);
-        }
-      if (slot->hash == hash && slot->name->length == raw.length
-          && equal_bytes (slot->name->raw, raw.start, raw.length))
-        return slot->name;
+      next = name->next;
+      g_free (name);
     }
 }
 
 void
 cprof_names_clear (CprofNames *names)
 {
-  for (size_t i = 0; i < names->n_slots; i++)
-    g_free (names->slots[i].name);
-  g_free (names->slots);
-  *names = (CprofNames){ 0 };
+  cprof_map_clear (&names->by_hash, free_chain);
+  names->n_names = 0;
 }

@@ -2,6 +2,7 @@
 #include "io/import/text-input.h"
 
 #include "cprof-trace.h"
+#include "util/charset.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,7 +12,6 @@
 
 #define STEP_BYTES ((size_t) 256 * 1024)
 #define MAX_BYTES ((size_t) CPROF_TEXT_INPUT_MAX_MIB << 20)
-#define UTF8_BOM "\xef\xbb\xbf"
 
 struct CprofTextDecoder
 {
@@ -130,67 +130,27 @@ cprof_text_input_fill (CprofTextInput *input, uint64_t line)
   return TRUE;
 }
 
-/* Whether the bytes start like wide text with no mark: ASCII in byte @low of each unit. */
-static gboolean
-looks_wide (CprofSlice head, size_t unit_bytes, size_t low)
-{
-  size_t n_units = MIN (head.length / unit_bytes, 64);
-  size_t n_ascii = 0;
-
-  for (size_t i = 0; i < n_units; i++)
-    {
-      const char *unit = head.start + i * unit_bytes;
-      size_t n_zeros = 0;
-
-      for (size_t k = 0; k < unit_bytes; k++)
-        n_zeros += unit[k] == 0;
-      n_ascii +=
-          n_zeros == unit_bytes - 1 && (g_ascii_isprint (unit[low]) || g_ascii_isspace (unit[low]));
-    }
-  return n_units >= 2 && n_ascii * 4 >= n_units * 3;
-}
-
 static void
 choose_encoding (CprofTextInput *input)
 {
-  static const struct
-  {
-    const char *name;
-    const char *mark;
-    size_t unit_bytes;
-    size_t low;
-  } encodings[] = {
-    { "UTF-32LE", "\xff\xfe\0\0", 4, 0 },
-    { "UTF-32BE", "\0\0\xfe\xff", 4, 3 },
-    { "UTF-16LE", "\xff\xfe", 2, 0 },
-    { "UTF-16BE", "\xfe\xff", 2, 1 },
-  };
   CprofTextDecoder *self = input->decoder;
-  CprofSlice head = cprof_slice (input->next, input->end);
+  const CprofCharset *charset = cprof_charset_sniff (input->next, input->end - input->next);
 
-  for (size_t i = 0; i < G_N_ELEMENTS (encodings); i++)
+  if (charset == NULL)
+    return;
+  self->converter = g_iconv_open ("UTF-8", charset->name);
+  if (self->converter == (GIConv) -1)
     {
-      size_t unit_bytes = encodings[i].unit_bytes;
-
-      if (!(head.length >= unit_bytes && memcmp (head.start, encodings[i].mark, unit_bytes) == 0)
-          && !looks_wide (head, unit_bytes, encodings[i].low))
-        continue;
-
-      self->converter = g_iconv_open ("UTF-8", encodings[i].name);
-      if (self->converter == (GIConv) -1)
-        {
-          g_set_error (&input->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_FOREIGN,
-                       "%s: this system cannot convert %s; save the file as UTF-8", self->name,
-                       encodings[i].name);
-          return;
-        }
-      self->unit_bytes = unit_bytes;
-      self->raw = g_memdup2 (head.start, head.length);
-      self->n_raw = head.length;
-      input->end_offset = 0;
-      append (input, 0, convert (self, self->window));
+      g_set_error (&input->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_FOREIGN,
+                   "%s: this system cannot convert %s; save the file as UTF-8", self->name,
+                   charset->name);
       return;
     }
+  self->unit_bytes = charset->unit_bytes;
+  self->n_raw = input->end - input->next;
+  self->raw = g_memdup2 (input->next, self->n_raw);
+  input->end_offset = 0;
+  append (input, 0, convert (self, self->window));
 }
 
 void
@@ -236,8 +196,8 @@ cprof_text_input_decode (CprofTextInput *input)
   choose_encoding (input);
 
   head = cprof_slice (input->next, input->end);
-  if (cprof_slice_starts (head, UTF8_BOM))
-    input->next += strlen (UTF8_BOM);
+  if (cprof_slice_starts (head, CPROF_UTF8_BOM))
+    input->next += strlen (CPROF_UTF8_BOM);
   if (cprof_slice_find (head, "\n") == NULL && cprof_slice_find (head, "\r") != NULL)
     input->newline = '\r';
 }
@@ -298,8 +258,8 @@ cprof_text_input_peek_line (const CprofTextInput *input, const char **position, 
   while (line->length > 0 && cprof_is_blank (line->start[line->length - 1]))
     line->length--;
   /* Files that were joined have a mark at the start of each part. */
-  if (cprof_slice_starts (*line, UTF8_BOM))
-    *line = cprof_slice (line->start + strlen (UTF8_BOM), cprof_slice_end (*line));
+  if (cprof_slice_starts (*line, CPROF_UTF8_BOM))
+    *line = cprof_slice (line->start + strlen (CPROF_UTF8_BOM), cprof_slice_end (*line));
   return TRUE;
 }
 

@@ -1,5 +1,6 @@
 /* Makes a site of an event's name, category and location, and a note of its other arguments. */
 #include "io/import/chrome/chrome.h"
+#include "util/charset.h"
 
 /* Arguments may be most of a file, so notes are limited to this much memory plus a share of the
  * text read. */
@@ -139,8 +140,7 @@ add_note (CprofChrome *self, uint32_t number, uint32_t rgb)
     return number;
   if (!g_utf8_validate_len (self->text->str, self->text->len, NULL))
     {
-      g_autofree char *valid =
-          cprof_names_decode ((CprofSlice){ self->text->str, self->text->len });
+      g_autofree char *valid = cprof_charset_decode (NULL, self->text->str, self->text->len);
 
       g_string_assign (self->text, valid);
     }
