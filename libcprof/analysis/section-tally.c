@@ -64,8 +64,8 @@ typedef struct
   size_t offset; /* of the Site whose histogram has it, in an array that may move */
 } Count;
 
-/* Histograms that are owed a count, and paths that are owed a visit. With many names most are not
- * in the cache, and fetching them together costs far less than waiting for each in turn. */
+/* Histograms that are deferred a count, and paths that are deferred a visit. With many names most
+ * are not in the cache, and fetching them together costs far less than waiting for each in turn. */
 typedef struct
 {
   Count *counts;
@@ -73,40 +73,41 @@ typedef struct
   Visit *visits; /* in the order begun */
   size_t n_visits;
   uint64_t first_serial; /* of the sections among them */
-} Owed;
+} Deferred;
 
 static inline void
-pay_counts (CprofSectionTally *self, Owed *owed)
+flush_counts (CprofSectionTally *self, Deferred *deferred)
 {
-  for (const Count *count = owed->counts; count < owed->counts + owed->n_counts; count++)
+  for (const Count *count = deferred->counts; count < deferred->counts + deferred->n_counts;
+       count++)
     if (G_UNLIKELY (++*count->cell == 0))
       cprof_histogram_carry (&((Site *) (void *) (self->sites->data + count->offset))->lengths,
                              count->cell);
-  owed->n_counts = 0;
+  deferred->n_counts = 0;
 }
 
 static inline uint32_t
-owe_visit (CprofSectionTally *self, const Thread *thread, Owed *owed, uint32_t site,
-           uint64_t self_ns)
+defer_visit (CprofSectionTally *self, const Thread *thread, Deferred *deferred, uint32_t site,
+             uint64_t self_ns)
 {
   uint32_t depth = thread->n_open;
   uint32_t hash =
       cprof_path_hash (depth > 0 ? thread->open[depth - 1].path_hash : CPROF_PATH_TOP_HASH, site);
 
   cprof_path_table_prefetch (self->paths, hash);
-  owed->visits[owed->n_visits++] = (Visit){ self_ns, hash, site, depth };
+  deferred->visits[deferred->n_visits++] = (Visit){ self_ns, hash, site, depth };
   return hash;
 }
 
 /* The last section begun at each depth is the parent of the next one below it. */
 static inline void
-pay_visits (CprofSectionTally *self, Thread *thread, const Owed *owed)
+flush_visits (CprofSectionTally *self, Thread *thread, const Deferred *deferred)
 {
-  const Visit *end = owed->visits + owed->n_visits;
+  const Visit *end = deferred->visits + deferred->n_visits;
 
-  for (Visit *visit = owed->visits; visit < end; visit++)
+  for (Visit *visit = deferred->visits; visit < end; visit++)
     visit->guess = cprof_path_table_guess (self->paths, visit->hash);
-  for (const Visit *visit = owed->visits; visit < end; visit++)
+  for (const Visit *visit = deferred->visits; visit < end; visit++)
     {
       Open *open = &thread->open[visit->depth];
 
@@ -117,8 +118,8 @@ pay_visits (CprofSectionTally *self, Thread *thread, const Owed *owed)
 }
 
 __attribute__ ((always_inline)) static inline void
-count_call (CprofSectionTally *self, Owed *owed, Site *stats, uint32_t thread, int64_t start_ns,
-            uint64_t length_ns, uint32_t ending)
+count_call (CprofSectionTally *self, Deferred *deferred, Site *stats, uint32_t thread,
+            int64_t start_ns, uint64_t length_ns, uint32_t ending)
 {
   uint16_t *cell;
 
@@ -140,11 +141,11 @@ count_call (CprofSectionTally *self, Owed *owed, Site *stats, uint32_t thread, i
   if (G_LIKELY (cell != NULL))
     {
       __builtin_prefetch (cell, 1);
-      owed->counts[owed->n_counts++] =
+      deferred->counts[deferred->n_counts++] =
           (Count){ cell, (size_t) ((char *) stats - self->sites->data) };
       return;
     }
-  pay_counts (self, owed);
+  flush_counts (self, deferred);
   cprof_histogram_add (&stats->lengths, (int64_t) length_ns);
 }
 
@@ -158,7 +159,7 @@ typedef struct
 } Batch;
 
 __attribute__ ((always_inline)) static inline void
-begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
+begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *deferred,
        const CprofEdge *edge)
 {
   Site *stats = find_site (self, edge->site);
@@ -176,14 +177,15 @@ begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
   open->children_wait_ns = 0;
   if (batch->keeps_paths)
     {
-      open->visit = (uint32_t) owed->n_visits;
-      open->path_hash = owe_visit (self, thread, owed, edge->site, 0);
+      open->visit = (uint32_t) deferred->n_visits;
+      open->path_hash = defer_visit (self, thread, deferred, edge->site, 0);
     }
   stats->innermost = ++thread->n_open;
 }
 
 __attribute__ ((always_inline)) static inline void
-end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, const CprofEdge *edge)
+end (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *deferred,
+     const CprofEdge *edge)
 {
   Open *open = &thread->open[--thread->n_open];
   Site *stats = &g_array_index (self->sites, Site, open->site);
@@ -206,8 +208,8 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
       open[-1].children_ns += total.ns;
       open[-1].children_wait_ns += total.waited.all_ns;
     }
-  if (batch->keeps_paths && open->serial >= owed->first_serial)
-    owed->visits[open->visit].self_ns = self_ns;
+  if (batch->keeps_paths && open->serial >= deferred->first_serial)
+    deferred->visits[open->visit].self_ns = self_ns;
   else if (batch->keeps_paths)
     cprof_path_table_add (self->paths, open->path, self_ns);
 
@@ -218,7 +220,7 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed, co
     }
   else
     {
-      count_call (self, owed, stats, batch->thread, open->start_ns, total.ns, edge->kind);
+      count_call (self, deferred, stats, batch->thread, open->start_ns, total.ns, edge->kind);
       stats->self_ns += self_ns;
       if (batch->has_waits)
         stats->self_wait_ns += total.waited.all_ns - open->children_wait_ns;
@@ -237,7 +239,7 @@ is_leaf (const CprofEdge *edge, const CprofEdge *limit)
 /* Takes a begin and the plain end that follows it, with no need to remember either, and any more
  * such pairs of that site. Returns the edge after them. */
 __attribute__ ((always_inline)) static inline const CprofEdge *
-take_leaves (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *owed,
+take_leaves (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *deferred,
              const CprofEdge *edge, const CprofEdge *limit)
 {
   uint32_t site = edge->site, n_leaves = 0;
@@ -248,7 +250,7 @@ take_leaves (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *
     {
       uint64_t length_ns = (uint64_t) (edge[1].time_ns - edge->time_ns);
 
-      count_call (self, owed, stats, batch->thread, edge->time_ns, length_ns, CPROF_EDGE_END);
+      count_call (self, deferred, stats, batch->thread, edge->time_ns, length_ns, CPROF_EDGE_END);
       total.ns += length_ns;
       n_leaves++;
       edge += 2;
@@ -260,7 +262,7 @@ take_leaves (CprofSectionTally *self, Thread *thread, const Batch *batch, Owed *
   if (thread->n_open > 0)
     thread->open[thread->n_open - 1].children_ns += total.ns;
   if (batch->keeps_paths)
-    owe_visit (self, thread, owed, site, total.ns);
+    defer_visit (self, thread, deferred, site, total.ns);
   stats->self_ns += total.ns;
   add_once (thread, stats, &total);
   return edge;
@@ -297,24 +299,24 @@ take_edges (CprofSectionTally *self, Thread *thread, Batch batch, const CprofEdg
 {
   Visit visits[MAX_OWED];
   Count counts[MAX_OWED];
-  Owed owed = { counts, 0, visits };
+  Deferred deferred = { counts, 0, visits };
 
   make_room (thread, 1);
   for (size_t n; n_edges > 0; edges += n, n_edges -= n)
     {
       n = MIN (n_edges, MAX_OWED);
-      owed.first_serial = thread->n_begun + 1;
-      owed.n_visits = 0;
+      deferred.first_serial = thread->n_begun + 1;
+      deferred.n_visits = 0;
       for (const CprofEdge *edge = edges; edge < edges + n;)
         if (edge->kind != CPROF_EDGE_BEGIN)
-          end (self, thread, &batch, &owed, edge++);
+          end (self, thread, &batch, &deferred, edge++);
         else if (!batch.has_waits && is_leaf (edge, edges + n))
-          edge = take_leaves (self, thread, &batch, &owed, edge, edges + n);
+          edge = take_leaves (self, thread, &batch, &deferred, edge, edges + n);
         else
-          begin (self, thread, &batch, &owed, edge++);
-      pay_counts (self, &owed);
+          begin (self, thread, &batch, &deferred, edge++);
+      flush_counts (self, &deferred);
       if (batch.keeps_paths)
-        pay_visits (self, thread, &owed);
+        flush_visits (self, thread, &deferred);
     }
 }
 
@@ -390,7 +392,7 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofEvent *span)
   Site *stats = find_site (self, span->site);
   uint64_t length_ns = (uint64_t) span->length_ns;
   Count count;
-  Owed owed = { &count };
+  Deferred deferred = { &count };
 
   if (self->paths != NULL && span->kind != CPROF_EVENT_ASYNC
       && !(span->flags & CPROF_SPAN_RECURSIVE))
@@ -401,9 +403,9 @@ cprof_section_tally_span (CprofSectionTally *self, const CprofEvent *span)
       return;
     }
   stats->n_spans++;
-  count_call (self, &owed, stats, span->thread, span->time_ns, length_ns,
+  count_call (self, &deferred, stats, span->thread, span->time_ns, length_ns,
               cprof_ending (span->flags));
-  pay_counts (self, &owed);
+  flush_counts (self, &deferred);
   if (!(span->flags & CPROF_SPAN_RECURSIVE))
     {
       stats->total.ns += length_ns;

@@ -18,7 +18,8 @@ void cprof_section_tally_merge (CprofSectionTally *self, const CprofSectionTally
 /* As if the digest's edges came next on @thread. */
 void cprof_section_tally_add_digest (CprofSectionTally *self, uint32_t thread,
                                      const CprofDigest *digest);
-/* The first is for the waits and edges of one segment. After the second it can only be freed. */
+/* The first makes a tally for the waits and edges of one segment. The second turns it into a
+ * digest, after which the tally can only be freed. */
 CprofSectionTally *cprof_section_tally_new_for_digest (CprofCatalog *catalog, uint32_t thread,
                                                        uint32_t n_path_slots);
 CprofDigest *cprof_section_tally_take_digest (CprofSectionTally *self);

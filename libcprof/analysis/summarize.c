@@ -37,7 +37,8 @@ count_sections (const CprofTrack *track, const CprofFilter *filter)
   return n_sections;
 }
 
-/* Gives each share a run of threads with about as many sections, and returns how many have any. */
+/* Splits the threads among the workers, with about as many sections for each. Returns how many
+ * workers got any. */
 static unsigned
 divide (const CprofTrace *trace, const CprofFilter *filter, guint8 *owners)
 {
@@ -205,7 +206,8 @@ cprof_summarize (const CprofTrace *trace, const CprofFilter *filter, CprofSummar
     {
       Share *share = &shares[i];
 
-      /* The first share goes straight into the whole, which has every thread's waits by then. */
+      /* The first worker's sections go straight into the final tally, which has every thread's
+       * waits by then. */
       *share =
           (Share){ trace, { kept.from_ns, kept.to_ns, owns_thread, share }, owners, i + 1, whole };
       if (i == 0)

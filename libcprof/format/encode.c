@@ -105,7 +105,7 @@ cprof_encode_open_section (uint8_t *out, int64_t *inner_ns, CprofOpenSection sec
   return out;
 }
 
-/* Begins and ends have the same shape, and spelling it out spares filling a whole CprofRecord. */
+/* Encodes a begin or an end directly, which is cheaper than filling a whole CprofRecord. */
 static uint8_t *
 encode_long_edge (uint8_t *out, CprofRecordKind kind, uint64_t step_ns, uint32_t argument)
 {

@@ -116,12 +116,6 @@ cprof_comparison_new (CprofSummary *after, const char *const *before_paths)
   return self;
 }
 
-const CprofComparisonOptions *
-cprof_comparison_get_options (CprofComparison *self)
-{
-  return &self->options;
-}
-
 void
 cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOptions *options)
 {

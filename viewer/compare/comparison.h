@@ -17,7 +17,6 @@ typedef struct
 /* Starts to read the runs at @before_paths. @after has paths. Dropping it stops the work. */
 CprofComparison *cprof_comparison_new (CprofSummary *after, const char *const *before_paths);
 
-const CprofComparisonOptions *cprof_comparison_get_options (CprofComparison *self);
 /* Only once there is a diff. */
 void cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOptions *options);
 

@@ -33,7 +33,8 @@ set_summary (CprofDocument *self, CprofSummary *summary)
   g_signal_emit_by_name (self, "summary-changed");
 }
 
-/* A filter hides the snapshots that those it keeps have grown from, but the trace has them. */
+/* A snapshot's growth is measured from the one before, which the filter may hide, so look in the
+ * whole trace. */
 static void
 restore_growth (CprofSummary *summary, const CprofTrace *trace)
 {

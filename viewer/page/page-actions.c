@@ -116,7 +116,7 @@ range_from_selection (GSimpleAction *action, GVariant *unused, gpointer data)
   CprofPage *self = data;
   int64_t from_ns, to_ns;
 
-  /* A snapshot's phase holds the snapshot that ends it. */
+  /* The time range of a phase includes the snapshot that ends it. */
   if (get_selection_range (self, &from_ns, &to_ns))
     cprof_document_set_range (
         self->document, from_ns,

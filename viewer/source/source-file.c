@@ -50,7 +50,7 @@ compare_lines (const void *a, const void *b)
   const CprofLineShare *first = a;
   const CprofLineShare *second = b;
 
-  return (first->line > second->line) - (first->line < second->line);
+  return CPROF_COMPARE (first->line, second->line);
 }
 
 static CprofLineShare *

@@ -68,12 +68,6 @@ cprof_source_locator_new (CprofCatalog *catalog, const char *trace_path, GVarian
   return self;
 }
 
-CprofSourceLocator *
-cprof_source_locator_ref (CprofSourceLocator *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
 static void
 clear_locator (gpointer data)
 {

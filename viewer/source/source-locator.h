@@ -22,7 +22,6 @@ typedef struct CprofSourceLocator CprofSourceLocator;
 /* @rules has the type a(ss), and the first that finds a file wins. @trace_path may be NULL. */
 CprofSourceLocator *cprof_source_locator_new (CprofCatalog *catalog, const char *trace_path,
                                               GVariant *rules);
-CprofSourceLocator *cprof_source_locator_ref (CprofSourceLocator *self);
 void cprof_source_locator_unref (CprofSourceLocator *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSourceLocator, cprof_source_locator_unref)
 

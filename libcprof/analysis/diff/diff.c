@@ -86,7 +86,8 @@ has_samples (const CprofDiffRun *run)
          && g_array_index (run->summary->events, CprofEventStats, run->source).weight > 0;
 }
 
-/* A run with no samples borrows the others' grain, so that a few waits more are still noise. */
+/* A run with no samples takes the others' weight per sample, so that a few more waits still count
+ * as noise. */
 static void
 lend_grain (CprofDiffGrid *grid)
 {
@@ -153,7 +154,8 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
       if (is_of_waits (&grid))
         lend_grain (&grid);
       cprof_diff_grid_gather (&grid, self->strings);
-      /* Waits come and go, so another table may show that the runs are of one program. */
+      /* Two runs of one program may wait in quite different places, so waits need no row in common
+       * if another table has one. */
       if (shares_a_row (&grid) || (is_of_waits (&grid) && grids->len > 0))
         {
           g_array_append_val (grids, grid);
@@ -259,7 +261,7 @@ get_row_text (gconstpointer rows, guint item, unsigned which)
   return which == 0 ? row->name : row->subsystem;
 }
 
-/* Rows are large, so each moves once, along the cycles of their order. */
+/* Rows are large, so they are permuted in place, cycle by cycle, and each moves once. */
 static void
 sort_rows (GArray *array)
 {

@@ -119,7 +119,6 @@ typedef struct
 CprofDiffTree *cprof_diff_tree_new (const CprofDiff *diff, guint table,
                                     const CprofCallTreeOptions *options,
                                     const CprofProgress *progress, GError **error);
-CprofDiffTree *cprof_diff_tree_ref (CprofDiffTree *self);
 void cprof_diff_tree_unref (CprofDiffTree *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofDiffTree, cprof_diff_tree_unref)
 

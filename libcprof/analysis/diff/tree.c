@@ -119,12 +119,6 @@ cprof_diff_tree_new (const CprofDiff *diff, guint table, const CprofCallTreeOpti
   return self;
 }
 
-CprofDiffTree *
-cprof_diff_tree_ref (CprofDiffTree *self)
-{
-  return g_atomic_rc_box_acquire (self);
-}
-
 static void
 clear_tree (gpointer data)
 {
