@@ -5,7 +5,7 @@
 
 #include <alloca.h>
 #include <fcntl.h>
-#include <limits.h>
+#include <linux/limits.h>
 #include <spawn.h>
 #include <stdarg.h>
 #include <stdio.h>

@@ -26,7 +26,6 @@ preload_options = {
     '-fasynchronous-unwind-tables',
     '-fno-stack-protector',
     '-U_FORTIFY_SOURCE',
-    cc.get_supported_arguments('-fno-tree-loop-distribute-patterns'),
     host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : [],
   ],
   'include_directories': private_include,
