@@ -64,8 +64,8 @@ typedef struct
   size_t offset; /* of the Site whose histogram has it, in an array that may move */
 } Count;
 
-/* Histograms that are deferred a count, and paths that are deferred a visit. With many names most
- * are not in the cache, and fetching them together costs far less than waiting for each in turn. */
+/* Histogram counts and path look-ups, put off to the end of a batch. With many names most miss the
+ * cache, and prefetching them together costs far less than waiting for each in turn. */
 typedef struct
 {
   Count *counts;

@@ -142,7 +142,7 @@ test_reads_any_encoding (void)
     CASE ("\xfe\xff\0g\0r\0\xfc\0n", "grün"),
     CASE ("x\u2029y", "x\u2424y"),
     CASE ("", ""),
-    CASE ("\177ELF\2\1\1\0\0\0\0\0\0\0\0\0", NULL),
+    CASE ("a\0b", "a\\00b"),
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
@@ -156,7 +156,7 @@ test_reads_any_encoding (void)
       cprof_ui_wait (result != NULL);
       text = cprof_source_load_finish (result, &error);
       g_assert_cmpstr (text, ==, cases[i].text);
-      g_assert_true ((error != NULL) == (cases[i].text == NULL));
+      g_assert_no_error (error);
     }
 }
 

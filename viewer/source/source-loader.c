@@ -3,7 +3,6 @@
 
 #include "util/charset.h"
 
-#include <glib/gi18n.h>
 #include <gtksourceview/gtksource.h>
 
 static void
@@ -18,9 +17,7 @@ on_loaded (GObject *loader, GAsyncResult *result, gpointer data)
       && !g_error_matches (error, GTK_SOURCE_FILE_LOADER_ERROR,
                            GTK_SOURCE_FILE_LOADER_ERROR_CONVERSION_FALLBACK))
     {
-      g_task_return_new_error (task, error->domain, error->code, "%s",
-                               error->domain == G_IO_ERROR ? error->message
-                                                           : _ ("The file is not text."));
+      g_task_return_error (task, g_steal_pointer (&error));
       return;
     }
 

@@ -237,7 +237,7 @@ show_next_file (CprofSourcePane *self)
   CprofSourceFile *file = g_steal_pointer (&self->next_file);
 
   if (file->text != NULL
-      && (!has_text (self) || !g_str_equal (file->path, self->file->path)
+      && (!has_text (self) || g_strcmp0 (file->path, self->file->path) != 0
           || !g_str_equal (file->text, self->file->text)))
     cprof_source_text_set (self->text, file->path, file->text);
   g_clear_pointer (&self->file, cprof_source_file_free);
