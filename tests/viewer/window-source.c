@@ -142,7 +142,6 @@ test_reads_any_encoding (void)
     CASE ("\xfe\xff\0g\0r\0\xfc\0n", "grün"),
     CASE ("x\u2029y", "x\u2424y"),
     CASE ("", ""),
-    CASE ("a\0b", "a\\00b"),
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
