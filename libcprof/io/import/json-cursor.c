@@ -178,7 +178,7 @@ cprof_json_unescape (CprofSlice text, GString *scratch)
 void
 cprof_json_append (GString *out, const CprofJsonValue *value, GString *scratch)
 {
-  CprofSlice text = cprof_json_text (value, scratch);
+  CprofSlice text = cprof_json_value_text (value, scratch);
   CprofJsonCursor json = { .p = text.start, .end = cprof_slice_end (text) };
 
   if (value->type != CPROF_JSON_OBJECT && value->type != CPROF_JSON_ARRAY)

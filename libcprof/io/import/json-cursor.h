@@ -59,7 +59,7 @@ CprofSlice cprof_json_unescape (CprofSlice text, GString *scratch);
 void cprof_json_append (GString *out, const CprofJsonValue *value, GString *scratch);
 
 static inline CprofSlice
-cprof_json_text (const CprofJsonValue *value, GString *scratch)
+cprof_json_value_text (const CprofJsonValue *value, GString *scratch)
 {
   if (value->type == CPROF_JSON_ESCAPED)
     return cprof_json_unescape (value->text, scratch);

@@ -349,7 +349,8 @@ cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event)
     ['e'] = add_async, ['S'] = add_async, ['F'] = add_async, ['i'] = add_mark,
     ['I'] = add_mark,  ['n'] = add_mark,  ['R'] = add_mark,  ['C'] = add_counter,
   };
-  CprofSlice ph = cprof_json_text (cprof_chrome_field (event, CPROF_CHROME_PH), self->scratch);
+  CprofSlice ph =
+      cprof_json_value_text (cprof_chrome_field (event, CPROF_CHROME_PH), self->scratch);
   char phase = ph.length == 1 ? ph.start[0] : '?';
   int64_t time_ns;
 

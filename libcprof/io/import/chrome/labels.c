@@ -24,7 +24,7 @@ cprof_chrome_name (CprofChrome *self, const CprofJsonValue *value)
 {
   if (value->text.length == 0 || !cprof_json_is_given (value))
     return NULL;
-  return cprof_names_get (&self->importer->names, cprof_json_text (value, self->scratch));
+  return cprof_names_get (&self->importer->names, cprof_json_value_text (value, self->scratch));
 }
 
 static inline const CprofName *
