@@ -5,6 +5,8 @@
 
 #include <glib/gi18n.h>
 
+#define MIN_HEADING_PX 100
+
 void
 cprof_show_toast (GtkWidget *widget, AdwToast *toast)
 {
@@ -31,6 +33,23 @@ cprof_toast (GtkWidget *widget, const char *format, ...)
   cprof_show_toast (widget, adw_toast_new (markup));
 }
 
+/* libadwaita 1.7 has a large, one-line heading, and a small one for when that does not fit. It
+ * measures both at the least width of either, and GTK warns unless that is the same for the two. */
+static void
+let_heading_shrink (GtkWidget *dialog)
+{
+  GType type = ADW_TYPE_MESSAGE_DIALOG;
+  GObject *large = gtk_widget_get_template_child (dialog, type, "heading_label");
+  GObject *small = gtk_widget_get_template_child (dialog, type, "heading_label_small");
+
+  if (GTK_IS_LABEL (large) && GTK_IS_LABEL (small))
+    {
+      gtk_label_set_ellipsize (GTK_LABEL (large), PANGO_ELLIPSIZE_END);
+      gtk_widget_set_size_request (GTK_WIDGET (large), MIN_HEADING_PX, -1);
+      gtk_widget_set_size_request (GTK_WIDGET (small), MIN_HEADING_PX, -1);
+    }
+}
+
 AdwMessageDialog *
 cprof_message (GtkWidget *widget, const char *heading, const char *body)
 {
@@ -38,6 +57,7 @@ cprof_message (GtkWidget *widget, const char *heading, const char *body)
   AdwMessageDialog *dialog = ADW_MESSAGE_DIALOG (
       adw_message_dialog_new (GTK_WINDOW (gtk_widget_get_root (widget)), heading, valid));
 
+  let_heading_shrink (GTK_WIDGET (dialog));
   adw_message_dialog_add_response (dialog, "close", _ ("_Close"));
   adw_message_dialog_set_default_response (dialog, "close");
   gtk_window_set_destroy_with_parent (GTK_WINDOW (dialog), TRUE);
