@@ -84,11 +84,11 @@ def main(command: list[str]) -> int:
         if tests is None:
             tests = LISTED_TEST.findall(run(command + ["-l"])[0])
         left = [test for test in tests if test not in done]
-        if left or not has_reported_failure:
+        if not has_reported_failure:
             # With no test left, the fault came at exit, as a report of leaks does.
-            done.append(left[0] if left else os.path.basename(command[0]))
+            done.append(left.pop(0) if left else os.path.basename(command[0]))
             print(f"not ok {len(done)} {done[-1]} ({trouble})", flush=True)
-        if len(left) <= 1:
+        if not left:
             break
 
     print(f"1..{len(done)}")

@@ -13,3 +13,10 @@ test_support_dep = declare_dependency(
   include_directories: include_directories('..'),
   dependencies: test_support_deps,
 )
+
+test(
+  'keep-going',
+  executable('test-keep-going', 'test-keep-going.c', dependencies: test_support_dep),
+  suite: 'support',
+  kwargs: test_defaults,
+)
