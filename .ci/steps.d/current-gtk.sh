@@ -15,4 +15,5 @@ if [ ! -e "$build/build.ninja" ]; then
     -Dc_link_args="-Wl,-rpath,$prefix/lib" >/dev/null
 fi
 echo "GTK $(sed -n 's/^Version: //p' "$prefix/lib/pkgconfig/gtk4.pc")"
-XDG_DATA_DIRS=$prefix/share:/usr/share meson test -C "$build" --print-errorlogs --quiet viewer-window
+XDG_DATA_DIRS=$prefix/share:/usr/share meson test -C "$build" --setup keep_going \
+  --print-errorlogs --quiet viewer-window
