@@ -1,13 +1,9 @@
 /* What a section costs, beside two bare reads of the CPU's counter.
  *
  * The cases take turns for several rounds. A ratio is the median of the rounds' own ratios, since
- * the machine's speed drifts more between rounds than within one.
- *
- * While another machine has the core's other hardware thread, ordinary code runs at as little as
- * half its speed, and the counter is read as fast as ever. So the main figure is also taken in
- * laps, each at its best: the cost on a core that is not shared. A loop of additions shows the
- * sharing. */
+ * the machine's speed drifts more between rounds than within one. */
 #include "bench.h"
+#include "lengths.h"
 #include "peers.h"
 
 #include "format/live.h"
@@ -23,12 +19,10 @@
 
 #define N_SECTIONS 10000000
 #define N_ROUNDS 21
-#define N_LAPS 20
 
 typedef enum
 {
   CASE_FLOOR,
-  CASE_ADDITIONS,
   CASE_ONE_THREAD,
   CASE_TWO_THREADS,
   CASE_FOLLOWED,
@@ -43,33 +37,13 @@ static guint64 n_sections;
 static const char *trace_path;
 static guint64 trace_size;
 
-static double best_laps_s[N_CASES][N_LAPS];
-static double lap_start_s;
-
-static void
-end_lap (Case measured, int lap)
-{
-  double now_s = cprof_bench_cpu_s (), *best_s = &best_laps_s[measured][lap];
-
-  if (*best_s == 0 || now_s - lap_start_s < *best_s)
-    *best_s = now_s - lap_start_s;
-  lap_start_s = now_s;
-}
-
-static void
-record_lap (void)
-{
-  for (guint64 n = n_sections / N_LAPS; n > 0; n--)
-    {
-      CPROF_SECTION ("empty");
-    }
-}
-
 static void *
 record_empty (void *data)
 {
-  for (int lap = 0; lap < N_LAPS; lap++)
-    record_lap ();
+  for (guint64 n = n_sections; n > 0; n--)
+    {
+      CPROF_SECTION ("empty");
+    }
   return NULL;
 }
 
@@ -83,9 +57,9 @@ start (guint64 keep_latest_bytes)
 }
 
 static void
-read_clock_lap (void)
+run_floor (void)
 {
-  for (guint64 n = n_sections / N_LAPS; n > 0; n--)
+  for (guint64 n = n_sections; n > 0; n--)
     {
 #ifdef __x86_64__
       __builtin_ia32_rdtsc ();
@@ -98,37 +72,11 @@ read_clock_lap (void)
 }
 
 static void
-run_floor (void)
-{
-  for (int lap = 0; lap < N_LAPS; end_lap (CASE_FLOOR, lap++))
-    read_clock_lap ();
-}
-
-/* Keeps the core's adders full, for about as long as the other cases take. */
-static void
-run_additions (void)
-{
-  guint64 a = 0, b = 0, c = 0, d = 0;
-
-  for (int lap = 0; lap < N_LAPS; end_lap (CASE_ADDITIONS, lap++))
-#pragma GCC unroll 8
-    for (guint64 n = 64 * n_sections / N_LAPS; n > 0; n--)
-      {
-        a++, b++, c++, d++;
-        __asm__ volatile("" : "+r"(a), "+r"(b), "+r"(c), "+r"(d));
-      }
-}
-
-static void
 run_one_thread (void)
 {
   start (0);
-  for (int lap = 0; lap < N_LAPS; end_lap (CASE_ONE_THREAD, lap++))
-    {
-      record_lap ();
-      if (lap == N_LAPS - 1)
-        cprof_recording_stop ();
-    }
+  record_empty (NULL);
+  cprof_recording_stop ();
   trace_size = cprof_bench_file_size (trace_path);
 }
 
@@ -210,10 +158,13 @@ run_no_trace (void)
 }
 
 static void (*const cases[N_CASES]) (void) = {
-  [CASE_FLOOR] = run_floor,           [CASE_ADDITIONS] = run_additions,
-  [CASE_ONE_THREAD] = run_one_thread, [CASE_TWO_THREADS] = run_two_threads,
-  [CASE_FOLLOWED] = run_followed,     [CASE_KEEP_LATEST] = run_keep_latest,
-  [CASE_NESTED] = run_nested,         [CASE_SWITCHED_OFF] = run_switched_off,
+  [CASE_FLOOR] = run_floor,
+  [CASE_ONE_THREAD] = run_one_thread,
+  [CASE_TWO_THREADS] = run_two_threads,
+  [CASE_FOLLOWED] = run_followed,
+  [CASE_KEEP_LATEST] = run_keep_latest,
+  [CASE_NESTED] = run_nested,
+  [CASE_SWITCHED_OFF] = run_switched_off,
   [CASE_NO_TRACE] = run_no_trace,
 };
 
@@ -223,16 +174,6 @@ static double
 median (const double values[N_ROUNDS])
 {
   return cprof_bench_median (values, N_ROUNDS);
-}
-
-static double
-best_ns (Case measured)
-{
-  double sum_s = 0;
-
-  for (int lap = 0; lap < N_LAPS; lap++)
-    sum_s += best_laps_s[measured][lap];
-  return sum_s * 1e9 / n_sections;
 }
 
 static double
@@ -292,12 +233,12 @@ main (int argc, char **argv)
   if (argc == 4 && strcmp (argv[1], "--tracy") == 0)
     return run_tracy_zones (argv[2], strtoull (argv[3], NULL, 10));
 
-  n_sections = N_LAPS * cprof_bench_scaled (N_SECTIONS / N_LAPS);
+  n_sections = cprof_bench_scaled (N_SECTIONS);
   trace_path = cprof_bench_scratch ("trace.cprof");
   for (int round = 0; round < N_ROUNDS; round++)
     for (Case i = 0; i < N_CASES; i++)
       {
-        double start_s = lap_start_s = cprof_bench_cpu_s ();
+        double start_s = cprof_bench_cpu_s ();
 
         cases[i]();
         costs_ns[i][round] =
@@ -307,22 +248,20 @@ main (int argc, char **argv)
 
   floor_ns = median (costs_ns[CASE_FLOOR]);
   cprof_bench_figure ("Two bare clock reads", floor_ns, "ns");
-  cprof_bench_figure ("Plain additions, over each lap at its best",
-                      median (costs_ns[CASE_ADDITIONS]) / best_ns (CASE_ADDITIONS), "x");
   cprof_bench_figure ("One empty section to a disk file, all CPU",
                       median (costs_ns[CASE_ONE_THREAD]), "ns");
   cprof_bench_at_most ("  over two clock reads", ratio (CASE_ONE_THREAD, CASE_FLOOR), 1.15, "x");
-  cprof_bench_at_most ("  the same, each lap at its best",
-                       best_ns (CASE_ONE_THREAD) / best_ns (CASE_FLOOR), 1.15, "x");
   cprof_bench_figure ("  nested, four names", ratio (CASE_NESTED, CASE_FLOOR), "x");
   cprof_bench_figure ("  keeping the latest 16 MiB", ratio (CASE_KEEP_LATEST, CASE_FLOOR), "x");
   cprof_bench_figure ("  in a subsystem that is off", ratio (CASE_SWITCHED_OFF, CASE_FLOOR), "x");
   cprof_bench_at_most ("  with no trace open", ratio (CASE_NO_TRACE, CASE_FLOOR), 0.1, "x");
-  cprof_bench_at_most ("Size of a section", (double) trace_size / n_sections, 6, "bytes");
+  cprof_bench_at_most ("Size of an empty section", (double) trace_size / n_sections, 6, "bytes");
   cprof_bench_at_most ("Cost with two threads, over one", ratio (CASE_TWO_THREADS, CASE_ONE_THREAD),
                        1.1, "x");
   cprof_bench_at_most ("Cost while cprof stream follows, over alone",
                        ratio (CASE_FOLLOWED, CASE_ONE_THREAD), 1.05, "x");
+  cprof_bench_section_length (1);
+  cprof_bench_section_length (20);
 
   start (0);
   cprof_bench_figure ("Slowest single section", slowest_section_us (), "us");

@@ -5,6 +5,7 @@ benchmark(
   executable(
     'bench-record',
     'bench-record.c',
+    'lengths.c',
     'peers.c',
     c_args: sysprof_dep.found() ? '-DHAVE_SYSPROF' : [],
     dependencies: [bench_dep, cprof_dep, sysprof_dep],
