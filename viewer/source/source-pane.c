@@ -397,6 +397,7 @@ static void
 cprof_source_pane_dispose (GObject *object)
 {
   CprofSourcePane *self = CPROF_SOURCE_PANE (object);
+  g_autoptr (GObject) text = self->text != NULL ? g_object_ref (G_OBJECT (self->text)) : NULL;
 
   g_cancellable_cancel (self->loading);
   g_clear_object (&self->loading);
@@ -408,6 +409,9 @@ cprof_source_pane_dispose (GObject *object)
   g_clear_pointer (&self->next_file, cprof_source_file_free);
   forget_other (self);
   G_OBJECT_CLASS (cprof_source_pane_parent_class)->dispose (object);
+  /* A GtkSourceView and its gutter hold each other, so it would never be freed. */
+  if (text != NULL)
+    g_object_run_dispose (text);
 }
 
 static void

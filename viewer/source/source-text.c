@@ -219,10 +219,29 @@ cprof_source_text_constructed (GObject *object)
   apply_style (self);
 }
 
+/* GtkSourceView 5.6 leaves the renderers in the gutter, and never frees a buffer that was drawn. */
+static void
+cprof_source_text_dispose (GObject *object)
+{
+  CprofSourceText *self = CPROF_SOURCE_TEXT (object);
+
+  if (self->gutter != NULL)
+    {
+      GtkWidget *gutter = gtk_widget_get_parent (GTK_WIDGET (self->gutter));
+
+      self->gutter = NULL;
+      gtk_text_buffer_set_text (get_buffer (self), "", 0);
+      for (GtkWidget *child; (child = gtk_widget_get_first_child (gutter)) != NULL;)
+        gtk_source_gutter_remove (GTK_SOURCE_GUTTER (gutter), GTK_SOURCE_GUTTER_RENDERER (child));
+    }
+  G_OBJECT_CLASS (cprof_source_text_parent_class)->dispose (object);
+}
+
 static void
 cprof_source_text_class_init (CprofSourceTextClass *klass)
 {
   G_OBJECT_CLASS (klass)->constructed = cprof_source_text_constructed;
+  G_OBJECT_CLASS (klass)->dispose = cprof_source_text_dispose;
   GTK_WIDGET_CLASS (klass)->map = cprof_source_text_map;
 }
 
