@@ -67,6 +67,8 @@ make_private_session (void)
     { "DEBUGINFOD_URLS", "" },
     { "LC_ALL", "C.UTF-8" },
     { "G_DEBUG", "fatal-warnings" },
+    /* For the programs that tests start, which cannot tell their leaks from GTK's. */
+    { "ASAN_OPTIONS", "detect_leaks=0" },
   };
   static const char *const unwanted[] = { "XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME",
                                           "XDG_STATE_HOME",  "GDK_SCALE",     "LANGUAGE" };
@@ -119,6 +121,7 @@ cprof_ui_init (int *argc, char ***argv)
   g_assert_no_error (error);
   g_object_set (gtk_settings_get_default (), "gtk-enable-animations", FALSE, "gtk-cursor-blink",
                 FALSE, "gtk-recent-files-enabled", FALSE, NULL);
+  cprof_ui_watch_leaks ();
 }
 
 static void
@@ -171,6 +174,7 @@ run_test (gconstpointer test)
     gtk_window_destroy (GTK_WINDOW (ui.window));
   g_clear_weak_pointer (&ui.window);
   cprof_ui_settle ();
+  cprof_ui_assert_no_leaks ();
 }
 
 void
@@ -229,7 +233,7 @@ cprof_ui_step (int64_t since_us, const char *awaited)
 {
   guint alarm = g_timeout_add (POLL_MS, wake_up, NULL);
 
-  g_main_context_iteration (NULL, TRUE);
+  cprof_ui_iterate (TRUE);
   g_source_remove (alarm);
   if (g_get_monotonic_time () - since_us > ui.patience_us)
     {
@@ -267,7 +271,7 @@ cprof_ui_settle (void)
 
   gdk_display_sync (gdk_display_get_default ());
   for (int i = 0; i < 100 && g_main_context_pending (NULL); i++)
-    g_main_context_iteration (NULL, FALSE);
+    cprof_ui_iterate (FALSE);
   /* A live trace is never without work. */
   cprof_ui_wait (!cprof_jobs_are_busy ()
                  || (cprof_ui_document () != NULL

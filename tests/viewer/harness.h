@@ -16,6 +16,13 @@ void cprof_ui_init (int *argc, char ***argv);
 void cprof_ui_add (const char *path, void (*test) (void));
 int cprof_ui_run (void);
 
+/* harness-leaks.c. A test fails if an object of ours outlives its window, or if it leaks memory. */
+void cprof_ui_watch_leaks (void);
+void cprof_ui_assert_no_leaks (void);
+void cprof_ui_add_leak_tests (void);
+/* As g_main_context_iteration(), without taking the blame for what GTK allocates there. */
+void cprof_ui_iterate (gboolean may_block);
+
 CprofWindow *cprof_ui_window (void);
 GSettings *cprof_ui_settings (void);
 /* These three are of the selected tab, and NULL with none. */

@@ -44,7 +44,7 @@ test(
   kwargs: test_defaults,
 )
 
-# The real window, on an X server of its own.
+# The real window, on an X server of its own. It takes longest, so it starts first.
 x11_deps = [toolkit_dep, dependency('gtk4-x11'), dependency('x11')]
 drag_source_exe = executable(
   'drag-source',
@@ -52,10 +52,19 @@ drag_source_exe = executable(
   dependencies: x11_deps,
   override_options: ['b_sanitize=none'],
 )
-# GTK and its font stack free little at exit, and are too slow with whole stacks for each malloc.
-window_env = test_defaults['env'] + {'ASAN_OPTIONS': 'detect_leaks=0:fast_unwind_on_malloc=1'}
-harness_sources = files('harness-input.c', 'harness.c')
+harness_sources = files('harness-input.c', 'harness-leaks.c', 'harness.c')
 harness_deps = [sample_trace_dep, chart_traces_dep, viewer_dep] + x11_deps
+
+# harness-leaks.c says how our leaks are told from GTK's. It needs the sanitizer in a shared library.
+libunwind_dep = dependency('libunwind', required: false)
+finds_leaks = 'address' in get_option('b_sanitize') and cc.get_id() == 'gcc' and libunwind_dep.found()
+if finds_leaks
+  harness_deps += [libunwind_dep, declare_dependency(compile_args: '-DHAVE_LEAK_SANITIZER')]
+endif
+window_env = test_defaults['env'] + {
+  'ASAN_OPTIONS': 'fast_unwind_on_malloc=1:detect_leaks=@0@'.format(finds_leaks.to_int()),
+  'G_SLICE': 'always-malloc',
+}
 
 test(
   'viewer-window',
@@ -75,7 +84,7 @@ test(
   ),
   depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, translations, viewer_exe],
   suite: 'viewer',
-  kwargs: test_defaults + {'env': window_env},
+  kwargs: test_defaults + {'env': window_env, 'priority': 1},
 )
 
 executable(

@@ -41,5 +41,6 @@ main (int argc, char **argv)
   cprof_add_compare_tests ();
   cprof_add_desktop_tests ();
   cprof_add_process_tests ();
+  cprof_ui_add_leak_tests ();
   return cprof_ui_run ();
 }
