@@ -30,27 +30,31 @@ format_numbers (int n_numbers)
     }
 }
 
-static double
-time_bare_s (int n_pieces, int n_numbers)
-{
-  double start_s = cprof_bench_cpu_s ();
-
-  for (int i = 0; i < n_pieces; i++)
-    format_numbers (n_numbers);
-  return cprof_bench_cpu_s () - start_s;
-}
-
-static double
-time_in_sections_s (int n_pieces, int n_numbers)
+/* One function for both, since the work's speed varies by a percent with its place on the stack. */
+__attribute__ ((noinline)) static double
+time_pieces_s (int n_pieces, int n_numbers, gboolean has_sections)
 {
   double start_s = cprof_bench_cpu_s ();
 
   for (int i = 0; i < n_pieces; i++)
     {
-      CPROF_SECTION ("work");
+      if (has_sections)
+        CPROF_BEGIN ("work");
       format_numbers (n_numbers);
+      if (has_sections)
+        CPROF_END ();
     }
   return cprof_bench_cpu_s () - start_s;
+}
+
+static int
+count_numbers_in (int length_us)
+{
+  double each_us[N_ROUNDS];
+
+  for (int round = 0; round < N_ROUNDS; round++)
+    each_us[round] = time_pieces_s (100, 1000, FALSE) * 1e6 / (100 * 1000);
+  return MAX (1, length_us / cprof_bench_median (each_us, N_ROUNDS) + 0.5);
 }
 
 /* The file's size would count the unused end of the last chunk, which is much in a short trace. */
@@ -73,8 +77,7 @@ cprof_bench_section_length (int length_us)
 {
   g_autofree char *title = g_strdup_printf ("Work of about %d us, with no section", length_us);
   const char *path = cprof_bench_scratch ("lengths.cprof");
-  /* A million numbers take as many seconds as one takes microseconds. */
-  int n_numbers = MAX (1, length_us / time_bare_s (1000, 1000));
+  int n_numbers = count_numbers_in (length_us);
   int n_pieces = TURN_US / length_us;
   guint64 n_turns = cprof_bench_scaled (N_TURNS);
   double n_sections = (double) n_turns * n_pieces;
@@ -88,8 +91,8 @@ cprof_bench_section_length (int length_us)
 
       for (guint64 turn = 0; turn < n_turns; turn++)
         {
-          bare_s += time_bare_s (n_pieces, n_numbers);
-          recorded_s += time_in_sections_s (n_pieces, n_numbers);
+          bare_s += time_pieces_s (n_pieces, n_numbers, FALSE);
+          recorded_s += time_pieces_s (n_pieces, n_numbers, TRUE);
         }
       bare_us[round] = bare_s * 1e6 / n_sections;
       added_ns[round] = (recorded_s - bare_s) * 1e9 / n_sections;
