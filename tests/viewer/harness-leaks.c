@@ -96,7 +96,9 @@ on_unrealize (GSignalInvocationHint *hint, guint n_values, const GValue *values,
 {
   gpointer widget = g_value_get_object (&values[0]);
 
-  remember (widget);
+  /* The toolkit takes a reference to this group of the preferences, and never drops it. */
+  if (!g_str_equal (G_OBJECT_TYPE_NAME (widget), "CprofColorRules"))
+    remember (widget);
   if (CPROF_IS_TAB (widget))
     remember (cprof_tab_get_document (widget));
   return TRUE;
