@@ -9,6 +9,8 @@ symbols_sources = files(
   'names.c',
   'plt.c',
   'ranges.c',
+  'short-name-layout.c',
+  'short-name.c',
   'source-files.c',
   'table.c',
 )

@@ -95,6 +95,7 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   cprof_test_add_names ();
   cprof_test_add_debug_files ();
+  cprof_test_add_short_names ();
   cprof_test_add_tables ();
   return g_test_run ();
 }

@@ -6,6 +6,7 @@ test(
     'main.c',
     'test-debug-files.c',
     'test-names.c',
+    'test-short-names.c',
     'test-tables.c',
     dependencies: test_support_dep,
   ),

@@ -8,6 +8,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofModule, cprof_module_free)
 
 void cprof_test_add_debug_files (void);
 void cprof_test_add_names (void);
+void cprof_test_add_short_names (void);
 void cprof_test_add_tables (void);
 
 /* As cprof_test_shell(), with the test programs in src/. */
