@@ -86,7 +86,7 @@ new_context (CprofInput *input, Words *words, CprofExportOptions *options)
                             format->description);
   g_option_context_set_summary (context, "Writes a trace in a format that other tools read.");
   g_option_context_set_description (context, formats->str);
-  cprof_input_add_options (input, context);
+  cprof_input_add_options_with_stacks (input, context);
   g_option_context_add_main_entries (context, entries, NULL);
   return context;
 }

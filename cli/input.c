@@ -12,6 +12,7 @@ cprof_input_clear (CprofInput *input)
   g_clear_pointer (&input->from, g_free);
   g_clear_pointer (&input->to, g_free);
   g_clear_pointer (&input->threads, g_strfreev);
+  cprof_stack_options_clear (&input->stacks);
   g_clear_pointer (&input->selection, cprof_filter_options_free);
 }
 
@@ -22,8 +23,10 @@ parse_selection (GOptionContext *context, GOptionGroup *group, gpointer data, GE
 
   input->selection = cprof_filter_options_new (input->from, input->to,
                                                (const char *const *) input->threads, error);
-  if (input->selection != NULL)
+  if (input->selection != NULL
+      && cprof_filter_options_set_stacks (input->selection, &input->stacks, error))
     return TRUE;
+  cprof_filter_options_free (input->selection);
 
   /* GLib frees the values of a parse that fails. */
   *input = (CprofInput){ 0 };
@@ -46,6 +49,32 @@ cprof_input_add_options (CprofInput *input, GOptionContext *context)
   g_option_group_add_entries (group, entries);
   g_option_group_set_parse_hooks (group, NULL, parse_selection);
   g_option_context_set_main_group (context, group);
+}
+
+void
+cprof_input_add_options_with_stacks (CprofInput *input, GOptionContext *context)
+{
+  CprofStackOptions *stacks = &input->stacks;
+  const GOptionEntry entries[] = {
+    { "in", 0, 0, G_OPTION_ARG_STRING, &stacks->in_section,
+      "Keep only the samples inside SECTION, on its thread", "SECTION" },
+    { "focus", 0, 0, G_OPTION_ARG_STRING, &stacks->focus, "Keep only FUNCTION and what it calls",
+      "FUNCTION" },
+    { "own-code", 0, 0, G_OPTION_ARG_NONE, &stacks->own_code,
+      "Drop library frames, charging them to their own caller" },
+    { "own", 0, 0, G_OPTION_ARG_STRING_ARRAY, &stacks->own,
+      "Count these names, files or modules as own code; may be repeated", "PATTERN" },
+    { "hide", 0, 0, G_OPTION_ARG_STRING_ARRAY, &stacks->hide,
+      "Drop these frames, charging them to their callers; may be repeated", "PATTERN" },
+    { "fold-recursion", 0, 0, G_OPTION_ARG_NONE, &stacks->fold_recursion,
+      "Show a recursive function once in a stack" },
+    { "full-names", 0, 0, G_OPTION_ARG_NONE, &stacks->full_names,
+      "Never shorten the names of functions" },
+    { NULL },
+  };
+
+  cprof_input_add_options (input, context);
+  g_option_context_add_main_entries (context, entries, NULL);
 }
 
 const CprofFilter *

@@ -20,6 +20,7 @@ typedef struct
   char *from;
   char *to;
   char **threads;
+  CprofStackOptions stacks;
   CprofFilterOptions *selection;
 } CprofInput;
 
@@ -29,6 +30,8 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofInput, cprof_input_clear)
 /* Adds the three options to @context; parsing it then refuses values that make no sense. Call it
  * before adding the command's own options with g_option_context_add_main_entries(). */
 void cprof_input_add_options (CprofInput *input, GOptionContext *context);
+/* The same for a command that shows stacks, which also takes the options that shape them. */
+void cprof_input_add_options_with_stacks (CprofInput *input, GOptionContext *context);
 /* What the options keep, or NULL for everything. */
 const CprofFilter *cprof_input_filter (const CprofInput *input);
 

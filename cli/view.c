@@ -39,6 +39,13 @@ add_option (GStrvBuilder *arguments, const char *option, const char *value)
     g_strv_builder_add (arguments, word);
 }
 
+static void
+add_options (GStrvBuilder *arguments, const char *option, char **values)
+{
+  for (; values != NULL && *values != NULL; values++)
+    add_option (arguments, option, *values);
+}
+
 /* Returns only if it fails. */
 static int
 run_viewer (const CprofInput *input, char **files)
@@ -57,8 +64,17 @@ run_viewer (const CprofInput *input, char **files)
   g_strv_builder_add (builder, viewer);
   add_option (builder, "--from", input->from);
   add_option (builder, "--to", input->to);
-  for (char **thread = input->threads; thread != NULL && *thread != NULL; thread++)
-    add_option (builder, "--thread", *thread);
+  add_options (builder, "--thread", input->threads);
+  add_option (builder, "--in", input->stacks.in_section);
+  add_option (builder, "--focus", input->stacks.focus);
+  add_options (builder, "--own", input->stacks.own);
+  add_options (builder, "--hide", input->stacks.hide);
+  if (input->stacks.own_code)
+    g_strv_builder_add (builder, "--own-code");
+  if (input->stacks.fold_recursion)
+    g_strv_builder_add (builder, "--fold-recursion");
+  if (input->stacks.full_names)
+    g_strv_builder_add (builder, "--full-names");
   for (char **file = files; *file != NULL; file++)
     {
       gboolean is_like_option = (*file)[0] == '-' && (*file)[1] != '\0';
@@ -167,7 +183,7 @@ cprof_cmd_view (int argc, char **argv)
   };
 
   g_option_context_set_summary (context, "Opens traces in cprof-viewer, or in Perfetto.");
-  cprof_input_add_options (&input, context);
+  cprof_input_add_options_with_stacks (&input, context);
   g_option_context_add_main_entries (context, entries, NULL);
   if (!cprof_cli_parse (context, &argc, &argv))
     return CPROF_EXIT_USAGE;

@@ -126,7 +126,7 @@ parse_arguments (Arguments *args, int argc, char **argv)
   g_option_context_set_summary (
       context, "List sections and functions by how much they changed. Several runs a side tell a\n"
                "change from noise.");
-  cprof_input_add_options (&args->input, context);
+  cprof_input_add_options_with_stacks (&args->input, context);
   g_option_context_add_main_entries (context, entries, NULL);
   hide_separator (argc, argv);
   if (!cprof_cli_parse (context, &argc, &argv))

@@ -96,7 +96,7 @@ cprof_cmd_report (int argc, char **argv)
 
   g_option_context_set_summary (
       context, "Print a trace's sections, hottest functions and memory snapshots.");
-  cprof_input_add_options (&input, context);
+  cprof_input_add_options_with_stacks (&input, context);
   g_option_context_add_main_entries (context, entries, NULL);
   if (!cprof_cli_parse (context, &argc, &argv))
     return CPROF_EXIT_USAGE;

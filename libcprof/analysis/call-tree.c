@@ -1,6 +1,7 @@
-/* Builds a call tree from a summary's paths or stacks: hides, folds, inverts, merges, lays out. */
+/* Builds a call tree from a summary's paths or stacks: transforms, inverts, merges, lays out. */
 #include "analysis/call-tree.h"
 
+#include "events/stack-mapper.h"
 #include "util/pair-map.h"
 
 #define MAX_NODES (1 << 23)
@@ -173,53 +174,48 @@ function_of (const Build *build, uint32_t site)
   return site == CPROF_NONE ? CPROF_NONE : build->functions[site];
 }
 
-/* Returns the caller of the call to @function at or above @node, else @node. No call to it lies
- * above @least_depth. */
-static uint32_t
-unwind_recursion (const Build *build, const Drafts *drafts, uint32_t node, uint32_t function,
-                  uint32_t least_depth)
-{
-  for (const Draft *draft = draft_at (drafts, node); draft->depth >= least_depth;
-       draft = draft_at (drafts, draft->parent))
-    if (function_of (build, draft->site) == function)
-      return draft->parent;
-  return node;
-}
-
-/* Each pass fills @out from the nodes of @in that have weight. It returns FALSE if stopped. */
+/* Each pass fills @out from the nodes of @in that have weight. It returns FALSE on an error. */
 
 static gboolean
-hide_and_fold (Build *build, const CprofCallTreeOptions *options, const Drafts *in, Drafts *out)
+transform (Build *build, const CprofCallTreeOptions *options, const Drafts *in, Drafts *out)
 {
-  uint32_t n_sites = cprof_catalog_n_sites (build->catalog);
-  g_autofree uint32_t *least_depths = g_new0 (uint32_t, n_sites);
-  g_autofree uint32_t *targets = g_new0 (uint32_t, in->nodes->len);
+  g_autoptr (CprofCatalog) view = cprof_transforms_new_view (options->transforms, build->catalog);
+  g_autoptr (CprofStackMapper) mapper =
+      cprof_stack_mapper_new (options->transforms, view, view, TRUE, build->error);
+  g_autofree uint32_t *stacks = g_new0 (uint32_t, in->nodes->len);
 
+  if (mapper == NULL)
+    return FALSE;
+  stacks[0] = CPROF_NONE;
   for (guint i = 1; i < in->nodes->len; i++)
     {
       const Draft *draft = draft_at (in, i);
-      uint32_t target = targets[draft->parent];
 
-      if (!(draft->total > 0))
-        continue;
-      if (draft->site == CPROF_NONE)
-        target = find_child (build, out, target, CPROF_NONE);
-      else if (options->hide == NULL || !cprof_match_has (options->hide, draft->site))
-        {
-          uint32_t function = function_of (build, draft->site);
-          uint32_t *least = &least_depths[function];
-
-          if (options->fold_recursion && *least > 0)
-            target = unwind_recursion (build, out, target, function, *least);
-          target = find_child (build, out, target, draft->site);
-          if (*least == 0 || draft_at (out, target)->depth < *least)
-            *least = draft_at (out, target)->depth;
-        }
-      targets[i] = target;
-      draft_at (out, target)->self += draft->self;
+      stacks[i] = stacks[draft->parent];
+      if (draft->total > 0 && draft->site != CPROF_NONE)
+        stacks[i] = cprof_catalog_intern_stack (view, stacks[i], draft->site);
+    }
+  for (guint i = 1; i < in->nodes->len; i++)
+    {
+      stacks[i] = draft_at (in, i)->self > 0 ? cprof_stack_mapper_map (mapper, stacks[i])
+                                             : CPROF_STACK_DROPPED;
       if (!step (build))
         return FALSE;
     }
+
+  /* Each stack of the view becomes the node after its number, and CPROF_NONE wraps to the root. */
+  for (uint32_t i = 0; i < cprof_catalog_n_stacks (view); i++)
+    append_draft (out, cprof_catalog_stack (view, i)->parent + 1,
+                  cprof_catalog_stack (view, i)->site, 0);
+  for (guint i = 1; i < in->nodes->len; i++)
+    if (stacks[i] != CPROF_STACK_DROPPED)
+      {
+        uint32_t target = stacks[i] + 1;
+
+        if (draft_at (in, i)->site == CPROF_NONE)
+          target = find_child (build, out, target, CPROF_NONE);
+        draft_at (out, target)->self += draft_at (in, i)->self;
+      }
   return TRUE;
 }
 
@@ -395,7 +391,7 @@ cprof_call_tree_new (const CprofSummary *summary, const CprofCallTreeOptions *op
     gboolean wanted;
     gboolean (*run) (Build *, const CprofCallTreeOptions *, const Drafts *, Drafts *);
   } passes[] = {
-    { options->hide != NULL || options->fold_recursion, hide_and_fold },
+    { options->transforms != NULL && options->transforms->steps->len > 0, transform },
     { options->bottom_up, invert },
     { options->by_function, merge_functions },
   };

@@ -11,9 +11,10 @@ typedef struct
 {
   uint32_t source; /* an event, or CPROF_SOURCE_SECTIONS */
   gboolean bottom_up;
-  gboolean by_function;    /* one node for a function's lines, and for sections of one name */
-  gboolean fold_recursion; /* a call to a function that is on the stack goes back to its node */
-  const CprofMatch *hide;  /* their callers take their weight and their callees; may be NULL */
+  gboolean by_function; /* one node for a function's lines, and for sections of one name */
+  /* Applied first, to sections too, and may be NULL. The root takes the weight of stacks that are
+   * hidden whole. A summary has no times, so "inside a section" must come before it is made. */
+  const CprofTransforms *transforms;
 } CprofCallTreeOptions;
 
 /* Nodes are in preorder, siblings by name. Node 0 is the root, which stands for everything. The
@@ -39,7 +40,7 @@ typedef struct
   gboolean is_pruned; /* it had too many nodes, and "[other]" nodes hold the weight of the rest */
 } CprofCallTree;
 
-/* Returns NULL only if @progress stops it. */
+/* Returns NULL only if @progress stops it, or a focus names no function. */
 CprofCallTree *cprof_call_tree_new (const CprofSummary *summary,
                                     const CprofCallTreeOptions *options,
                                     const CprofProgress *progress, GError **error);

@@ -15,6 +15,7 @@ analysis_sources = files(
   'palette-file.c',
   'palette.c',
   'path-table.c',
+  'places.c',
   'section-merge.c',
   'section-stats.c',
   'section-tally.c',

@@ -320,6 +320,7 @@ clear_event_stats (gpointer data)
 
   g_array_unref (stats->functions);
   g_array_unref (stats->stack_weights);
+  g_clear_pointer (&stats->places, g_array_unref);
 }
 
 static GArray *

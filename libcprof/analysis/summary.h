@@ -57,6 +57,7 @@ typedef struct
   double weight;
   GArray *functions;     /* of CprofFunctionStats, by self weight, then total, heaviest first */
   GArray *stack_weights; /* of double: each stack's self weight; those past its end have none */
+  GArray *places;        /* NULL until cprof_summary_places() is asked for them */
 } CprofEventStats;
 
 typedef struct

@@ -3,6 +3,7 @@
 
 #include "cprof-trace.h"
 #include "events/frame-kind.h"
+#include "events/site-cache.h"
 #include "util/pair-map.h"
 #include "util/stable-array.h"
 
@@ -14,6 +15,8 @@ typedef struct
 
 struct CprofCatalog
 {
+  CprofCatalog *base; /* itself, unless it is a view, which uses only the stacks and the cache */
+  CprofSiteCache *site_cache;
   CprofRunInfo info;
   CprofStableArray sites;
   CprofStableArray stacks;
@@ -110,6 +113,8 @@ cprof_catalog_new (void)
 {
   CprofCatalog *catalog = g_atomic_rc_box_new0 (CprofCatalog);
 
+  catalog->base = catalog;
+  catalog->site_cache = cprof_site_cache_new (NULL);
   catalog->info.origin_monotonic_ns = CPROF_UNKNOWN;
   catalog->info.origin_wall_ns = CPROF_UNKNOWN;
   catalog->info.overhead_ns = CPROF_UNKNOWN;
@@ -126,6 +131,16 @@ cprof_catalog_new (void)
 }
 
 CprofCatalog *
+cprof_catalog_new_view (CprofCatalog *catalog)
+{
+  CprofCatalog *view = g_atomic_rc_box_new0 (CprofCatalog);
+
+  view->base = cprof_catalog_ref (catalog->base);
+  view->site_cache = cprof_site_cache_new (catalog->site_cache);
+  return view;
+}
+
+CprofCatalog *
 cprof_catalog_ref (CprofCatalog *catalog)
 {
   return g_atomic_rc_box_acquire (catalog);
@@ -136,13 +151,20 @@ clear_catalog (gpointer data)
 {
   CprofCatalog *catalog = data;
 
+  cprof_site_cache_free (catalog->site_cache);
+  cprof_pair_map_clear (&catalog->stack_numbers);
+  cprof_stable_array_clear (&catalog->stacks);
+  if (catalog->base != catalog)
+    {
+      cprof_catalog_unref (catalog->base);
+      return;
+    }
+
   g_hash_table_unref (catalog->strings);
   g_hash_table_unref (catalog->site_numbers);
   g_hash_table_unref (catalog->functions);
   g_hash_table_unref (catalog->event_numbers);
-  cprof_pair_map_clear (&catalog->stack_numbers);
   cprof_stable_array_clear (&catalog->sites);
-  cprof_stable_array_clear (&catalog->stacks);
   cprof_stable_array_clear (&catalog->frames);
   cprof_stable_array_clear (&catalog->processes);
   cprof_stable_array_clear (&catalog->threads);
@@ -385,8 +407,9 @@ cprof_catalog_find_property (CprofCatalog *catalog, const char *key)
 void
 cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *format, ...)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
-  GArray *warnings = catalog->warnings;
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&catalog->base->warnings_lock);
+  GArray *warnings = catalog->base->warnings;
   guint i = 0;
 
   while (i < warnings->len && !g_str_equal (g_array_index (warnings, Warning, i).key, key))
@@ -411,45 +434,59 @@ cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *format, 
 char **
 cprof_catalog_dup_warnings (CprofCatalog *catalog)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
-  char **texts = g_new0 (char *, catalog->warnings->len + 1);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&catalog->base->warnings_lock);
+  char **texts = g_new0 (char *, catalog->base->warnings->len + 1);
 
-  for (guint i = 0; i < catalog->warnings->len; i++)
-    texts[i] = g_strdup (g_array_index (catalog->warnings, Warning, i).text);
+  for (guint i = 0; i < catalog->base->warnings->len; i++)
+    texts[i] = g_strdup (g_array_index (catalog->base->warnings, Warning, i).text);
   return texts;
 }
 
 char **
 cprof_catalog_dup_keys_and_warnings (CprofCatalog *catalog)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker = g_mutex_locker_new (&catalog->warnings_lock);
+  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
+      g_mutex_locker_new (&catalog->base->warnings_lock);
   g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
 
-  for (guint i = 0; i < catalog->warnings->len; i++)
+  for (guint i = 0; i < catalog->base->warnings->len; i++)
     {
-      const Warning *warning = &g_array_index (catalog->warnings, Warning, i);
+      const Warning *warning = &g_array_index (catalog->base->warnings, Warning, i);
 
       g_strv_builder_add_many (pairs, warning->key, warning->text, NULL);
     }
   return g_strv_builder_end (pairs);
 }
 
+CprofCatalog *
+cprof_catalog_base (CprofCatalog *catalog)
+{
+  return catalog->base;
+}
+
+CprofSiteCache *
+cprof_catalog_site_cache (CprofCatalog *catalog)
+{
+  return catalog->site_cache;
+}
+
 CprofRunInfo *
 cprof_catalog_info (CprofCatalog *catalog)
 {
-  return &catalog->info;
+  return &catalog->base->info;
 }
 
 const CprofSite *
 cprof_catalog_site (CprofCatalog *catalog, uint32_t site)
 {
-  return CPROF_STABLE_AT (&catalog->sites, CprofSite, site);
+  return CPROF_STABLE_AT (&catalog->base->sites, CprofSite, site);
 }
 
 uint32_t
 cprof_catalog_n_sites (CprofCatalog *catalog)
 {
-  return (uint32_t) cprof_stable_array_length (&catalog->sites);
+  return (uint32_t) cprof_stable_array_length (&catalog->base->sites);
 }
 
 const CprofStack *
@@ -483,47 +520,47 @@ cprof_catalog_n_stacks (CprofCatalog *catalog)
 CprofProcess *
 cprof_catalog_process (CprofCatalog *catalog, uint32_t process)
 {
-  return CPROF_STABLE_AT (&catalog->processes, CprofProcess, process);
+  return CPROF_STABLE_AT (&catalog->base->processes, CprofProcess, process);
 }
 
 uint32_t
 cprof_catalog_n_processes (CprofCatalog *catalog)
 {
-  return (uint32_t) cprof_stable_array_length (&catalog->processes);
+  return (uint32_t) cprof_stable_array_length (&catalog->base->processes);
 }
 
 const CprofThread *
 cprof_catalog_thread (CprofCatalog *catalog, uint32_t thread)
 {
-  return CPROF_STABLE_AT (&catalog->threads, CprofThread, thread);
+  return CPROF_STABLE_AT (&catalog->base->threads, CprofThread, thread);
 }
 
 uint32_t
 cprof_catalog_n_threads (CprofCatalog *catalog)
 {
-  return (uint32_t) cprof_stable_array_length (&catalog->threads);
+  return (uint32_t) cprof_stable_array_length (&catalog->base->threads);
 }
 
 CprofSampledEvent *
 cprof_catalog_event (CprofCatalog *catalog, uint32_t event)
 {
-  return CPROF_STABLE_AT (&catalog->events, CprofSampledEvent, event);
+  return CPROF_STABLE_AT (&catalog->base->events, CprofSampledEvent, event);
 }
 
 uint32_t
 cprof_catalog_n_events (CprofCatalog *catalog)
 {
-  return (uint32_t) cprof_stable_array_length (&catalog->events);
+  return (uint32_t) cprof_stable_array_length (&catalog->base->events);
 }
 
 const CprofProperty *
 cprof_catalog_property (CprofCatalog *catalog, uint32_t property)
 {
-  return CPROF_STABLE_AT (&catalog->properties, CprofProperty, property);
+  return CPROF_STABLE_AT (&catalog->base->properties, CprofProperty, property);
 }
 
 uint32_t
 cprof_catalog_n_properties (CprofCatalog *catalog)
 {
-  return (uint32_t) cprof_stable_array_length (&catalog->properties);
+  return (uint32_t) cprof_stable_array_length (&catalog->base->properties);
 }

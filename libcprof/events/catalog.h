@@ -9,6 +9,7 @@
 #include <glib.h>
 
 typedef struct CprofCatalog CprofCatalog;
+typedef struct CprofSiteCache CprofSiteCache;
 
 typedef enum
 {
@@ -20,6 +21,7 @@ typedef enum
   /* The catalog sets these two on frames, by name. */
   CPROF_SITE_ALLOCATOR = 1 << 5,
   CPROF_SITE_LOCK = 1 << 6,
+  CPROF_SITE_ARTIFICIAL = 1 << 7, /* the compiler wrote it, as an implicit copy constructor */
 } CprofSiteFlags;
 
 /* A named place. What is unknown is NULL or 0. Strings are interned: compare them as pointers. */
@@ -139,6 +141,10 @@ typedef struct
 } CprofProperty;
 
 CprofCatalog *cprof_catalog_new (void);
+/* A view shares everything with @catalog but the stacks, of which it starts with none. So a thread
+ * that is not the reader's can make stacks: it may call cprof_catalog_intern_stack() on its view.
+ */
+CprofCatalog *cprof_catalog_new_view (CprofCatalog *catalog);
 CprofCatalog *cprof_catalog_ref (CprofCatalog *catalog);
 void cprof_catalog_unref (CprofCatalog *catalog);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofCatalog, cprof_catalog_unref)
@@ -175,6 +181,10 @@ void cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *for
 
 /* For any thread. */
 
+/* The catalog behind a view, or @catalog itself. */
+CprofCatalog *cprof_catalog_base (CprofCatalog *catalog);
+/* For events/site-cache.h. */
+CprofSiteCache *cprof_catalog_site_cache (CprofCatalog *catalog);
 CprofRunInfo *cprof_catalog_info (CprofCatalog *catalog);
 const CprofSite *cprof_catalog_site (CprofCatalog *catalog, uint32_t site);
 const CprofStack *cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack);

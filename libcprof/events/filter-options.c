@@ -1,4 +1,4 @@
-/* Parses --from, --to and --thread, and matches threads against the last. */
+/* Turns the options that select a part of a trace and shape its stacks into a filter. */
 #include "events/filter-options.h"
 
 #include "cprof-trace.h"
@@ -8,6 +8,7 @@ struct CprofFilterOptions
 {
   CprofFilter filter;
   char **threads;
+  CprofTransforms *transforms;
 };
 
 static gboolean
@@ -74,11 +75,61 @@ cprof_filter_options_new (const char *from, const char *to, const char *const *t
 }
 
 void
+cprof_stack_options_clear (CprofStackOptions *options)
+{
+  g_free (options->in_section);
+  g_free (options->focus);
+  g_strfreev (options->hide);
+  g_strfreev (options->own);
+  *options = (CprofStackOptions){ 0 };
+}
+
+static gboolean
+check_given (const char *option, const char *value, GError **error)
+{
+  if (value == NULL || *value != '\0')
+    return TRUE;
+  g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT, "%s needs a name", option);
+  return FALSE;
+}
+
+gboolean
+cprof_filter_options_set_stacks (CprofFilterOptions *self, const CprofStackOptions *options,
+                                 GError **error)
+{
+  g_autofree char *own = options->own != NULL ? g_strjoinv ("|", options->own) : NULL;
+  g_autoptr (CprofTransforms) chain = cprof_transforms_new (own, options->full_names);
+
+  if (!check_given ("--in", options->in_section, error)
+      || !check_given ("--focus", options->focus, error) || !check_given ("--own", own, error))
+    return FALSE;
+  if (options->in_section != NULL)
+    cprof_transforms_add (chain, CPROF_TRANSFORM_IN_SECTION, options->in_section);
+  if (options->focus != NULL)
+    cprof_transforms_add (chain, CPROF_TRANSFORM_FOCUS, options->focus);
+  if (options->own_code)
+    cprof_transforms_add (chain, CPROF_TRANSFORM_OWN_CODE, NULL);
+  for (char **pattern = options->hide; pattern != NULL && *pattern != NULL; pattern++)
+    {
+      if (!check_given ("--hide", *pattern, error))
+        return FALSE;
+      cprof_transforms_add (chain, CPROF_TRANSFORM_HIDE, *pattern);
+    }
+  if (options->fold_recursion)
+    cprof_transforms_add (chain, CPROF_TRANSFORM_FOLD_RECURSION, NULL);
+
+  if (chain->steps->len > 0 || own != NULL || options->full_names)
+    self->filter.transforms = self->transforms = g_steal_pointer (&chain);
+  return TRUE;
+}
+
+void
 cprof_filter_options_free (CprofFilterOptions *self)
 {
   if (self == NULL)
     return;
   g_strfreev (self->threads);
+  g_clear_pointer (&self->transforms, cprof_transforms_unref);
   g_free (self);
 }
 
@@ -86,7 +137,8 @@ const CprofFilter *
 cprof_filter_options_filter (const CprofFilterOptions *self)
 {
   if (self == NULL
-      || (self->filter.from_ns == 0 && self->filter.to_ns == INT64_MAX && self->threads == NULL))
+      || (self->filter.from_ns == 0 && self->filter.to_ns == INT64_MAX && self->threads == NULL
+          && self->transforms == NULL))
     return NULL;
   return &self->filter;
 }

@@ -1,4 +1,4 @@
-/* The options --from, --to and --thread, parsed into a filter. */
+/* The options --from, --to and --thread, and those that shape stacks, parsed into a filter. */
 #pragma once
 
 #include "events/filter.h"
@@ -12,6 +12,26 @@ CprofFilterOptions *cprof_filter_options_new (const char *from, const char *to,
                                               const char *const *threads, GError **error);
 void cprof_filter_options_free (CprofFilterOptions *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofFilterOptions, cprof_filter_options_free)
+
+/* The options that shape stacks, as they were typed. Zero is the default of each. */
+typedef struct
+{
+  char *in_section;
+  char *focus;
+  gboolean own_code;
+  char **hide;
+  gboolean fold_recursion;
+  char **own;
+  gboolean full_names;
+} CprofStackOptions;
+
+void cprof_stack_options_clear (CprofStackOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofStackOptions, cprof_stack_options_clear)
+
+/* Gives the filter the chain that @options ask for, in the order of their fields. Fails as above.
+ */
+gboolean cprof_filter_options_set_stacks (CprofFilterOptions *self,
+                                          const CprofStackOptions *options, GError **error);
 
 /* Returns NULL if @self is NULL or keeps everything. The filter lives as long as @self, and any
  * thread may use it. */

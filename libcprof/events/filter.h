@@ -2,6 +2,7 @@
 #pragma once
 
 #include "events/sink.h"
+#include "events/transforms.h"
 
 typedef struct
 {
@@ -10,7 +11,17 @@ typedef struct
   /* Says whether to keep a thread. NULL keeps all. */
   gboolean (*keeps_thread) (CprofCatalog *catalog, uint32_t thread, gpointer data);
   gpointer data;
+  /* For reading a file, or NULL. A loaded trace takes its chain by cprof_trace_transform(). */
+  const CprofTransforms *transforms;
 } CprofFilter;
+
+/* Whether @filter, which may be NULL, has a time range or a choice of threads. */
+static inline gboolean
+cprof_filter_selects (const CprofFilter *filter)
+{
+  return filter != NULL
+         && (filter->from_ns > 0 || filter->to_ns < INT64_MAX || filter->keeps_thread != NULL);
+}
 
 #define CPROF_FILTER_ALL ((CprofFilter){ .from_ns = 0, .to_ns = INT64_MAX })
 

@@ -93,8 +93,9 @@ enum
   CPROF_FRAME_KERNEL = 1 << 0,
   CPROF_FRAME_TRUNCATED = 1 << 1, /* the root of a cut stack */
 
-  CPROF_SYMBOL_INLINED = 1 << 0, /* implied above level 0 */
-  CPROF_SYMBOL_UNNAMED = 1 << 1, /* the name only spells out the address */
+  CPROF_SYMBOL_INLINED = 1 << 0,    /* implied above level 0 */
+  CPROF_SYMBOL_UNNAMED = 1 << 1,    /* the name only spells out the address */
+  CPROF_SYMBOL_ARTIFICIAL = 1 << 2, /* the compiler wrote the function */
 
   /* A colour is this bit and 0xRRGGBB, or 0 for none. */
   CPROF_COLOR_SET = 1 << 24,

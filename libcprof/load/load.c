@@ -5,6 +5,7 @@
 #include "load/memory.h"
 #include "load/reader.h"
 #include "store/store.h"
+#include "store/transform.h"
 #include "util/text.h"
 
 #define FIRST_PICTURE_US 100000
@@ -23,6 +24,10 @@ typedef struct
   const CprofLoadOptions *options;
   CprofInputFile *source;
   CprofStore *store;
+  /* A source that grows is stored as it is, and each snapshot is transformed into this view: a
+   * reader would hold the samples back until its end. Both are NULL otherwise. */
+  const CprofTransforms *transforms;
+  CprofCatalog *view;
   /* With an update function, an input that may grow gets the summarizer, and any other the
    * digester. */
   CprofSummarizer *summarizer;
@@ -71,17 +76,32 @@ check_memory (Loader *self, double fraction, GError **error)
   return FALSE;
 }
 
+static CprofTrace *
+take_snapshot (Loader *self, GError **error)
+{
+  g_autoptr (CprofTrace) trace = cprof_store_snapshot (self->store);
+
+  if (self->transforms == NULL)
+    return g_steal_pointer (&trace);
+  return cprof_trace_transform (trace, self->transforms, self->view, NULL, error);
+}
+
 static void
 show (Loader *self, gboolean with_summary)
 {
   gint64 start_us = g_get_monotonic_time (), now_us;
-  g_autoptr (CprofTrace) trace = cprof_store_snapshot (self->store);
-  g_autoptr (CprofSummary) summary =
-      with_summary ? cprof_summarizer_snapshot (self->summarizer) : NULL;
+  /* NULL while the function or the section that the chain names has not come. */
+  g_autoptr (CprofTrace) trace = take_snapshot (self, NULL);
+  g_autoptr (CprofSummary) summary = NULL;
 
+  if (trace != NULL && with_summary)
+    summary = self->transforms != NULL
+                  ? cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, NULL, NULL)
+                  : cprof_summarizer_snapshot (self->summarizer);
   if (self->digester != NULL)
     cprof_digester_offer (self->digester, trace);
-  self->options->update (trace, summary, self->options->data);
+  if (trace != NULL)
+    self->options->update (trace, summary, self->options->data);
   now_us = g_get_monotonic_time ();
   self->next_picture_us = now_us + MAX (PICTURE_US, WORK_PER_PICTURE * (now_us - start_us));
   if (with_summary)
@@ -118,7 +138,7 @@ on_caught_up (gpointer data, GError **error)
   Loader *self = data;
 
   self->has_caught_up = TRUE;
-  if (self->summarizer != NULL)
+  if (self->options->update != NULL)
     show (self, g_get_monotonic_time () >= self->next_summary_us);
   return TRUE;
 }
@@ -145,7 +165,9 @@ sum_up (Loader *self, CprofTrace *trace, GError **error)
         return NULL;
     }
   /* In a live trace, waits came after the sections that they fall in, so sum it up again. */
-  else if (!self->has_caught_up || !cprof_catalog_info (cprof_trace_catalog (trace))->has_waits)
+  else if (self->summarizer != NULL
+           && (!self->has_caught_up
+               || !cprof_catalog_info (cprof_trace_catalog (trace))->has_waits))
     return cprof_summarizer_snapshot (self->summarizer);
   return cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, &progress, error);
 }
@@ -177,6 +199,8 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
     .data = &self,
   };
   CprofSink *sink = cprof_store_input (store);
+  g_autoptr (CprofCatalog) view = NULL;
+  CprofFilter selection;
   CprofTee tee;
 
   cprof_catalog_keep_frames (catalog);
@@ -187,7 +211,15 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
 
   if (self.options->follow && cprof_input_file_is_growing (source))
     reading.caught_up = on_caught_up;
-  if (self.options->update != NULL && reading.caught_up != NULL)
+  if (reading.caught_up != NULL && reading.filter != NULL && reading.filter->transforms != NULL)
+    {
+      selection = *reading.filter;
+      self.transforms = selection.transforms;
+      selection.transforms = NULL;
+      self.view = view = cprof_transforms_new_view (self.transforms, catalog);
+      reading.filter = &selection;
+    }
+  else if (self.options->update != NULL && reading.caught_up != NULL)
     {
       self.summarizer = summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
       sink = cprof_tee_init (&tee, sink, cprof_summarizer_input (summarizer));
@@ -199,8 +231,8 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
   if (!cprof_read_input_file (source, &reading, catalog, sink, error))
     return NULL;
 
-  trace = cprof_store_snapshot (store);
-  if (self.options->update != NULL && !show_last (&self, trace, error))
+  trace = take_snapshot (&self, error);
+  if (trace == NULL || (self.options->update != NULL && !show_last (&self, trace, error)))
     return NULL;
   return g_steal_pointer (&trace);
 }

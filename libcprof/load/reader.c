@@ -1,6 +1,8 @@
 /* Picks the reader for an input, puts a filter behind it, and follows an input that grows. */
 #include "load/reader.h"
 
+#include "events/site-cache.h"
+#include "events/transform-sink.h"
 #include "io/import/importers.h"
 #include "io/native/reader.h"
 #include "util/text.h"
@@ -127,15 +129,15 @@ explain_nothing (const CprofInputFile *source, const CprofFilter *filter, CprofC
                text->str);
 }
 
-gboolean
-cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
-                       CprofCatalog *catalog, CprofSink *sink, GError **error)
+static gboolean
+read_selection (CprofInputFile *source, const CprofReadOptions *options, CprofCatalog *catalog,
+                CprofSink *sink, GError **error)
 {
   Witness witness = { { witness_edges, witness_event, CPROF_KIND (CPROF_EVENT_NOTE) } };
   g_autoptr (CprofFilterSink) filter = NULL;
   CprofTee tee;
 
-  if (options->filter == NULL)
+  if (!cprof_filter_selects (options->filter))
     return read_any (source, options, catalog, sink, error);
 
   filter =
@@ -150,6 +152,31 @@ cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
     return TRUE;
   explain_nothing (source, options->filter, catalog, error);
   return FALSE;
+}
+
+gboolean
+cprof_read_input_file (CprofInputFile *source, const CprofReadOptions *options,
+                       CprofCatalog *catalog, CprofSink *sink, GError **error)
+{
+  const CprofTransforms *transforms = options->filter != NULL ? options->filter->transforms : NULL;
+  g_autoptr (CprofTransformSink) chain = NULL;
+
+  if (transforms != NULL)
+    cprof_catalog_set_naming (catalog, transforms->own, transforms->shows_full_names);
+  if (transforms == NULL || transforms->steps->len == 0)
+    return read_selection (source, options, catalog, sink, error);
+
+  chain = cprof_transform_sink_new (transforms, catalog, catalog, sink);
+  if (!read_selection (source, options, catalog, cprof_transform_sink_input (chain), error))
+    return FALSE;
+  if (!cprof_transform_sink_finish (chain, error))
+    {
+      g_prefix_error (error, "%s: ", source->name);
+      return FALSE;
+    }
+  if (cprof_transform_sink_kept_nothing (chain))
+    cprof_catalog_warn (catalog, "filter.no-stacks", "--in or --focus leaves no samples");
+  return TRUE;
 }
 
 gboolean

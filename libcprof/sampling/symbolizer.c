@@ -156,6 +156,7 @@ write_chain (CprofSymbolizer *symbolizer, uint32_t frame, const CprofSymbolFrame
         .line = link->line,
         .function_line = link->function_line,
         .flags = (link->is_inlined ? CPROF_SYMBOL_INLINED : 0)
+                 | (link->is_artificial ? CPROF_SYMBOL_ARTIFICIAL : 0)
                  | (link->is_unnamed ? CPROF_SYMBOL_UNNAMED : 0),
       };
 

@@ -13,5 +13,6 @@ store_sources = files(
   'trace.c',
   'track-kinds.c',
   'track.c',
+  'transform.c',
   'walk.c',
 )

@@ -93,6 +93,7 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
     .error = error,
   };
 
+  g_assert (filter == NULL || filter->transforms == NULL);
   for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);

@@ -93,6 +93,8 @@ cprof_store_cover (CprofStore *store, int64_t start_ns, int64_t end_ns)
 
 /* Returns a copy that lives as long as the store. NULL gives NULL. */
 const char *cprof_store_keep_text (CprofStore *store, const char *text);
+/* Returns @base with the catalog, the samples and the log of @stacks in place of its own. */
+CprofTrace *cprof_trace_new_overlay (CprofTrace *base, CprofTrace *stacks);
 const CprofEventLogView *cprof_trace_event_log (const CprofTrace *trace);
 /* Gives rows to a track's pending sections. */
 void cprof_store_track_settle (CprofStore *store, CprofStoreTrack *track);

@@ -7,9 +7,13 @@ struct CprofTrace
   CprofTrack *tracks;
   uint32_t *places; /* of each id in tracks */
   uint32_t n_tracks;
+  uint32_t n_ids;
   int64_t start_ns;
   int64_t end_ns;
   GStringChunk *open_texts;
+  /* Of an overlay, whose tracks borrow their lanes from these two; else NULL. */
+  CprofTrace *base;
+  CprofTrace *stacks;
   CprofEventLogView log;
 };
 
@@ -92,7 +96,7 @@ cprof_store_snapshot (CprofStore *store)
       trace->end_ns = store->end_ns;
     }
 
-  trace->n_tracks = store->tracks->len;
+  trace->n_ids = trace->n_tracks = store->tracks->len;
   trace->tracks = g_new (CprofTrack, trace->n_tracks);
   trace->places = g_new (uint32_t, trace->n_tracks);
   for (uint32_t i = 0; i < trace->n_tracks; i++)
@@ -102,6 +106,43 @@ cprof_store_snapshot (CprofStore *store)
                        NULL);
   for (uint32_t i = 0; i < trace->n_tracks; i++)
     trace->places[trace->tracks[i].id] = i;
+  return trace;
+}
+
+CprofTrace *
+cprof_trace_new_overlay (CprofTrace *base, CprofTrace *stacks)
+{
+  CprofTrace *trace = g_atomic_rc_box_new0 (CprofTrace);
+  uint32_t next = 0; /* both list their tracks in one order */
+
+  *trace = (CprofTrace){
+    .store = stacks->store,
+    .tracks = g_new (CprofTrack, base->n_tracks),
+    .places = g_new (uint32_t, base->n_ids),
+    .n_ids = base->n_ids,
+    .start_ns = base->start_ns,
+    .end_ns = base->end_ns,
+    .log = stacks->log,
+    .base = cprof_trace_ref (base),
+    .stacks = cprof_trace_ref (stacks),
+  };
+  for (uint32_t id = 0; id < trace->n_ids; id++)
+    trace->places[id] = CPROF_NONE;
+  for (uint32_t i = 0; i < base->n_tracks; i++)
+    {
+      CprofTrack track = base->tracks[i];
+
+      if (track.kind == CPROF_TRACK_SAMPLES)
+        {
+          if (next == stacks->n_tracks || compare_tracks (&track, &stacks->tracks[next], NULL) != 0)
+            continue;
+          track = stacks->tracks[next++];
+          track.id = base->tracks[i].id;
+        }
+      track.catalog = stacks->store->catalog;
+      trace->places[track.id] = trace->n_tracks;
+      trace->tracks[trace->n_tracks++] = track;
+    }
   return trace;
 }
 
@@ -116,13 +157,19 @@ clear_trace (gpointer data)
 {
   CprofTrace *trace = data;
 
-  for (uint32_t i = 0; i < trace->n_tracks; i++)
+  for (uint32_t i = 0; trace->base == NULL && i < trace->n_tracks; i++)
     {
       g_free (trace->tracks[i].lanes);
       g_free (trace->tracks[i].series);
     }
   g_free (trace->tracks);
   g_free (trace->places);
+  if (trace->base != NULL)
+    {
+      cprof_trace_unref (trace->base);
+      cprof_trace_unref (trace->stacks);
+      return;
+    }
   g_string_chunk_free (trace->open_texts);
   cprof_store_unref (trace->store);
 }
@@ -142,8 +189,11 @@ cprof_trace_catalog (const CprofTrace *trace)
 gpointer
 cprof_trace_cache (const CprofTrace *trace, gpointer (*create) (void), GDestroyNotify destroy)
 {
-  CprofStore *store = trace->store;
+  CprofStore *store;
 
+  while (trace->base != NULL)
+    trace = trace->base;
+  store = trace->store;
   if (g_once_init_enter (&store->cache))
     {
       store->free_cache = destroy;
@@ -173,7 +223,9 @@ cprof_trace_track (const CprofTrace *trace, uint32_t index)
 const CprofTrack *
 cprof_trace_track_by_id (const CprofTrace *trace, uint32_t id)
 {
-  return id < trace->n_tracks ? &trace->tracks[trace->places[id]] : NULL;
+  if (id >= trace->n_ids || trace->places[id] == CPROF_NONE)
+    return NULL;
+  return &trace->tracks[trace->places[id]];
 }
 
 const CprofTrack *

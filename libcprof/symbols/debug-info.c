@@ -164,6 +164,7 @@ describe_function (CprofDebugInfo *info, const CprofUnit *unit, Dwarf_Die *die, 
       cprof_source_path_of (info, unit, dwarf_attr_integrate (die, DW_AT_decl_file, &attribute));
 
   frame->name = cprof_die_name (&info->names, die, frame->is_inlined ? NULL : symbol);
+  frame->is_artificial = cprof_die_is_artificial (die);
   if (frame->file == NULL)
     frame->file = file;
   if (file != NULL && strcmp (file, frame->file) == 0)

@@ -52,6 +52,9 @@ void cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char
  * inlined call. */
 const char *cprof_die_name (CprofNameCache *names, Dwarf_Die *die, const char *symbol);
 
+/* See CprofSymbolFrame.is_artificial. */
+bool cprof_die_is_artificial (Dwarf_Die *die);
+
 /* Returns the tidy path of @file, a string from libdw's line table of @unit, or NULL for NULL. */
 const char *cprof_source_path (CprofDebugInfo *info, const CprofUnit *unit, const char *file);
 /* Returns the path that @attribute, a DW_AT_call_file or DW_AT_decl_file, stands for, or NULL. */

@@ -131,3 +131,17 @@ cprof_die_name (CprofNameCache *names, Dwarf_Die *die, const char *symbol)
     qualified = cprof_name_cache_keep (names, declaration.addr, qualify (&declaration, name));
   return qualified != NULL ? qualified : name;
 }
+
+/* Compilers also mark lambdas, OpenMP regions, coroutines and the initializers of globals, which
+ * hold the user's lines. Of those only a lambda is a member. */
+bool
+cprof_die_is_artificial (Dwarf_Die *die)
+{
+  const char *name;
+
+  if (!dwarf_hasattr_integrate (die, DW_AT_artificial)
+      || !dwarf_hasattr_integrate (die, DW_AT_object_pointer))
+    return false;
+  name = read_string (die, DW_AT_name);
+  return name != NULL && strncmp (name, "operator()", strlen ("operator()")) != 0;
+}

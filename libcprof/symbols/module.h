@@ -32,7 +32,8 @@ typedef struct
   uint32_t line;          /* in file: the address's own, or that of the inlined call; or 0 */
   uint32_t function_line; /* where the function is declared in file, or 0 */
   bool is_inlined;
-  bool is_unnamed; /* no symbol: name is "libfoo.so+0x1234" */
+  bool is_artificial; /* a member that the compiler wrote, whose line is only its class's */
+  bool is_unnamed;    /* no symbol: name is "libfoo.so+0x1234" */
 } CprofSymbolFrame;
 
 /* Names @address: for a return address, pass one less. Returns the number of @frames, at least 1,

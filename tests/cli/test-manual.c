@@ -84,6 +84,7 @@ test_bash_completes (void)
 {
   assert_completes ("rep", "report");
   assert_completes ("report --js", "--json");
+  assert_completes ("diff --own-", "--own-code");
   assert_completes ("export --format ve", "vega-lite");
   assert_completes ("export --format = pp", "pprof");
   assert_completes ("record -o x -e page", "page-faults");

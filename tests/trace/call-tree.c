@@ -66,11 +66,20 @@ static void
 test_folds_and_hides (void)
 {
   g_autoptr (Model) model = new_sampled ();
-  g_autoptr (CprofMatch) hide = cprof_match_new (model->catalog, "M|a");
+  g_autoptr (CprofTransforms) fold = cprof_transforms_new (NULL, FALSE);
+  g_autoptr (CprofTransforms) hide = cprof_transforms_new (NULL, FALSE);
 
-  assert_tree (model, (CprofCallTreeOptions){ .by_function = TRUE, .fold_recursion = TRUE },
+  cprof_transforms_add (fold, CPROF_TRANSFORM_FOLD_RECURSION, NULL);
+  cprof_transforms_add (hide, CPROF_TRANSFORM_HIDE, "M|a");
+  assert_tree (model, (CprofCallTreeOptions){ .by_function = TRUE, .transforms = fold },
                "1m:2 0+7 2a:4 0+4 2b:6 4+3");
-  assert_tree (model, (CprofCallTreeOptions){ .hide = hide }, "1b:5 0+5 1b:6 5+2");
+  assert_tree (model, (CprofCallTreeOptions){ .transforms = hide }, "1b:5 0+5 1b:6 5+2");
+
+  cprof_model_push_edges (model, 0, "a+0 b+1 b+2 -3 -4 -10");
+  assert_tree (model, (CprofCallTreeOptions){ CPROF_SOURCE_SECTIONS, .transforms = hide },
+               "1b:0 0+3 2b:0 0+1");
+  assert_tree (model, (CprofCallTreeOptions){ CPROF_SOURCE_SECTIONS, .transforms = fold },
+               "1a:0 0+10 2b:0 0+3");
 }
 
 static void
@@ -91,12 +100,14 @@ test_copes_with_100000_frames (void)
   g_autoptr (CprofSummary) summary = NULL;
   g_autoptr (CprofCallTree) tree = NULL;
   g_autoptr (CprofMatch) match = NULL;
+  g_autoptr (CprofTransforms) fold = cprof_transforms_new (NULL, FALSE);
 
+  cprof_transforms_add (fold, CPROF_TRANSFORM_FOLD_RECURSION, NULL);
   for (int i = 1; i < 100000; i++)
     g_string_append_printf (stack, ";f%d", i);
   cprof_model_push_sample (model, 10, 3, stack->str);
   summary = cprof_summarize (cprof_model_snapshot (model), NULL, 0, NULL, NULL);
-  tree = cprof_call_tree_new (summary, &(CprofCallTreeOptions){ 0, TRUE, TRUE, TRUE }, NULL, NULL);
+  tree = cprof_call_tree_new (summary, &(CprofCallTreeOptions){ 0, TRUE, TRUE, fold }, NULL, NULL);
   match = cprof_match_new (model->catalog, "f9*9");
   g_assert_cmpuint (tree->max_depth, ==, 100000);
   g_assert_cmpstr (cprof_call_tree_name (tree, 100000), ==, "root");

@@ -13,6 +13,8 @@ main (int argc, char **argv)
   cprof_test_add_digest ();
   cprof_test_add_call_tree ();
   cprof_test_add_inspect ();
+  cprof_test_add_places ();
+  cprof_test_add_transforms ();
   cprof_test_add_text ();
   return g_test_run ();
 }

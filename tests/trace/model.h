@@ -52,4 +52,6 @@ void cprof_test_add_summary (void);
 void cprof_test_add_digest (void);
 void cprof_test_add_call_tree (void);
 void cprof_test_add_inspect (void);
+void cprof_test_add_places (void);
+void cprof_test_add_transforms (void);
 void cprof_test_add_text (void);

@@ -282,6 +282,7 @@ cprof_application_handle_local_options (GApplication *application, GVariantDict 
   g_autofree const char **arguments = NULL;
   g_autofree const char **threads = NULL;
   g_autoptr (GError) error = NULL;
+  g_auto (CprofStackOptions) stacks = { 0 };
   const char *from = NULL;
   const char *to = NULL;
   unsigned n_pipes = 0;
@@ -295,12 +296,21 @@ cprof_application_handle_local_options (GApplication *application, GVariantDict 
   g_variant_dict_lookup (options, "from", "&s", &from);
   g_variant_dict_lookup (options, "to", "&s", &to);
   g_variant_dict_lookup (options, "thread", "^a&s", &threads);
-  if (!cprof_arguments_parse_filter (from, to, threads, &self->filter, &error))
+  g_variant_dict_lookup (options, "in", "s", &stacks.in_section);
+  g_variant_dict_lookup (options, "focus", "s", &stacks.focus);
+  g_variant_dict_lookup (options, "own-code", "b", &stacks.own_code);
+  g_variant_dict_lookup (options, "own", "^as", &stacks.own);
+  g_variant_dict_lookup (options, "hide", "^as", &stacks.hide);
+  g_variant_dict_lookup (options, "fold-recursion", "b", &stacks.fold_recursion);
+  g_variant_dict_lookup (options, "full-names", "b", &stacks.full_names);
+  if (!cprof_arguments_parse_filter (from, to, threads, &stacks, &self->filter, &error))
     return refuse (EXIT_USAGE, error->message);
   if (g_variant_dict_lookup (options, G_OPTION_REMAINING, "^a&ay", &arguments))
     n_pipes = take_paths (self, arguments);
-  if (self->filter != NULL && self->paths == NULL)
+  if (cprof_filter_selects (self->filter) && self->paths == NULL)
     return refuse (EXIT_USAGE, _ ("--from, --to and --thread need a file."));
+  if (self->filter != NULL && self->paths == NULL)
+    return refuse (EXIT_USAGE, _ ("The options that shape stacks need a file."));
   if (n_pipes > 1)
     return refuse (EXIT_USAGE, _ ("Standard input can be read only once."));
   if (n_pipes > 0 && isatty (STDIN_FILENO))
@@ -362,6 +372,18 @@ cprof_application_init (CprofApplication *self)
       N_ ("TIME") },
     { "thread", 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL,
       N_ ("Load only the threads with this id, name or pattern"), N_ ("THREAD") },
+    { "in", 0, 0, G_OPTION_ARG_STRING, NULL, N_ ("Load only the samples inside this section"),
+      N_ ("SECTION") },
+    { "focus", 0, 0, G_OPTION_ARG_STRING, NULL, N_ ("Load only this function and what it calls"),
+      N_ ("FUNCTION") },
+    { "own-code", 0, 0, G_OPTION_ARG_NONE, NULL, N_ ("Charge library code to its own caller") },
+    { "own", 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL, N_ ("Count only this as own code"),
+      N_ ("PATTERN") },
+    { "hide", 0, 0, G_OPTION_ARG_STRING_ARRAY, NULL, N_ ("Charge these frames to their callers"),
+      N_ ("PATTERN") },
+    { "fold-recursion", 0, 0, G_OPTION_ARG_NONE, NULL,
+      N_ ("Show a recursive function once in a stack") },
+    { "full-names", 0, 0, G_OPTION_ARG_NONE, NULL, N_ ("Never shorten the names of functions") },
     { "version", 0, 0, G_OPTION_ARG_NONE, NULL, N_ ("Print the version") },
     { G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, NULL, NULL, N_ ("[FILE…]") },
     { NULL },

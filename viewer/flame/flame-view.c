@@ -16,7 +16,6 @@ struct _CprofFlameView
   gboolean is_stale;          /* it changed while out of sight */
   GSimpleActionGroup *actions;
   CprofCallTreeOptions options;
-  CprofMatch *hide; /* of those options */
 
   CprofFlameGraph *graph;
   GtkWidget *chooser;
@@ -29,7 +28,7 @@ typedef struct
 {
   CprofSummary *summary;
   CprofCallTreeOptions options;
-  char *hide;
+  CprofTransforms *transforms;
   CprofCallTree *tree;
 } Request;
 
@@ -39,12 +38,8 @@ static void
 build_tree (gpointer data, const CprofProgress *progress)
 {
   Request *request = data;
-  g_autoptr (CprofMatch) hide = NULL;
   g_autoptr (GError) error = NULL;
 
-  if (*request->hide != '\0')
-    hide = cprof_match_new (request->summary->catalog, request->hide);
-  request->options.hide = hide;
   request->tree = cprof_call_tree_new (request->summary, &request->options, progress, &error);
 }
 
@@ -79,7 +74,7 @@ free_request (gpointer data)
 
   g_clear_pointer (&request->tree, cprof_call_tree_unref);
   cprof_summary_unref (request->summary);
-  g_free (request->hide);
+  cprof_transforms_unref (request->transforms);
   g_free (request);
 }
 
@@ -97,8 +92,20 @@ read_controls (CprofFlameView *self)
 {
   return (CprofCallTreeOptions){ .source = cprof_source_chooser_get (self->chooser),
                                  .bottom_up = is_on (self, "bottom-up"),
-                                 .by_function = is_on (self, "by-function"),
-                                 .fold_recursion = is_on (self, "fold-recursion") };
+                                 .by_function = is_on (self, "by-function") };
+}
+
+static CprofTransforms *
+read_transforms (CprofFlameView *self)
+{
+  const char *pattern = gtk_editable_get_text (GTK_EDITABLE (self->hide_entry));
+  CprofTransforms *transforms = cprof_transforms_new (NULL, FALSE);
+
+  if (*pattern != '\0')
+    cprof_transforms_add (transforms, CPROF_TRANSFORM_HIDE, pattern);
+  if (is_on (self, "fold-recursion"))
+    cprof_transforms_add (transforms, CPROF_TRANSFORM_FOLD_RECURSION, NULL);
+  return transforms;
 }
 
 static void
@@ -121,7 +128,7 @@ request_tree (CprofFlameView *self, void (*submit) (CprofJob *job, gpointer requ
   request = g_new0 (Request, 1);
   request->summary = cprof_summary_ref (summary);
   request->options = options;
-  request->hide = g_strdup (gtk_editable_get_text (GTK_EDITABLE (self->hide_entry)));
+  request->options.transforms = request->transforms = read_transforms (self);
   submit (&self->job, request);
 }
 
@@ -255,7 +262,6 @@ cprof_flame_view_dispose (GObject *object)
   CprofFlameView *self = CPROF_FLAME_VIEW (object);
 
   cprof_job_cancel (&self->job);
-  g_clear_pointer (&self->hide, cprof_match_unref);
   g_clear_object (&self->actions);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (cprof_flame_view_parent_class)->dispose (object);
@@ -323,14 +329,7 @@ cprof_flame_view_get_graph (CprofFlameView *self)
 const CprofCallTreeOptions *
 cprof_flame_view_get_options (CprofFlameView *self)
 {
-  CprofCatalog *catalog = cprof_document_get_catalog (self->document);
-  const char *pattern = gtk_editable_get_text (GTK_EDITABLE (self->hide_entry));
-
-  g_clear_pointer (&self->hide, cprof_match_unref);
-  if (catalog != NULL && *pattern != '\0')
-    self->hide = cprof_match_new (catalog, pattern);
   self->options = read_controls (self);
-  self->options.hide = self->hide;
   return &self->options;
 }
 

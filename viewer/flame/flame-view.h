@@ -12,7 +12,7 @@ G_DECLARE_FINAL_TYPE (CprofFlameView, cprof_flame_view, CPROF, FLAME_VIEW, GtkBo
 
 GtkWidget *cprof_flame_view_new (CprofDocument *document);
 CprofFlameGraph *cprof_flame_view_get_graph (CprofFlameView *self);
-/* What the controls say now. It lives until the next call. */
+/* What the controls say now, less the transforms. It lives until the next call. */
 const CprofCallTreeOptions *cprof_flame_view_get_options (CprofFlameView *self);
 /* An event, or CPROF_SOURCE_SECTIONS. */
 uint32_t cprof_flame_view_get_source (CprofFlameView *self);

@@ -133,7 +133,8 @@ cprof_measure_fail (CprofCatalog *catalog, const CprofExportOptions *options, GE
     [CPROF_TRACE_SOURCE_SECTIONS] = "no sections",
     [CPROF_TRACE_SOURCE_SAMPLES] = "no samples",
   };
-  g_autoptr (GString) text = g_string_new (options->filter != NULL ? "that part of the" : "the");
+  g_autoptr (GString) text =
+      g_string_new (cprof_filter_selects (options->filter) ? "that part of the" : "the");
 
   if (options->event == NULL)
     g_string_append_printf (text, " trace has %s", lacks[options->source]);

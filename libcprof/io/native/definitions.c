@@ -334,6 +334,8 @@ enter_recorded_chain (Definitions *self, Frame *frame, CprofSite base)
       site.function_line = link->function_line;
       if (level > 0 || (link->flags & CPROF_SYMBOL_INLINED))
         site.flags |= CPROF_SITE_INLINED;
+      if (link->flags & CPROF_SYMBOL_ARTIFICIAL)
+        site.flags |= CPROF_SITE_ARTIFICIAL;
       if (site.name == NULL || (link->flags & CPROF_SYMBOL_UNNAMED))
         site.flags |= CPROF_SITE_UNNAMED;
       if (site.name == NULL)
@@ -365,6 +367,7 @@ enter_resolved_chain (Definitions *self, Frame *frame, CprofSite base)
       site.line = found[i].line;
       site.function_line = found[i].function_line;
       site.flags |= found[i].is_inlined ? CPROF_SITE_INLINED : 0;
+      site.flags |= found[i].is_artificial ? CPROF_SITE_ARTIFICIAL : 0;
       chain[n - 1 - i] = cprof_catalog_intern_site (self->catalog, &site);
     }
   return true;

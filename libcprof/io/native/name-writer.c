@@ -195,6 +195,7 @@ define_symbol (NameWriter *self, uint32_t frame, uint32_t level, uint32_t n_leve
           .name_string = name, .file_string = file, .line = site->line,
           .function_line = site->function_line,
           .flags = (site->flags & CPROF_SITE_INLINED ? CPROF_SYMBOL_INLINED : 0)
+                   | (site->flags & CPROF_SITE_ARTIFICIAL ? CPROF_SYMBOL_ARTIFICIAL : 0)
                    | (site->flags & CPROF_SITE_UNNAMED ? CPROF_SYMBOL_UNNAMED : 0));
 }
 

@@ -1,0 +1,204 @@
+/* Ranks sites by how well a typed name fits them, and suggests names where none or several do. */
+#include "events/resolve.h"
+
+#include "cprof-trace.h"
+#include "events/site-cache.h"
+#include "symbols/short-name.h"
+
+#include <stdlib.h>
+
+#define MAX_LISTED 5
+#define MAX_TEMPLATE_DEPTH 3
+
+typedef enum
+{
+  FITS_NOT,
+  FITS_END,
+  FITS_WHOLE,
+} Fit;
+
+typedef struct
+{
+  CprofResolveKind kind;
+  const char *name;
+  Fit fit;
+} Query;
+
+typedef struct
+{
+  const char *name;
+  size_t distance;
+} Suggestion;
+
+static gboolean
+is_of_kind (const CprofSite *site, CprofResolveKind kind)
+{
+  return ((site->flags & CPROF_SITE_FRAME) != 0) == (kind == CPROF_RESOLVE_FUNCTION);
+}
+
+static Fit
+fit_text (const char *text, const char *name)
+{
+  if (!g_str_has_suffix (text, name))
+    return FITS_NOT;
+  if (strlen (text) == strlen (name))
+    return FITS_WHOLE;
+  return strchr (":./", text[strlen (text) - strlen (name) - 1]) != NULL ? FITS_END : FITS_NOT;
+}
+
+/* The spellings that tell colliding names apart in a list can be typed back too. */
+static Fit
+fit_abridged (const char *full, const char *name)
+{
+  Fit best = FITS_NOT;
+
+  for (unsigned depth = 0; depth <= MAX_TEMPLATE_DEPTH; depth++)
+    {
+      char *text = cprof_name_abridge (full, depth, strchr (name, '(') != NULL);
+      Fit fit = text != NULL ? fit_text (text, name) : FITS_NOT;
+
+      best = MAX (best, fit);
+      free (text);
+    }
+  return best;
+}
+
+static char *
+dup_without_arguments (const char *short_name)
+{
+  GString *bare = g_string_new (short_name);
+
+  g_string_replace (bare, "<" CPROF_ELLIPSIS ">", "", 0);
+  return g_string_free (bare, FALSE);
+}
+
+static Fit
+fit_site (CprofCatalog *catalog, CprofResolveKind kind, const char *name, uint32_t number)
+{
+  const CprofSite *site = cprof_catalog_site (catalog, number);
+  g_autofree char *bare = NULL;
+  Fit fit, other;
+
+  if (!is_of_kind (site, kind))
+    return FITS_NOT;
+  if (kind == CPROF_RESOLVE_SECTION || g_str_equal (site->name, name))
+    return fit_text (site->name, name);
+  bare = dup_without_arguments (cprof_site_short_name (catalog, number));
+  fit = fit_text (bare, name);
+  if (strpbrk (name, "<(") == NULL)
+    return fit;
+  other = fit_text (cprof_site_short_name (catalog, number), name)
+              ?: fit_abridged (site->name, name) ?: fit_text (site->name, name);
+  return MAX (fit, other);
+}
+
+gboolean
+cprof_resolve_may_fit (CprofCatalog *catalog, CprofResolveKind kind, const char *name,
+                       uint32_t site)
+{
+  return fit_site (catalog, kind, name, site) != FITS_NOT;
+}
+
+static gboolean
+test_site (CprofCatalog *catalog, uint32_t site, gconstpointer data)
+{
+  const Query *query = data;
+
+  return fit_site (catalog, query->kind, query->name, site) == query->fit;
+}
+
+/* The fewest edits that turn @name into some part of @text. */
+static size_t
+count_edits (const char *name, const char *text)
+{
+  size_t length = strlen (name), best = length;
+  g_autofree size_t *costs = g_new (size_t, length + 1);
+
+  for (size_t i = 0; i <= length; i++)
+    costs[i] = i;
+  for (; *text != '\0'; text++)
+    {
+      size_t diagonal = 0;
+
+      for (size_t i = 1; i <= length; i++)
+        {
+          size_t replaced = diagonal + (g_ascii_tolower (name[i - 1]) != g_ascii_tolower (*text));
+
+          diagonal = costs[i];
+          costs[i] = MIN (replaced, MIN (costs[i], costs[i - 1]) + 1);
+        }
+      best = MIN (best, costs[length]);
+    }
+  return best;
+}
+
+static int
+compare_suggestions (gconstpointer a, gconstpointer b)
+{
+  const Suggestion *x = a, *y = b;
+
+  return CPROF_COMPARE (x->distance, y->distance)
+             ?: CPROF_COMPARE (strlen (x->name), strlen (y->name)) ?: strcmp (x->name, y->name);
+}
+
+/* Returns the distinct short names of @match, or of all sites of the kind, the nearest first. */
+static GArray *
+list_names (CprofCatalog *catalog, const Query *query, const CprofMatch *match)
+{
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  GArray *names = g_array_new (FALSE, FALSE, sizeof (Suggestion));
+
+  for (uint32_t i = 0, n_sites = cprof_catalog_n_sites (catalog); i < n_sites; i++)
+    if (match != NULL ? cprof_match_has (match, i)
+                      : is_of_kind (cprof_catalog_site (catalog, i), query->kind))
+      {
+        Suggestion suggestion = { cprof_site_short_name (catalog, i) };
+
+        if (!g_hash_table_add (seen, (gpointer) suggestion.name))
+          continue;
+        suggestion.distance = count_edits (query->name, suggestion.name);
+        g_array_append_val (names, suggestion);
+      }
+  g_array_sort (names, compare_suggestions);
+  return names;
+}
+
+static void
+explain (const Query *query, const GArray *names, gboolean is_ambiguous, GError **error)
+{
+  const char *noun = query->kind == CPROF_RESOLVE_FUNCTION ? "function" : "section";
+  g_autoptr (GString) text = g_string_new (NULL);
+
+  if (is_ambiguous)
+    g_string_printf (text, "\"%s\" is the end of %u %ss' names; give more of it:", query->name,
+                     names->len, noun);
+  else if (names->len > 0)
+    g_string_printf (text, "there is no %s \"%s\"; the nearest:", noun, query->name);
+  else
+    g_string_printf (text, "there is no %s \"%s\", nor any other", noun, query->name);
+  for (guint i = 0; i < MIN (names->len, MAX_LISTED); i++)
+    g_string_append_printf (text, "%s \"%s\"", i > 0 ? "," : "",
+                            g_array_index (names, Suggestion, i).name);
+  g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT, text->str);
+}
+
+CprofMatch *
+cprof_resolve (CprofCatalog *catalog, CprofResolveKind kind, const char *name, GError **error)
+{
+  Query query = { kind, name, FITS_WHOLE };
+  g_autoptr (CprofMatch) wholes = cprof_match_new_by_test (catalog, test_site, &query);
+  g_autoptr (CprofMatch) ends = NULL;
+  g_autoptr (GArray) names = NULL;
+  gboolean has_ends;
+
+  if (cprof_match_n_sites (wholes) > 0)
+    return g_steal_pointer (&wholes);
+  query.fit = FITS_END;
+  ends = cprof_match_new_by_test (catalog, test_site, &query);
+  has_ends = cprof_match_n_sites (ends) > 0;
+  names = list_names (catalog, &query, has_ends ? ends : NULL);
+  if (has_ends && names->len == 1)
+    return g_steal_pointer (&ends);
+  explain (&query, names, has_ends, error);
+  return NULL;
+}

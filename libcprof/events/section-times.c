@@ -1,0 +1,148 @@
+/* Keeps the instances of every section that a name may mean, until the catalog is whole. */
+#include "events/section-times.h"
+
+#include "events/resolve.h"
+
+#include <stdlib.h>
+
+typedef struct
+{
+  int64_t start_ns;
+  int64_t end_ns;
+  uint32_t site;
+  uint32_t thread;
+} Instance;
+
+typedef enum
+{
+  UNDECIDED,
+  WANTED,
+  UNWANTED,
+} Verdict;
+
+struct CprofSectionTimes
+{
+  CprofCatalog *catalog;
+  const char *name;
+  GArray *verdicts;  /* of guint8, by site */
+  GPtrArray *open;   /* by thread: a GArray of the begins of its open sections */
+  GArray *instances; /* once finished: by thread and time, and none overlap */
+};
+
+CprofSectionTimes *
+cprof_section_times_new (CprofCatalog *catalog, const char *name)
+{
+  CprofSectionTimes *self = g_new (CprofSectionTimes, 1);
+
+  self->catalog = catalog;
+  self->name = name;
+  self->verdicts = g_array_new (FALSE, TRUE, sizeof (guint8));
+  self->open = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
+  self->instances = g_array_new (FALSE, FALSE, sizeof (Instance));
+  return self;
+}
+
+static void
+offer (CprofSectionTimes *self, Instance instance)
+{
+  guint8 *verdict;
+
+  if (instance.site >= self->verdicts->len)
+    g_array_set_size (self->verdicts, instance.site + 1);
+  verdict = &g_array_index (self->verdicts, guint8, instance.site);
+  if (*verdict == UNDECIDED)
+    *verdict =
+        cprof_resolve_may_fit (self->catalog, CPROF_RESOLVE_SECTION, self->name, instance.site)
+            ? WANTED
+            : UNWANTED;
+  if (*verdict == WANTED && instance.end_ns > instance.start_ns)
+    g_array_append_val (self->instances, instance);
+}
+
+void
+cprof_section_times_add_edges (CprofSectionTimes *self, uint32_t thread, const CprofEdge *edges,
+                               size_t n_edges)
+{
+  GArray *open;
+
+  while (self->open->len <= thread)
+    g_ptr_array_add (self->open, g_array_new (FALSE, FALSE, sizeof (CprofEdge)));
+  open = self->open->pdata[thread];
+  for (const CprofEdge *edge = edges; edge < edges + n_edges; edge++)
+    if (edge->kind == CPROF_EDGE_BEGIN)
+      g_array_append_vals (open, edge, 1);
+    else
+      {
+        const CprofEdge *begin = &g_array_index (open, CprofEdge, open->len - 1);
+
+        offer (self, (Instance){ begin->time_ns, edge->time_ns, begin->site, thread });
+        g_array_set_size (open, open->len - 1);
+      }
+}
+
+void
+cprof_section_times_add_span (CprofSectionTimes *self, const CprofEvent *span)
+{
+  if (span->kind == CPROF_EVENT_OVERLAP)
+    offer (self, (Instance){ span->time_ns, cprof_event_end_ns (span), span->site, span->thread });
+}
+
+static int
+compare_starts (const void *a, const void *b)
+{
+  const Instance *x = a, *y = b;
+
+  return CPROF_COMPARE (x->thread, y->thread) ?: CPROF_COMPARE (x->start_ns, y->start_ns);
+}
+
+gboolean
+cprof_section_times_finish (CprofSectionTimes *self, GError **error)
+{
+  g_autoptr (CprofMatch) match =
+      cprof_resolve (self->catalog, CPROF_RESOLVE_SECTION, self->name, error);
+  Instance *all = (Instance *) self->instances->data;
+  guint n_kept = 0;
+
+  if (match == NULL)
+    return FALSE;
+  g_array_sort (self->instances, compare_starts);
+  for (guint i = 0; i < self->instances->len; i++)
+    if (!cprof_match_has (match, all[i].site))
+      continue;
+    else if (n_kept > 0 && all[n_kept - 1].thread == all[i].thread
+             && all[n_kept - 1].end_ns >= all[i].start_ns)
+      all[n_kept - 1].end_ns = MAX (all[n_kept - 1].end_ns, all[i].end_ns);
+    else
+      all[n_kept++] = all[i];
+  g_array_set_size (self->instances, n_kept);
+  return TRUE;
+}
+
+static int
+compare_with_instant (const void *key, const void *element)
+{
+  const Instance *instant = key, *instance = element;
+
+  return CPROF_COMPARE (instant->thread, instance->thread)
+             ?: (instant->start_ns >= instance->end_ns) - (instant->start_ns < instance->start_ns);
+}
+
+gboolean
+cprof_section_times_contain (const CprofSectionTimes *self, uint32_t thread, int64_t time_ns)
+{
+  Instance instant = { .start_ns = time_ns, .thread = thread };
+
+  return self->instances->len > 0
+         && bsearch (&instant, self->instances->data, self->instances->len, sizeof instant,
+                     compare_with_instant)
+                != NULL;
+}
+
+void
+cprof_section_times_free (CprofSectionTimes *self)
+{
+  g_array_unref (self->verdicts);
+  g_ptr_array_unref (self->open);
+  g_array_unref (self->instances);
+  g_free (self);
+}
