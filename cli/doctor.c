@@ -133,7 +133,7 @@ check_ring_memory (void)
 
   /* The one ring just tried had the allowance of all CPUs to itself. */
   bytes = result == 0 ? (double) (n_pages * page_size) : 0;
-  if (!limits.is_privileged && limits.paranoid >= 0 && limits.mlock_kb >= 0
+  if (!limits.may_lock_memory && limits.paranoid >= 0 && limits.mlock_kb >= 0
       && limits.memlock_bytes >= 0)
     bytes = MIN (bytes, limits.mlock_kb * 1024.0
                             + (double) limits.memlock_bytes / (double) g_get_num_processors ());

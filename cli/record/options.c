@@ -28,6 +28,7 @@ typedef enum
 {
   OUTPUT,
   FREQUENCY,
+  PERIOD,
   EVENT,
   PID,
   DURATION,
@@ -58,6 +59,7 @@ static const struct
 } options[] = {
   [OUTPUT] = { "output", 'o', PATH, "FILE", "Write the trace to FILE (trace.cprof)" },
   [FREQUENCY] = { "frequency", 'F', RATE, "HZ", "Samples in each second of CPU time (1000)" },
+  [PERIOD] = { "period", 'c', WHOLE, "PERIOD", "Sample every PERIOD counts, or nanoseconds" },
   [EVENT] = { "event", 'e', EVENTS, "EVENT", "Sample on EVENT (cpu-clock); may be repeated" },
   [PID] = { "pid", 'p', WHOLE, "PID", "Sample a running process" },
   [DURATION] = { "duration", 0, TIME, "TIME", "With -p, stop after TIME" },
@@ -88,10 +90,8 @@ static const char *const expectations[] = {
 };
 
 static const Option conflicts[][2] = {
-  { CALIBRATE, PID },
-  { CALIBRATE, FREQUENCY },
-  { PID, STDIN },
-  { PID, TIMERS },
+  { CALIBRATE, PID },    { CALIBRATE, FREQUENCY }, { CALIBRATE, PERIOD },
+  { FREQUENCY, PERIOD }, { PID, STDIN },           { PID, TIMERS },
 };
 
 typedef struct
@@ -256,6 +256,17 @@ add_events (CprofSourceOptions *source, const Value *values)
   return source->n_events > 0 || REFUSE ("--event needs a name; see `cprof stat --list`");
 }
 
+/* A count that suits page faults would be far too short a period for a clock beside them. */
+static void
+set_period (CprofSourceOptions *source, uint64_t period)
+{
+  for (size_t i = 0; i < source->n_events; i++)
+    if (!cprof_session_event_is_clock (source->events[i]))
+      source->period_count = period;
+  if (source->period_count == 0)
+    source->period_ns = period;
+}
+
 static gboolean
 apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibration *calibration)
 {
@@ -282,7 +293,13 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
     job->session.method = CPROF_METHOD_TIMERS;
   if (values[FREQUENCY].is_given)
     job->session.source.period_ns = round (CPROF_NS_PER_S / values[FREQUENCY].real);
-  return fault == NULL ? add_events (&job->session.source, values) : REFUSE ("--%s", fault);
+  if (fault != NULL)
+    return REFUSE ("--%s", fault);
+  if (!add_events (&job->session.source, values))
+    return FALSE;
+  if (values[PERIOD].is_given)
+    set_period (&job->session.source, values[PERIOD].whole);
+  return TRUE;
 }
 
 gboolean

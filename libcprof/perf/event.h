@@ -11,6 +11,7 @@ typedef struct
   uint64_t config;
   bool is_clock;     /* it counts nanoseconds */
   bool needs_kernel; /* it happens only in the kernel, so with exclude_kernel it counts nothing */
+  uint32_t period;   /* for sampling, or 0 for the usual one of its type */
 } CprofPerfEventKind;
 
 /* Every named event. The last has a NULL name. */
@@ -19,12 +20,22 @@ extern const CprofPerfEventKind cprof_event_kinds[];
 /* Returns the named event that @attr is for, or NULL. */
 const CprofPerfEventKind *cprof_event_kind (const struct perf_event_attr *attr);
 
-/* perf_event_open(2), always close-on-exec. Returns the descriptor or a negative errno. */
+/* The period at which @attr's event, which is not a clock, is sampled unless one is chosen. */
+uint64_t cprof_event_default_period (const struct perf_event_attr *attr);
+/* Whether the processor's cores count @attr's event, and it does not say which kind of them. */
+bool cprof_event_is_for_any_core (const struct perf_event_attr *attr);
+
+/* perf_event_open(2), always close-on-exec, and for the kind of core that @cpu is. Returns the
+ * descriptor or a negative errno. */
 int cprof_event_open (const struct perf_event_attr *attr, pid_t pid, int cpu, int group_fd,
                       unsigned long flags);
 /* The same, with @read_format in place of the one in @attr. */
 int cprof_event_open_reading (const struct perf_event_attr *attr, uint64_t read_format, pid_t pid,
                               int cpu, int group_fd, unsigned long flags);
+/* The same for the kind of core with @pmu_type, or as @attr says if that is 0. */
+int cprof_event_open_for_core (const struct perf_event_attr *attr, uint64_t read_format,
+                               uint32_t pmu_type, pid_t pid, int cpu, int group_fd,
+                               unsigned long flags);
 /* Turns the event @fd on or off, and its whole group if it @is_leader. Returns 0 or a negative
  * errno. */
 int cprof_event_switch (int fd, bool is_leader, bool on);
@@ -46,6 +57,8 @@ typedef struct
   int64_t mlock_kb;           /* kernel.perf_event_mlock_kb: ring memory per CPU, for the user */
   int64_t memlock_bytes;      /* RLIMIT_MEMLOCK, which adds to that; INT64_MAX for no limit */
   bool is_privileged;         /* the process has CAP_PERFMON or CAP_SYS_ADMIN */
+  bool is_admin;              /* it has CAP_SYS_ADMIN */
+  bool may_lock_memory;       /* it has CAP_IPC_LOCK, so rings have no limit */
   bool has_seccomp;           /* a system call filter is in force */
 } CprofPerfLimits;
 

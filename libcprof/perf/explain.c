@@ -55,14 +55,16 @@ CprofPerfLimits
 cprof_perf_limits (void)
 {
   int64_t capabilities = read_number ("/proc/self/status", "CapEff:", 16);
-  int64_t enough = INT64_C (1) << CAP_PERFMON | INT64_C (1) << CAP_SYS_ADMIN;
+  uint64_t held = capabilities > 0 && !is_in_user_namespace () ? capabilities : 0;
   CprofPerfLimits limits = {
     .paranoid = read_number (SYSCTL "paranoid", "", 10),
     .max_sample_rate_hz = read_number (SYSCTL "max_sample_rate", "", 10),
     .max_stack = read_number (SYSCTL "max_stack", "", 10),
     .mlock_kb = read_number (SYSCTL "mlock_kb", "", 10),
     .memlock_bytes = CPROF_LIMIT_UNKNOWN,
-    .is_privileged = capabilities > 0 && (capabilities & enough) != 0 && !is_in_user_namespace (),
+    .is_privileged = (held >> CAP_PERFMON | held >> CAP_SYS_ADMIN) & 1,
+    .is_admin = held >> CAP_SYS_ADMIN & 1,
+    .may_lock_memory = held >> CAP_IPC_LOCK & 1,
     .has_seccomp = read_number ("/proc/self/status", "Seccomp:", 10) > 0,
   };
   struct rlimit memlock;
@@ -95,9 +97,11 @@ is_denial (int error)
 static CprofRefusal
 explain_no_perf (const CprofPerfLimits *limits, int error)
 {
-  if (is_denial (error) && limits->paranoid > 2 && !limits->is_privileged)
+  /* The levels above 2 are Debian's and Ubuntu's own, and their check ignores CAP_PERFMON. */
+  if (is_denial (error) && limits->paranoid > 2 && !limits->is_admin)
     return refusal ("run `sudo sysctl kernel.perf_event_paranoid=2`",
-                    "kernel.perf_event_paranoid is %" PRId64, limits->paranoid);
+                    "kernel.perf_event_paranoid is %" PRId64 "%s", limits->paranoid,
+                    limits->is_privileged ? ", where CAP_PERFMON is not enough" : "");
   if (limits->has_seccomp)
     return refusal ("allow that call; in a container, add the capability PERFMON",
                     "a seccomp filter refuses perf_event_open (%s)", strerror (error));

@@ -1,5 +1,6 @@
 perf_sources = files(
   'counter.c',
+  'cpus.c',
   'event.c',
   'explain.c',
   'ring.c',

@@ -2,6 +2,7 @@
 #include "sampling/arch.h"
 
 #include <elf.h>
+#include <pthread.h>
 #include <string.h>
 
 static bool
@@ -78,13 +79,38 @@ cprof_arch_for_machine (unsigned elf_machine)
   return NULL;
 }
 
+#if defined(__aarch64__)
+static CprofArch native;
+
+/* A signature fills the bits from the kernel's address size, which may be 36 to 52, up to bit 54.
+ * XPACLRI clears just those, and does nothing on a processor that cannot sign. */
+static void
+find_address_mask (void)
+{
+  register uint64_t link __asm__("x30") = (UINT64_C (1) << 55) - 1;
+
+  __asm__("hint #7" : "+r"(link));
+  native.address_mask = link;
+}
+
+static void
+describe_native (void)
+{
+  native = *cprof_arch_for_machine (EM_AARCH64);
+  find_address_mask ();
+}
+#endif
+
 const CprofArch *
 cprof_arch_native (void)
 {
 #if defined(__x86_64__)
   return cprof_arch_for_machine (EM_X86_64);
 #elif defined(__aarch64__)
-  return cprof_arch_for_machine (EM_AARCH64);
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+  pthread_once (&once, describe_native);
+  return &native;
 #else
 #error "cprof samples on x86-64 and AArch64 only"
 #endif

@@ -4,12 +4,17 @@
 #include "format/live.h"
 #include "sampling/thread.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
 /* A stack that runs into unknown code has /proc read again, but for no more than this share of the
  * time. */
 #define SCAN_SHARE 100
+
+#define WITH_ORIGIN(type) (sizeof (type) + sizeof (CprofPerfOrigin))
 
 typedef struct
 {
@@ -116,10 +121,13 @@ unwind_user_stack (CprofCollector *collector, CprofSeenProcess *process, const S
     process->next_scan_ns = now_ns + (cprof_now_ns () - now_ns) * SCAN_SHARE;
 }
 
-static void
-write_sample (CprofCollector *collector, CprofSampleTotals *tally, const CprofSeenThread *task,
-              uint64_t time_ns, uint32_t stack, uint64_t weight)
+void
+cprof_collector_write_sample (CprofCollector *collector, unsigned channel,
+                              const CprofSeenThread *task, uint64_t time_ns, uint32_t stack,
+                              uint64_t weight)
 {
+  CprofSampleTotals *tally = &collector->tallies[channel];
+
   tally->n_samples++;
   tally->weight += weight;
   cprof_writer_add (collector->tasks.writer, &(CprofRecord){ .kind = CPROF_RECORD_SAMPLE,
@@ -135,6 +143,7 @@ on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, c
 {
   const CprofPerfSample *record = data;
   CprofSampleTotals *tally = &collector->tallies[channel];
+  uint64_t weight = tally->fixed_period != 0 ? tally->fixed_period : record->period;
   uint32_t stack;
   Sample sample;
 
@@ -151,44 +160,11 @@ on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, c
   tally->n_truncated += collector->unwound.end != CPROF_UNWOUND_WHOLE;
 
   if (channel == CPROF_CHANNEL_WAIT_STACKS)
-    task->wait_stack = stack;
+    cprof_waits_add_stack (&collector->waits, task, stack, record->period == 1);
   else
-    write_sample (collector, tally, task, task->last_ns, stack, record->period);
-}
-
-static void
-end_wait (CprofCollector *collector, CprofSeenThread *task, uint64_t end_ns)
-{
-  uint64_t start_ns = task->off_since_ns;
-
-  if (start_ns != 0 && end_ns > start_ns)
-    {
-      cprof_writer_add (collector->tasks.writer,
-                        &(CprofRecord){ .kind = CPROF_RECORD_WAIT,
-                                        .time_ns = start_ns,
-                                        .length_ns = end_ns - start_ns,
-                                        .thread = task->id,
-                                        .flags = task->was_preempted ? CPROF_WAS_PREEMPTED : 0 });
-      if (task->wait_stack != 0)
-        write_sample (collector, &collector->tallies[CPROF_CHANNEL_WAIT_STACKS], task, start_ns,
-                      task->wait_stack, end_ns - start_ns);
-    }
-  task->off_since_ns = 0;
-  task->wait_stack = 0;
-}
-
-static void
-on_switch (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
-{
-  const struct perf_event_header *header = data;
-
-  if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
-    {
-      task->off_since_ns = task->last_ns;
-      task->was_preempted = header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-    }
-  else
-    end_wait (collector, task, task->last_ns);
+    cprof_collector_write_sample (collector, channel, task, task->life.last_ns, stack, weight);
+  if (channel == 0 && tally->is_clock)
+    task->life.sampled_ns += weight;
 }
 
 /* Returns the string that follows the first @offset bytes of a record, or NULL if it has no end. */
@@ -225,9 +201,10 @@ on_comm (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
   const CprofPerfComm *record = data;
   const char *name = text_of (&record->header, sizeof *record);
 
-  task = record->header.misc & PERF_RECORD_MISC_COMM_EXEC
-             ? cprof_task_table_exec (&collector->tasks, record->pid, task->last_ns)
-             : cprof_task_table_get (&collector->tasks, record->pid, record->tid, task->last_ns);
+  task =
+      record->header.misc & PERF_RECORD_MISC_COMM_EXEC
+          ? cprof_task_table_exec (&collector->tasks, record->pid, task->life.last_ns)
+          : cprof_task_table_get (&collector->tasks, record->pid, record->tid, task->life.last_ns);
   if (task != NULL && name != NULL)
     cprof_task_table_rename (&collector->tasks, task, name);
 }
@@ -235,14 +212,15 @@ on_comm (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
 static void
 on_fork (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
-  const CprofPerfTask *record = data;
+  CprofPerfTask record = *(const CprofPerfTask *) data;
 
-  if (collector->only_pid != 0 && (pid_t) record->pid != collector->only_pid)
+  if (collector->only_pid != 0 && (pid_t) record.pid != collector->only_pid)
     return;
-  task = cprof_task_table_fork (&collector->tasks, record);
-  if (task != NULL && collector->has_waits)
+  record.time_ns += collector->clock_offset_ns;
+  task = cprof_task_table_fork (&collector->tasks, &record);
+  if (task != NULL && collector->tasks.has_waits)
     {
-      task->off_since_ns = task->last_ns = record->time_ns;
+      task->life.off_since_ns = record.time_ns;
       task->was_preempted = true;
     }
 }
@@ -253,21 +231,20 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
   const CprofPerfTask *record = data;
 
   task = cprof_map_find (&collector->tasks.threads, record->tid)->pointer;
-  if (task != NULL)
-    cprof_task_table_exit (&collector->tasks, task);
+  if (task == NULL)
+    return;
+  task->life.last_ns = MAX (task->life.last_ns, record->time_ns + collector->clock_offset_ns);
+  cprof_waits_end (collector, task, task->life.last_ns);
+  /* The timers add the thread's last reading of its own CPU clock. */
+  if (record->header.size >= WITH_ORIGIN (CprofPerfTask) + sizeof (uint64_t))
+    task->life.clock_ns = *(const uint64_t *) (record + 1);
+  cprof_task_table_exit (&collector->tasks, task);
 }
 
 static void
 on_lost (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   collector->tallies[channel].n_lost += ((const CprofPerfLost *) data)->n_lost;
-
-  /* Any wait may have ended in the gap. */
-  if (channel == CPROF_CHANNEL_TASKS)
-    {
-      CPROF_MAP_FOREACH (&collector->tasks.threads, task)
-        task->off_since_ns = task->wait_stack = 0;
-    }
 }
 
 static void
@@ -275,8 +252,6 @@ on_throttle (CprofCollector *collector, unsigned channel, CprofSeenThread *task,
 {
   collector->tallies[channel].n_throttled++;
 }
-
-#define WITH_ORIGIN(type) (sizeof (type) + sizeof (CprofPerfOrigin))
 
 static const struct
 {
@@ -286,7 +261,7 @@ static const struct
   bool needs_task; /* the thread that caused the record */
 } handlers[] = {
   [PERF_RECORD_SAMPLE] = { on_sample, sizeof (CprofPerfSample), true },
-  [PERF_RECORD_SWITCH] = { on_switch, WITH_ORIGIN (struct perf_event_header), true },
+  [PERF_RECORD_SWITCH] = { NULL, WITH_ORIGIN (struct perf_event_header), true },
   [PERF_RECORD_MMAP2] = { on_mapping, WITH_ORIGIN (CprofPerfMapping), true },
   [PERF_RECORD_COMM] = { on_comm, WITH_ORIGIN (CprofPerfComm), true },
   [PERF_RECORD_FORK] = { on_fork, WITH_ORIGIN (CprofPerfTask) },
@@ -303,8 +278,29 @@ catch_up (CprofCollector *collector, const struct perf_event_header *header)
 
   memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);
   collector->catch_up = NULL;
-  function (collector, origin.time_ns, collector->catch_up_data);
+  function (collector, origin.time_ns + collector->clock_offset_ns, collector->catch_up_data);
   collector->catch_up = function;
+}
+
+static void
+advance (CprofCollector *collector, CprofSeenThread *task, const struct perf_event_header *header,
+         uint64_t time_ns)
+{
+  /* An interrupt can put a later record ahead of the one that was being written. */
+  time_ns = MAX (time_ns, task->life.last_ns);
+
+  if (header->type != PERF_RECORD_SWITCH)
+    {
+      /* It is running, so if it seems to wait, the record that said otherwise was missed. */
+      if (!(header->misc & PERF_RECORD_MISC_KERNEL))
+        cprof_waits_end (collector, task, time_ns);
+    }
+  else if (header->misc & PERF_RECORD_MISC_SWITCH_OUT)
+    cprof_waits_switch_out (collector, task, time_ns,
+                            header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
+  else
+    cprof_waits_switch_in (collector, task, time_ns);
+  task->life.last_ns = time_ns;
 }
 
 void
@@ -314,7 +310,7 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
   CprofSeenThread *task = NULL;
   CprofPerfOrigin origin;
 
-  if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].handle == NULL
+  if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].min_size == 0
       || header->size < handlers[header->type].min_size)
     return;
   if (collector->catch_up != NULL)
@@ -325,20 +321,17 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
       memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);
       /* A thread that has all but ended has lost its number. */
       if ((pid_t) origin.pid <= 0 || (pid_t) origin.tid <= 0
+          || (pid_t) origin.tid == collector->own_tid
           || (collector->only_pid != 0 && (pid_t) origin.pid != collector->only_pid))
         return;
+      origin.time_ns += collector->clock_offset_ns;
       task = cprof_task_table_get (&collector->tasks, origin.pid, origin.tid, origin.time_ns);
       if (task == NULL)
         return;
-
-      /* An interrupt can put a later record ahead of the one that was being written. */
-      if (origin.time_ns > task->last_ns)
-        task->last_ns = origin.time_ns;
-      /* It is running, so if it seems to wait, the record that said otherwise was missed. */
-      if (header->type != PERF_RECORD_SWITCH && !(header->misc & PERF_RECORD_MISC_KERNEL))
-        task->off_since_ns = 0;
+      advance (collector, task, header, origin.time_ns);
     }
-  handlers[header->type].handle (collector, channel, task, header);
+  if (handlers[header->type].handle != NULL)
+    handlers[header->type].handle (collector, channel, task, header);
 }
 
 /* A thread that was just joined may still be listed. @fields is its stat from the end of the name,
@@ -369,8 +362,12 @@ cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t
 
   *name_end = '\0';
   cprof_task_table_rename (&collector->tasks, task, name + 1);
-  if (collector->has_waits && name_end[2] != 'R')
-    task->off_since_ns = task->last_ns = start_ns;
+  task->life = (CprofLife){ .start_ns = start_ns, .last_ns = start_ns };
+  cprof_life_read_clock (&task->life, pid, tid);
+  task->life.clock_base_ns = task->life.clock_ns;
+  task->life.clock_ns = task->life.clock_read_ns = 0;
+  if (collector->tasks.has_waits && name_end[2] != 'R')
+    task->life.off_since_ns = start_ns;
   if (task->process->space.n_mappings == 0)
     cprof_task_table_scan (&collector->tasks, task->process);
 }
@@ -380,6 +377,12 @@ cprof_collector_end (CprofCollector *collector, uint64_t end_ns)
 {
   CprofSeenThread *task;
 
+  cprof_task_table_read_clocks (&collector->tasks);
+  /* A thread may be gone though no record has said so. */
   CPROF_MAP_FOREACH (&collector->tasks.threads, task)
-    end_wait (collector, task, end_ns);
+    if (tgkill (task->process->pid, task->tid, 0) == 0 || errno != ESRCH)
+      {
+        task->life.last_ns = MAX (task->life.last_ns, end_ns);
+        cprof_waits_end (collector, task, task->life.last_ns);
+      }
 }

@@ -3,9 +3,12 @@ sampling_sources = files(
   'arch.c',
   'calibration.c',
   'collector.c',
+  'descriptors.c',
   'expression.c',
   'image.c',
   'left-alone.c',
+  'life.c',
+  'overhead.c',
   'perf-source.c',
   'ring-set.c',
   'rounds.c',
@@ -19,4 +22,5 @@ sampling_sources = files(
   'thread.c',
   'timer-source.c',
   'unwind.c',
+  'waits.c',
 )

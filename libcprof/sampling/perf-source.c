@@ -1,6 +1,8 @@
 /* Samples from the kernel. An inherited event can only be mapped if it is tied to a CPU, so each
  * thread that exists gets one event for each channel and CPU, and its descendants inherit them. */
+#include "format/live.h"
 #include "perf/event.h"
+#include "sampling/descriptors.h"
 #include "sampling/ring-set.h"
 #include "sampling/source.h"
 #include "sampling/thread.h"
@@ -22,6 +24,7 @@
 #define MAX_CHANNEL_BYTES (256 << 20) /* on all CPUs together */
 #define BURSTY_RING_BYTES (8 << 20)   /* for events that do not come at a steady rate */
 #define TASK_RING_BYTES (256 << 10)
+#define SWITCH_RING_BYTES (4 << 20) /* the tasks' ring, if it takes switches too */
 
 /* A sample takes up all its room for the stack in the ring, however little is copied. So the
  * largest is used only where the ring holds this long of them. */
@@ -30,20 +33,40 @@
 
 #define MAX_ATTACH_TRIES 5
 
+/* Each channel has an event. The stacks of waits have a second, which takes every switch and is on
+ * only while there are few. A period cannot be changed in the copies that threads inherit. */
+enum
+{
+  DENSE_WAIT_STACKS = CPROF_N_CHANNELS,
+  N_ROLES,
+};
+
 typedef struct
 {
   int fd;
-  unsigned channel;
+  unsigned role;
 } Event;
 
 typedef struct
 {
   CprofSampleSource source;
   CprofRingSet *rings;
-  struct perf_event_attr attrs[CPROF_N_CHANNELS]; /* with a size of 0 where there is none */
+  struct perf_event_attr attrs[N_ROLES]; /* with a size of 0 where there is none */
   Event *events;
   size_t n_events;
+  pid_t pid;
+  CprofCpuSet cpus;
+  CprofDescriptorRoom room;
+  bool is_stopped;
+  bool is_rationed;
+  uint64_t n_dense_stacks; /* when that was last enforced */
 } PerfSource;
+
+static unsigned
+channel_of (unsigned role)
+{
+  return role == DENSE_WAIT_STACKS ? CPROF_CHANNEL_WAIT_STACKS : role;
+}
 
 static bool
 wait_for (CprofSampleSource *source, int fd, int timeout_ms)
@@ -54,7 +77,20 @@ wait_for (CprofSampleSource *source, int fd, int timeout_ms)
 static void
 drain (CprofSampleSource *source, CprofCollector *collector)
 {
-  cprof_ring_set_drain (((PerfSource *) source)->rings, collector);
+  PerfSource *self = (PerfSource *) source;
+  const CprofWaits *waits = &collector->waits;
+
+  cprof_ring_set_drain (self->rings, collector);
+
+  /* An exec turns its thread's events on again. */
+  if (!self->is_stopped
+      && (waits->is_rationed != self->is_rationed
+          || (waits->is_rationed && waits->n_dense_stacks != self->n_dense_stacks)))
+    for (size_t i = 0; i < self->n_events; i++)
+      if (self->events[i].role == DENSE_WAIT_STACKS)
+        cprof_event_switch (self->events[i].fd, false, !waits->is_rationed);
+  self->is_rationed = waits->is_rationed;
+  self->n_dense_stacks = waits->n_dense_stacks;
 }
 
 /* An overflow that no record follows is in this count of lost records, but in no ring. */
@@ -68,7 +104,7 @@ count (CprofSampleSource *source, unsigned channel)
     {
       uint64_t values[2] = { 0 };
 
-      if (self->events[i].channel == channel
+      if (channel_of (self->events[i].role) == channel
           && read (self->events[i].fd, values, sizeof values) > 0)
         {
           total.count += values[0];
@@ -88,6 +124,7 @@ switch_all (PerfSource *self, unsigned long request)
 static void
 stop (CprofSampleSource *source)
 {
+  ((PerfSource *) source)->is_stopped = true;
   switch_all ((PerfSource *) source, PERF_EVENT_IOC_DISABLE);
 }
 
@@ -134,6 +171,15 @@ plan_samples (struct perf_event_attr *attr, const CprofSourceOptions *options, c
   attr->sample_stack_user = options->stack_bytes;
 }
 
+/* Asked for each sample's period, the kernel samples a software event at every count, whatever its
+ * fixed period. The address, which nothing reads, keeps that word's place in the record. */
+static void
+fix_period (struct perf_event_attr *attr, uint64_t period)
+{
+  attr->sample_period = period;
+  attr->sample_type = (attr->sample_type & ~(uint64_t) PERF_SAMPLE_PERIOD) | PERF_SAMPLE_ADDR;
+}
+
 static size_t
 ring_bytes_for (uint64_t wanted)
 {
@@ -146,14 +192,15 @@ ring_bytes_for (uint64_t wanted)
 }
 
 static void
-plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
+plan (PerfSource *self, const CprofSourceOptions *options, CprofCollector *collector,
+      size_t *ring_bytes)
 {
   bool may_see_kernel = cprof_event_probe ("cpu-clock:uk") == 0;
   struct perf_event_attr *attr;
 
   for (size_t i = 0; i < options->n_events; i++)
     {
-      const CprofPerfEventKind *kind;
+      CprofSampleTotals *tally = &collector->tallies[i];
 
       attr = &self->attrs[i];
       plan_samples (attr, options, options->events[i]);
@@ -162,15 +209,23 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
       /* Recent kernels refuse an ordinary user even a chain that would always be empty. */
       attr->exclude_callchain_kernel = attr->exclude_kernel;
 
-      kind = cprof_event_kind (attr);
       ring_bytes[i] = ring_bytes_for (RING_SPAN_NS / options->period_ns * options->stack_bytes);
-      attr->freq = kind == NULL || !kind->is_clock;
       attr->sample_period = options->period_ns;
+      if (tally->is_clock)
+        continue;
+
+      tally->is_software = attr->type == PERF_TYPE_SOFTWARE;
+      if (ring_bytes[i] < BURSTY_RING_BYTES)
+        ring_bytes[i] = ring_bytes_for (BURSTY_RING_BYTES);
+      /* A period that follows the rate lags behind it, which favours bursts over steady code. */
+      attr->freq = options->follows_rate;
       if (attr->freq)
+        attr->sample_freq = (CPROF_NS_PER_S + options->period_ns - 1) / options->period_ns;
+      else
         {
-          attr->sample_freq = (CPROF_NS_PER_S + options->period_ns - 1) / options->period_ns;
-          if (ring_bytes[i] < BURSTY_RING_BYTES)
-            ring_bytes[i] = ring_bytes_for (BURSTY_RING_BYTES);
+          tally->fixed_period = options->period_count != 0 ? options->period_count
+                                                           : cprof_event_default_period (attr);
+          fix_period (attr, tally->fixed_period);
         }
     }
 
@@ -182,6 +237,8 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
       attr = &self->attrs[CPROF_CHANNEL_WAIT_STACKS];
       plan_samples (attr, options, "context-switches");
       attr->sample_period = 1;
+      self->attrs[DENSE_WAIT_STACKS] = *attr;
+      fix_period (attr, CPROF_RATIONED_WAIT_PERIOD);
       ring_bytes[CPROF_CHANNEL_WAIT_STACKS] = ring_bytes_for (BURSTY_RING_BYTES);
     }
 
@@ -199,20 +256,15 @@ plan (PerfSource *self, const CprofSourceOptions *options, size_t *ring_bytes)
                                     .task = 1,
                                     .context_switch = !options->no_waits };
   set_common (attr, options);
-  /* At a switch between relatives the kernel swaps their events, so a thread that starts many short
-   * ones would keep losing its progress towards a sample to them. Since Linux 6.12 this flag, on
-   * any of a thread's events, prevents that. */
-  attr->sample_type |= PERF_SAMPLE_READ;
-  ring_bytes[CPROF_CHANNEL_TASKS] = TASK_RING_BYTES;
+  ring_bytes[CPROF_CHANNEL_TASKS] =
+      options->no_waits ? TASK_RING_BYTES : ring_bytes_for (SWITCH_RING_BYTES);
 }
 
 /* Gives up the newest feature of @attr that can be done without. */
 static bool
 suit_older_kernel (struct perf_event_attr *attr)
 {
-  if (attr->sample_type & PERF_SAMPLE_READ)
-    attr->sample_type &= ~(uint64_t) PERF_SAMPLE_READ;
-  else if (attr->read_format != 0)
+  if (attr->read_format != 0)
     attr->read_format = 0;
   else if (attr->inherit_thread)
     attr->inherit_thread = 0;
@@ -224,7 +276,7 @@ suit_older_kernel (struct perf_event_attr *attr)
 }
 
 static int
-open_event (PerfSource *self, unsigned channel, pid_t tid, size_t cpu_index)
+open_event (PerfSource *self, unsigned role, pid_t tid, size_t cpu_index)
 {
   int cpu = cprof_ring_set_cpu (self->rings, cpu_index);
   Event *events = realloc (self->events, (self->n_events + 1) * sizeof *events);
@@ -233,32 +285,34 @@ open_event (PerfSource *self, unsigned channel, pid_t tid, size_t cpu_index)
   if (events == NULL)
     return -ENOMEM;
   self->events = events;
-  while ((fd = cprof_event_open (&self->attrs[channel], tid, cpu, -1, 0)) == -EINVAL
-         && suit_older_kernel (&self->attrs[channel]))
+  while ((fd = cprof_event_open (&self->attrs[role], tid, cpu, -1, 0)) == -EINVAL
+         && suit_older_kernel (&self->attrs[role]))
     continue;
   if (fd < 0)
     return fd;
-  events[self->n_events++] = (Event){ fd, channel };
-  return cprof_ring_set_connect (self->rings, channel, cpu_index, fd);
+  fd = cprof_descriptor_room_move (&self->room, fd);
+  events[self->n_events++] = (Event){ fd, role };
+  return cprof_ring_set_connect (self->rings, channel_of (role), cpu_index, fd);
 }
 
 /* The tasks' channel comes first, so that it is also enabled first. */
 static int
 open_thread (PerfSource *self, pid_t tid, CprofPerfOutcome *outcome)
 {
-  for (unsigned channel = CPROF_N_CHANNELS; channel-- > 0;)
+  for (unsigned step = 0; step < N_ROLES; step++)
     {
-      size_t n_cpus = self->attrs[channel].size != 0 ? cprof_ring_set_n_cpus (self->rings) : 0;
+      unsigned role = (CPROF_CHANNEL_TASKS + step) % N_ROLES;
+      size_t n_cpus = self->attrs[role].size != 0 ? cprof_ring_set_n_cpus (self->rings) : 0;
       size_t n_absent = 0;
 
       for (size_t i = 0; i < n_cpus; i++)
         {
-          int result = open_event (self, channel, tid, i);
+          int result = open_event (self, role, tid, i);
 
           /* Where the cores are of several kinds, some may lack the event. */
           if (result == 0 || (result == -ENOENT && ++n_absent < n_cpus))
             continue;
-          outcome->refused = self->attrs[channel];
+          outcome->refused = self->attrs[role];
           return result;
         }
     }
@@ -313,6 +367,8 @@ attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
   uint64_t start_ns;
   int result, n_tries = 0;
 
+  cprof_descriptor_room_open (&self->room, list_threads (pid, other_tid, &tids) * N_ROLES
+                                               * cprof_ring_set_n_cpus (self->rings));
   do
     {
       close_events (self);
@@ -321,6 +377,7 @@ attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
       result = open_threads (self, &tids, outcome);
     }
   while (result == 0 && list_threads (pid, other_tid, &tids) > 0 && ++n_tries < MAX_ATTACH_TRIES);
+  cprof_descriptor_room_close (&self->room);
 
   if (result == 0)
     {
@@ -335,6 +392,34 @@ attach (PerfSource *self, pid_t pid, pid_t other_tid, CprofCollector *collector,
     }
   cprof_map_clear (&tids, NULL);
   return result;
+}
+
+/* The kernel stamps records with the machine's clock, which a time namespace does not shift. */
+static int64_t
+read_clock_offset_ns (void)
+{
+  char text[256], *rest = NULL;
+  int64_t seconds;
+
+  if (cprof_live_read_text ("/proc/self/timens_offsets", text, sizeof text) > 0)
+    rest = strstr (text, "monotonic");
+  if (rest == NULL)
+    return 0;
+  seconds = strtoll (rest + strlen ("monotonic"), &rest, 10);
+  return seconds * (int64_t) CPROF_NS_PER_S + strtoll (rest, NULL, 10);
+}
+
+int
+cprof_perf_source_missed_cpu (const CprofSampleSource *source)
+{
+  const PerfSource *self = (const PerfSource *) source;
+  CprofCpuSet usable;
+
+  cprof_cpu_set_usable (&usable, self->pid);
+  for (int cpu = 0; cpu < CPROF_MAX_CPUS; cpu++)
+    if (cprof_cpu_set_has (&usable, cpu) && !cprof_cpu_set_has (&self->cpus, cpu))
+      return cpu;
+  return -1;
 }
 
 int
@@ -352,21 +437,27 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
   self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source };
   if (options.stack_bytes == 0)
     options.stack_bytes = MODEST_STACK_BYTES;
-  plan (self, &options, ring_bytes);
+  plan (self, &options, collector, ring_bytes);
   outcome->refused = self->attrs[0];
   outcome->wanted_ring_bytes = ring_bytes[0];
-  collector->has_waits = self->source.has_waits;
+  outcome->costs = cprof_sampling_costs_of_perf (&self->attrs[0]);
+  collector->tasks.has_waits = self->source.has_waits;
+  collector->waits.has_stacks = self->source.has_wait_stacks;
+  collector->clock_offset_ns = read_clock_offset_ns ();
+  collector->own_tid = gettid ();
+  self->pid = options.pid;
+  cprof_cpu_set_usable (&self->cpus, options.pid);
 
   /* A ring must hold a few samples. */
-  result = cprof_ring_set_new (ring_bytes, 4 * (size_t) options.stack_bytes, &self->rings);
+  result =
+      cprof_ring_set_new (&self->cpus, ring_bytes, 4 * (size_t) options.stack_bytes, &self->rings);
   outcome->ring_bytes = ring_bytes[0];
   outcome->has_no_rings = result == -ENOBUFS;
   if (given->stack_bytes == 0
       && ring_bytes[0] / CPROF_MAX_STACK_BYTES * options.period_ns >= LARGE_STACK_SPAN_NS)
     for (size_t i = 0; i < options.n_events; i++)
-      if (!self->attrs[i].freq)
+      if (collector->tallies[i].is_clock)
         self->attrs[i].sample_stack_user = CPROF_MAX_STACK_BYTES;
-  outcome->ring_span_ns = ring_bytes[0] / self->attrs[0].sample_stack_user * options.period_ns;
 
   /* The events for a command stay off in this thread. The command inherits copies that its exec
    * turns on. */
@@ -377,7 +468,8 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
     *source = &self->source;
   else
     {
-      collector->has_waits = false;
+      collector->tasks.has_waits = collector->waits.has_stacks = false;
+      collector->clock_offset_ns = collector->own_tid = 0;
       free_source (&self->source);
     }
   return result;

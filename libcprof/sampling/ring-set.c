@@ -1,7 +1,6 @@
 /* Maps the kernel's rings and merges them by time, reading each record where it lies. */
 #include "sampling/ring-set.h"
 
-#include "format/live.h"
 #include "perf/event.h"
 #include "perf/ring.h"
 #include "sampling/thread.h"
@@ -12,7 +11,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define MAX_CPUS 8192
 #define MIN_TASK_RING_BYTES (32 << 10)
 /* The reader is woken when a ring is this part full. */
 #define WAKE_DIVISOR 4
@@ -23,13 +21,14 @@ typedef struct
 {
   int fd;
   unsigned channel;
+  int cpu;
   CprofRing ring;
   uint64_t next_ns; /* the time of its oldest record */
 } Ring;
 
 struct CprofRingSet
 {
-  int cpus[MAX_CPUS];
+  int cpus[CPROF_MAX_CPUS];
   size_t n_cpus;
   Ring *rings;
   size_t n_rings;
@@ -38,28 +37,6 @@ struct CprofRingSet
   struct pollfd *polled; /* one for each ring, and the caller's */
   uint64_t scratch[CPROF_RING_MAX_RECORD / 8];
 };
-
-/* The kernel's list looks like "0-3,8-11". */
-static void
-list_cpus (CprofRingSet *set)
-{
-  char text[4096], *rest = text;
-
-  if (cprof_live_read_text ("/sys/devices/system/cpu/online", text, sizeof text) > 0)
-    while (*rest >= '0' && *rest <= '9')
-      {
-        long first = strtol (rest, &rest, 10);
-        long last = *rest == '-' ? strtol (rest + 1, &rest, 10) : first;
-
-        for (long cpu = first; cpu <= last && set->n_cpus < MAX_CPUS; cpu++)
-          set->cpus[set->n_cpus++] = cpu;
-        rest += *rest == ',';
-      }
-  if (set->n_cpus == 0)
-    for (long n = sysconf (_SC_NPROCESSORS_ONLN); (long) set->n_cpus < n && n <= MAX_CPUS;
-         set->n_cpus++)
-      set->cpus[set->n_cpus] = set->n_cpus;
-}
 
 static void
 close_rings (CprofRingSet *set)
@@ -88,7 +65,7 @@ open_ring (CprofRingSet *set, unsigned channel, int cpu, size_t bytes)
   Ring *ring = &set->rings[set->n_rings];
   int result;
 
-  *ring = (Ring){ cprof_event_open (&attr, 0, cpu, -1, 0), channel };
+  *ring = (Ring){ cprof_event_open (&attr, 0, cpu, -1, 0), channel, cpu };
   if (ring->fd < 0)
     return ring->fd;
   set->polled[set->n_rings++] = (struct pollfd){ ring->fd, POLLIN };
@@ -112,7 +89,7 @@ open_rings (CprofRingSet *set, const size_t *bytes)
   return result;
 }
 
-/* Halves the largest ring that can be, the last of equals. The tasks' ring counts four-fold, as its
+/* Halves the largest ring that can be, the last of equals. The tasks' ring counts twice, as its
  * records are small. */
 static bool
 shrink (size_t *bytes, size_t min_bytes)
@@ -122,7 +99,7 @@ shrink (size_t *bytes, size_t min_bytes)
   for (unsigned channel = 0; channel < CPROF_N_CHANNELS; channel++)
     {
       bool is_tasks = channel == CPROF_CHANNEL_TASKS;
-      size_t weight = bytes[channel] * (is_tasks ? 4 : 1);
+      size_t weight = bytes[channel] * (is_tasks ? 2 : 1);
 
       if (bytes[channel] / 2 >= (is_tasks ? MIN_TASK_RING_BYTES : min_bytes)
           && weight >= chosen_weight)
@@ -137,14 +114,17 @@ shrink (size_t *bytes, size_t min_bytes)
 }
 
 int
-cprof_ring_set_new (size_t bytes[CPROF_N_CHANNELS], size_t min_bytes, CprofRingSet **set)
+cprof_ring_set_new (const CprofCpuSet *cpus, size_t bytes[CPROF_N_CHANNELS], size_t min_bytes,
+                    CprofRingSet **set)
 {
   CprofRingSet *self = calloc (1, sizeof *self);
   int result = -ENOMEM;
 
   if (self == NULL)
     return result;
-  list_cpus (self);
+  for (int cpu = 0; cpu < CPROF_MAX_CPUS; cpu++)
+    if (cprof_cpu_set_has (cpus, cpu))
+      self->cpus[self->n_cpus++] = cpu;
   self->rings = calloc (self->n_cpus * CPROF_N_CHANNELS + 1, sizeof *self->rings);
   self->busy = calloc (self->n_cpus * CPROF_N_CHANNELS + 1, sizeof *self->busy);
   self->polled = calloc (self->n_cpus * CPROF_N_CHANNELS + 1, sizeof *self->polled);
@@ -221,7 +201,7 @@ cprof_ring_set_drain (CprofRingSet *set, CprofCollector *collector)
 {
   /* Whatever a record from before this instant depends on, such as the mapping of its code, was
    * published before it too, on whichever CPU. Later records wait for the next turn. */
-  uint64_t limit_ns = cprof_now_ns ();
+  uint64_t limit_ns = cprof_now_ns () - collector->clock_offset_ns;
   size_t n_busy = 0;
 
   for (size_t i = 0; i < set->n_rings; i++)
@@ -242,6 +222,7 @@ cprof_ring_set_drain (CprofRingSet *set, CprofCollector *collector)
       header = cprof_ring_peek (&ring->ring, set->scratch);
       if (header != NULL)
         {
+          collector->cpu = ring->cpu;
           cprof_collector_add (collector, ring->channel, header);
           cprof_ring_consume (&ring->ring, header->size);
         }

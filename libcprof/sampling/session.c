@@ -12,13 +12,12 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define TURN_MS 20
-/* A smaller ring than was wanted deserves a message if it holds less than this. */
-#define AMPLE_RING_NS (30 * CPROF_NS_PER_MS)
-/* Above this many a second, copying a stack for each wait slows the program markedly. */
-#define MANY_WAITS_HZ 20000
+/* Reading threads' clocks takes no more than this share of the time. */
+#define CLOCK_SHARE 50
 
 struct CprofSession
 {
@@ -31,7 +30,12 @@ struct CprofSession
   bool uses_timers;
   uint64_t start_ns;
   uint64_t next_poll_ns;
+  uint64_t next_clocks_ns;
   uint64_t next_counts_ns;
+  size_t ring_bytes; /* these two as in CprofPerfOutcome */
+  size_t wanted_ring_bytes;
+  CprofSamplingCosts costs;
+  uint64_t overhead_ns; /* as the trace has it */
 };
 
 static CprofSessionOptions
@@ -42,6 +46,7 @@ with_defaults (const CprofSessionOptions *given)
 
   if (source->n_events == 0)
     source->events[source->n_events++] = "cpu-clock";
+  source->follows_rate = source->period_ns != 0 && source->period_count == 0;
   if (source->period_ns == 0)
     source->period_ns = CPROF_DEFAULT_PERIOD_NS;
   source->stack_bytes = (source->stack_bytes + 7) & ~7U;
@@ -173,11 +178,9 @@ open_perf (CprofSession *session, char *message)
   if (options.period_ns != session->options.source.period_ns)
     cprof_session_warn (session, "rate", "lowered the rate to %" PRIu64 " Hz, the kernel's limit",
                         to_hz (options.period_ns));
-  if (outcome.ring_bytes < outcome.wanted_ring_bytes && outcome.ring_span_ns < AMPLE_RING_NS)
-    cprof_session_warn (session, NULL,
-                        "lowered the ring from %zu to %zu KiB for each CPU, as locked memory is "
-                        "limited; if samples are lost, raise `ulimit -l`",
-                        outcome.wanted_ring_bytes >> 10, outcome.ring_bytes >> 10);
+  session->ring_bytes = outcome.ring_bytes;
+  session->wanted_ring_bytes = outcome.wanted_ring_bytes;
+  session->costs = outcome.costs;
   return 0;
 }
 
@@ -191,6 +194,8 @@ open_timers (CprofSession *session, const char *refusal)
 
   session->source = session->mailbox;
   session->uses_timers = result == 0;
+  if (session->uses_timers)
+    session->costs = cprof_sampling_costs_of_timers ();
   if (result != 0)
     cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",
                         refusal != NULL ? refusal : "", refusal != NULL ? ". " : "",
@@ -230,36 +235,66 @@ drain (CprofSession *session)
     session->source->drain (session->source, session->collector);
 }
 
-/* Defines the event of @channel, or updates its counts. */
+/* Defines the event of @channel, or updates its counts. @cpu_ns is that of all threads so far. */
 static void
 write_event (CprofSession *session, unsigned channel, int64_t cpu_ns)
 {
   CprofSampleTotals *tally = &session->collector->tallies[channel];
-  CprofSourceCount count = session->source->count (session->source, channel);
   bool is_waits = channel == CPROF_CHANNEL_WAIT_STACKS;
   const char *name = is_waits ? "off-cpu" : session->options.source.events[channel];
-  bool is_clock = cprof_session_event_is_clock (name);
   CprofRecord record = { .kind = CPROF_RECORD_EVENT,
                          .id = tally->event,
                          .name = cprof_bytes (name),
-                         .unit = cprof_bytes (is_clock || is_waits ? "nanoseconds" : "count"),
-                         .n_lost = count.n_lost > tally->n_lost ? count.n_lost : tally->n_lost,
+                         .unit =
+                             cprof_bytes (tally->is_clock || is_waits ? "nanoseconds" : "count"),
+                         /* A wait that lost its stack is no different from one that had none. */
+                         .n_lost = is_waits ? 0 : tally->n_lost,
                          .unsampled_ns = CPROF_FORMAT_UNKNOWN };
 
-  if (count.count != CPROF_FORMAT_UNKNOWN)
-    cpu_ns = count.count;
-  if (is_clock && cpu_ns != CPROF_FORMAT_UNKNOWN)
+  if (is_waits)
+    record.unsampled_ns = session->collector->waits.unstacked_ns;
+  else if (tally->is_clock)
     record.unsampled_ns = cpu_ns > (int64_t) tally->weight ? cpu_ns - tally->weight : 0;
   tally->event = cprof_writer_add (session->writer, &record);
 }
 
+/* Brings the threads' lives, the events' counts and the cost up to date. @known_cpu_ns is a total
+ * from elsewhere, which may cover more than the threads do, or CPROF_FORMAT_UNKNOWN. */
 static void
-write_events (CprofSession *session, int64_t cpu_ns)
+write_totals (CprofSession *session, int64_t known_cpu_ns)
 {
+  int64_t cpu_ns = cprof_task_table_write_lives (&session->collector->tasks);
+  uint64_t overhead_ns = cprof_sampling_costs_total_ns (&session->costs, session->collector);
+
+  cpu_ns = MAX (cpu_ns, known_cpu_ns);
   for (unsigned channel = 0; channel < session->options.source.n_events; channel++)
     write_event (session, channel, cpu_ns);
   if (session->source->has_wait_stacks)
     write_event (session, CPROF_CHANNEL_WAIT_STACKS, cpu_ns);
+
+  overhead_ns = MAX (overhead_ns, session->overhead_ns);
+  cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_OVERHEAD,
+                                                     .value = overhead_ns - session->overhead_ns });
+  session->overhead_ns = overhead_ns;
+}
+
+/* Reading a perf event interrupts each CPU that runs a copy of it, so that waits for the end.
+ * Returns what a clock has counted, or CPROF_FORMAT_UNKNOWN. */
+static int64_t
+read_counts (CprofSession *session)
+{
+  int64_t cpu_ns = CPROF_FORMAT_UNKNOWN;
+
+  for (unsigned channel = 0; channel < CPROF_N_CHANNELS; channel++)
+    {
+      CprofSampleTotals *tally = &session->collector->tallies[channel];
+      CprofSourceCount count = session->source->count (session->source, channel);
+
+      tally->n_lost = MAX (tally->n_lost, count.n_lost);
+      if (tally->is_clock)
+        cpu_ns = MAX (cpu_ns, count.count);
+    }
+  return cpu_ns;
 }
 
 static void
@@ -276,7 +311,7 @@ describe (CprofSession *session)
     cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
                                                        .name = cprof_bytes ("record.kernel"),
                                                        .text = cprof_bytes ("allowed") });
-  write_events (session, CPROF_FORMAT_UNKNOWN);
+  write_totals (session, CPROF_FORMAT_UNKNOWN);
   if (session->source->has_waits)
     cprof_writer_add (session->writer,
                       &(CprofRecord){ .kind = CPROF_RECORD_STATE, .flags = CPROF_FILE_HAS_WAITS });
@@ -316,6 +351,9 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
       self->options = with_defaults (options);
       self->writer = writer;
       self->collector->only_pid = options->source.pid == getpid () ? getpid () : 0;
+      for (size_t i = 0; i < self->options.source.n_events; i++)
+        self->collector->tallies[i].is_clock =
+            cprof_session_event_is_clock (self->options.source.events[i]);
       if (options->method != CPROF_METHOD_TIMERS)
         result = open_perf (self, message);
       if (self->source == NULL && timers_will_do (&self->options))
@@ -373,6 +411,14 @@ cprof_session_run (CprofSession *session, int fd)
   cprof_symbolizer_flush (session->symbolizer);
 
   now_ns = cprof_now_ns ();
+  if (now_ns >= session->next_clocks_ns)
+    {
+      cprof_task_table_read_clocks (tasks);
+      cprof_waits_peek (session->collector, now_ns);
+      session->next_clocks_ns = now_ns
+                                + MIN ((cprof_now_ns () - now_ns) * CLOCK_SHARE,
+                                       (1 + tasks->threads.n_used) * CPROF_NS_PER_MS);
+    }
   if (now_ns >= session->next_poll_ns)
     {
       cprof_task_table_poll (tasks, now_ns);
@@ -381,20 +427,31 @@ cprof_session_run (CprofSession *session, int fd)
   /* For live readers and killed recordings. Each update stays in the file, so they thin out. */
   if (now_ns >= session->next_counts_ns)
     {
-      write_events (session, CPROF_FORMAT_UNKNOWN);
+      if (session->uses_timers)
+        read_counts (session);
+      write_totals (session, CPROF_FORMAT_UNKNOWN);
       session->next_counts_ns = now_ns + CPROF_NS_PER_S + (now_ns - session->start_ns) / 20;
     }
   return is_readable;
 }
 
 static void
-warn_of_gaps (CprofSession *session, const CprofSampleTotals *total, uint64_t length_ns)
+warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
 {
   const CprofCollector *collector = session->collector;
-  uint64_t n_waits = collector->tallies[CPROF_CHANNEL_WAIT_STACKS].n_samples
-                     + collector->tallies[CPROF_CHANNEL_WAIT_STACKS].n_lost;
   uint64_t n_lost_tasks = collector->tallies[CPROF_CHANNEL_TASKS].n_lost;
+  int missed_cpu = session->uses_timers ? -1 : cprof_perf_source_missed_cpu (session->source);
 
+  if (total->n_lost > 0 && session->ring_bytes < session->wanted_ring_bytes)
+    cprof_session_warn (session, NULL,
+                        "samples were lost after the limit on locked memory lowered the ring from "
+                        "%zu to %zu KiB for each CPU; raise `ulimit -l`",
+                        session->wanted_ring_bytes >> 10, session->ring_bytes >> 10);
+  if (missed_cpu >= 0)
+    cprof_session_warn (session, "cpus",
+                        "CPU %d was added while recording, so what ran there has no samples and "
+                        "reads as waiting; record again",
+                        missed_cpu);
   if (total->n_throttled > 0)
     cprof_session_warn (session, "throttled",
                         "the kernel throttled sampling %" PRIu64 " times; lower the rate",
@@ -404,11 +461,6 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total, uint64_t le
                         "%" PRIu64 " records of waits, threads and libraries were lost, so some "
                         "waits and names may be missing; --no-waits sends fewer",
                         n_lost_tasks);
-  if (n_waits > MANY_WAITS_HZ && n_waits * (CPROF_NS_PER_S / MANY_WAITS_HZ) > length_ns)
-    cprof_session_warn (session, "waits",
-                        "copying the stacks of %" PRIu64 " waits slowed the program; "
-                        "use --no-waits for truer times",
-                        n_waits);
   if (collector->stacks.n_missing > 0)
     cprof_session_warn (session, "files",
                         "%.500s%s was deleted, replaced or unreadable while recording, so its "
@@ -454,29 +506,31 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
   if (source != NULL)
     {
       uint64_t end_ns = cprof_now_ns ();
+      int64_t counted_ns;
 
       source->stop (source);
       if (has_two_sources (session))
         session->mailbox->stop (session->mailbox);
       drain (session);
       cprof_collector_end (session->collector, end_ns);
-      write_events (session, cpu_ns);
+      counted_ns = read_counts (session);
+      /* With waits, the threads' own times are whole. */
+      if (source->has_waits)
+        write_totals (session, CPROF_FORMAT_UNKNOWN);
+      else
+        write_totals (session, counted_ns != CPROF_FORMAT_UNKNOWN ? counted_ns : cpu_ns);
 
-      for (unsigned channel = 0; channel < CPROF_N_CHANNELS; channel++)
+      for (unsigned channel = 0; channel < CPROF_MAX_EVENTS; channel++)
         {
           CprofSampleTotals *tally = &session->collector->tallies[channel];
-          uint64_t n_lost = source->count (source, channel).n_lost;
 
-          tally->n_lost = n_lost > tally->n_lost ? n_lost : tally->n_lost;
-          if (channel >= CPROF_MAX_EVENTS)
-            continue;
           total.n_samples += tally->n_samples;
           total.n_frames += tally->n_frames;
           total.n_truncated += tally->n_truncated;
           total.n_lost += tally->n_lost;
           total.n_throttled += tally->n_throttled;
         }
-      warn_of_gaps (session, &total, end_ns - session->start_ns);
+      warn_of_gaps (session, &total);
       if (cpu_ns != CPROF_FORMAT_UNKNOWN)
         warn_of_survivors (session);
     }

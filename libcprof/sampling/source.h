@@ -3,10 +3,9 @@
 
 #include "preload/mailbox.h"
 #include "sampling/collector.h"
+#include "sampling/overhead.h"
 
 #define CPROF_DEFAULT_PERIOD_NS 1000000
-/* A record's size has 16 bits. */
-#define CPROF_MAX_STACK_BYTES (63 * 1024)
 
 /* What to sample, and how. */
 typedef struct
@@ -14,7 +13,11 @@ typedef struct
   pid_t pid; /* a running process, or 0 for the next command that the calling thread starts */
   const char *events[CPROF_MAX_EVENTS];
   size_t n_events;
-  uint64_t period_ns;   /* an event that is not a clock is sampled about this often too */
+  uint64_t period_ns; /* of the clocks */
+  /* Any other event is sampled at this count, or at one that suits it if this is 0. If it
+   * follows_rate, the kernel adjusts the count to give a sample about every period_ns. */
+  uint64_t period_count;
+  bool follows_rate;
   uint32_t stack_bytes; /* or 0 for as much as there is room for */
   bool no_waits;
 } CprofSourceOptions;
@@ -49,7 +52,7 @@ typedef struct
 {
   size_t ring_bytes; /* of the first event on each CPU */
   size_t wanted_ring_bytes;
-  uint64_t ring_span_ns; /* how long it takes to fill */
+  CprofSamplingCosts costs;
   /* After a failure: the event that was refused, unless it was the rings that did not fit. */
   struct perf_event_attr refused;
   bool has_no_rings;
@@ -60,6 +63,8 @@ typedef struct
 int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
                             CprofCollector *collector, CprofSampleSource **source,
                             CprofPerfOutcome *outcome);
+/* Returns a CPU that the program can use by now but that has no events, or -1. */
+int cprof_perf_source_missed_cpu (const CprofSampleSource *source);
 
 /* timer-source.c */
 

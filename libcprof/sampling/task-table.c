@@ -52,10 +52,57 @@ free_process (void *data)
   free (process);
 }
 
+static void
+free_thread (void *data)
+{
+  CprofSeenThread *task = data;
+
+  cprof_map_clear (&task->lent_stacks, NULL);
+  free (task);
+}
+
+/* Returns the thread's CPU time. */
+static uint64_t
+write_life (CprofTaskTable *tasks, CprofSeenThread *task)
+{
+  uint64_t end_ns = cprof_life_end_ns (&task->life, tasks->has_waits);
+  uint64_t cpu_ns = cprof_life_cpu_ns (&task->life, tasks->has_waits);
+
+  if (end_ns != task->written_end_ns && task->life.start_ns != 0)
+    cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_LIFE,
+                                                     .thread = task->id,
+                                                     .since_ns = task->life.start_ns,
+                                                     .length_ns = end_ns - task->life.start_ns,
+                                                     .value = cpu_ns });
+  task->written_end_ns = end_ns;
+  return cpu_ns;
+}
+
+uint64_t
+cprof_task_table_write_lives (CprofTaskTable *tasks)
+{
+  uint64_t cpu_ns = tasks->ended_cpu_ns;
+  CprofSeenThread *task;
+
+  CPROF_MAP_FOREACH (&tasks->threads, task)
+    cpu_ns += write_life (tasks, task);
+  return cpu_ns;
+}
+
+void
+cprof_task_table_read_clocks (CprofTaskTable *tasks)
+{
+  CprofSeenThread *task;
+
+  CPROF_MAP_FOREACH (&tasks->threads, task)
+    if (!tasks->has_waits || cprof_life_wants_clock (&task->life))
+      cprof_life_read_clock (&task->life, task->process->pid, task->tid);
+}
+
 void
 cprof_task_table_clear (CprofTaskTable *tasks)
 {
-  cprof_map_clear (&tasks->threads, free);
+  cprof_map_clear (&tasks->threads, free_thread);
   cprof_map_clear (&tasks->processes, free_process);
   cprof_map_clear (&tasks->used_ids, NULL);
 }
@@ -69,7 +116,8 @@ cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task)
   if (task->next != NULL)
     task->next->previous = task->previous;
   cprof_map_remove (&tasks->threads, task->tid);
-  free (task);
+  tasks->ended_cpu_ns += write_life (tasks, task);
+  free_thread (task);
 
   if (process->threads == NULL)
     {
@@ -126,8 +174,12 @@ add_task (CprofTaskTable *tasks, pid_t pid, pid_t tid, uint64_t time_ns, const c
       free (task);
       return NULL;
     }
-  *task = (CprofSeenThread){ process, NULL, process->threads, tid,
-                             .since_ns = first_use_ns (tasks, tid, time_ns) };
+  *task = (CprofSeenThread){ process,
+                             NULL,
+                             process->threads,
+                             tid,
+                             .since_ns = first_use_ns (tasks, tid, time_ns),
+                             .life = { .start_ns = time_ns, .last_ns = time_ns } };
   snprintf (task->name, sizeof task->name, "%s", name);
   if (task->next != NULL)
     task->next->previous = task;

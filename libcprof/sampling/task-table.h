@@ -5,6 +5,7 @@
 
 #include "preload/records.h"
 #include "record/writer.h"
+#include "sampling/life.h"
 #include "sampling/space.h"
 
 #define CPROF_MAX_EVENTS 4
@@ -22,10 +23,17 @@ struct CprofSeenThread
   uint64_t since_ns;
   char name[CPROF_COMM_SIZE];
 
-  uint64_t last_ns;      /* of its latest record */
-  uint64_t off_since_ns; /* 0 while it runs */
-  uint32_t wait_stack;
+  CprofLife life;
+  uint64_t written_end_ns; /* of the life as the trace has it */
+
+  /* Of the wait that is going on. */
   bool was_preempted;
+  uint32_t wait_stack;        /* from the kernel */
+  bool is_wait_stack_sampled; /* it stands for the waits that got none, too */
+  uint32_t peeked_stack;      /* read from outside, at peeked_ns */
+  bool is_peeked_whole;
+  uint64_t peeked_ns;
+  CprofMap lent_stacks; /* see waits.c */
 };
 
 struct CprofSeenProcess
@@ -52,6 +60,8 @@ typedef struct
   CprofMap processes; /* by pid */
   CprofMap used_ids;  /* every tid so far */
   uint32_t resident_site;
+  bool has_waits;        /* every switch is reported */
+  uint64_t ended_cpu_ns; /* of the threads that are gone */
 } CprofTaskTable;
 
 void cprof_task_table_clear (CprofTaskTable *tasks);
@@ -64,6 +74,11 @@ CprofSeenThread *cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64
 /* Frees @task, and its process with the last thread. */
 void cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task);
 void cprof_task_table_rename (CprofTaskTable *tasks, CprofSeenThread *task, const char *name);
+
+/* Reads the kernel's count of CPU time for the threads that need it. */
+void cprof_task_table_read_clocks (CprofTaskTable *tasks);
+/* Writes the living threads' lives so far. Returns the CPU time of all threads, ended ones too. */
+uint64_t cprof_task_table_write_lives (CprofTaskTable *tasks);
 
 /* Adds a mapping as the kernel describes it. */
 void cprof_task_table_map (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t start,
