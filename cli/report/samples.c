@@ -32,7 +32,7 @@ static void
 write_event (CprofReportJob *job, const CprofEventStats *stats)
 {
   const CprofSampledEvent *event = cprof_catalog_event (job->catalog, stats->event);
-  gboolean is_waiting = g_str_equal (event->name, CPROF_EVENT_OFF_CPU);
+  gboolean is_waiting = (event->flags & CPROF_SAMPLED_WAITS) != 0;
   g_autofree char *title = g_strdup_printf (
       "%s (%s)", is_waiting ? cprof_wait_stacks_table.title : "Hottest functions", event->name);
   g_autoptr (CprofTable) table = NULL;

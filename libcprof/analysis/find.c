@@ -5,13 +5,6 @@
 
 #define STEPS_PER_UPDATE (1 << 18)
 
-static gboolean
-has_sections (const CprofTrack *track)
-{
-  return track->kind == CPROF_TRACK_SECTIONS || track->kind == CPROF_TRACK_OVERLAPS
-         || track->kind == CPROF_TRACK_ASYNC;
-}
-
 gboolean
 cprof_find_section (const CprofTrace *trace, uint32_t site, uint32_t thread, int64_t start_ns,
                     CprofBar *bar)
@@ -22,7 +15,8 @@ cprof_find_section (const CprofTrace *trace, uint32_t site, uint32_t thread, int
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
 
-      if (!has_sections (track) || (track->thread != thread && track->thread != CPROF_NONE))
+      if (!(track->flags & CPROF_TRACK_HAS_SECTIONS)
+          || (track->thread != thread && track->thread != CPROF_NONE))
         continue;
       for (uint32_t row = 0; row < track->n_rows; row++)
         for (uint64_t index = cprof_track_seek (track, row, start_ns);
@@ -58,7 +52,8 @@ cprof_find_by_length (const CprofTrace *trace, uint32_t site, int64_t length_ns,
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
 
-      for (uint32_t row = 0; row < track->n_rows && has_sections (track); row++)
+      for (uint32_t row = 0; row < track->n_rows && (track->flags & CPROF_TRACK_HAS_SECTIONS);
+           row++)
         for (uint64_t index = 0; index < track->lanes[row].n_bars; index++)
           {
             CprofLaneBar other = cprof_lane_view_at (&track->lanes[row], index);
@@ -242,7 +237,7 @@ cprof_find_match (const CprofTrace *trace, const CprofFilter *filter, const Cpro
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
 
-      if (track->kind == CPROF_TRACK_WAITS || track->kind == CPROF_TRACK_FRAMES
+      if (!(track->flags & CPROF_TRACK_HAS_NAMES)
           || (track->thread != CPROF_NONE && !keeps_thread (&search, track, track->thread)))
         continue;
       for (uint32_t row = 0; row < MIN (track->n_rows, track->n_lanes); row++)

@@ -310,7 +310,7 @@ cprof_catalog_intern_truncated (CprofCatalog *catalog)
 static uint32_t
 find_event_flags (const char *name, const char *unit)
 {
-  uint32_t flags = g_str_equal (name, CPROF_EVENT_OFF_CPU) ? CPROF_SAMPLED_WAITS : 0;
+  uint32_t flags = g_str_equal (name, "off-cpu") ? CPROF_SAMPLED_WAITS : 0;
 
   if (g_str_equal (unit, CPROF_UNIT_NS))
     return CPROF_SAMPLED_TIME | (flags != 0 ? flags : CPROF_SAMPLED_CPU_TIME);

@@ -86,9 +86,6 @@ typedef struct
   int64_t cpu_ns;
 } CprofThread;
 
-/* The event whose samples are waits: each starts at its time and lasts its weight. */
-#define CPROF_EVENT_OFF_CPU "off-cpu"
-
 /* What the weights of a sampled event mean. */
 typedef enum
 {

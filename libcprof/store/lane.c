@@ -97,7 +97,7 @@ cprof_lane_pack_tail (CprofLane *lane)
   CprofLaneGroup group = join_bars (lane->tail);
   CprofPack pack;
 
-  /* Bars that a view has seen must stay where they are, so they are the pack. */
+  /* A snapshot may point at the tail. If so it stays where it is, as an uncompressed pack. */
   if (lane->is_tail_viewed || !cprof_pack_pool_shrink (lane->pool, lane->tail, &pack))
     {
       pack = cprof_pack_tag (lane->tail, CPROF_PACK_PLAIN);
@@ -192,7 +192,7 @@ cprof_lane_view_seek_past (const CprofLaneView *view, int64_t time_ns)
 const CprofLaneExtra *
 cprof_lane_view_extra (const CprofLaneView *view, uint64_t index)
 {
-  /* The bounds meet at once where every bar has an extra. */
+  /* Where every bar has an extra, these bounds are equal and there is no search. */
   uint64_t n_without = view->n_closed - view->n_extras;
   uint64_t low = index > n_without ? index - n_without : 0;
   uint64_t high = MIN (index, view->n_extras - 1);

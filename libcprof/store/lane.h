@@ -4,7 +4,8 @@
 #include "store/bar-pack.h"
 #include "store/trace.h"
 
-/* In a lane of samples the word is a stack. Elsewhere it is a site and these bits. */
+/* A bar is two times and a 32-bit word. In a lane of samples the word is a stack; elsewhere it is a
+ * site and these bits. */
 #define CPROF_WORD_SITE ((1u << 27) - 1)
 #define CPROF_WORD_HAS_EXTRA (1u << 27)
 /* Times alone cannot place a section of no length on the border between two parents. */
@@ -12,7 +13,7 @@
 #define CPROF_WORD_FIRST_CHILD (1u << 29) /* only if it starts when its parent does */
 #define CPROF_WORD_ENDING_SHIFT 30
 
-/* What only some bars have. */
+/* What only some bars have: a note, or what a section that does not nest needs. */
 typedef struct
 {
   uint64_t index;

@@ -1,7 +1,8 @@
 /* Keeps a series of points and answers by the pixel column.
  *
  * What a snapshot has seen must not move, yet one thread's points may come after another's later
- * ones. So a series is a few piles, each in time order, and a late point goes to another pile. */
+ * ones. So a series is a few piles: arrays, each in time order. A late point goes to the
+ * first pile that it can be appended to. */
 #include "store/series.h"
 
 #include "util/stable-array.h"

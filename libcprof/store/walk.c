@@ -3,7 +3,7 @@
 
 typedef struct
 {
-  const CprofLaneBar *next; /* `nothing` past the range */
+  const CprofLaneBar *next; /* points at `nothing` once past the range */
   const CprofLaneBar *limit;
   uint64_t limit_index;
   const CprofLaneView *lane;
@@ -26,7 +26,7 @@ struct CprofWalk
   Cursor cursors[];
 };
 
-/* As an unsigned time, it ends after every parent. */
+/* Stands for no bar. Compared as unsigned it ends after every parent, so it is nobody's child. */
 static const CprofLaneBar nothing = { -1, -1, 0 };
 
 /* Takes the bars from @index to the end of its pack, or of the range. */

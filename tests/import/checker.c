@@ -1,4 +1,4 @@
-/* Checks every event against the promises of trace/sink.h. */
+/* Checks every event against the promises of events/sink.h. */
 #include "import/checker.h"
 
 #include <inttypes.h>

@@ -40,6 +40,7 @@ main (int argc, char **argv)
   cprof_test_add_damage ();
   cprof_test_add_writer ();
   cprof_test_add_copies ();
+  cprof_test_add_kinds ();
   cprof_test_add_live ();
   cprof_test_add_large ();
   return g_test_run ();

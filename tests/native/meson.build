@@ -24,6 +24,7 @@ test(
     'test-compatibility.c',
     'test-copies.c',
     'test-damage.c',
+    'test-kinds.c',
     'test-large.c',
     'test-live.c',
     'test-reader.c',

@@ -23,6 +23,7 @@ Craft *cprof_craft_everything (void);
 void cprof_test_add_compatibility (void);
 void cprof_test_add_copies (void);
 void cprof_test_add_damage (void);
+void cprof_test_add_kinds (void);
 void cprof_test_add_large (void);
 void cprof_test_add_live (void);
 void cprof_test_add_reader (void);

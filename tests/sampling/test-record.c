@@ -227,8 +227,7 @@ test_wait_stacks (void)
     return;
   profile = cprof_test_profile (CPROF, "record", SELF, "sections");
   assert_nap_is_a_wait (profile);
-  g_assert_cmpfloat (cprof_test_weigh (profile, CPROF_EVENT_OFF_CPU, ";_start;*;nap;*") / MS, >,
-                     50);
+  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", ";_start;*;nap;*") / MS, >, 50);
 }
 
 static void

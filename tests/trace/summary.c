@@ -354,7 +354,7 @@ test_range_cuts_a_wait_sample (void)
   CprofEvent sample =
       cprof_sample_event (100, 1000, cprof_catalog_intern_truncated (model->catalog), 0, 0);
 
-  sample.event = cprof_catalog_intern_event (model->catalog, CPROF_EVENT_OFF_CPU, CPROF_UNIT_NS);
+  sample.event = cprof_catalog_intern_event (model->catalog, "off-cpu", CPROF_UNIT_NS);
   cprof_sink_push (cprof_store_input (model->store), &sample);
   summary =
       cprof_summarize (cprof_model_snapshot (model), &(CprofFilter){ 500, 520 }, 0, NULL, NULL);

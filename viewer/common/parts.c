@@ -149,8 +149,7 @@ update_chooser (GtkDropDown *drop_down)
   if (summary == NULL)
     return;
   if (main_event != CPROF_NONE
-      && !g_str_equal (cprof_catalog_event (summary->catalog, main_event)->name,
-                       CPROF_EVENT_OFF_CPU))
+      && !cprof_catalog_event_is (summary->catalog, main_event, CPROF_SAMPLED_WAITS))
     add_source (drop_down, chooser, main_event);
   if (chooser->with_sections && summary->sections->len > 0)
     add_source (drop_down, chooser, CPROF_SOURCE_SECTIONS);

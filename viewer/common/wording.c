@@ -89,7 +89,7 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
   if (source == CPROF_SOURCE_SECTIONS)
     return g_strdup (_ ("Sections"));
   name = cprof_catalog_event (catalog, source)->name;
-  if (g_str_equal (name, CPROF_EVENT_OFF_CPU))
+  if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_WAITS))
     return g_strdup (_ ("Waiting stacks"));
   if (g_str_equal (name, "cpu-clock"))
     return g_strdup (_ ("CPU samples"));

@@ -247,7 +247,7 @@ cprof_summary_main_event (const CprofSummary *summary)
     {
       if (g_array_index (summary->events, CprofEventStats, i).n_samples == 0)
         continue;
-      if (!g_str_equal (cprof_catalog_event (summary->catalog, i)->name, CPROF_EVENT_OFF_CPU))
+      if (!cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_WAITS))
         return i;
       found = i;
     }

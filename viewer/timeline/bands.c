@@ -54,18 +54,10 @@ set_fold (CprofBands *self, CprofBandKind kind, const CprofBand *band, gboolean 
 }
 
 static gboolean
-is_graph (const CprofTrack *track)
-{
-  return track->kind == CPROF_TRACK_MEMORY || track->kind == CPROF_TRACK_PLOT
-         || track->kind == CPROF_TRACK_FRAMES;
-}
-
-static gboolean
 is_waiting_stacks (const CprofTrack *track)
 {
   return track->kind == CPROF_TRACK_SAMPLES
-         && g_str_equal (cprof_catalog_event (track->catalog, track->event)->name,
-                         CPROF_EVENT_OFF_CPU);
+         && cprof_catalog_event_is (track->catalog, track->event, CPROF_SAMPLED_WAITS);
 }
 
 /* Returns whether it is folded. */
@@ -83,7 +75,7 @@ add_band (CprofBands *self, CprofBandKind kind, const CprofTrack *track, gboolea
 
   band.is_folded = band.can_fold && (fold != 0 ? fold == FOLDED : starts_folded);
   if (kind == CPROF_BAND_TRACK && !band.is_folded)
-    n_rows = is_graph (track) ? GRAPH_ROWS : track->n_rows;
+    n_rows = track->flags & CPROF_TRACK_IS_GRAPH ? GRAPH_ROWS : track->n_rows;
   band.height_px = n_rows * self->row_px + 2 * CPROF_BAND_PADDING_PX;
   self->height_px += band.height_px;
   g_array_append_val (self->bands, band);
@@ -94,7 +86,7 @@ add_band (CprofBands *self, CprofBandKind kind, const CprofTrack *track, gboolea
 static void
 offer_to_heading (CprofBand *heading, const CprofTrack *track)
 {
-  gboolean is_chart = track->kind >= CPROF_TRACK_SECTIONS && !is_waiting_stacks (track);
+  gboolean is_chart = (track->flags & CPROF_TRACK_IS_CHART) && !is_waiting_stacks (track);
 
   if (heading->track == NULL && (heading->is_folded ? is_chart : track->kind == CPROF_TRACK_WAITS))
     heading->track = track;
@@ -130,8 +122,7 @@ lay_out (CprofBands *self)
     {
       const CprofTrack *track = cprof_trace_track (self->trace, i);
 
-      if (track->n_rows == 0 && track->kind != CPROF_TRACK_MEMORY
-          && track->kind != CPROF_TRACK_PLOT)
+      if (track->n_rows == 0 && !(track->flags & CPROF_TRACK_HAS_VALUES))
         continue;
       if (track->process != process)
         process_is_folded = add_band (self, CPROF_BAND_PROCESS, track, FALSE);
@@ -247,5 +238,5 @@ double
 cprof_bands_row_height (const CprofBands *self, const CprofBand *band)
 {
   /* A pixel stays free between rows. */
-  return (is_graph (band->track) ? GRAPH_ROWS : 1) * self->row_px - 1;
+  return (band->track->flags & CPROF_TRACK_IS_GRAPH ? GRAPH_ROWS : 1) * self->row_px - 1;
 }

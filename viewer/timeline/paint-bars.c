@@ -102,7 +102,7 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
     paint_fade (self->canvas, rect);
   if (rect.width < (track->kind == CPROF_TRACK_WAITS ? DETAIL_MIN_PX : CPROF_BAR_LABEL_MIN_PX))
     return;
-  if (track->kind != CPROF_TRACK_WAITS)
+  if (track->flags & CPROF_TRACK_HAS_NAMES)
     name = cprof_catalog_site (track->catalog, run->site)->name;
   if (name == NULL || *name == '\0')
     own_name = cprof_word_bar (track, run->site, run->index);

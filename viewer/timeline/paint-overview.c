@@ -167,8 +167,7 @@ static gboolean
 shows_running (const CprofTrack *track)
 {
   return track->kind == CPROF_TRACK_SAMPLES && track->n_rows > 0
-         && !g_str_equal (cprof_catalog_event (track->catalog, track->event)->name,
-                          CPROF_EVENT_OFF_CPU);
+         && !cprof_catalog_event_is (track->catalog, track->event, CPROF_SAMPLED_WAITS);
 }
 
 /* Takes the mean over a few columns, since samples are too sparse for one. */
@@ -208,10 +207,9 @@ measure_overview (CprofTimelinePainter *self)
 
       if (shows_running (track))
         g_ptr_array_add (samples, (gpointer) track);
-      else if (track->kind == CPROF_TRACK_SECTIONS || track->kind == CPROF_TRACK_OVERLAPS)
-        g_ptr_array_add (sections, (gpointer) track);
-      else if (track->kind == CPROF_TRACK_ASYNC)
-        g_ptr_array_add (async, (gpointer) track);
+      else if (track->flags & CPROF_TRACK_HAS_SECTIONS)
+        g_ptr_array_add (track->flags & CPROF_TRACK_OF_PROCESS ? async : sections,
+                         (gpointer) track);
       else if (track->kind == CPROF_TRACK_FRAMES && track->n_rows > 0
                && n_frame_tracks++ < MAX_FRAME_TRACKS)
         add_slow_frames (self, track);

@@ -105,7 +105,7 @@ dup_scale_text (CprofScene *scene, const CprofTrack *track)
   g_autofree char *value = NULL;
   double min, max = NAN;
 
-  if (track->n_rows == 0)
+  if (track->flags & CPROF_TRACK_HAS_VALUES)
     cprof_track_value_range (track, &min, &max);
   if (track->kind == CPROF_TRACK_FRAMES)
     value = cprof_text_duration (cprof_timeline_longest_frame_ns (scene, track));
@@ -180,6 +180,7 @@ static void (*const painters[]) (CprofTimelinePainter *, const CprofBand *) = {
   [CPROF_TRACK_SECTIONS] = cprof_paint_bars, [CPROF_TRACK_OVERLAPS] = cprof_paint_bars,
   [CPROF_TRACK_SAMPLES] = cprof_paint_bars,
 };
+G_STATIC_ASSERT (G_N_ELEMENTS (painters) == CPROF_N_TRACK_KINDS);
 
 static void
 paint_band (CprofTimelinePainter *self, const CprofBand *band)

@@ -258,7 +258,7 @@ cprof_point_track (const CprofTrace *trace, const CprofPoint *point)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
 
-      if (track->kind > CPROF_TRACK_PLOT || track->process != process
+      if (!(track->flags & CPROF_TRACK_HAS_VALUES) || track->process != process
           || track->point_kind != point->kind)
         continue;
       if (track->kind == CPROF_TRACK_MEMORY

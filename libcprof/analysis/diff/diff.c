@@ -45,12 +45,6 @@ clear_grid (gpointer data)
   g_free (grid->runs);
 }
 
-static gboolean
-is_of_waits (const CprofDiffGrid *grid)
-{
-  return g_strcmp0 (grid->table.event, CPROF_EVENT_OFF_CPU) == 0;
-}
-
 /* Points @run at the grid's event. Returns FALSE if it has no samples of it, unless it recorded
  * waits and had none: that is a result. */
 static gboolean
@@ -68,7 +62,7 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
         continue;
       run->source = i;
       if (!(stats->weight > 0))
-        return is_of_waits (grid);
+        return grid->is_of_waits;
       /* A folded line stands for as many samples as its weight, if that is a count at all. */
       if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
         run->grain = stats->weight == floor (stats->weight);
@@ -140,6 +134,7 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
   size_t n_having[2] = { 0, 0 };
   size_t n_found = 0;
 
+  grid.is_of_waits = event != NULL && (event->flags & CPROF_SAMPLED_WAITS);
   for (size_t run = 0; run < grid.n_runs; run++)
     {
       CprofDiffRun *each = &grid.runs[run];
@@ -151,12 +146,12 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
 
   if (n_found == grid.n_runs && n_having[0] + n_having[1] > 0)
     {
-      if (is_of_waits (&grid))
+      if (grid.is_of_waits)
         lend_grain (&grid);
       cprof_diff_grid_gather (&grid, self->strings);
       /* Two runs of one program may wait in quite different places, so waits need no row in common
        * if another table has one. */
-      if (shares_a_row (&grid) || (is_of_waits (&grid) && grids->len > 0))
+      if (shares_a_row (&grid) || (grid.is_of_waits && grids->len > 0))
         {
           g_array_append_val (grids, grid);
           return;

@@ -22,6 +22,7 @@ typedef struct
   size_t n_before;
   size_t n_runs;
   GArray *values;
+  gboolean is_of_waits;
 } CprofDiffGrid;
 
 static inline CprofDiffRow *

@@ -61,7 +61,7 @@ fill_functions (CprofTable *table)
 
   table->unit = event->unit;
   table->whole = stats->weight;
-  if (event->unsampled_ns <= 0 || !g_str_equal (event->unit, CPROF_UNIT_NS) || table->scope.is_part
+  if (event->unsampled_ns <= 0 || !(event->flags & CPROF_SAMPLED_TIME) || table->scope.is_part
       || table->scope.parent != NULL)
     {
       table->rows = g_array_ref (stats->functions);

@@ -47,7 +47,8 @@ offer (GArray *sources, const CprofSummary *summary, const CprofExportOptions *o
 static gboolean
 is_waiting (CprofCatalog *catalog, uint32_t source)
 {
-  return g_str_equal (cprof_measure_name (catalog, source), CPROF_EVENT_OFF_CPU);
+  return source != CPROF_SOURCE_SECTIONS
+         && cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_WAITS);
 }
 
 static void

@@ -196,7 +196,7 @@ assess_event (CprofReadContext *self, const CprofSampledEvent *event,
   g_autofree char *lost = g_strconcat (CPROF_WARNING_SAMPLES "lost:", event->name, NULL);
   g_autofree char *cut = g_strconcat (CPROF_WARNING_SAMPLES "cut:", event->name, NULL);
   g_autofree char *unseen = g_strconcat ("unsampled:", event->name, NULL);
-  double sampled_ns = g_str_equal (event->unit, CPROF_UNIT_NS) ? tally->weight : 0;
+  double sampled_ns = event->flags & CPROF_SAMPLED_TIME ? tally->weight : 0;
   double unsampled_ns = event->unsampled_ns;
   g_autofree char *unsampled = cprof_text_duration (MAX (unsampled_ns, 0));
 
