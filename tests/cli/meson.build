@@ -17,3 +17,11 @@ test(
   suite: 'cli',
   kwargs: test_defaults,
 )
+
+test(
+  'stack-options',
+  executable('test-stacks', 'test-stacks.c', dependencies: test_support_dep),
+  depends: cprof_exe,
+  suite: 'cli',
+  kwargs: test_defaults,
+)

@@ -50,6 +50,26 @@ chain_at (CprofModule *module, const char *output, const char *label)
 }
 
 static void
+test_artificial (gconstpointer compiler)
+{
+  g_autoptr (CprofModule) module = NULL;
+  const CprofSymbolFrame *frames;
+  const char *output;
+
+  if (!cprof_test_needs (compiler))
+    return;
+  output =
+      cprof_test_build ("%s -O2 -g src/implicit.cc -o program; ./program", (const char *) compiler);
+  module = cprof_test_open_module ("program");
+  g_assert_cmpuint (
+      cprof_module_lookup (module, cprof_test_probe_address (output, "copy"), &frames), ==, 4);
+  for (int i = 0; i < 4; i++)
+    g_assert_cmpint (frames[i].is_artificial, ==,
+                     g_str_has_prefix (frames[i].name, "Whole::Whole"));
+  g_assert_true (frames[1].is_artificial);
+}
+
+static void
 test_cplusplus (gconstpointer compiler)
 {
   g_autoptr (CprofModule) module = NULL;
@@ -271,6 +291,8 @@ cprof_test_add_names (void)
 {
   add_builds ("each-inlined-call-has-its-line", builds, G_N_ELEMENTS (builds), test_inline_chain);
   add_builds ("stubs-agree-with-objdump", stub_builds, G_N_ELEMENTS (stub_builds), test_stubs);
+  g_test_add_data_func ("/symbols/artificial/gcc", "g++", test_artificial);
+  g_test_add_data_func ("/symbols/artificial/clang", "clang++", test_artificial);
   g_test_add_data_func ("/symbols/demangles/gcc", "g++", test_cplusplus);
   g_test_add_data_func ("/symbols/demangles/clang", "clang++", test_cplusplus);
   g_test_add_func ("/symbols/stripped-code-is-module-and-offset", test_stripped);
