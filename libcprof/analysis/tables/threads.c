@@ -1,7 +1,15 @@
-/* The table of threads, by pid and then by id. */
+/* The table of threads, by pid and then by id, and the sums of its times. */
 #include "analysis/tables/cells.h"
 
-#define AT(field) offsetof (CprofThreadStats, field)
+#include "base/duration.h"
+
+typedef struct
+{
+  uint32_t thread;
+  CprofTimes times;
+} Row;
+
+#define AT(field) offsetof (Row, field)
 
 static CprofCell
 get_name (const CprofTable *table, const void *thread)
@@ -9,9 +17,21 @@ get_name (const CprofTable *table, const void *thread)
   return cprof_cell_text (cprof_catalog_thread (table->catalog, *(const uint32_t *) thread)->name);
 }
 
+static CprofCell
+get_unsplit_wait (const CprofTable *table, const void *data)
+{
+  const CprofTimes *times = data;
+
+  return cprof_cell_whole (times->blocked_ns == CPROF_UNKNOWN ? times->wait_ns : CPROF_UNKNOWN);
+}
+
 static const CprofTableColumn columns[] = {
   { "tid", "Id", CPROF_COLUMN_ID, AT (thread), cprof_get_tid },
-  { "wait_ns", "Waiting", CPROF_COLUMN_DURATION, AT (wait_ns) },
+  { "cpu_ns", "CPU", CPROF_COLUMN_DURATION, AT (times.cpu_ns) },
+  { "blocked_ns", "Blocked", CPROF_COLUMN_DURATION, AT (times.blocked_ns) },
+  { "preempted_ns", "Preempted", CPROF_COLUMN_DURATION, AT (times.preempted_ns) },
+  { "wait_ns", NULL, CPROF_COLUMN_DURATION, AT (times.wait_ns) },
+  { NULL, "Waiting", CPROF_COLUMN_DURATION, AT (times), get_unsplit_wait },
   { "pid", "PID", CPROF_COLUMN_ID, AT (thread), cprof_get_thread_pid, CPROF_COLUMN_OF_PROCESS },
   { "process", "Process", CPROF_COLUMN_TEXT, AT (thread), cprof_get_thread_process,
     CPROF_COLUMN_OF_PROCESS },
@@ -19,22 +39,141 @@ static const CprofTableColumn columns[] = {
   { NULL },
 };
 
+/* A thread's CPU time is recorded for its whole life. That of a part is what its waits leave. */
+static Row
+make_row (const CprofTable *table, const CprofThreadStats *stats)
+{
+  const CprofThread *thread = cprof_catalog_thread (table->catalog, stats->thread);
+  const CprofSummary *summary = table->scope.summary;
+  CprofTimes times = { CPROF_UNKNOWN, CPROF_UNKNOWN, stats->wait_ns,
+                       cprof_blocked_ns (stats->wait_ns, stats->preempted_ns),
+                       stats->preempted_ns };
+
+  if (thread->cpu_ns != CPROF_UNKNOWN && !table->scope.has_range)
+    {
+      times.cpu_ns = thread->cpu_ns;
+      if (times.wait_ns == CPROF_UNKNOWN)
+        times.wait_ns = MAX (thread->end_ns - thread->start_ns - thread->cpu_ns, 0);
+    }
+  else if (thread->cpu_ns != CPROF_UNKNOWN && times.wait_ns != CPROF_UNKNOWN
+           && summary->start_ns != CPROF_UNKNOWN)
+    {
+      int64_t life_ns =
+          MIN (thread->end_ns, summary->end_ns) - MAX (thread->start_ns, summary->start_ns);
+
+      times.cpu_ns = MIN (MAX (life_ns, times.wait_ns) - times.wait_ns, thread->cpu_ns);
+    }
+  return (Row){ stats->thread, times };
+}
+
 static int
 compare_threads (gconstpointer a, gconstpointer b, gpointer catalog)
 {
-  const CprofThread *x = cprof_catalog_thread (catalog, ((const CprofThreadStats *) a)->thread);
-  const CprofThread *y = cprof_catalog_thread (catalog, ((const CprofThreadStats *) b)->thread);
+  const CprofThread *x = cprof_catalog_thread (catalog, ((const Row *) a)->thread);
+  const CprofThread *y = cprof_catalog_thread (catalog, ((const Row *) b)->thread);
   int order = CPROF_COMPARE (cprof_catalog_process (catalog, x->process)->pid,
                              cprof_catalog_process (catalog, y->process)->pid);
 
   return order ?: CPROF_COMPARE (x->process, y->process) ?: CPROF_COMPARE (x->tid, y->tid);
 }
 
+/* A thread that only slept may have a life and no event, so the summary does not list it. */
 static void
 fill (CprofTable *table)
 {
-  table->rows = g_array_copy (table->scope.summary->threads);
+  const GArray *active = table->scope.summary->threads;
+  int64_t no_wait_ns = cprof_catalog_info (table->catalog)->has_waits ? 0 : CPROF_UNKNOWN;
+
+  table->rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  for (uint32_t i = 0, next = 0; i < cprof_catalog_n_threads (table->catalog); i++)
+    {
+      CprofThreadStats stats = { i, no_wait_ns, no_wait_ns };
+      Row row;
+
+      if (next < active->len && g_array_index (active, CprofThreadStats, next).thread == i)
+        stats = g_array_index (active, CprofThreadStats, next++);
+      else if (table->scope.is_part
+               || cprof_catalog_thread (table->catalog, i)->cpu_ns == CPROF_UNKNOWN)
+        continue;
+      row = make_row (table, &stats);
+      g_array_append_val (table->rows, row);
+    }
   g_array_sort_with_data (table->rows, compare_threads, table->catalog);
 }
 
 const CprofTableClass cprof_threads_table = { "threads", "Threads", columns, fill };
+
+static void
+add_time (int64_t *sum_ns, int64_t part_ns)
+{
+  if (part_ns != CPROF_UNKNOWN && __builtin_add_overflow (MAX (*sum_ns, 0), part_ns, sum_ns))
+    *sum_ns = INT64_MAX;
+}
+
+/* For a trace with no lives, as those of the first release are. */
+static int64_t
+sampled_cpu_ns (const CprofTableScope *scope)
+{
+  for (guint i = 0; i < scope->summary->events->len; i++)
+    {
+      const CprofSampledEvent *event = cprof_catalog_event (scope->summary->catalog, i);
+      double ns = g_array_index (scope->summary->events, CprofEventStats, i).weight
+                  + (scope->is_part ? 0 : (double) MAX (event->unsampled_ns, 0));
+
+      if ((event->flags & CPROF_SAMPLED_CPU_TIME) && ns > 0)
+        return (int64_t) MIN (ns, 0x1p62);
+    }
+  return CPROF_UNKNOWN;
+}
+
+CprofTimes
+cprof_threads_table_sum (const CprofTable *table)
+{
+  const CprofSummary *summary = table->scope.summary;
+  CprofTimes sum = { CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN };
+  int64_t start_ns = summary->start_ns != CPROF_UNKNOWN ? summary->start_ns : INT64_MAX;
+  int64_t end_ns = summary->end_ns;
+
+  for (guint i = 0; i < cprof_table_n_rows (table); i++)
+    {
+      const Row *row = cprof_table_row (table, i);
+      const CprofThread *thread = cprof_catalog_thread (table->catalog, row->thread);
+
+      add_time (&sum.cpu_ns, row->times.cpu_ns);
+      add_time (&sum.wait_ns, row->times.wait_ns);
+      add_time (&sum.blocked_ns, row->times.blocked_ns);
+      add_time (&sum.preempted_ns, row->times.preempted_ns);
+      if (thread->cpu_ns != CPROF_UNKNOWN && !table->scope.has_range)
+        {
+          start_ns = MIN (start_ns, thread->start_ns);
+          end_ns = MAX (end_ns, thread->end_ns);
+        }
+    }
+  if (end_ns != CPROF_UNKNOWN)
+    sum.wall_ns = end_ns - start_ns;
+  if (sum.cpu_ns == CPROF_UNKNOWN)
+    sum.cpu_ns = sampled_cpu_ns (&table->scope);
+  return sum;
+}
+
+static void
+append_time (GString *line, int64_t ns, const char *what)
+{
+  if (ns != CPROF_UNKNOWN)
+    g_string_append_printf (line, "%s%s %s", line->len > 0 ? ", " : "",
+                            cprof_format_duration ((double) ns).text, what);
+}
+
+char *
+cprof_times_describe (const CprofTimes *times)
+{
+  GString *line = g_string_new (NULL);
+
+  append_time (line, times->wall_ns, "wall");
+  append_time (line, times->cpu_ns, "CPU");
+  append_time (line, times->blocked_ns, "blocked");
+  append_time (line, times->preempted_ns, "preempted");
+  if (times->blocked_ns == CPROF_UNKNOWN)
+    append_time (line, times->wait_ns, "waiting");
+  return g_string_free (line, FALSE);
+}
