@@ -1,65 +1,67 @@
 /* What `cprof record` says: to people on standard error, and to programs on --status-fd. */
 #include "cli.h"
 #include "record/record.h"
+#include "util/json.h"
 
 #include <errno.h>
-#include <json-glib/json-glib.h>
+#include <unistd.h>
 
 /* A reader that has gone away must not end the recording. */
-static void
-write_line (const CprofRecordJob *job, const char *json)
+static gboolean
+send_bytes (const char *bytes, size_t length, gboolean is_last, gpointer data, GError **error)
 {
-  g_autofree char *line = g_strconcat (json, "\n", NULL);
+  const CprofRecordJob *job = data;
 
-  for (const char *rest = line; job->status_fd >= 0 && *rest != '\0';)
+  for (size_t n_sent = 0; job->status_fd >= 0 && n_sent < length;)
     {
-      ssize_t n_written = write (job->status_fd, rest, strlen (rest));
+      ssize_t n_written = write (job->status_fd, bytes + n_sent, length - n_sent);
 
       if (n_written < 0 && errno != EINTR)
-        return;
-      rest += MAX (n_written, 0);
+        break;
+      n_sent += MAX (n_written, 0);
     }
+  return TRUE;
+}
+
+static CprofJson
+start_line (CprofRecordJob *job, const char *type)
+{
+  CprofJson line = { cprof_output_new (send_bytes, job, NULL), .is_compact = TRUE };
+
+  cprof_json_open_object (&line, NULL);
+  cprof_json_text (&line, "type", type);
+  return line;
 }
 
 static void
-set_text (JsonObject *object, const char *key, const char *text)
+end_line (CprofJson *line)
 {
-  g_autofree char *valid = text != NULL ? g_utf8_make_valid (text, -1) : NULL;
-
-  if (valid != NULL)
-    json_object_set_string_member (object, key, valid);
-  else
-    json_object_set_null_member (object, key);
-}
-
-static void
-write_object (const CprofRecordJob *job, JsonObject *object)
-{
-  g_autoptr (JsonNode) node = json_node_init_object (json_node_alloc (), object);
-  g_autofree char *json = json_to_string (node, FALSE);
-
-  write_line (job, json);
+  cprof_json_close (line);
+  cprof_output_flush (line->output);
+  cprof_output_free (line->output);
 }
 
 void
 cprof_record_warn (const char *message, void *data)
 {
   CprofRecordJob *job = data;
-  g_autoptr (JsonObject) line = json_object_new ();
+  CprofJson line;
 
   if (!g_hash_table_add (job->warnings, g_strdup (message)))
     return;
   cprof_cli_message ("%s", message);
-  set_text (line, "type", "warning");
-  set_text (line, "message", message);
-  write_object (job, line);
+  line = start_line (job, "warning");
+  cprof_json_text (&line, "message", message);
+  end_line (&line);
 }
 
 void
 cprof_record_show_round (CprofRecordJob *job, const char *text, const char *json)
 {
+  g_autofree char *line = g_strconcat (json, "\n", NULL);
+
   cprof_cli_message ("%s", text);
-  write_line (job, json);
+  send_bytes (line, strlen (line), FALSE, job, NULL);
 }
 
 void
@@ -68,7 +70,7 @@ cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
 {
   g_autofree char *path = outcome->has_trace ? realpath (job->output, NULL) : NULL;
   gboolean has_stop = calibration != NULL && calibration->stop != 0;
-  g_autoptr (JsonObject) line = json_object_new ();
+  CprofJson line;
   const char *failure = error != NULL ? error->message : NULL;
   const CprofSampleTotals *tally = &outcome->tally;
 
@@ -87,16 +89,16 @@ cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
                          tally->n_lost > 0 ? lost : "");
     }
 
-  set_text (line, "type", "end");
-  json_object_set_int_member (line, "status", outcome->status);
-  set_text (line, "output", path);
-  json_object_set_int_member (line, "samples", tally->n_samples);
-  set_text (line, "error", failure);
-  set_text (line, "stop", has_stop ? cprof_rounds_stop_name (calibration->stop) : NULL);
-  set_text (line, "stop_message", has_stop ? calibration->message : NULL);
+  line = start_line (job, "end");
+  cprof_json_integer (&line, "status", outcome->status);
+  cprof_json_text (&line, "output", path);
+  cprof_json_integer (&line, "samples", tally->n_samples);
+  cprof_json_text (&line, "error", failure);
+  cprof_json_text (&line, "stop", has_stop ? cprof_rounds_stop_name (calibration->stop) : NULL);
+  cprof_json_text (&line, "stop_message", has_stop ? calibration->message : NULL);
   if (calibration != NULL && calibration->kept_round != 0)
-    json_object_set_int_member (line, "kept_round", calibration->kept_round);
+    cprof_json_integer (&line, "kept_round", calibration->kept_round);
   else
-    json_object_set_null_member (line, "kept_round");
-  write_object (job, line);
+    cprof_json_null (&line, "kept_round");
+  end_line (&line);
 }

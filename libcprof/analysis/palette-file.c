@@ -3,6 +3,8 @@
 #include "analysis/palette-file.h"
 #include "util/charset.h"
 
+#include "util/json.h"
+
 #include "cprof-trace.h"
 
 #include <errno.h>
@@ -109,27 +111,10 @@ cprof_palette_save (const CprofPalette *palette, const char *path, GError **erro
 {
   g_autofree char *chosen = dup_path (path);
   g_autofree char *folder = g_path_get_dirname (chosen);
-  g_autoptr (JsonNode) root = json_node_new (JSON_NODE_OBJECT);
-  JsonObject *object = json_object_new ();
-  JsonArray *list = json_array_new ();
-  g_autofree char *text = NULL;
+  g_autoptr (CprofOutput) output = NULL;
+  CprofJson json = { 0 };
   size_t n_rules;
   const CprofColorRule *rules = cprof_palette_rules (palette, &n_rules);
-
-  for (size_t i = 0; i < n_rules; i++)
-    {
-      g_autofree char *color = g_strdup_printf ("#%06x", rules[i].rgb);
-      JsonObject *rule = json_object_new ();
-
-      json_object_set_string_member (rule, "pattern", rules[i].pattern);
-      json_object_set_string_member (rule, "color", color);
-      json_array_add_object_element (list, rule);
-    }
-  json_object_set_string_member (object, "mode",
-                                 cprof_color_mode_names[cprof_palette_mode (palette)]);
-  json_object_set_array_member (object, "rules", list);
-  json_node_take_object (root, object);
-  text = json_to_string (root, TRUE);
 
   if (g_mkdir_with_parents (folder, 0700) != 0)
     {
@@ -139,5 +124,23 @@ cprof_palette_save (const CprofPalette *palette, const char *path, GError **erro
                    g_strerror (code));
       return FALSE;
     }
-  return g_file_set_contents (chosen, text, -1, error);
+  json.output = output = cprof_output_open_plain (chosen, error);
+  if (output == NULL)
+    return FALSE;
+
+  cprof_json_open_object (&json, NULL);
+  cprof_json_text (&json, "mode", cprof_color_mode_names[cprof_palette_mode (palette)]);
+  cprof_json_open_array (&json, "rules");
+  for (size_t i = 0; i < n_rules; i++)
+    {
+      g_autofree char *color = g_strdup_printf ("#%06x", rules[i].rgb);
+
+      cprof_json_open_object (&json, NULL);
+      cprof_json_text (&json, "pattern", rules[i].pattern);
+      cprof_json_text (&json, "color", color);
+      cprof_json_close (&json);
+    }
+  cprof_json_close (&json);
+  cprof_json_close (&json);
+  return cprof_output_commit (output, error);
 }

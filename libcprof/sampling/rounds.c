@@ -2,6 +2,7 @@
  * leaves the best so far. */
 #include "sampling/rounds.h"
 
+#include "base/duration.h"
 #include "format/live.h"
 #include "record/file.h"
 
@@ -53,21 +54,6 @@ decimal (double value, int n_digits)
 
   snprintf (number.text, sizeof number.text, "%" PRIu64 ".%0*" PRIu64, scaled / scale, n_digits,
             scaled % scale);
-  return number;
-}
-
-static Number
-duration (uint64_t ns)
-{
-  static const char *const units[] = { "us", "ms", "s" };
-  double value = ns / 1e3;
-  size_t unit = 0;
-  Number number;
-
-  for (; value >= 1000 && unit < 2; unit++)
-    value /= 1000;
-  snprintf (number.text, sizeof number.text, "%.20s %s", decimal (value, value < 10 ? 2 : 1).text,
-            units[unit]);
   return number;
 }
 
@@ -123,9 +109,9 @@ announce (const Loop *loop, const CprofCalibrationRound *round)
 
   snprintf (text, sizeof text,
             "round %d: period %s, %" PRIu64 " sample%s, fill %s%%, wall time %s, inflation %s%s",
-            round->number, duration (round->period_ns).text, round->n_samples,
+            round->number, cprof_format_duration (round->period_ns).text, round->n_samples,
             round->n_samples == 1 ? "" : "s", decimal (round->fill * 100, 2).text,
-            duration (round->wall_ns).text, decimal (round->inflation, 2).text, fault_of (round));
+            cprof_format_duration (round->wall_ns).text, decimal (round->inflation, 2).text, fault_of (round));
   format_json (loop, round, json);
   loop->runner->on_round (round, text, json, loop->runner->data);
 }
@@ -206,7 +192,7 @@ conclude (const Loop *loop, CprofCalibrationStop stop, CprofCalibrationResult *r
   if (loop->kept_notes != NULL)
     snprintf (kept, sizeof kept, " %s round %d, at a period of %s.",
               loop->kept.is_good ? "The trace is" : "No round was good; the trace is",
-              loop->kept.number, duration (loop->kept.period_ns).text);
+              loop->kept.number, cprof_format_duration (loop->kept.period_ns).text);
   snprintf (result->message, sizeof result->message, "Calibration stopped: %s%s.%s",
             stops[stop].reason, status, kept);
 

@@ -1,53 +1,25 @@
 /* Formats and parses numbers for people, and escapes text for terminals. */
 #include "util/text.h"
 
+#include "base/duration.h"
 #include "util/numbers.h"
 
 #include <math.h>
 #include <string.h>
 
-typedef struct
-{
-  const char *name;
-  double size;
-} Unit;
-
-/* Three digits, in the largest of @units that leaves one before the point. */
-static char *
-format_scaled (double value, const Unit *units, size_t n_units)
-{
-  char digits[G_ASCII_DTOSTR_BUF_SIZE];
-  size_t i = 0;
-  double size;
-  const char *format;
-
-  while (i + 1 < n_units && fabs (value) >= units[i + 1].size * 0.9995)
-    i++;
-  size = fabs (value) / units[i].size;
-  if (size >= 99.95 || (i == 0 && size == floor (size)))
-    format = "%.0f";
-  else
-    format = size >= 9.995 ? "%.1f" : "%.2f";
-  g_ascii_formatd (digits, sizeof digits, format, value / units[i].size);
-  return g_strconcat (digits, " ", units[i].name, NULL);
-}
-
 char *
 cprof_text_duration (double ns)
 {
-  static const Unit units[] = { { "ns", 1 }, { "µs", 1e3 }, { "ms", 1e6 }, { "s", 1e9 } };
-
-  return format_scaled (ns, units, G_N_ELEMENTS (units));
+  return g_strdup (cprof_format_duration (ns).text);
 }
 
 char *
 cprof_text_bytes (double bytes)
 {
-  static const Unit units[] = {
-    { "B", 1 }, { "KiB", 0x1p10 }, { "MiB", 0x1p20 }, { "GiB", 0x1p30 }, { "TiB", 0x1p40 }
-  };
+  static const CprofUnit units[] = { { "B", 1 }, { "KiB", 0x1p10 }, { "MiB", 0x1p20 },
+                                     { "GiB", 0x1p30 }, { "TiB", 0x1p40 }, { NULL } };
 
-  return format_scaled (bytes, units, G_N_ELEMENTS (units));
+  return g_strdup (cprof_format_amount (bytes, units).text);
 }
 
 char *
@@ -123,7 +95,7 @@ cprof_text_printable (const char *text)
 gboolean
 cprof_text_parse_duration (const char *text, int64_t *ns)
 {
-  static const Unit units[] = {
+  static const CprofUnit units[] = {
     { "", 1e9 },   { "ns", 1 },  { "us", 1e3 },   { "µs", 1e3 },   { "μs", 1e3 },
     { "ms", 1e6 }, { "s", 1e9 }, { "min", 60e9 }, { "h", 3600e9 },
   };

@@ -22,7 +22,7 @@ test_text (void)
   run = cprof_test_cprof ("diff", "a1", "a2", "a3", "--against", "b1", "b2", "b3", "-n", "1");
   g_assert_cmpint (run->status, ==, 0);
   g_assert_true (g_regex_match_simple ("20.0 ms +26.0 ms +\\+30.0% +\\+30.0% +0.0% +\\+30.0% "
-                                       "+\\+30.0% +±3.0% +slower +physics\n… and 4 more",
+                                       "+\\+30.0% +±3.0% +slower +physics\n  … and 4 more",
                                        run->out, 0, 0));
   cprof_assert_contains (run->out, "going by the calls of \"frame\"");
   g_assert_cmpstr (run->err, ==, "");

@@ -1,6 +1,7 @@
 /* Names threads, tracks, bars and numbers for people. */
 #include "common/wording.h"
 
+#include "base/duration.h"
 #include "util/text.h"
 
 #include <glib/gi18n.h>
@@ -191,20 +192,19 @@ cprof_word_count (uint64_t count)
 char *
 cprof_word_time (int64_t time_ns, int64_t step_ns)
 {
-  static const char *const units[] = { "ns", "µs", "ms", "s" };
+  const CprofUnit *unit = cprof_time_units ();
   GString *text = g_string_new (NULL);
   int64_t unit_ns = 1;
-  size_t unit = 0;
 
   if (time_ns <= 0)
     return g_string_free (g_string_append (text, "0"), FALSE);
-  for (; unit + 1 < G_N_ELEMENTS (units) && time_ns >= unit_ns * 1000; unit++)
+  for (; unit[1].name != NULL && time_ns >= unit_ns * 1000; unit++)
     unit_ns *= 1000;
   g_string_printf (text, "%" PRId64, time_ns / unit_ns);
   for (int64_t digit_ns = unit_ns; digit_ns > MAX (step_ns, 1); digit_ns /= 10)
     g_string_append_printf (text, "%s%d", digit_ns == unit_ns ? "." : "",
                             (int) (time_ns % digit_ns / (digit_ns / 10)));
-  g_string_append_printf (text, " %s", units[unit]);
+  g_string_append_printf (text, " %s", unit->name);
   return g_string_free (text, FALSE);
 }
 
