@@ -1,0 +1,164 @@
+/* The table model and its renderers, on tables made for the purpose. */
+#include "analysis/tables/cells.h"
+#include "analysis/tables/render.h"
+#include "support/support.h"
+
+typedef struct
+{
+  const char *name;
+  int64_t ns;
+} Row;
+
+static GArray *rows;
+
+static void
+fill (CprofTable *table)
+{
+  table->rows = g_array_ref (rows);
+}
+
+static void
+fill_inner (CprofTable *table)
+{
+  const Row *parent = table->scope.parent;
+
+  table->rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  if (parent->ns != CPROF_UNKNOWN)
+    g_array_append_vals (table->rows, &(Row){ "half", parent->ns / 2 }, 1);
+}
+
+static CprofCell
+get_child (const CprofTable *table, const void *name)
+{
+  return (CprofCell){ TRUE, .depth = 1, .text = *(const char *const *) name };
+}
+
+static const CprofTableColumn inner_columns[] = {
+  { "ns", "Time", CPROF_COLUMN_DURATION, offsetof (Row, ns) },
+  { "name", "Name", CPROF_COLUMN_NAME, offsetof (Row, name), get_child },
+  { NULL },
+};
+static const CprofTableClass inner = { "inner", NULL, inner_columns, fill_inner };
+
+static const CprofTableColumn columns[] = {
+  { "time.ns", "Time", CPROF_COLUMN_DURATION, offsetof (Row, ns) },
+  { "time.count", "Count", CPROF_COLUMN_COUNT, offsetof (Row, ns), NULL, CPROF_COLUMN_MINOR },
+  { "name", "Name", CPROF_COLUMN_NAME, offsetof (Row, name) },
+  { "parts", "Parts", CPROF_COLUMN_TABLE, .nested = &inner },
+  { NULL },
+};
+static const CprofTableClass outer = { "outer", NULL, columns, fill };
+
+static CprofTable *
+new_table (const Row *first, guint n_rows)
+{
+  g_autoptr (GArray) array = g_array_new (FALSE, FALSE, sizeof (Row));
+
+  rows = g_array_append_vals (array, first, n_rows);
+  return cprof_table_new (&outer, &(CprofTableScope){ 0 });
+}
+
+static gboolean
+append (const char *bytes, size_t length, gboolean is_last, gpointer text, GError **error)
+{
+  g_string_append_len (text, bytes, (gssize) length);
+  return TRUE;
+}
+
+static void
+test_forms (void)
+{
+  static const Row given[] = { { "a|`b`\n", 3000 }, { NULL, CPROF_UNKNOWN }, { "c", 2 } };
+  g_autoptr (CprofTable) table = new_table (given, G_N_ELEMENTS (given));
+  g_autoptr (GString) text = g_string_new (NULL);
+  g_autoptr (CprofOutput) output = cprof_output_new (append, text, NULL);
+
+  cprof_table_write_text (table, &(CprofTextPage){ output, 2 });
+  cprof_table_write_markdown (table, 1, output);
+  cprof_table_write_json (table, NULL, &(CprofJson){ output, TRUE });
+  cprof_output_flush (output);
+  g_assert_cmpstr (text->str, ==,
+                   "     Time  Count  Name\n"
+                   "  3.00 µs  3,000  a|`b`\\n\n"
+                   "    Parts:\n"
+                   "         Time  Name\n"
+                   "      1.50 µs    half\n"
+                   "        -      -\n"
+                   "  … and 1 more; --limit 0 shows all\n"
+                   "| Time | Count | Name |\n|--:|--:|---|\n"
+                   "| 3.00 µs | 3,000 | `` a\\|`b`\\n `` |\n\n… and 2 more\n"
+                   "[{\"time\":{\"ns\":3000,\"count\":3000},\"name\":\"a|`b`\\n\","
+                   "\"parts\":[{\"ns\":1500,\"name\":\"half\"}]},"
+                   "{\"time\":{\"ns\":null,\"count\":null},\"name\":null,\"parts\":[]},"
+                   "{\"time\":{\"ns\":2,\"count\":2},\"name\":\"c\","
+                   "\"parts\":[{\"ns\":1,\"name\":\"half\"}]}]\n");
+}
+
+static void
+test_fits (void)
+{
+  g_autofree char *middle = g_strnfill (5000, 'x');
+  g_autofree char *name = g_strconcat ("A漢字", middle, "漢字Z", NULL);
+  g_autoptr (CprofTable) table = new_table (&(Row){ name, 1234567 }, 1);
+
+  for (int width = 24; width < 100; width++)
+    {
+      g_autoptr (GString) text = g_string_new (NULL);
+      g_autoptr (CprofOutput) output = cprof_output_new (append, text, NULL);
+      int used = 0;
+
+      cprof_table_write_text (table, &(CprofTextPage){ output, 1, width });
+      cprof_output_flush (output);
+      for (const char *p = text->str; *p != '\0'; p = g_utf8_next_char (p))
+        {
+          used = *p == '\n' ? 0 : used + 1 + g_unichar_iswide (g_utf8_get_char (p));
+          g_assert_cmpint (used, <=, width);
+        }
+      g_assert_true (g_regex_match_simple ("1.23 ms .* A漢字x*…x*漢字Z\n", text->str, 0, 0));
+      g_assert_cmpint (strstr (text->str, "1,234,567") != NULL, ==, width >= 46);
+    }
+}
+
+/* Whether @a may come before @b. */
+static gboolean
+is_ordered (const CprofCell *a, const CprofCell *b, int direction)
+{
+  if (!a->has_value || !b->has_value)
+    return !b->has_value;
+  return direction * (a->text != NULL ? g_ascii_strcasecmp (a->text, b->text) : a->whole - b->whole)
+         <= 0;
+}
+
+static void
+test_sorts (void)
+{
+  static const char *const names[] = { NULL, "", "a", "B", "a long name", "A long name too" };
+  g_autoptr (GRand) random = g_rand_new_with_seed (1);
+  g_autoptr (CprofTable) table = NULL;
+  Row given[300];
+
+  for (size_t i = 0; i < G_N_ELEMENTS (given); i++)
+    given[i] = (Row){ names[g_rand_int_range (random, 0, G_N_ELEMENTS (names))],
+                      g_rand_int_range (random, -9, 9) ?: CPROF_UNKNOWN };
+  table = new_table (given, G_N_ELEMENTS (given));
+  for (const CprofTableColumn *column = columns; column->nested == NULL; column++)
+    for (int direction = -1; direction <= 1; direction += 2)
+      {
+        cprof_table_sort (table, column, direction < 0);
+        for (guint row = 1; row < G_N_ELEMENTS (given); row++)
+          {
+            CprofCell a = cprof_table_cell (table, row - 1, column);
+            CprofCell b = cprof_table_cell (table, row, column);
+
+            g_assert_true (is_ordered (&a, &b, direction));
+          }
+      }
+}
+
+void
+cprof_add_table_tests (void)
+{
+  g_test_add_func ("/tables/one-declaration-gives-every-form", test_forms);
+  g_test_add_func ("/tables/text-fits-any-width", test_fits);
+  g_test_add_func ("/tables/sorts-with-empty-cells-last", test_sorts);
+}
