@@ -39,9 +39,9 @@ write_remarks (CprofReportJob *job, const CprofTimes *times)
                           100.0 * times->cpu_ns / times->wall_ns);
   if (!job->scope.is_part && times->cpu_ns > 0
       && overhead_ns > NOTABLE_OVERHEAD_SHARE * times->cpu_ns)
-    cprof_text_page_line (&job->page, "Recording cost the program about %s, %.0f%% of its CPU time.",
-                          cprof_format_duration (overhead_ns).text,
-                          fmin (100.0 * overhead_ns / times->cpu_ns, 100));
+    cprof_text_page_line (
+        &job->page, "Recording cost the program about %s, %.0f%% of its CPU time.",
+        cprof_format_duration (overhead_ns).text, fmin (100.0 * overhead_ns / times->cpu_ns, 100));
 }
 
 void

@@ -19,8 +19,8 @@ write_totals (CprofReportJob *job, const CprofSampledEvent *event, const CprofEv
   if (event->n_lost > 0)
     cprof_report_append_count (gaps, event->n_lost, "lost", "lost");
   if (event->unsampled_ns > 0)
-    g_string_append_printf (gaps, "%s%s of CPU time unsampled", gaps->len > 0 ? ", " : "",
-                            unsampled);
+    g_string_append_printf (gaps, "%s%s of %s unsampled", gaps->len > 0 ? ", " : "", unsampled,
+                            event->flags & CPROF_SAMPLED_WAITS ? "waiting" : "CPU time");
   /* What is missing has no time and no thread, so a selection cannot narrow it. */
   if (gaps->len > 0)
     g_string_append_printf (line, "%s%s", job->scope.is_part ? "; in the whole trace, " : ", ",

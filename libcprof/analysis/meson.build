@@ -16,6 +16,7 @@ analysis_sources = files(
   'palette.c',
   'path-table.c',
   'places.c',
+  'preemptions.c',
   'section-merge.c',
   'section-stats.c',
   'section-tally.c',

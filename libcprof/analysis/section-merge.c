@@ -13,7 +13,7 @@ struct CprofDigest
   GArray *paths; /* of CprofPath, whose top is the segment's parent */
   uint64_t n_sections;
   uint64_t ns; /* of the outermost ones, as are their waits */
-  uint64_t wait_ns;
+  Waited waited;
   size_t size_bytes;
 };
 
@@ -30,7 +30,7 @@ merge_site (Site *stats, const Site *other)
   stats->inverse_min_ns = MAX (stats->inverse_min_ns, other->inverse_min_ns);
   stats->self_ns += other->self_ns;
   stats->sum_ns += other->sum_ns;
-  stats->self_wait_ns += other->self_wait_ns;
+  add_waited (&stats->self_waited, other->self_waited);
   stats->n_cut += other->n_cut;
   stats->n_unfinished += other->n_unfinished;
   cprof_histogram_merge (&stats->lengths, &other->lengths);
@@ -80,7 +80,7 @@ cprof_section_tally_take_digest (CprofSectionTally *self)
     .paths = g_array_ref (self->paths->paths),
     .n_sections = state->n_begun,
     .ns = state->open[0].children_ns,
-    .wait_ns = state->open[0].children_wait_ns,
+    .waited = state->open[0].children_waited,
     .size_bytes = self->paths->paths->len * sizeof (CprofPath),
   };
   g_array_set_clear_func (digest->sites, clear_used_site);
@@ -115,7 +115,7 @@ cprof_section_tally_add_digest (CprofSectionTally *self, uint32_t thread, const 
   if (parent != NULL)
     {
       parent->children_ns += digest->ns;
-      parent->children_wait_ns += digest->wait_ns;
+      add_waited (&parent->children_waited, digest->waited);
     }
   if (self->paths != NULL)
     cprof_path_table_graft (self->paths, parent != NULL ? parent->path : CPROF_NONE, digest->paths);

@@ -24,7 +24,7 @@ describe (const Site *site, uint32_t number, const Total *total, gboolean has_wa
 
   stats.total_ns = stats.self_ns = stats.avg_ns = stats.min_ns = stats.max_ns = CPROF_UNKNOWN;
   stats.p50_ns = stats.p99_ns = stats.slowest_start_ns = stats.overhead_ns = CPROF_UNKNOWN;
-  stats.wait_ns = stats.self_wait_ns = stats.preempted_ns = CPROF_UNKNOWN;
+  stats.wait_ns = stats.self_wait_ns = stats.preempted_ns = stats.self_preempted_ns = CPROF_UNKNOWN;
   if (stats.n_calls > 0)
     {
       stats.total_ns = to_time (total->ns);
@@ -36,8 +36,9 @@ describe (const Site *site, uint32_t number, const Total *total, gboolean has_wa
     {
       /* A wait that a live reader brings late may be counted in a section that follows it. */
       stats.wait_ns = MIN (to_time (total->waited.all_ns), stats.total_ns);
-      stats.self_wait_ns = MIN (to_time (site->self_wait_ns), stats.self_ns);
+      stats.self_wait_ns = MIN (to_time (site->self_waited.all_ns), stats.self_ns);
       stats.preempted_ns = MIN (to_time (total->waited.preempted_ns), stats.wait_ns);
+      stats.self_preempted_ns = MIN (to_time (site->self_waited.preempted_ns), stats.self_wait_ns);
     }
   if (site->lengths.n_values > 0)
     {

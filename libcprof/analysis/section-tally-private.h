@@ -44,7 +44,7 @@ typedef struct
   uint64_t end_max_ns;     /* plus 1, likewise */
   CprofHistogram lengths;
   Total total;
-  uint64_t self_wait_ns;
+  Waited self_waited;
   int64_t slowest_start_ns;
   uint64_t n_cut;
   uint64_t n_unfinished;
@@ -65,7 +65,7 @@ typedef struct
   gboolean has_recursed;
   Total recursed; /* of finished sections of this site inside it, should it never finish */
   Waited waited_before;
-  uint64_t children_wait_ns;
+  Waited children_waited;
 } Open;
 
 typedef struct
@@ -110,12 +110,24 @@ Thread *cprof_section_tally_switch_thread (CprofSectionTally *self, uint32_t num
 void cprof_section_tally_settle (CprofSectionTally *self);
 
 static inline void
+add_waited (Waited *sum, Waited part)
+{
+  sum->all_ns += part.all_ns;
+  sum->preempted_ns += part.preempted_ns;
+}
+
+static inline Waited
+subtract_waited (Waited whole, Waited part)
+{
+  return (Waited){ whole.all_ns - part.all_ns, whole.preempted_ns - part.preempted_ns };
+}
+
+static inline void
 add_total (Total *sum, const Total *part)
 {
   sum->ns += part->ns;
   sum->overhead_ns += part->overhead_ns;
-  sum->waited.all_ns += part->waited.all_ns;
-  sum->waited.preempted_ns += part->waited.preempted_ns;
+  add_waited (&sum->waited, part->waited);
 }
 
 /* Keeps one entry spare past the open sections, where a leaf section's path is stored. */

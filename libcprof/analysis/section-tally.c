@@ -174,7 +174,7 @@ begin (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *de
   open->outer = stats->innermost;
   open->has_recursed = FALSE;
   open->waited_before = batch->has_waits ? waited_before (thread, edge->time_ns) : (Waited){ 0 };
-  open->children_wait_ns = 0;
+  open->children_waited = (Waited){ 0 };
   if (batch->keeps_paths)
     {
       open->visit = (uint32_t) deferred->n_visits;
@@ -197,16 +197,11 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *defe
   uint64_t self_ns = total.ns - open->children_ns;
 
   if (batch->has_waits)
-    {
-      Waited now = waited_before (thread, edge->time_ns);
-
-      total.waited.all_ns = now.all_ns - open->waited_before.all_ns;
-      total.waited.preempted_ns = now.preempted_ns - open->waited_before.preempted_ns;
-    }
+    total.waited = subtract_waited (waited_before (thread, edge->time_ns), open->waited_before);
   if (thread->n_open > 0)
     {
       open[-1].children_ns += total.ns;
-      open[-1].children_wait_ns += total.waited.all_ns;
+      add_waited (&open[-1].children_waited, total.waited);
     }
   if (batch->keeps_paths && open->serial >= deferred->first_serial)
     deferred->visits[open->visit].self_ns = self_ns;
@@ -223,7 +218,7 @@ end (CprofSectionTally *self, Thread *thread, const Batch *batch, Deferred *defe
       count_call (self, deferred, stats, batch->thread, open->start_ns, total.ns, edge->kind);
       stats->self_ns += self_ns;
       if (batch->has_waits)
-        stats->self_wait_ns += total.waited.all_ns - open->children_wait_ns;
+        add_waited (&stats->self_waited, subtract_waited (total.waited, open->children_waited));
     }
 
   stats->innermost = open->outer;
@@ -353,9 +348,8 @@ settle (CprofSectionTally *self, Thread *thread, guint n_spans)
       Waited after = search_waited_before (thread->waits, span->end_ns);
       Site *stats = find_site (self, span->site);
 
-      stats->total.waited.all_ns += after.all_ns - before.all_ns;
-      stats->total.waited.preempted_ns += after.preempted_ns - before.preempted_ns;
-      stats->self_wait_ns += after.all_ns - before.all_ns;
+      add_waited (&stats->total.waited, subtract_waited (after, before));
+      add_waited (&stats->self_waited, subtract_waited (after, before));
     }
   g_array_remove_range (thread->unsettled, 0, n_spans);
 }

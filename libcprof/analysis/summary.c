@@ -2,6 +2,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/functions.h"
+#include "analysis/preemptions.h"
 #include "analysis/section-tally.h"
 #include "events/sample-extent.h"
 #include "util/pair-map.h"
@@ -14,6 +15,7 @@ typedef struct
   gboolean has_frame;
   int64_t frame_ns;
   int64_t wait_ns;
+  int64_t preempted_ns;
 } Thread;
 
 typedef struct
@@ -54,6 +56,7 @@ struct CprofSummarizer
   CprofSectionTally *sections;
   GArray *threads;
   GArray *events;
+  CprofPreemptions preemptions;
   GArray *snapshots;
   GArray *series;
   CprofPairMap series_numbers[CPROF_EVENT_FRAME + 1]; /* by kind, then (process, site) */
@@ -166,7 +169,10 @@ take_sample (CprofSummarizer *self, const CprofEvent *sample)
   self->owed[self->n_owed++] = (OwedSample){ event->stacks, sample->stack, sample->weight };
 
   if (event->extent == CPROF_EXTENT_WAIT && sample->time_ns != CPROF_UNKNOWN)
-    cprof_sample_extent (event->extent, sample, CPROF_UNKNOWN, &start_ns, &end_ns);
+    {
+      cprof_sample_extent (event->extent, sample, CPROF_UNKNOWN, &start_ns, &end_ns);
+      cprof_preemptions_add (&self->preemptions, self->catalog, sample);
+    }
   note_event (self, sample->thread, start_ns, end_ns);
 }
 
@@ -188,6 +194,9 @@ take_event (CprofSink *sink, const CprofEvent *event)
       break;
     case CPROF_EVENT_WAIT:
       note_thread (self, event)->wait_ns += event->length_ns;
+      if (event->flags & CPROF_WAS_PREEMPTED)
+        note_thread (self, event)->preempted_ns += event->length_ns;
+      cprof_preemptions_add (&self->preemptions, self->catalog, event);
       cprof_section_tally_wait (self->sections, event);
       break;
     case CPROF_EVENT_OVERLAP:
@@ -262,6 +271,7 @@ cprof_summarizer_free (CprofSummarizer *self)
   cprof_section_tally_free (self->sections);
   g_array_unref (self->threads);
   g_array_unref (self->events);
+  cprof_preemptions_clear (&self->preemptions);
   g_array_unref (self->snapshots);
   g_array_unref (self->series);
   for (size_t i = 0; i < G_N_ELEMENTS (self->series_numbers); i++)
@@ -279,7 +289,8 @@ list_threads (CprofSummarizer *self)
   for (guint i = 0; i < self->threads->len; i++)
     {
       const Thread *thread = &g_array_index (self->threads, Thread, i);
-      CprofThreadStats stats = { i, has_waits ? thread->wait_ns : CPROF_UNKNOWN };
+      CprofThreadStats stats = { i, has_waits ? thread->wait_ns : CPROF_UNKNOWN,
+                                 has_waits ? thread->preempted_ns : CPROF_UNKNOWN };
 
       if (thread->has_events)
         g_array_append_val (list, stats);
@@ -321,6 +332,7 @@ clear_event_stats (gpointer data)
   g_array_unref (stats->functions);
   g_array_unref (stats->stack_weights);
   g_clear_pointer (&stats->places, g_array_unref);
+  g_clear_pointer (&stats->preempted_weights, g_array_unref);
 }
 
 static GArray *
@@ -335,6 +347,8 @@ list_events (CprofSummarizer *self)
       CprofEventStats stats =
           describe_event (self->catalog, i, g_array_index (self->events, Event, i).stacks);
 
+      if (cprof_catalog_event (self->catalog, i)->flags & CPROF_SAMPLED_WAITS)
+        cprof_preemptions_fill (&self->preemptions, &stats);
       g_array_append_val (list, stats);
     }
   return list;

@@ -21,11 +21,12 @@ typedef struct
   int64_t max_ns;
   int64_t p50_ns;
   int64_t p99_ns;
-  /* The parts of total_ns and self_ns spent off the CPU, and the part of the first in which the
+  /* The parts of total_ns and self_ns spent off the CPU, and the parts of those in which the
    * thread was ready to run. Unknown where waits were not recorded, and for async sections. */
   int64_t wait_ns;
   int64_t self_wait_ns;
   int64_t preempted_ns;
+  int64_t self_preempted_ns;
   int64_t overhead_ns; /* the recorder's estimated part of total_ns */
   uint32_t slowest_thread;
   int64_t slowest_start_ns;
@@ -58,6 +59,8 @@ typedef struct
   GArray *functions;     /* of CprofFunctionStats, by self weight, then total, heaviest first */
   GArray *stack_weights; /* of double: each stack's self weight; those past its end have none */
   GArray *places;        /* NULL until cprof_summary_places() is asked for them */
+  /* For an event of waits, the part of each stack's weight that was preemption. Else NULL. */
+  GArray *preempted_weights;
 } CprofEventStats;
 
 typedef struct
@@ -83,7 +86,8 @@ typedef struct
 typedef struct
 {
   uint32_t thread;
-  int64_t wait_ns; /* or CPROF_UNKNOWN */
+  int64_t wait_ns;      /* or CPROF_UNKNOWN */
+  int64_t preempted_ns; /* its part in which the thread was ready to run; likewise */
 } CprofThreadStats;
 
 /* A path of nested sections. Its parent has a lower index. Sections that overlap are paths of their

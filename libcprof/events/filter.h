@@ -25,6 +25,24 @@ cprof_filter_selects (const CprofFilter *filter)
 
 #define CPROF_FILTER_ALL ((CprofFilter){ .from_ns = 0, .to_ns = INT64_MAX })
 
+/* Properties of a trace that holds only a part of its run. Threads' lives and the time without
+ * samples are still those of the whole. */
+#define CPROF_PROPERTY_RANGE "part.range"
+#define CPROF_PROPERTY_THREADS "part.threads"
+
+/* @filter may be NULL in these two. */
+static inline gboolean
+cprof_filter_has_range (const CprofFilter *filter)
+{
+  return filter != NULL && (filter->from_ns > 0 || filter->to_ns < INT64_MAX);
+}
+
+static inline gboolean
+cprof_filter_chooses_threads (const CprofFilter *filter)
+{
+  return filter != NULL && filter->keeps_thread != NULL;
+}
+
 typedef struct CprofFilterSink CprofFilterSink;
 
 /* Passes what @filter keeps to @next. A section or event that crosses an edge of the range is cut

@@ -303,6 +303,10 @@ join_facts (Merger *self, const Input *input, CprofCatalog *from)
     info->state = CPROF_STATE_CUT;
   info->n_dropped += MIN (own->n_dropped, INT64_MAX - info->n_dropped);
   cprof_catalog_add_property (catalog, "merge.input", input->name);
+  if (cprof_catalog_find_property (from, CPROF_PROPERTY_RANGE) != NULL)
+    cprof_catalog_add_property (catalog, CPROF_PROPERTY_RANGE, "");
+  if (cprof_catalog_find_property (from, CPROF_PROPERTY_THREADS) != NULL)
+    cprof_catalog_add_property (catalog, CPROF_PROPERTY_THREADS, "");
   join_warnings (self, input, from);
   compare_events (self, input, from);
 }

@@ -140,11 +140,15 @@ read_selection (CprofInputFile *source, const CprofReadOptions *options, CprofCa
   if (!cprof_filter_selects (options->filter))
     return read_any (source, options, catalog, sink, error);
 
+  if (cprof_filter_has_range (options->filter))
+    cprof_catalog_add_property (catalog, CPROF_PROPERTY_RANGE, "");
+  if (cprof_filter_chooses_threads (options->filter))
+    cprof_catalog_add_property (catalog, CPROF_PROPERTY_THREADS, "");
   filter =
       cprof_filter_sink_new (catalog, options->filter, cprof_tee_init (&tee, sink, &witness.sink));
   if (!read_any (source, options, catalog, cprof_filter_sink_input (filter), error))
     return FALSE;
-  if (witness.has_untimed && (options->filter->from_ns > 0 || options->filter->to_ns < INT64_MAX))
+  if (witness.has_untimed && cprof_filter_has_range (options->filter))
     cprof_catalog_warn (
         catalog, "filter.untimed",
         "--from and --to do not apply to samples without times, so all of those are kept");

@@ -108,10 +108,12 @@ announce (const Loop *loop, const CprofCalibrationRound *round)
   char text[LINE_SIZE], json[LINE_SIZE];
 
   snprintf (text, sizeof text,
-            "round %d: period %s, %" PRIu64 " sample%s, fill %s%%, wall time %s, inflation %s%s",
+            "round %d: period %.20s, %" PRIu64
+            " sample%s, fill %s%%, wall time %.20s, inflation %s%s",
             round->number, cprof_format_duration (round->period_ns).text, round->n_samples,
             round->n_samples == 1 ? "" : "s", decimal (round->fill * 100, 2).text,
-            cprof_format_duration (round->wall_ns).text, decimal (round->inflation, 2).text, fault_of (round));
+            cprof_format_duration (round->wall_ns).text, decimal (round->inflation, 2).text,
+            fault_of (round));
   format_json (loop, round, json);
   loop->runner->on_round (round, text, json, loop->runner->data);
 }
@@ -190,7 +192,7 @@ conclude (const Loop *loop, CprofCalibrationStop stop, CprofCalibrationResult *r
   if (stop == CPROF_CALIBRATION_FAILED)
     snprintf (status, sizeof status, " with status %d", result->status);
   if (loop->kept_notes != NULL)
-    snprintf (kept, sizeof kept, " %s round %d, at a period of %s.",
+    snprintf (kept, sizeof kept, " %s round %d, at a period of %.20s.",
               loop->kept.is_good ? "The trace is" : "No round was good; the trace is",
               loop->kept.number, cprof_format_duration (loop->kept.period_ns).text);
   snprintf (result->message, sizeof result->message, "Calibration stopped: %s%s.%s",

@@ -16,7 +16,7 @@ cprof_text_duration (double ns)
 char *
 cprof_text_bytes (double bytes)
 {
-  static const CprofUnit units[] = { { "B", 1 }, { "KiB", 0x1p10 }, { "MiB", 0x1p20 },
+  static const CprofUnit units[] = { { "B", 1 },        { "KiB", 0x1p10 }, { "MiB", 0x1p20 },
                                      { "GiB", 0x1p30 }, { "TiB", 0x1p40 }, { NULL } };
 
   return g_strdup (cprof_format_amount (bytes, units).text);

@@ -59,12 +59,13 @@ test_json (void)
                           "'live':false,'start_ns':5,'duration_ns':5005005195,'dropped':7,"
                           "'calibration':null}");
   assert_members (cprof_test_find (report, "threads", "name", "main"),
-                  "{'pid':100,'tid':100,'process':'game','wait_ns':750}");
+                  "{'pid':100,'tid':100,'process':'game','wait_ns':750,'blocked_ns':700,"
+                  "'preempted_ns':50}");
   assert_members (cprof_test_find (report, "threads", "name", "größe \uFFFD"), "{'tid':101}");
   assert_members (cprof_test_find (report, "sections", "name", "frame"),
                   "{'subsystem':null,'file':'/src/game.c','line':10,'calls':1,'unfinished':0,"
                   "'total_ns':5005005190,'self_ns':185,'p50_ns':5005005190,'slowest_start_ns':10,"
-                  "'wait_ns':750,'self_wait_ns':0,'preempted_ns':50}");
+                  "'wait_ns':750,'self_wait_ns':0,'preempted_ns':50,'blocked_ns':700}");
   assert_members (cprof_test_find (report, "sections", "name", "mark"),
                   "{'subsystem':'gc','calls':2,'total_ns':6,'avg_ns':3,'min_ns':1,'max_ns':5}");
   assert_members (cprof_test_find (report, "sections", "name", "fallback"),
@@ -91,12 +92,13 @@ test_text (void)
 
   g_assert_cmpint (run->status, ==, 0);
   g_assert_true (g_str_has_prefix (
-      run->out, "game --level 1\n5.01 s, 2 processes, 3 threads, 7 events dropped\n"));
+      run->out, "game --level 1\n5.01 s wall, 3.40 µs CPU, 700 ns blocked, 50 ns preempted\n"
+                "2 processes, 3 threads, 7 events dropped\n"));
   cprof_assert_contains (run->out, "Hottest functions (cpu-clock)\n  3 samples that weigh 2.90 µs, "
                                    "1 with a cut stack, 2 lost");
   cprof_assert_contains (run->out, "  29.4%  1.00 µs    55.9%  1.90 µs  step (inlined)  game.c:4 ");
   cprof_assert_contains (run->out, "  14.7%   500 ns    14.7%   500 ns  [no samples]\n");
-  cprof_assert_contains (run->out, "Source\n  100.0%  700 ns  step (inlined)  game.c:4\n");
+  cprof_assert_contains (run->out, "Source\n     100.0%   700 ns  step (inlined)  game.c:4\n");
   cprof_assert_contains (run->out, "1.00 TiB");
   cprof_assert_contains (run->out, "gc/mark");
   cprof_assert_contains (run->err, "format-1.cprof: A stored warning.\n");
@@ -127,9 +129,14 @@ test_gaps_are_of_the_whole (void)
 {
   g_autoptr (CprofTestRun) whole = shell ("cprof report \"$trace\"");
   g_autoptr (CprofTestRun) part = shell ("cprof report --thread main \"$trace\"");
+  g_autoptr (CprofTestRun) copy =
+      shell ("cprof merge --to 1s -o part \"$trace\"; cprof merge -o - part part | cprof report -");
 
   cprof_assert_contains (whole->out, "cut stack, 2 lost, 500 ns of CPU time unsampled\n");
   cprof_assert_contains (part->out, "; in the whole trace, 2 lost, 500 ns of CPU time unsampled\n");
+  cprof_assert_contains (copy->out, "; in the whole trace, 4 lost");
+  g_assert_null (strstr (part->out, "[no samples]"));
+  g_assert_null (strstr (copy->out, "[no samples]"));
 }
 
 static void

@@ -56,7 +56,7 @@ test_changes (void)
   g_assert_cmpfloat (draw->before[CPROF_DIFF_TOTAL], ==, 40e6);
   g_assert_cmpfloat (draw->after[CPROF_DIFF_P99], ==, 3e6);
   g_assert_cmpfloat (draw->change[CPROF_DIFF_CALLS], ==, 0);
-  for (int metric = CPROF_DIFF_TOTAL; metric < CPROF_DIFF_N_METRICS; metric++)
+  for (int metric = CPROF_DIFF_TOTAL; metric <= CPROF_DIFF_P99; metric++)
     assert_near (draw->change[metric], 0.5);
 }
 

@@ -15,6 +15,7 @@ main (int argc, char **argv)
   cprof_test_add_inspect ();
   cprof_test_add_places ();
   cprof_test_add_transforms ();
+  cprof_test_add_tables ();
   cprof_test_add_text ();
   return g_test_run ();
 }

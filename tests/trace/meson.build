@@ -12,6 +12,7 @@ test(
     'places.c',
     'query.c',
     'summary.c',
+    'tables.c',
     'text.c',
     'transforms.c',
     dependencies: test_support_dep,

@@ -397,6 +397,7 @@ test_overlapping_sections_split_into_waits (void)
   g_assert_cmpint (stats[0].wait_ns, ==, N_SPANS * (20 + 3) + (N_SPANS - 1) * 5);
   g_assert_cmpint (stats[0].self_wait_ns, ==, stats[0].wait_ns);
   g_assert_cmpint (stats[0].preempted_ns, ==, N_SPANS * 3);
+  g_assert_cmpint (stats[0].self_preempted_ns, ==, N_SPANS * 3);
   g_assert_cmpint (stats[1].wait_ns, ==, CPROF_UNKNOWN);
 }
 

@@ -1,6 +1,7 @@
 /* The table model and its renderers, on tables made for the purpose. */
 #include "analysis/tables/cells.h"
 #include "analysis/tables/render.h"
+#include "model.h"
 #include "support/support.h"
 
 typedef struct
@@ -155,10 +156,81 @@ test_sorts (void)
       }
 }
 
+static void
+assert_cell (const CprofTable *table, guint row, const char *key, double expected)
+{
+  g_assert_cmpfloat (
+      cprof_table_cell (table, row, cprof_table_class_find (table->klass, key)).number, ==,
+      expected);
+}
+
+static void
+assert_times (CprofSummary *summary, const CprofFilter *filter, const char *expected)
+{
+  CprofTableScope scope = cprof_table_scope (summary, filter);
+  g_autoptr (CprofTable) table = cprof_table_new (&cprof_threads_table, &scope);
+  CprofTimes times = cprof_threads_table_sum (table);
+  g_autofree char *text = cprof_times_describe (&times);
+
+  g_assert_cmpstr (text, ==, expected);
+}
+
+/* The thread is blocked in one function, then preempted in another. */
+static void
+test_blocked_and_preempted (void)
+{
+  g_autoptr (Model) model = cprof_model_new (0);
+  CprofCatalog *catalog = model->catalog;
+  uint32_t event = cprof_catalog_intern_event (catalog, CPROF_EVENT_OFF_CPU, CPROF_UNIT_NS);
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
+  CprofSink *sink = cprof_summarizer_input (summarizer);
+  g_autoptr (CprofSummary) summary = NULL;
+  g_autoptr (CprofTable) table = NULL;
+
+  cprof_catalog_info (catalog)->has_waits = TRUE;
+  cprof_catalog_set_thread_life (catalog, 0, 0, 900, 600);
+  for (int i = 0; i < 2; i++)
+    {
+      CprofSite site = { .name = i == 0 ? "lock" : "unlock", .flags = CPROF_SITE_FRAME };
+      uint32_t stack = cprof_catalog_intern_stack (catalog, CPROF_NONE,
+                                                   cprof_catalog_intern_site (catalog, &site));
+      int64_t start_ns = 100 + 300 * i, length_ns = 100 + 100 * i;
+
+      cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_SAMPLE, 0, start_ns, .stack = stack,
+                                            .event = event, .weight = length_ns });
+      cprof_sink_push (sink, &(CprofEvent){ CPROF_EVENT_WAIT, 0, start_ns, length_ns,
+                                            .flags = i == 1 ? CPROF_WAS_PREEMPTED : 0 });
+    }
+  summary = cprof_summarizer_snapshot (summarizer);
+  table = cprof_table_new (&cprof_wait_stacks_table, &(CprofTableScope){ summary, .event = event });
+  assert_cell (table, 0, "blocked_ns", 100);
+  assert_cell (table, 0, "preempted_ns", 0);
+  assert_cell (table, 1, "blocked_ns", 0);
+  assert_cell (table, 1, "preempted_ns", 200);
+  assert_times (summary, NULL, "900 ns wall, 600 ns CPU, 100 ns blocked, 200 ns preempted");
+  assert_times (summary, &(CprofFilter){ 100, 600 },
+                "500 ns wall, 200 ns CPU, 100 ns blocked, 200 ns preempted");
+}
+
+/* Where perf is refused, a program that only sleeps leaves nothing but its life. */
+static void
+test_life_alone (void)
+{
+  g_autoptr (Model) model = cprof_model_new (0);
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (model->catalog, 0);
+  g_autoptr (CprofSummary) summary = cprof_summarizer_snapshot (summarizer);
+
+  cprof_catalog_info (model->catalog)->has_waits = FALSE;
+  cprof_catalog_set_thread_life (model->catalog, 1, 100, 1000, 5);
+  assert_times (summary, NULL, "900 ns wall, 5 ns CPU, 895 ns waiting");
+}
+
 void
-cprof_add_table_tests (void)
+cprof_test_add_tables (void)
 {
   g_test_add_func ("/tables/one-declaration-gives-every-form", test_forms);
   g_test_add_func ("/tables/text-fits-any-width", test_fits);
+  g_test_add_func ("/tables/preemption-is-not-blocking", test_blocked_and_preempted);
+  g_test_add_func ("/tables/a-life-without-events-is-waiting", test_life_alone);
   g_test_add_func ("/tables/sorts-with-empty-cells-last", test_sorts);
 }

@@ -188,7 +188,7 @@ test_waiting_and_growth (void)
 {
   g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
 
-  assert_details (document, "Most Time Waiting\ntake lock: 800 ms\n");
+  assert_details (document, "Most Time Blocked\ntake lock: 800 ms\n");
   follow (document, "take lock");
   assert_details (document, "Running: 200 ms (20.0%)\nBlocked: 800 ms (80.0%)\n");
   cprof_document_select_site (document, CPROF_NONE, CPROF_NONE);

@@ -72,7 +72,7 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
                  cprof_bar_style_of_rgb (0x9a9a9a) | CPROF_BAR_STRIPED, TRUE);
   if (self->is_for_timeline && cprof_catalog_info (summary->catalog)->has_waits)
     {
-      paint_entry (self, canvas, _ ("Waiting for a CPU"), theme->preempted, TRUE);
+      paint_entry (self, canvas, _ ("Preempted"), theme->preempted, TRUE);
       paint_entry (self, canvas, _ ("Blocked"), theme->blocked, TRUE);
     }
   entries =

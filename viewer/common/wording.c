@@ -130,7 +130,7 @@ char *
 cprof_word_bar (const CprofTrack *track, uint32_t site, uint64_t index)
 {
   if (track->kind == CPROF_TRACK_WAITS)
-    return g_strdup (site == CPROF_WAIT_PREEMPTED ? _ ("Waiting for a CPU") : _ ("Blocked"));
+    return g_strdup (site == CPROF_WAIT_PREEMPTED ? _ ("Preempted") : _ ("Blocked"));
   if (track->kind == CPROF_TRACK_FRAMES)
     /* Translators: one picture of a game or a video, and its number. */
     return g_strdup_printf (_ ("Frame %llu"), (unsigned long long) index + 1);

@@ -98,9 +98,9 @@ self_ns (const CprofSectionStats *stats)
 }
 
 static double
-own_wait_ns (const CprofSectionStats *stats)
+self_blocked_ns (const CprofSectionStats *stats)
 {
-  return MAX (stats->self_wait_ns, 0);
+  return MAX (cprof_blocked_ns (stats->self_wait_ns, stats->self_preempted_ns), 0);
 }
 
 static void
@@ -174,7 +174,7 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
     self->subtitle = g_strdup (_ ("In the whole trace"));
   add_hottest_functions (self, summary);
   add_slowest_frame (self, question->trace, filter);
-  add_sections (self, summary, _ ("Most Time Waiting"), own_wait_ns);
+  add_sections (self, summary, _ ("Most Time Blocked"), self_blocked_ns);
   add_greatest_growth (self, summary, filter);
   add_sections (self, summary, _ ("Most Self Time"), self_ns);
 

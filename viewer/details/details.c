@@ -116,7 +116,7 @@ cprof_details_add_waits (CprofDetails *self, int64_t whole_ns, int64_t wait_ns,
   cprof_details_add_part (self, _ ("Running"), whole_ns - wait_ns, whole_ns);
   cprof_details_add_part (self, _ ("Blocked"), wait_ns - preempted_ns, whole_ns);
   if (preempted_ns > 0)
-    cprof_details_add_part (self, _ ("Waiting for a CPU"), preempted_ns, whole_ns);
+    cprof_details_add_part (self, _ ("Preempted"), preempted_ns, whole_ns);
 }
 
 void

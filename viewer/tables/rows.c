@@ -32,7 +32,7 @@ cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn
     case CPROF_COLUMN_MOMENT:
       return cprof_word_time (cell.whole, cell.whole / 10000);
     case CPROF_COLUMN_GROWTH:
-      return cprof_word_growth (cell.number);
+      return cell.unit == NULL ? cprof_word_growth (cell.number) : g_steal_pointer (&text);
     case CPROF_COLUMN_WEIGHT:
       if (table->whole > 0)
         return cprof_word_weight_and_share (cell.number, table->whole, cell.unit);

@@ -11,6 +11,8 @@ typedef enum
   CPROF_DIFF_SELF,
   CPROF_DIFF_P50,
   CPROF_DIFF_P99,
+  CPROF_DIFF_BLOCKED, /* these two parts of the total are shown, but not judged */
+  CPROF_DIFF_PREEMPTED,
   CPROF_DIFF_N_METRICS,
 } CprofDiffMetric;
 

@@ -155,6 +155,10 @@ gather_sections (Gatherer *self, size_t run)
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_CALLS)[run] += (double) stats->n_calls;
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_TOTAL)[run] += (double) stats->total_ns;
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += (double) stats->self_ns;
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_BLOCKED)[run] +=
+          stats->wait_ns != CPROF_UNKNOWN ? (double) (stats->wait_ns - stats->preempted_ns) : NAN;
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_PREEMPTED)[run] +=
+          stats->wait_ns != CPROF_UNKNOWN ? (double) stats->preempted_ns : NAN;
 
       first = firsts[row];
       if (first == NULL)

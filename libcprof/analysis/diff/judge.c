@@ -291,7 +291,9 @@ judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
       row->after[metric] = side_mean (grid, values, grid->n_before, grid->n_runs, FALSE);
       row->change[metric] =
           change (grid, values,
-                  metric == CPROF_DIFF_CALLS ? !is_fixed : is_scaled && metric < CPROF_DIFF_P50);
+                  metric == CPROF_DIFF_CALLS
+                      ? !is_fixed
+                      : is_scaled && metric != CPROF_DIFF_P50 && metric != CPROF_DIFF_P99);
     }
   row->delta = growth (grid, cprof_diff_grid_values (grid, index, main_metric), is_scaled);
   if (row->before[exists] == 0 || row->after[exists] == 0)

@@ -41,6 +41,22 @@ get_of_both (const CprofTable *table, const void *field)
       row_of (table, field)->presence == CPROF_DIFF_IN_BOTH ? *(const double *) field : NAN);
 }
 
+/* A wait often grows from nothing, which no ratio can say. @field is in the row's `before`. */
+static CprofCell
+get_added_time (const CprofTable *table, const void *field)
+{
+  const CprofDiffRow *row = row_of (table, field);
+  size_t metric = (size_t) ((const double *) field - row->before);
+  double change = row->change[metric];
+  double ns =
+      isnan (change) ? row->after[metric] - row->before[metric] : change * row->before[metric];
+  CprofCell cell = cprof_cell_whole (
+      row->presence == CPROF_DIFF_IN_BOTH && fabs (ns) < 0x1p62 ? llround (ns) : CPROF_UNKNOWN);
+
+  cell.unit = CPROF_UNIT_NS;
+  return cell;
+}
+
 static CprofCell
 get_rounded (const CprofTable *table, const void *field)
 {
@@ -125,6 +141,10 @@ static const CprofTableColumn section_columns[] = {
   /* Translators: Δ is for "change in". Keep these short. */
   { NULL, N_ ("Δ Total"), CPROF_COLUMN_CHANGE, CHANGE (TOTAL), get_of_both },
   { NULL, N_ ("Δ Self"), CPROF_COLUMN_CHANGE, CHANGE (SELF), get_of_both, CPROF_COLUMN_MINOR },
+  { NULL, N_ ("Δ Blocked"), CPROF_COLUMN_GROWTH, BEFORE (BLOCKED), get_added_time,
+    CPROF_COLUMN_MINOR | CPROF_COLUMN_SPARSE },
+  { NULL, N_ ("Δ Preempted"), CPROF_COLUMN_GROWTH, BEFORE (PREEMPTED), get_added_time,
+    CPROF_COLUMN_MINOR | CPROF_COLUMN_SPARSE },
   { NULL, N_ ("Δ Calls"), CPROF_COLUMN_CHANGE, CHANGE (CALLS), get_of_both, CPROF_COLUMN_MINOR },
   { NULL, N_ ("Δ Median"), CPROF_COLUMN_CHANGE, CHANGE (P50), get_of_both, CPROF_COLUMN_MINOR },
   { NULL, N_ ("Δ 99th"), CPROF_COLUMN_CHANGE, CHANGE (P99), get_of_both, CPROF_COLUMN_MINOR },
@@ -139,16 +159,22 @@ static const CprofTableColumn section_columns[] = {
   { "before.self_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (SELF), get_rounded },
   { "before.p50_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (P50), get_rounded },
   { "before.p99_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (P99), get_rounded },
+  { "before.blocked_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (BLOCKED), get_rounded },
+  { "before.preempted_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (PREEMPTED), get_rounded },
   { "after.calls", NULL, CPROF_COLUMN_WEIGHT, AFTER (CALLS) },
   { "after.total_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (TOTAL), get_rounded },
   { "after.self_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (SELF), get_rounded },
   { "after.p50_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (P50), get_rounded },
   { "after.p99_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (P99), get_rounded },
+  { "after.blocked_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (BLOCKED), get_rounded },
+  { "after.preempted_ns", NULL, CPROF_COLUMN_WEIGHT, AFTER (PREEMPTED), get_rounded },
   { "change.calls", NULL, CPROF_COLUMN_CHANGE, CHANGE (CALLS) },
   { "change.total", NULL, CPROF_COLUMN_CHANGE, CHANGE (TOTAL) },
   { "change.self", NULL, CPROF_COLUMN_CHANGE, CHANGE (SELF) },
   { "change.p50", NULL, CPROF_COLUMN_CHANGE, CHANGE (P50) },
   { "change.p99", NULL, CPROF_COLUMN_CHANGE, CHANGE (P99) },
+  { "change.blocked", NULL, CPROF_COLUMN_CHANGE, CHANGE (BLOCKED) },
+  { "change.preempted", NULL, CPROF_COLUMN_CHANGE, CHANGE (PREEMPTED) },
   { NULL },
 };
 

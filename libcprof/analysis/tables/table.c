@@ -9,9 +9,10 @@
 CprofTableScope
 cprof_table_scope (CprofSummary *summary, const CprofFilter *filter)
 {
-  gboolean is_part =
-      filter != NULL
-      && (filter->from_ns > 0 || filter->to_ns != INT64_MAX || filter->keeps_thread != NULL);
+  gboolean has_range = cprof_filter_has_range (filter)
+                       || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_RANGE);
+  gboolean is_part = has_range || cprof_filter_chooses_threads (filter)
+                     || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_THREADS);
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
 
   for (guint i = 0; i < summary->threads->len; i++)
@@ -21,7 +22,8 @@ cprof_table_scope (CprofSummary *summary, const CprofFilter *filter)
       g_hash_table_add (
           seen, GUINT_TO_POINTER (cprof_catalog_thread (summary->catalog, thread)->process));
     }
-  return (CprofTableScope){ summary, NULL, CPROF_NONE, is_part, g_hash_table_size (seen) };
+  return (
+      CprofTableScope){ summary, NULL, CPROF_NONE, is_part, has_range, g_hash_table_size (seen) };
 }
 
 CprofTableScope
@@ -103,7 +105,7 @@ cprof_table_cell (const CprofTable *self, guint row, const CprofTableColumn *col
     cell = cprof_cell_whole (*(const int64_t *) field);
   else
     cell = cprof_cell_real (*(const double *) field);
-  if (cell.unit == NULL)
+  if (cell.unit == NULL && column->type == CPROF_COLUMN_WEIGHT)
     cell.unit = self->unit;
   return cell;
 }
@@ -292,7 +294,7 @@ cprof_cell_format (const CprofCell *cell, const CprofTableColumn *column)
     case CPROF_COLUMN_BYTES:
       return cprof_text_bytes (cell->number);
     case CPROF_COLUMN_GROWTH:
-      part = cprof_text_bytes (cell->number);
+      part = format_weight (cell->number, cell->unit ?: "bytes");
       return g_strconcat (cell->number > 0 ? "+" : "", part, NULL);
     case CPROF_COLUMN_WEIGHT:
       return format_weight (cell->number, cell->unit);

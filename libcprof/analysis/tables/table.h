@@ -23,7 +23,7 @@ typedef enum
   CPROF_COLUMN_DURATION, /* in nanoseconds, as is the next */
   CPROF_COLUMN_MOMENT,
   CPROF_COLUMN_BYTES,
-  CPROF_COLUMN_GROWTH, /* of bytes, with its sign */
+  CPROF_COLUMN_GROWTH, /* with its sign, in bytes unless the cell has a unit */
   /* Real numbers. */
   CPROF_COLUMN_WEIGHT, /* in the cell's unit, or else the table's */
   CPROF_COLUMN_PERCENT,
@@ -87,7 +87,8 @@ typedef struct
   CprofSummary *summary;
   CprofDiff *diff;
   uint32_t event;     /* for a table of one event; of a comparison, which of its tables */
-  gboolean is_part;   /* a range or a choice of threads was summed up */
+  gboolean is_part;   /* of the run: a range of time or a choice of threads */
+  gboolean has_range; /* the former */
   guint n_processes;  /* with events */
   const void *parent; /* the row that a nested table is in */
 } CprofTableScope;

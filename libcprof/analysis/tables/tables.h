@@ -8,7 +8,7 @@ extern const CprofTableClass cprof_sections_table; /* of CprofSectionStats */
 extern const CprofTableClass cprof_events_table;    /* of CprofEventStats */
 extern const CprofTableClass cprof_functions_table; /* of CprofFunctionStats */
 
-extern const CprofTableClass cprof_wait_stacks_table;
+extern const CprofTableClass cprof_wait_stacks_table; /* only for an event of waits */
 
 extern const CprofTableClass cprof_snapshots_table; /* of CprofSnapshotStats */
 
@@ -16,7 +16,21 @@ extern const CprofTableClass cprof_snapshots_table; /* of CprofSnapshotStats */
 extern const CprofTableClass cprof_series_table;
 extern const CprofTableClass cprof_frames_table, cprof_plots_table, cprof_marks_table;
 
-extern const CprofTableClass cprof_threads_table; /* of CprofThreadStats */
+/* Each may be CPROF_UNKNOWN. Without perf, waits are not split into blocked and preempted. */
+typedef struct
+{
+  int64_t wall_ns;
+  int64_t cpu_ns;
+  int64_t wait_ns;
+  int64_t blocked_ns;
+  int64_t preempted_ns;
+} CprofTimes;
+
+extern const CprofTableClass cprof_threads_table;
+/* The length of the run, and the sums of its threads' other times. */
+CprofTimes cprof_threads_table_sum (const CprofTable *table);
+/* "1.00 s wall, 2.10 ms CPU, 998 ms blocked, 0 ns preempted"; g_free() it. */
+char *cprof_times_describe (const CprofTimes *times);
 
 extern const CprofTableClass cprof_rounds_table;
 

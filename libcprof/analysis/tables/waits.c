@@ -7,7 +7,8 @@ typedef struct
 {
   uint32_t call;   /* the function of the C or C++ library that waits */
   uint32_t caller; /* the line outside it, its headers and the kernel */
-  double weight;
+  double blocked_ns;
+  double preempted_ns;
 } WaitPlace;
 
 static gboolean
@@ -66,7 +67,10 @@ compare_places (gconstpointer a, gconstpointer b)
 static int
 compare_weights (gconstpointer a, gconstpointer b)
 {
-  return CPROF_COMPARE (((const WaitPlace *) b)->weight, ((const WaitPlace *) a)->weight);
+  const WaitPlace *first = a, *second = b;
+
+  return CPROF_COMPARE (second->blocked_ns, first->blocked_ns)
+             ?: CPROF_COMPARE (second->preempted_ns, first->preempted_ns);
 }
 
 static void
@@ -83,7 +87,9 @@ fill (CprofTable *table)
       {
         WaitPlace place = find_place (table->catalog, stack);
 
-        place.weight = g_array_index (stats->stack_weights, double, stack);
+        place.preempted_ns = g_array_index (stats->preempted_weights, double, stack);
+        place.blocked_ns = g_array_index (stats->stack_weights, double, stack) - place.preempted_ns;
+        table->whole += place.blocked_ns;
         g_array_append_val (places, place);
       }
 
@@ -91,20 +97,24 @@ fill (CprofTable *table)
   all = (WaitPlace *) places->data;
   for (guint i = 0; i < places->len; i++)
     if (n_distinct > 0 && compare_places (&all[n_distinct - 1], &all[i]) == 0)
-      all[n_distinct - 1].weight += all[i].weight;
+      {
+        all[n_distinct - 1].blocked_ns += all[i].blocked_ns;
+        all[n_distinct - 1].preempted_ns += all[i].preempted_ns;
+      }
     else
       all[n_distinct++] = all[i];
   g_array_sort (g_array_set_size (places, n_distinct), compare_weights);
   table->rows = places;
   table->unit = cprof_catalog_event (table->catalog, stats->event)->unit;
-  table->whole = stats->weight;
 }
 
 #define AT(field) offsetof (WaitPlace, field)
 
 static const CprofTableColumn columns[] = {
-  { "percent", "Share", CPROF_COLUMN_PERCENT, AT (weight), cprof_get_percent },
-  { "weight", "Waiting", CPROF_COLUMN_WEIGHT, AT (weight) },
+  { NULL, "Blocked %", CPROF_COLUMN_PERCENT, AT (blocked_ns), cprof_get_percent },
+  { "blocked_ns", "Blocked", CPROF_COLUMN_WEIGHT, AT (blocked_ns) },
+  { "preempted_ns", "Preempted", CPROF_COLUMN_WEIGHT, AT (preempted_ns), NULL,
+    CPROF_COLUMN_SPARSE },
   { "call", "In", CPROF_COLUMN_TEXT, AT (call), cprof_get_name },
   { "function", "Called From", CPROF_COLUMN_NAME, AT (caller), cprof_get_name },
   CPROF_LOCATION_COLUMNS ("Source", AT (caller)),

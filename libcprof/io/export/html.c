@@ -2,6 +2,7 @@
  * without them for the hand-off to Perfetto.
  *
  * The trace is streamed into the head of the page, and the rest follows once it has been read. */
+#include "analysis/tables/tables.h"
 #include "io/export/assets.h"
 #include "io/export/flame.h"
 #include "io/export/tables.h"
@@ -77,11 +78,14 @@ write_facts (const Content *content, CprofOutput *output)
     cprof_output_puts (output, "The trace is in this page, which is served only once.");
   else if (summary->start_ns != CPROF_UNKNOWN)
     {
-      g_autofree char *length =
-          cprof_text_duration ((double) (summary->end_ns - summary->start_ns));
+      CprofTableScope scope =
+          cprof_table_scope ((CprofSummary *) summary, content->job->options->filter);
+      g_autoptr (CprofTable) threads = cprof_table_new (&cprof_threads_table, &scope);
+      CprofTimes times = cprof_threads_table_sum (threads);
+      g_autofree char *text = cprof_times_describe (&times);
+      guint n_threads = cprof_table_n_rows (threads);
 
-      cprof_output_printf (output, "%s on %u thread%s", length, summary->threads->len,
-                           summary->threads->len == 1 ? "" : "s");
+      cprof_output_printf (output, "%s on %u thread%s", text, n_threads, n_threads == 1 ? "" : "s");
     }
 }
 

@@ -1,4 +1,5 @@
-/* Writes a flame graph as a Vega-Lite chart: the members of web/vega-lite.json, whose last is an array, and then a title and data. */
+/* Writes a flame graph as a Vega-Lite chart: the members of web/vega-lite.json, whose last is an
+ * array, and then a title and data. */
 #include "io/export/assets.h"
 #include "io/export/flame.h"
 #include "util/json.h"

@@ -1,4 +1,5 @@
 /* Says what a trace lacks, and how to get it next time. */
+#include "events/filter.h"
 #include "io/native/context.h"
 #include "io/native/warning-keys.h"
 #include "util/text.h"
@@ -143,6 +144,9 @@ assess_drops (CprofReadContext *self)
           "Unless the trace began inside those sections, look for an end too many.",
           header->n_unmatched_ends, plural (header->n_unmatched_ends));
 
+  if (header->n_reused > 0 && !self->is_followed
+      && cprof_catalog_find_property (self->catalog, CPROF_PROPERTY_RANGE) == NULL)
+    cprof_catalog_add_property (self->catalog, CPROF_PROPERTY_RANGE, "");
   if (header->ring_chunk_size != 0
       && (self->n_gaps > 0 || (header->n_reused > 0 && !self->is_followed)))
     warn (self, "overwritten",

@@ -13,6 +13,10 @@ cprof_native_save (const CprofTrace *trace, const CprofFilter *filter, const cha
   if (output == NULL)
     return FALSE;
   writer = cprof_native_writer_new (cprof_trace_catalog (trace), output);
+  if (cprof_filter_has_range (filter))
+    cprof_native_writer_add_property (writer, CPROF_PROPERTY_RANGE);
+  if (cprof_filter_chooses_threads (filter))
+    cprof_native_writer_add_property (writer, CPROF_PROPERTY_THREADS);
   if (!cprof_trace_replay (trace, filter, cprof_native_writer_input (writer), progress, error))
     return FALSE;
   cprof_native_writer_finish (writer);

@@ -347,6 +347,15 @@ cprof_native_writer_input (CprofNativeWriter *self)
 }
 
 void
+cprof_native_writer_add_property (CprofNativeWriter *self, const char *key)
+{
+  add_name (&(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                            .name = cprof_bytes (key),
+                            .text = cprof_bytes ("") },
+            self);
+}
+
+void
 cprof_native_writer_flush (CprofNativeWriter *self)
 {
   cprof_name_writer_update (self->name_writer);

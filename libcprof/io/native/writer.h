@@ -13,6 +13,8 @@ typedef struct CprofNativeWriter CprofNativeWriter;
  * the caller's and keeps any error. */
 CprofNativeWriter *cprof_native_writer_new (CprofCatalog *catalog, CprofOutput *output);
 CprofSink *cprof_native_writer_input (CprofNativeWriter *self);
+/* Stores a property with no value, which the catalog does not have. */
+void cprof_native_writer_add_property (CprofNativeWriter *self, const char *key);
 /* Writes out all that has come so far; more may follow. */
 void cprof_native_writer_flush (CprofNativeWriter *self);
 /* Flushes, and ends the file with the catalog's state. */
