@@ -120,6 +120,8 @@ cprof_json_text (CprofJson *self, const char *key, const char *text)
 {
   if (text != NULL)
     cprof_append_json (g_string_truncate (self->scratch, 0), text);
+  if (text != NULL && self->hides_tags)
+    g_string_replace (self->scratch, "<", "\\u003c", 0);
   put (self, key, text != NULL ? self->scratch->str : "null");
 }
 

@@ -7,11 +7,12 @@
 
 #define CPROF_JSON_MAX_DEPTH 16
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 typedef struct
 {
   CprofOutput *output;
   gboolean is_compact; /* all on one line, with no spaces */
+  gboolean hides_tags; /* no "<" is left in a text */
 
   GString *scratch;
   char closers[CPROF_JSON_MAX_DEPTH];

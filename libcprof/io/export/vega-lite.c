@@ -79,7 +79,8 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
       || (flame = cprof_flame_picture_new_for_source (job, summary, source, MAX_BARS, error))
              == NULL)
     return FALSE;
-  write_chart (&(CprofJson){ job->output }, flame, title);
+  /* Notebooks paste a chart into a page. */
+  write_chart (&(CprofJson){ job->output, .hides_tags = TRUE }, flame, title);
   return TRUE;
 }
 
