@@ -241,9 +241,11 @@ list_facts (CprofCatalog *catalog)
   append_number (facts, ", monotonic ", info->origin_monotonic_ns);
   append_number (facts, ", wall ", info->origin_wall_ns);
   g_string_append_c (facts, '\n');
+  /* Only a reader that is given the filter knows that it reads a part. */
   for (uint32_t i = 0; i < cprof_catalog_n_properties (catalog); i++)
-    g_string_append_printf (facts, "%s = %s\n", cprof_catalog_property (catalog, i)->key,
-                            cprof_catalog_property (catalog, i)->value);
+    if (!g_str_has_prefix (cprof_catalog_property (catalog, i)->key, "part."))
+      g_string_append_printf (facts, "%s = %s\n", cprof_catalog_property (catalog, i)->key,
+                              cprof_catalog_property (catalog, i)->value);
   return g_string_free (facts, FALSE);
 }
 

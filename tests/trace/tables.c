@@ -181,7 +181,7 @@ test_blocked_and_preempted (void)
 {
   g_autoptr (Model) model = cprof_model_new (0);
   CprofCatalog *catalog = model->catalog;
-  uint32_t event = cprof_catalog_intern_event (catalog, CPROF_EVENT_OFF_CPU, CPROF_UNIT_NS);
+  uint32_t event = cprof_catalog_intern_event (catalog, "off-cpu", CPROF_UNIT_NS);
   g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
   CprofSink *sink = cprof_summarizer_input (summarizer);
   g_autoptr (CprofSummary) summary = NULL;
