@@ -113,20 +113,20 @@ matches (const GRegex *regex, const char *text)
 }
 
 CprofPatternResult
-cprof_pattern_test (const CprofPattern *self, CprofCatalog *catalog, uint32_t number)
+cprof_pattern_test (const CprofPattern *self, CprofCatalog *catalog, uint32_t site)
 {
-  const CprofSite *site = cprof_catalog_site (catalog, number);
+  const CprofSite *frame = cprof_catalog_site (catalog, site);
 
   if (self->names == NULL)
     return CPROF_PATTERN_MISSES;
-  if (g_str_equal (self->text, site->name)
-      || matches (self->names, cprof_site_short_name (catalog, number)))
+  if (g_str_equal (self->text, frame->name)
+      || matches (self->names, cprof_site_short_name (catalog, site)))
     return CPROF_PATTERN_MATCHES_NAME;
-  if (!(site->flags & CPROF_SITE_FRAME))
+  if (!(frame->flags & CPROF_SITE_FRAME))
     return CPROF_PATTERN_MISSES;
-  if (matches (self->paths, site->file))
+  if (matches (self->paths, frame->file))
     return CPROF_PATTERN_MATCHES_FILE;
-  return matches (self->paths, site->module) ? CPROF_PATTERN_MATCHES_MODULE : CPROF_PATTERN_MISSES;
+  return matches (self->paths, frame->module) ? CPROF_PATTERN_MATCHES_MODULE : CPROF_PATTERN_MISSES;
 }
 
 CprofMatch *

@@ -105,36 +105,36 @@ is_system_module (const char *path)
 }
 
 gboolean
-cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t number)
+cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t site)
 {
-  const CprofSite *site = cprof_catalog_site (catalog, number);
+  const CprofSite *frame = cprof_catalog_site (catalog, site);
 
-  if ((site->flags & CPROF_SITE_ARTIFICIAL) || g_str_equal (site->name, "_start")
-      || g_str_has_suffix (site->name, "@plt"))
+  if ((frame->flags & CPROF_SITE_ARTIFICIAL) || g_str_equal (frame->name, "_start")
+      || g_str_has_suffix (frame->name, "@plt"))
     return TRUE;
-  for (const char *const *folder = toolchain_folders; site->file != NULL && *folder != NULL;
+  for (const char *const *folder = toolchain_folders; frame->file != NULL && *folder != NULL;
        folder++)
-    if (strstr (site->file, *folder) != NULL)
+    if (strstr (frame->file, *folder) != NULL)
       return TRUE;
   /* A whole path outranks the name: a specialization of std::hash is its author's. */
-  return !has_whole_path (site)
-         && starts_with_any (cprof_site_short_name (catalog, number), reserved_prefixes);
+  return !has_whole_path (frame)
+         && starts_with_any (cprof_site_short_name (catalog, site), reserved_prefixes);
 }
 
 gboolean
-cprof_own_code_by_default (CprofCatalog *catalog, uint32_t number)
+cprof_own_code_by_default (CprofCatalog *catalog, uint32_t site)
 {
   const uint32_t library_kinds = CPROF_SITE_ALLOCATOR | CPROF_SITE_LOCK | CPROF_SITE_UNNAMED;
-  const CprofSite *site = cprof_catalog_site (catalog, number);
+  const CprofSite *frame = cprof_catalog_site (catalog, site);
 
-  if ((site->flags & (CPROF_SITE_KERNEL | CPROF_SITE_TRUNCATED))
-      || (site->module != NULL && is_system_module (site->module)))
+  if ((frame->flags & (CPROF_SITE_KERNEL | CPROF_SITE_TRUNCATED))
+      || (frame->module != NULL && is_system_module (frame->module)))
     return FALSE;
   /* Folded stacks put the module in brackets where there is no symbol. */
-  if (site->module == NULL && !has_whole_path (site)
-      && ((site->flags & library_kinds) || site->name[0] == '['
-          || g_str_has_prefix (site->name, "entry_SYSCALL")
-          || g_strv_contains (system_functions, site->name)))
+  if (frame->module == NULL && !has_whole_path (frame)
+      && ((frame->flags & library_kinds) || frame->name[0] == '['
+          || g_str_has_prefix (frame->name, "entry_SYSCALL")
+          || g_strv_contains (system_functions, frame->name)))
     return FALSE;
-  return !cprof_own_code_is_borrowed (catalog, number);
+  return !cprof_own_code_is_borrowed (catalog, site);
 }

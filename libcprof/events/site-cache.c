@@ -84,24 +84,24 @@ find_entry (CprofSiteCache *self, uint32_t site)
 }
 
 const char *
-cprof_site_short_name (CprofCatalog *catalog, uint32_t number)
+cprof_site_short_name (CprofCatalog *catalog, uint32_t site)
 {
   CprofSiteCache *self = cprof_catalog_site_cache (cprof_catalog_base (catalog));
-  const CprofSite *site = cprof_catalog_site (catalog, number);
+  const CprofSite *frame = cprof_catalog_site (catalog, site);
   const char *name;
   Entry *entry;
   char *made;
 
-  if (!(site->flags & CPROF_SITE_FRAME))
-    return site->name;
-  entry = find_entry (self, site->function);
+  if (!(frame->flags & CPROF_SITE_FRAME))
+    return frame->name;
+  entry = find_entry (self, frame->function);
   name = __atomic_load_n (&entry->short_name, __ATOMIC_ACQUIRE);
   if (name != NULL)
     return name;
 
-  made = cprof_name_shorten (site->name);
+  made = cprof_name_shorten (frame->name);
   g_mutex_lock (&self->lock);
-  name = g_string_chunk_insert_const (self->names, made != NULL ? made : site->name);
+  name = g_string_chunk_insert_const (self->names, made != NULL ? made : frame->name);
   g_mutex_unlock (&self->lock);
   free (made);
   __atomic_store_n (&entry->short_name, name, __ATOMIC_RELEASE);
