@@ -7,8 +7,15 @@ void
 cprof_proto_varint (GString *out, uint64_t value)
 {
   uint8_t bytes[CPROF_MAX_VARINT_SIZE];
-  const uint8_t *end = cprof_put_varint (bytes, value);
+  const uint8_t *end;
 
+  /* Nearly every tag and most values. */
+  if (G_LIKELY (value < 0x80))
+    {
+      g_string_append_c (out, (char) value);
+      return;
+    }
+  end = cprof_put_varint (bytes, value);
   /* Appending one byte is inlined, which makes it faster than one call for all. */
   for (const uint8_t *byte = bytes; byte < end; byte++)
     g_string_append_c (out, (char) *byte);
