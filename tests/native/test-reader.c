@@ -232,7 +232,8 @@ test_resolves (gconstpointer is_same_build)
     {
       cprof_assert_contains (dump->events, "100/100: test-native+0x");
       cprof_assert_contains (dump->events, "main;test-native+0x");
-      cprof_assert_contains (dump->warnings, "100% of the samples are in code with no symbols");
+      cprof_assert_contains (dump->warnings,
+                             "100% of the cpu-clock samples are in code with no symbols");
       cprof_assert_contains (dump->warnings, path);
     }
 }
@@ -265,7 +266,6 @@ test_warnings (void)
     "the disk was full",
     "7 cpu-clock samples were lost",
     "25% of the cpu-clock stacks are cut",
-    "60.0 ms of CPU time (60%) has no cpu-clock samples",
   };
   g_autoptr (Craft) craft = new_basic ();
   g_autoptr (Dump) dump = NULL;
@@ -288,49 +288,21 @@ test_warnings (void)
 }
 
 static void
-test_timer_advice (void)
+test_killed_recorder (void)
 {
   g_autoptr (Craft) craft = new_basic ();
   g_autoptr (Dump) dump = NULL;
 
-  ADD (craft, PROPERTY, .name = TEXT ("record.method"), .text = TEXT ("timers"));
-  ADD (craft, EVENT, .id = 1, .unsampled_ns = 60000000);
+  craft->header.state = 0;
+  craft->header.writer_protocol = 1;
+  ADD (craft, PROPERTY, .name = TEXT ("record.cwd"), .text = TEXT ("/"));
+  ADD (craft, FRAME, .id = 3, .flags = CPROF_FRAME_KERNEL);
+  ADD (craft, STACK, .id = 3, .frame = 3, .parent = 2);
+  SAMPLES (craft);
+  ADD (craft, SAMPLE, .thread = 1, .stack = 3, .event = 1, .weight = 1);
   dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
-  cprof_assert_contains (dump->warnings, "processes that are static");
-  g_assert_null (strstr (dump->warnings, "went to the kernel"));
-}
-
-static void
-test_unsampled_causes (void)
-{
-  static const struct
-  {
-    const char *event;
-    gboolean may_see_kernel;
-    const char *cause;
-  } cases[] = {
-    { "task-clock", FALSE, "it went to the kernel, to threads" },
-    { "task-clock", TRUE, "it went to threads" },
-    { "task-clock:uk", TRUE, "it went to threads" },
-    { "task-clock:u", TRUE, "it went to the kernel, which this event leaves out" },
-    { "task-clock:k", TRUE, "it went to user code" },
-  };
-
-  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (Craft) craft = new_basic ();
-      g_autoptr (Dump) dump = NULL;
-
-      if (cases[i].may_see_kernel)
-        ADD (craft, PROPERTY, .name = TEXT ("record.kernel"), .text = TEXT ("allowed"));
-      ADD (craft, EVENT, .id = 2, .name = cprof_bytes (cases[i].event),
-           .unit = TEXT ("nanoseconds"), .unsampled_ns = 60000000);
-      dump = cprof_dump (cprof_craft_write (craft, "t.cprof"));
-      cprof_assert_contains (dump->warnings, cases[i].cause);
-      cprof_assert_contains (dump->warnings, "in a virtual machine, to the host");
-      g_assert_cmpint (strstr (dump->warnings, "cprof doctor") == NULL, ==,
-                       cases[i].may_see_kernel);
-    }
+  cprof_assert_contains (dump->warnings, "`cprof record` was killed");
+  g_assert_null (strstr (dump->warnings, "symbols"));
 }
 
 static void
@@ -459,8 +431,7 @@ cprof_test_add_reader (void)
   g_test_add_func ("/native/gaps/sections-go-on-across-one", test_gap);
   g_test_add_func ("/native/gaps/overwritten-begins-are-cut", test_overwritten);
   g_test_add_func ("/native/gaps/each-kind-has-advice", test_warnings);
-  g_test_add_func ("/native/gaps/timers-have-advice-of-their-own", test_timer_advice);
-  g_test_add_func ("/native/gaps/names-the-causes-of-unsampled-time", test_unsampled_causes);
+  g_test_add_func ("/native/gaps/names-a-killed-recorder", test_killed_recorder);
   g_test_add_func ("/native/gaps/a-thread-that-no-sampler-saw-is-one", test_unobserved_thread);
   g_test_add_data_func ("/native/names/come-from-the-module", "", test_resolves);
   g_test_add_data_func ("/native/names/never-from-another-build", NULL, test_resolves);

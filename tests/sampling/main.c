@@ -236,6 +236,8 @@ main (int argc, char **argv)
   cprof_test_add_unwind ();
   cprof_test_add_calibration_step ();
   cprof_test_add_record ();
+  cprof_test_add_lives ();
+  cprof_test_add_machines ();
   cprof_test_add_stacks ();
   cprof_test_add_signals ();
   cprof_test_add_fallback ();

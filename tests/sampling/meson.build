@@ -8,6 +8,8 @@ sampled = {
 sampling_workload = executable('workload', 'workload.c', 'workload-stacks.c', kwargs: sampled)
 sampling_programs = [
   sampling_workload,
+  executable('switches', 'switches.c', kwargs: sampled),
+  shared_module('machine', 'machine.c', kwargs: sampled),
   executable('snapshots', 'snapshots.c', link_args: '-static', kwargs: sampled),
   executable('self', 'self.c', dependencies: cprof_sampling_dep),
 ]
@@ -31,6 +33,8 @@ test(
     'test-fallback.c',
     'test-memory.c',
     'test-mailbox.c',
+    'test-lives.c',
+    'test-machines.c',
     'test-record.c',
     'test-self.c',
     'test-signals.c',

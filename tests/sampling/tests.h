@@ -57,16 +57,17 @@ const CprofSampledEvent *cprof_test_event (const Profile *profile, const char *n
 gboolean cprof_test_has_thread (const Profile *profile, const char *name);
 
 /* Asserts that stacks like @pattern stand for about @ms of CPU time. A loaded machine can shift
- * samples, and can keep a thread off the CPU at every tick, which the trace must then own up to. */
+ * samples, and a CPU timer misses what follows the last tick that found its thread running. */
 #define cprof_assert_cpu_ms(profile, pattern, ms)                                                  \
   G_STMT_START                                                                                     \
   {                                                                                                \
     double sampled_ms = cprof_test_cpu_ms (profile, pattern);                                      \
-    double unsampled_ms = MAX (cprof_test_event (profile, "cpu-clock")->unsampled_ns, 0) / 1e6;    \
+    gboolean has_timers =                                                                          \
+        g_strcmp0 (cprof_catalog_find_property ((profile)->catalog, "record.method"), "timers")    \
+        == 0;                                                                                      \
                                                                                                    \
-    g_assert_cmpfloat (sampled_ms, >, 0);                                                          \
+    g_assert_cmpfloat (sampled_ms, >, (has_timers ? 0.4 : 0.7) * (ms));                            \
     g_assert_cmpfloat (sampled_ms, <, 1.7 * (ms));                                                 \
-    g_assert_cmpfloat (sampled_ms + unsampled_ms, >, 0.3 * (ms));                                  \
   }                                                                                                \
   G_STMT_END
 
@@ -94,6 +95,8 @@ void cprof_test_add_debug_files (void);
 void cprof_test_add_fallback (void);
 void cprof_test_add_memory (void);
 void cprof_test_add_mailbox (void);
+void cprof_test_add_lives (void);
+void cprof_test_add_machines (void);
 void cprof_test_add_record (void);
 void cprof_test_add_self (void);
 void cprof_test_add_signals (void);

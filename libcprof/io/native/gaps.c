@@ -8,11 +8,6 @@
 
 /* Every real recording has a few odd samples. Below these shares they change no conclusion. */
 #define MIN_ODD_SHARE 0.01
-#define MIN_UNSAMPLED_SHARE 0.05
-#define MIN_UNSAMPLED_NS 10000000
-/* Causes of unsampled time that apply whatever perf is allowed to see. */
-#define OTHER_CAUSES                                                                               \
-  "to threads that lived less than one period or, in a virtual machine, to the host"
 
 static const char *const drop_causes[CPROF_N_DROP_CAUSES] = {
   [CPROF_DROP_MAX_SIZE] = "the trace reached its size limit (raise CPROF_MAX_SIZE or --max-size, "
@@ -84,6 +79,10 @@ assess_ending (CprofReadContext *self, CprofScan scan)
     warn (self, CPROF_WARNING_ENDING,
           "The file stops before the end of the recording, and open sections show as unfinished. "
           "If it is a copy, copy it again.");
+  else if (cprof_catalog_find_property (self->catalog, "record.cwd") != NULL)
+    warn (self, CPROF_WARNING_ENDING,
+          "`cprof record` was killed, so its last moments are missing and the kernel's frames may "
+          "have no names. Open sections show as unfinished. SIGTERM ends a recording cleanly.");
   else
     warn (self, CPROF_WARNING_ENDING,
           "The program did not close the trace: it was killed, crashed, or left by _exit or exec. "
@@ -172,61 +171,30 @@ was_sampled_with (CprofReadContext *self, const char *method)
   return g_strcmp0 (cprof_catalog_find_property (self->catalog, "record.method"), method) == 0;
 }
 
-static const char *
-explain_unsampled (CprofReadContext *self, const CprofSampledEvent *event)
+/* The event in which the largest share of samples has some fault. */
+typedef struct
 {
-  const char *modifiers = strchr (event->name, ':');
+  const char *event;
+  double share;
+} Worst;
 
-  if (was_sampled_with (self, "timers"))
-    return "CPU timers miss threads that live less than one tick, and processes that are static, "
-           "setuid, sandboxed or started with a cleared environment. `cprof doctor` says how to "
-           "enable perf.";
-  if (modifiers != NULL && strchr (modifiers, 'u') == NULL)
-    return "it went to user code, which this event leaves out, " OTHER_CAUSES ".";
-  if (modifiers != NULL && strchr (modifiers, 'k') == NULL)
-    return "it went to the kernel, which this event leaves out, " OTHER_CAUSES ".";
-  if (modifiers == NULL && cprof_catalog_find_property (self->catalog, "record.kernel") == NULL)
-    return "it went to the kernel, " OTHER_CAUSES ". `cprof doctor` says how to sample the kernel; "
-           "a higher rate (-F) catches short threads.";
-  if (event->n_lost > 0)
-    return "it went to the samples that were lost, " OTHER_CAUSES ".";
-  return "it went " OTHER_CAUSES ". A higher rate (-F) catches short threads.";
+static void
+consider (Worst *worst, const CprofSampledEvent *event, uint64_t n_odd, uint64_t n_samples)
+{
+  if (n_odd > 0 && n_odd >= MIN_ODD_SHARE * n_samples && n_odd > worst->share * n_samples)
+    *worst = (Worst){ event->name, (double) n_odd / n_samples };
 }
 
 static void
-assess_event (CprofReadContext *self, const CprofSampledEvent *event,
-              const CprofSampleCounts *tally)
+assess_losses (CprofReadContext *self, const CprofSampledEvent *event)
 {
-  g_autofree char *lost = g_strconcat (CPROF_WARNING_SAMPLES "lost:", event->name, NULL);
-  g_autofree char *cut = g_strconcat (CPROF_WARNING_SAMPLES "cut:", event->name, NULL);
-  g_autofree char *unseen = g_strconcat ("unsampled:", event->name, NULL);
-  double sampled_ns = event->flags & CPROF_SAMPLED_TIME ? tally->weight : 0;
-  double unsampled_ns = event->unsampled_ns;
-  g_autofree char *unsampled = cprof_text_duration (MAX (unsampled_ns, 0));
+  g_autofree char *key = g_strconcat (CPROF_WARNING_SAMPLES "lost:", event->name, NULL);
 
   if (event->n_lost > 0)
-    warn (self, lost,
+    warn (self, key,
           "%" PRId64 " %s sample%s lost because they came faster than they were collected. Record "
-          "at a lower rate (-F) or with a smaller --stack-size, or raise `ulimit -l`.",
+          "less often (-F or -c) or with a smaller --stack-size, or raise `ulimit -l`.",
           event->n_lost, event->name, event->n_lost == 1 ? " was" : "s were");
-
-  if (tally->n_truncated > 0 && tally->n_truncated >= MIN_ODD_SHARE * tally->n_samples)
-    warn (self, cut,
-          "%d%% of the %s stacks are cut, and hang under [truncated]. Record with a larger "
-          "--stack-size, and build with unwind tables or frame pointers.",
-          percent (tally->n_truncated, tally->n_samples), event->name);
-  else
-    warn (self, cut, NULL);
-
-  /* The unsampled time is that of the whole run, and a ring or a copy may hold only a part of it. A
-   * copy stores its original's warning. */
-  if (self->chunks->header.claimed != 0 && self->chunks->header.n_reused == 0
-      && unsampled_ns >= MAX (MIN_UNSAMPLED_NS, MIN_UNSAMPLED_SHARE * (unsampled_ns + sampled_ns)))
-    warn (self, unseen, "%s of CPU time (%d%%) has no %s samples: %s", unsampled,
-          percent (unsampled_ns, unsampled_ns + sampled_ns), event->name,
-          explain_unsampled (self, event));
-  else
-    warn (self, unseen, NULL);
 }
 
 static const char *
@@ -253,34 +221,38 @@ assess_samples (CprofReadContext *self)
 {
   const char *key = CPROF_WARNING_SAMPLES "symbols";
   const char *module = find_least_named_module (self);
-  uint64_t n_samples = 0, n_unnamed = 0;
+  Worst cut = { 0 }, unnamed = { 0 };
 
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog); i++)
     {
       const CprofSampleCounts *tally = cprof_id_table_put (&self->sample_counts, i);
+      const CprofSampledEvent *event = cprof_catalog_event (self->catalog, i);
 
-      assess_event (self, cprof_catalog_event (self->catalog, i), tally);
-      /* Different events cannot be added, so the warning is about the one with the most unnamed
-       * samples. */
-      if (tally->n_unnamed > n_unnamed)
-        {
-          n_samples = tally->n_samples;
-          n_unnamed = tally->n_unnamed;
-        }
+      assess_losses (self, event);
+      consider (&cut, event, tally->n_truncated, tally->n_samples);
+      consider (&unnamed, event, tally->n_unnamed, tally->n_samples);
     }
 
-  if (n_unnamed == 0 || n_unnamed < MIN_ODD_SHARE * n_samples)
+  if (cut.event == NULL)
+    warn (self, CPROF_WARNING_SAMPLES "cut", NULL);
+  else
+    warn (self, CPROF_WARNING_SAMPLES "cut",
+          "%d%% of the %s stacks are cut, and hang under [truncated]. Record with a larger "
+          "--stack-size, and build with unwind tables or frame pointers.",
+          percent (cut.share, 1), cut.event);
+
+  if (unnamed.event == NULL)
     warn (self, key, NULL);
   else if (module == NULL)
     warn (self, key,
-          "%d%% of the samples are in code with no symbols, most of them outside any file. For JIT "
-          "code, have the runtime write /tmp/perf-PID.map.",
-          percent (n_unnamed, n_samples));
+          "%d%% of the %s samples are in code with no symbols, most of them outside any file. For "
+          "JIT code, have the runtime write /tmp/perf-PID.map.",
+          percent (unnamed.share, 1), unnamed.event);
   else
     warn (self, key,
-          "%d%% of the samples are in code with no symbols, most of them in %s. Build it with -g, "
-          "install its debug symbols, or set DEBUGINFOD_URLS.",
-          percent (n_unnamed, n_samples), module);
+          "%d%% of the %s samples are in code with no symbols, most of them in %s. Build it with "
+          "-g, install its debug symbols, or set DEBUGINFOD_URLS.",
+          percent (unnamed.share, 1), unnamed.event, module);
 }
 
 /* Only for a finished original: a live sampler may not have seen a thread yet, and a copy already

@@ -25,13 +25,17 @@ last_sample_ns (CprofThreadTimes *times, uint32_t event)
   return &times->samples[times->n_events++].time_ns;
 }
 
+/* No debug file names the kernel's frames, so they are no cause for advice about symbols. */
 static void
-count_unnamed (CprofReadContext *self, uint32_t stack)
+count_unnamed (CprofReadContext *self, CprofSampleCounts *tally, uint32_t stack)
 {
   uint32_t site = cprof_catalog_stack (self->catalog, stack)->site;
   gpointer module = (gpointer) cprof_catalog_site (self->catalog, site)->module;
   gsize n = GPOINTER_TO_SIZE (g_hash_table_lookup (self->unnamed_in, module));
 
+  if (cprof_catalog_site (self->catalog, site)->flags & CPROF_SITE_KERNEL)
+    return;
+  tally->n_unnamed++;
   g_hash_table_insert (self->unnamed_in, module, GSIZE_TO_POINTER (n + 1));
 }
 
@@ -62,10 +66,9 @@ push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *threa
                     record->time_ns);
   tally->n_samples++;
   tally->n_truncated += stack.is_truncated;
-  tally->n_unnamed += stack.is_unnamed;
   tally->weight += sample.weight;
   if (stack.is_unnamed)
-    count_unnamed (self, stack.number);
+    count_unnamed (self, tally, stack.number);
   cprof_sink_push (self->sink, &sample);
   return true;
 }

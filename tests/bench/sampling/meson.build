@@ -5,12 +5,22 @@ bench_sampling = executable(
   dependencies: [bench_dep, json_dep],
 )
 
-foreach name : ['python', 'overhead', 'stacks']
+foreach name : ['python', 'stacks']
   benchmark(
     'sampling-' + name,
     bench_sampling,
     args: name,
     depends: [cprof_exe, preload_library],
+    kwargs: bench_defaults,
+  )
+endforeach
+
+foreach name : ['switches', 'overhead']
+  benchmark(
+    'sampling-' + name,
+    find_program('overhead.py'),
+    args: [name, meson.project_build_root()],
+    depends: [cprof_exe, preload_library, perf_workload] + sampling_programs,
     kwargs: bench_defaults,
   )
 endforeach

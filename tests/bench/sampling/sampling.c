@@ -1,16 +1,14 @@
-/* What sampling costs and how many stacks come out whole: `bench-sampling python|overhead|stacks`.
+/* The size of traces, and how many stacks come out whole: `bench-sampling python|stacks`.
  */
 #include "bench.h"
 
 #include <json-glib/json-glib.h>
-#include <math.h>
 #include <stdio.h>
 
 #define CPROF cprof_bench_built ("cli/cprof")
 /* The distribution's own, which has no frame pointers. */
 #define PYTHON "/usr/bin/python3"
 #define SCRIPT (SOURCE_DIR "/tests/bench/sampling/script.py")
-#define N_OVERHEAD_RUNS 7
 
 typedef struct
 {
@@ -84,56 +82,6 @@ bench_python (void)
                        "x");
 }
 
-/* The CPU-bound program: the same work each time, and then its wall time into a file. That leaves
- * out the naming after it. */
-static void
-work (void)
-{
-  double start_s = cprof_bench_wall_s ();
-  guint64 n_steps = cprof_bench_scaled (1000000000), state = 1;
-  char text[G_ASCII_DTOSTR_BUF_SIZE];
-
-  for (guint64 i = 0; i < n_steps; i++)
-    state = (state ^ state >> 7) * 0x9e3779b97f4a7c15 + i;
-  printf ("%" G_GUINT64_FORMAT "\n", state);
-  g_ascii_dtostr (text, sizeof text, cprof_bench_wall_s () - start_s);
-  g_file_set_contents_full ("wall", text, -1, G_FILE_SET_CONTENTS_NONE, 0644, NULL);
-}
-
-static double
-read_wall_s (void)
-{
-  g_autofree char *text = NULL;
-
-  if (!g_file_get_contents (cprof_bench_scratch ("wall"), &text, NULL, NULL))
-    g_error ("the workload left no time");
-  return g_ascii_strtod (text, NULL);
-}
-
-static void
-bench_overhead (void)
-{
-  const char *self = cprof_bench_built ("tests/bench/sampling/bench-sampling");
-  double bare_s = INFINITY, perf_s = INFINITY, timers_s = INFINITY, around_s = INFINITY;
-
-  for (int i = 0; i < N_OVERHEAD_RUNS; i++)
-    {
-      double whole_s;
-
-      cprof_bench_run (self, "work");
-      bare_s = fmin (bare_s, read_wall_s ());
-      whole_s = cprof_bench_run (CPROF, "record", self, "work").wall_s;
-      perf_s = fmin (perf_s, read_wall_s ());
-      around_s = fmin (around_s, whole_s - read_wall_s ());
-      cprof_bench_run (CPROF, "record", "--timers", self, "work");
-      timers_s = fmin (timers_s, read_wall_s ());
-    }
-  cprof_bench_figure ("the program alone", bare_s, "s");
-  cprof_bench_at_most ("its wall time under cprof record at 1 kHz", perf_s / bare_s, 1.03, "x");
-  cprof_bench_figure ("the same with --timers", timers_s / bare_s, "x");
-  cprof_bench_figure ("setting up before it and naming after it", around_s * 1000, "ms");
-}
-
 static void
 bench_stacks (void)
 {
@@ -173,9 +121,7 @@ main (int argc, char **argv)
     void (*run) (void);
   } modes[] = {
     { "python", bench_python },
-    { "overhead", bench_overhead },
     { "stacks", bench_stacks },
-    { "work", work },
   };
 
   for (size_t i = 0; argc > 1 && i < G_N_ELEMENTS (modes); i++)

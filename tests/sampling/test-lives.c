@@ -1,0 +1,128 @@
+/* Threads' times against their own clocks, the stacks of frequent waits, and fixed periods. */
+#include "tests.h"
+
+#define SWITCHES cprof_test_built ("tests/sampling/switches")
+
+static double
+waited_ns (const Profile *profile, uint32_t thread)
+{
+  double total_ns = 0;
+
+  for (guint i = 0; i < profile->waits->len; i++)
+    {
+      const CprofEvent *wait = &g_array_index (profile->waits, CprofEvent, i);
+
+      total_ns += wait->thread == thread ? wait->length_ns : 0;
+    }
+  return total_ns;
+}
+
+/* @output has a line for each of two threads, with its id and its CPU time in microseconds. */
+static void
+assert_lives (const Profile *profile, char *output)
+{
+  gboolean has_waits = cprof_catalog_info (profile->catalog)->has_waits;
+  int n_found = 0;
+
+  for (int line = 0; line < 2; line++)
+    {
+      int64_t tid = g_ascii_strtoll (output, &output, 10);
+      double own_ns = 1e3 * g_ascii_strtoll (output, &output, 10);
+
+      for (uint32_t i = 0; i < cprof_catalog_n_threads (profile->catalog); i++)
+        {
+          const CprofThread *thread = cprof_catalog_thread (profile->catalog, i);
+          double life_ns;
+
+          if (thread->tid != tid)
+            continue;
+          n_found++;
+          life_ns = thread->end_ns - thread->start_ns;
+          g_test_message ("life %.0f, CPU %" G_GINT64_FORMAT ", by its clock %.0f", life_ns,
+                          thread->cpu_ns, own_ns);
+          g_assert_cmpfloat_with_epsilon (thread->cpu_ns, own_ns, 0.02 * life_ns);
+          if (has_waits)
+            g_assert_cmpfloat_with_epsilon (own_ns + waited_ns (profile, i), life_ns,
+                                            0.02 * life_ns);
+        }
+    }
+  g_assert_cmpint (n_found, ==, 2);
+  g_assert_cmpint (cprof_catalog_info (profile->catalog)->overhead_ns, >, 0);
+}
+
+static void
+test_times_add_up (gconstpointer option)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+  g_autoptr (Profile) profile = NULL;
+
+  if (!g_str_equal (option, "--timers") && !cprof_test_needs_perf ())
+    return;
+  run = cprof_test_cprof ("record", option, SWITCHES, "rally", "40000");
+  g_assert_cmpint (run->status, ==, 0);
+  profile = cprof_test_load (TRACE);
+  assert_lives (profile, run->out);
+}
+
+static void
+test_rationed_stacks (void)
+{
+  g_autoptr (Profile) profile = NULL;
+  double total_ns = 0;
+
+  if (!cprof_test_needs_kernel ())
+    return;
+  profile = cprof_test_profile (CPROF, "record", SWITCHES, "rally", "10000");
+  for (uint32_t i = 0; i < cprof_catalog_n_threads (profile->catalog); i++)
+    total_ns += waited_ns (profile, i);
+  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*")
+                         + cprof_test_event (profile, "off-cpu")->unsampled_ns,
+                     ==, total_ns);
+  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*;rally;*"), >, 0);
+  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*;run_rally;*"), >,
+                     0.5 * waited_ns (profile, 0));
+}
+
+static void
+test_faults_are_unbiased (void)
+{
+  g_autoptr (Profile) profile = NULL;
+  double lost;
+
+  if (!cprof_test_needs_perf ())
+    return;
+  profile = cprof_test_profile (CPROF, "record", "-e", "faults", SWITCHES, "faults", "20");
+  lost = 97.0 * cprof_test_event (profile, "page-faults")->n_lost;
+  g_assert_cmpfloat_with_epsilon (cprof_test_weigh (profile, "page-faults", "*;quickly;*"), 10000,
+                                  500 + lost);
+  g_assert_cmpfloat_with_epsilon (cprof_test_weigh (profile, "page-faults", "*;slowly;*"), 10000,
+                                  500 + lost);
+}
+
+static void
+test_period (void)
+{
+  g_autoptr (Profile) faults = NULL;
+  g_autoptr (Profile) time = NULL;
+
+  if (!cprof_test_needs_perf ())
+    return;
+  faults = cprof_test_profile (CPROF, "record", "--no-waits", "-e", "faults", "-c", "250", SWITCHES,
+                               "faults", "3");
+  g_assert_cmpfloat_with_epsilon (faults->samples->len, 12, 4);
+  g_assert_cmpfloat (cprof_test_weigh (faults, "page-faults", "*"), ==, 250 * faults->samples->len);
+  time =
+      cprof_test_profile (CPROF, "record", "--no-waits", "-c", "3000000", WORKLOAD, "spin", "60");
+  cprof_assert_cpu_ms (time, "*", 60);
+  g_assert_cmpfloat (cprof_test_cpu_ms (time, "*"), ==, 3 * time->samples->len);
+}
+
+void
+cprof_test_add_lives (void)
+{
+  g_test_add_data_func ("/sampling/lives/add-up-with-perf", "--", test_times_add_up);
+  g_test_add_data_func ("/sampling/lives/add-up-with-timers", "--timers", test_times_add_up);
+  g_test_add_func ("/sampling/lives/rationed-stacks-keep-the-total", test_rationed_stacks);
+  g_test_add_func ("/sampling/period/faults-are-unbiased", test_faults_are_unbiased);
+  g_test_add_func ("/sampling/period/is-fixed-by-the-option", test_period);
+}
