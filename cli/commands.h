@@ -3,6 +3,7 @@
 
 int cprof_cmd_record (int argc, char **argv);
 int cprof_cmd_report (int argc, char **argv);
+int cprof_cmd_annotate (int argc, char **argv);
 int cprof_cmd_export (int argc, char **argv);
 int cprof_cmd_view (int argc, char **argv);
 int cprof_cmd_diff (int argc, char **argv);

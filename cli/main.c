@@ -16,6 +16,7 @@ typedef struct
 static const Command commands[] = {
   { "record", cprof_cmd_record, "Sample a command or a running process into a trace" },
   { "report", cprof_cmd_report, "Print a trace's sections, hottest functions and snapshots" },
+  { "annotate", cprof_cmd_annotate, "Print a function's lines or instructions with their shares" },
   { "diff", cprof_cmd_diff, "Compare runs before and after a change" },
   { "export", cprof_cmd_export, "Write a trace for Perfetto, pprof, a browser or a spreadsheet" },
   { "view", cprof_cmd_view, "Open traces in the viewer, or in Perfetto" },

@@ -1,4 +1,6 @@
 cli_sources = files(
+  'annotate/annotate.c',
+  'annotate/print.c',
   'child.c',
   'cli.c',
   'diff/diff.c',

@@ -5,6 +5,7 @@ events_sources = files(
   'frame-kind.c',
   'match.c',
   'own-code.c',
+  'recorded-file.c',
   'remap.c',
   'resolve.c',
   'sample-extent.c',

@@ -49,16 +49,16 @@ read_word (const Section *section, uint64_t offset)
   return (uint64_t) (int64_t) word;
 }
 
-uint64_t
-cprof_function_start (const CprofElfFile *file, uint64_t address)
+bool
+cprof_function_bounds (const CprofElfFile *file, uint64_t address, uint64_t *start, uint64_t *end)
 {
   Section index = find_section (file, ".eh_frame_hdr");
   Section frames = find_section (file, ".eh_frame");
   uint64_t low = 0, high = (uint32_t) read_word (&index, COUNT_OFFSET);
-  uint64_t start, entry;
+  uint64_t first, size, entry;
 
   if (index.size < TABLE_OFFSET || memcmp (index.bytes, usual_header, sizeof usual_header) != 0)
-    return address;
+    return false;
   while (low < high)
     {
       uint64_t middle = low + (high - low) / 2;
@@ -69,14 +69,18 @@ cprof_function_start (const CprofElfFile *file, uint64_t address)
         high = middle;
     }
   if (low == 0)
-    return address;
+    return false;
 
-  start = index.address + read_word (&index, TABLE_OFFSET + 8 * (low - 1));
+  first = index.address + read_word (&index, TABLE_OFFSET + 8 * (low - 1));
   entry = index.address + read_word (&index, TABLE_OFFSET + 8 * (low - 1) + 4);
   /* Decode the frame description with the usual encoding. If that gives the same start as the
    * table, the guess was right and the size can be trusted. */
-  if (entry + START_OFFSET + read_word (&frames, entry - frames.address + START_OFFSET) != start)
-    return address;
-  return address - start < read_word (&frames, entry - frames.address + SIZE_OFFSET) ? start
-                                                                                     : address;
+  if (entry + START_OFFSET + read_word (&frames, entry - frames.address + START_OFFSET) != first)
+    return false;
+  size = read_word (&frames, entry - frames.address + SIZE_OFFSET);
+  if (address - first >= size)
+    return false;
+  *start = first;
+  *end = first + size;
+  return true;
 }

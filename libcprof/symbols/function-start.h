@@ -3,5 +3,6 @@
 
 #include "symbols/elf-file.h"
 
-/* Returns the start of the function around @address, or @address if the tables do not say. */
-uint64_t cprof_function_start (const CprofElfFile *file, uint64_t address);
+/* Finds the function around @address. Returns false, and sets nothing, if the tables do not say. */
+bool cprof_function_bounds (const CprofElfFile *file, uint64_t address, uint64_t *start,
+                            uint64_t *end);

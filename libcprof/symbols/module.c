@@ -113,10 +113,10 @@ cprof_module_build_id (const CprofModule *module, const uint8_t **build_id)
   return module->file->build_id.size;
 }
 
-Elf *
-cprof_module_elf (CprofModule *module)
+const CprofElfFile *
+cprof_module_file (const CprofModule *module)
 {
-  return module->file->elf;
+  return module->file;
 }
 
 static bool
@@ -211,9 +211,10 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
     if (found[i].name == NULL)
       {
         /* A name for each address would scatter one hot function over hundreds of rows. */
-        uint64_t start =
-            has_changed (module) ? address : cprof_function_start (module->file, address);
+        uint64_t start = address, end;
 
+        if (!has_changed (module))
+          cprof_function_bounds (module->file, address, &start, &end);
         snprintf (module->unnamed, sizeof module->unnamed, "%.*s+0x%" PRIx64, NAME_MAX,
                   cprof_path_base (module->path), start >= base ? start - base : start);
         found[i].name = module->unnamed;
@@ -221,6 +222,21 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
       }
   *frames = found;
   return n_found;
+}
+
+bool
+cprof_module_find_function (CprofModule *module, uint64_t address, uint64_t *start, uint64_t *end)
+{
+  const CprofRange *range;
+
+  if (!ensure_index (module))
+    return false;
+  range = cprof_ranges_find (&module->symbols.ranges, address);
+  if (range == NULL)
+    return cprof_function_bounds (module->file, address, start, end);
+  *start = range->start;
+  *end = range->end;
+  return true;
 }
 
 bool

@@ -22,7 +22,7 @@ void cprof_module_free (CprofModule *module);
 size_t cprof_module_build_id (const CprofModule *module, const uint8_t **build_id);
 
 /* The loaded file. The module owns it. */
-Elf *cprof_module_elf (CprofModule *module);
+const CprofElfFile *cprof_module_file (const CprofModule *module);
 
 /* One function at an address: a real one, or a call inlined into it. */
 typedef struct
@@ -40,6 +40,11 @@ typedef struct
  * with the innermost inlined call first and the real function last. They and their strings are
  * valid until the module's next look-up. */
 size_t cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFrame **frames);
+
+/* Finds the bounds of the real function at @address, or of its piece there. Returns false, and sets
+ * nothing, if nothing tells them. */
+bool cprof_module_find_function (CprofModule *module, uint64_t address, uint64_t *start,
+                                 uint64_t *end);
 
 /* Whether the module has debug information, and so files and lines. */
 bool cprof_module_has_lines (CprofModule *module);

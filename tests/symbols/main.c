@@ -9,6 +9,18 @@ cprof_test_copy_programs (void)
     cprof_test_shell ("cp -r '%s' src", cprof_test_source ("tests/symbols/programs"));
 }
 
+gboolean
+cprof_test_record (const char *command)
+{
+  const char *output = cprof_test_shell ("'%s' record -o trace.cprof %s 2>&1",
+                                         cprof_test_built ("cli/cprof"), command);
+
+  if (strstr (output, " 0 samples") == NULL)
+    return TRUE;
+  g_test_skip_printf ("nothing can be sampled here: %s", output);
+  return FALSE;
+}
+
 CprofModule *
 cprof_test_open_module (const char *name)
 {
@@ -97,5 +109,6 @@ main (int argc, char **argv)
   cprof_test_add_debug_files ();
   cprof_test_add_short_names ();
   cprof_test_add_tables ();
+  cprof_test_add_annotate ();
   return g_test_run ();
 }

@@ -4,6 +4,7 @@ test(
   executable(
     'test-symbols',
     'main.c',
+    'test-annotate.c',
     'test-debug-files.c',
     'test-names.c',
     'test-short-names.c',

@@ -164,7 +164,7 @@ test_against_llvm (void)
       g_test_skip ("this build has no debug information");
       return;
     }
-  for (int i = 0; gelf_getphdr (cprof_module_elf (module), i, &code) != NULL; i++)
+  for (int i = 0; gelf_getphdr (cprof_module_file (module)->elf, i, &code) != NULL; i++)
     if (code.p_type == PT_LOAD && (code.p_flags & PF_X) != 0)
       break;
   for (uint64_t i = 0; i < 3000; i++)

@@ -6,6 +6,7 @@
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofModule, cprof_module_free)
 
+void cprof_test_add_annotate (void);
 void cprof_test_add_debug_files (void);
 void cprof_test_add_names (void);
 void cprof_test_add_short_names (void);
@@ -14,6 +15,10 @@ void cprof_test_add_tables (void);
 /* As cprof_test_shell(), with the test programs in src/. */
 #define cprof_test_build(...) (cprof_test_copy_programs (), cprof_test_shell (__VA_ARGS__))
 void cprof_test_copy_programs (void);
+
+/* Records the shell's @command into trace.cprof. Skips the test and returns FALSE where nothing can
+ * be sampled. */
+gboolean cprof_test_record (const char *command);
 
 /* Opens a file in the scratch folder, or fails the test. */
 CprofModule *cprof_test_open_module (const char *name);

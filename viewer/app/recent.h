@@ -1,7 +1,7 @@
 /* The lists that the viewer remembers: recent traces, and where source trees have moved. */
 #pragma once
 
-#include "source/source-locator.h"
+#include "analysis/source/locator.h"
 
 #include <gio/gio.h>
 

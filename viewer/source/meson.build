@@ -1,7 +1,6 @@
 model_sources += files(
   'editor.c',
   'source-file.c',
-  'source-locator.c',
 )
 
 widget_sources += files(

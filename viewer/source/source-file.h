@@ -1,8 +1,8 @@
 /* A source file as the viewer shows it: its text, and the samples on each of its lines. */
 #pragma once
 
+#include "analysis/source/locator.h"
 #include "analysis/summary.h"
-#include "source/source-locator.h"
 
 #define CPROF_SOURCE_MAX_BYTES (32 << 20)
 

@@ -1,13 +1,10 @@
 /* Opens the modules of a trace at first need, and only the builds that it was recorded from. */
 #include "io/native/modules.h"
 
-#include "format/live.h"
+#include "events/recorded-file.h"
 #include "io/native/id-table.h"
 
 #include <stdlib.h>
-#include <sys/stat.h>
-
-#define NS_PER_S 1000000000
 
 typedef struct
 {
@@ -132,21 +129,6 @@ cprof_modules_build_id (CprofModules *self, uint32_t id)
   return module != NULL ? module->build_id_hex : NULL;
 }
 
-/* A module with no build id is trusted only if the trace is from this boot and the file has not
- * changed since the recording began. */
-static gboolean
-predates_trace (CprofModules *self, const char *path)
-{
-  const CprofRunInfo *info = cprof_catalog_info (self->catalog);
-  char boot_id[40];
-  struct stat status;
-
-  cprof_live_boot_id (boot_id);
-  return g_strcmp0 (info->boot_id, boot_id) == 0 && stat (path, &status) == 0
-         && S_ISREG (status.st_mode) && status.st_ctim.tv_sec < INT64_MAX / NS_PER_S
-         && status.st_ctim.tv_sec * NS_PER_S + status.st_ctim.tv_nsec <= info->origin_wall_ns;
-}
-
 static CprofModule *
 open_module (CprofModules *self, Module *module)
 {
@@ -156,7 +138,7 @@ open_module (CprofModules *self, Module *module)
   if (module == NULL)
     return NULL;
   build_id = g_bytes_get_data (module->build_id, &size);
-  if (!module->was_tried && (size > 0 || predates_trace (self, module->raw_path)))
+  if (!module->was_tried && (size > 0 || cprof_file_predates_run (self->catalog, module->raw_path)))
     module->opened = cprof_module_open (module->raw_path, build_id, size);
   module->was_tried = TRUE;
   return module->opened;

@@ -1,5 +1,5 @@
 /* Finds the file that a trace names, in a tree that may have moved since the recording. */
-#include "source/source-locator.h"
+#include "analysis/source/locator.h"
 
 #include "util/same-file.h"
 
