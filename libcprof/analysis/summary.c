@@ -226,6 +226,8 @@ take_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_NOTE:
     case CPROF_EVENT_ALLOC:
     case CPROF_EVENT_FREE:
+    case CPROF_EVENT_HEAP_COUNT:
+    case CPROF_EVENT_HEAP_END:
     case CPROF_EVENT_BLOCKED_CALL:
     case CPROF_EVENT_CONTENTION:
     case CPROF_EVENT_WAKE:

@@ -52,14 +52,16 @@ typedef enum
   X (WAIT,              11, WAIT,   CPROF_HAS_LENGTH | CPROF_HAS_FLAGS | CPROF_IN_ORDER)           \
   X (ALLOC,             12, TYPED,  CPROF_HAS_ID | CPROF_HAS_BYTES | CPROF_HAS_STACK               \
                                     | CPROF_HAS_SITE | CPROF_HAS_FLAGS | CPROF_HAS_VALUE)          \
-  X (FREE,              13, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE | CPROF_FOR_ALL_THREADS)         \
+  X (FREE,              13, TYPED,  CPROF_HAS_ID | CPROF_HAS_FLAGS | CPROF_FOR_ALL_THREADS)        \
   X (BLOCKED_CALL,      14, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
                                     | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_NOTE)            \
   X (CONTENTION,        15, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
                                     | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_OTHER)           \
   X (WAKE,              16, TYPED,  CPROF_HAS_OTHER)                                               \
   X (FLOW_OUT,          17, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE)                                 \
-  X (FLOW_IN,           18, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE)
+  X (FLOW_IN,           18, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE)                                 \
+  X (HEAP_COUNT,        19, TYPED,  CPROF_HAS_ID | CPROF_HAS_BYTES | CPROF_HAS_VALUE)              \
+  X (HEAP_END,          20, TYPED,  CPROF_HAS_FLAGS | CPROF_FOR_ALL_THREADS)
 /* clang-format on */
 
 #define CPROF_EVENT_KIND_CONSTANT(name, number, record, traits) CPROF_EVENT_##name = (number),

@@ -34,6 +34,9 @@ typedef enum
   /* type time_ns thread address stack value site flags length_ns object other_thread other_stack
    * real color text: an event of the CprofEventKind @type, with 0 in the fields that it lacks. */
   CPROF_RECORD_TYPED = 10,
+  /* time_ns thread value text: allocations and frees, packed in @text as format/heap-run.h says.
+   * @value is the sampling interval. */
+  CPROF_RECORD_HEAP_RUN = 11,
 
   /* The rest, and stacks, go in name chunks. A process, thread or event may be defined again, and
    * the later record holds. */
@@ -86,6 +89,13 @@ enum
   CPROF_SAMPLE_REAL = 1 << 1,    /* the weight is in @real */
 
   CPROF_WAS_PREEMPTED = 1 << 0,
+
+  CPROF_ALLOC_MAPPED = 1 << 0,    /* by mmap(), and no part of the heap */
+  CPROF_ALLOC_CONTINUED = 1 << 1, /* no call: what is left of the block that was freed last */
+  CPROF_FREE_TEMPORARY = 1 << 0,  /* by its own thread, which allocated nothing in between */
+  CPROF_HEAP_END_EXEC = 1 << 0,
+  CPROF_HEAP_END_CUT = 1 << 1,  /* the program ran on unwatched, so its blocks are no leaks */
+  CPROF_HEAP_END_LOST = 1 << 2, /* records were lost, so some of its blocks may have been freed */
 
   /* Processes and threads: a sampler saw it from outside, so it may define itself as well. */
   CPROF_TASK_OBSERVED = 1 << 0,

@@ -2,6 +2,7 @@
 #include "io/native/context.h"
 
 #include "events/event-record.h"
+#include "format/heap-run.h"
 
 /* Larger weights could add up to infinity. */
 #define MAX_WEIGHT 1e280
@@ -247,6 +248,54 @@ cprof_read_release_samples (CprofReadContext *self)
   return n > 0;
 }
 
+static bool
+take_record (CprofReadContext *self, const CprofRecord *record)
+{
+  if ((record->kind != CPROF_RECORD_SAMPLE && record->kind != CPROF_RECORD_TYPED)
+      || (self->held_samples->len == 0 && !must_wait (self, record)))
+    return cprof_read_timed (self, record, NULL);
+  g_array_append_vals (self->held_samples, record, 1);
+  return true;
+}
+
+static bool
+take_heap_run (CprofReadContext *self, const CprofRecord *run)
+{
+  const uint8_t *next = (const uint8_t *) run->text.data;
+  const uint8_t *end = next != NULL ? next + run->text.length : NULL;
+  bool may_wait = self->patient_from_ns != INT64_MAX || self->held_samples->len > 0;
+  CprofTask *thread = thread_of (self, run->thread, NULL);
+  CprofEvent event = { .thread = thread->number, .site = CPROF_NONE };
+  CprofHeapEntry entry = { .time_ns = run->time_ns };
+
+  while (next != end)
+    {
+      if (!cprof_heap_entry_decode (&next, end, &entry) || entry.time_ns > CPROF_MAX_TIME_NS)
+        return false;
+      event.kind = entry.form == CPROF_HEAP_FORM_ALLOC ? CPROF_EVENT_ALLOC : CPROF_EVENT_FREE;
+      event.time_ns = MAX (entry.time_ns, 0);
+      event.flags = entry.form == CPROF_HEAP_FORM_TEMPORARY ? CPROF_FREE_TEMPORARY : 0;
+      event.id = entry.block;
+      event.bytes = entry.bytes;
+      event.value =
+          event.kind == CPROF_EVENT_ALLOC ? cprof_heap_weight (entry.bytes, run->value) : 0;
+      if (G_UNLIKELY (may_wait))
+        {
+          CprofRecord record = cprof_event_to_record (&event, event.kind);
+
+          record.thread = run->thread;
+          record.site = 0;
+          record.stack = entry.stack;
+          take_record (self, &record);
+          continue;
+        }
+      event.stack = stack_of (self, entry.stack);
+      cprof_sink_push (self->sink, &event);
+    }
+  cprof_read_saw (self, thread, event.time_ns);
+  return true;
+}
+
 /* Decodes a few records ahead, so that their stacks are fetched together. */
 static CprofDecoded
 take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
@@ -258,10 +307,8 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
     cprof_definitions_expect_stack (self->definitions, records[n++].stack);
   for (size_t i = 0; i < n; i++)
-    if ((records[i].kind == CPROF_RECORD_SAMPLE || records[i].kind == CPROF_RECORD_TYPED)
-        && (self->held_samples->len > 0 || must_wait (self, &records[i])))
-      g_array_append_val (self->held_samples, records[i]);
-    else if (!cprof_read_timed (self, &records[i], NULL))
+    if (!(records[i].kind == CPROF_RECORD_HEAP_RUN ? take_heap_run : take_record) (self,
+                                                                                   &records[i]))
       return CPROF_DECODED_BAD;
   return decoded;
 }

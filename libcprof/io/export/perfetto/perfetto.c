@@ -434,6 +434,8 @@ on_event (CprofSink *sink, const CprofEvent *event)
       break;
     case CPROF_EVENT_ALLOC:
     case CPROF_EVENT_FREE:
+    case CPROF_EVENT_HEAP_COUNT:
+    case CPROF_EVENT_HEAP_END:
     case CPROF_EVENT_BLOCKED_CALL:
     case CPROF_EVENT_CONTENTION:
     case CPROF_EVENT_WAKE:
