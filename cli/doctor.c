@@ -68,7 +68,7 @@ static Finding
 check_timers (void)
 {
   struct sigevent event = { .sigev_notify = SIGEV_NONE };
-  g_autofree char *library = cprof_record_find_preload ();
+  g_autofree char *library = cprof_record_find_preload (0);
   struct timespec tick;
   timer_t timer;
 

@@ -4,8 +4,15 @@
 
 #include <fcntl.h>
 
+/* A host gets no stand-ins but those that @hooks need. */
+static const char *
+library_for (uint32_t hooks)
+{
+  return hooks & CPROF_FEATURE_HEAP ? "libcprof-heap.so" : CPROF_PRELOAD_NAME;
+}
+
 char *
-cprof_record_find_preload (void)
+cprof_record_find_preload (uint32_t hooks)
 {
   /* The build folder, an installation that may have been moved, and where it was meant to go. */
   static const char *const folders[] = { "../libcprof/preload", CPROF_PRELOAD_FROM_BINDIR,
@@ -16,7 +23,7 @@ cprof_record_find_preload (void)
   for (size_t i = 0; i < G_N_ELEMENTS (folders); i++)
     {
       g_autofree char *folder = g_canonicalize_filename (folders[i], home);
-      g_autofree char *path = g_build_filename (folder, CPROF_PRELOAD_NAME, NULL);
+      g_autofree char *path = g_build_filename (folder, library_for (hooks), NULL);
 
       if (access (path, R_OK) == 0)
         return g_steal_pointer (&path);
@@ -38,27 +45,29 @@ name_for_loader (const char *path)
 }
 
 static char **
-append_to_list (char **environment, const char *variable, const char *item)
+add_to_list (char **environment, const char *variable, const char *item, gboolean is_first)
 {
   const char *old = g_environ_getenv (environment, variable);
-  g_autofree char *value =
-      old != NULL && *old != '\0' ? g_strconcat (old, ":", item, NULL) : g_strdup (item);
+  g_autofree char *value = old == NULL || *old == '\0' ? g_strdup (item)
+                                                       : g_strconcat (is_first ? item : old, ":",
+                                                                      is_first ? old : item, NULL);
 
   return g_environ_setenv (environment, variable, value, TRUE);
 }
 
 char **
-cprof_record_add_preload (char **environment, const char *program, CprofSession *session)
+cprof_record_add_preload (char **environment, const char *program, uint32_t hooks,
+                          CprofSession *session)
 {
   g_autofree char *found = g_find_program_in_path (program);
   CprofReason reason = cprof_inspect_program (AT_FDCWD, found);
-  g_autofree char *path = cprof_record_find_preload ();
+  g_autofree char *path = cprof_record_find_preload (hooks);
   g_autofree char *name = path != NULL ? name_for_loader (path) : NULL;
 
   if (name == NULL)
     {
       cprof_session_warn (session, "library", "%s is missing from %s; install cprof again",
-                          CPROF_PRELOAD_NAME, CPROF_PRELOAD_DIR);
+                          library_for (hooks), CPROF_PRELOAD_DIR);
       return environment;
     }
 
@@ -71,9 +80,10 @@ cprof_record_add_preload (char **environment, const char *program, CprofSession 
       return environment;
     }
 
-  environment = append_to_list (environment, "LD_PRELOAD", name);
+  /* The heap's stand-ins must come before a preloaded allocator. */
+  environment = add_to_list (environment, "LD_PRELOAD", name, (hooks & CPROF_FEATURE_HEAP) != 0);
   /* AddressSanitizer would refuse to start behind a preloaded library. */
-  environment = append_to_list (environment, "ASAN_OPTIONS", "verify_asan_link_order=0");
+  environment = add_to_list (environment, "ASAN_OPTIONS", "verify_asan_link_order=0", FALSE);
   return g_environ_setenv (environment, CPROF_MAILBOX_VARIABLE, cprof_session_mailbox (session),
                            TRUE);
 }

@@ -46,11 +46,12 @@ void cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError
 
 /* record-preload.c */
 
-/* Returns the path of the library of CPU timers, or NULL if it is missing. */
-char *cprof_record_find_preload (void);
+/* Returns the path of the library with the CPU timers and @hooks, or NULL if it is missing. */
+char *cprof_record_find_preload (uint32_t hooks);
 
 /* Returns @environment changed so that @program loads the library, if it can. */
-char **cprof_record_add_preload (char **environment, const char *program, CprofSession *session);
+char **cprof_record_add_preload (char **environment, const char *program, uint32_t hooks,
+                                 CprofSession *session);
 
 /* record-status.c */
 

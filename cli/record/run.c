@@ -128,7 +128,8 @@ start_command (CprofRecordJob *job, CprofWriter *writer, CprofSession *session, 
   environment = g_environ_setenv (environment, CPROF_SAMPLED_VARIABLE,
                                   cprof_writer_join_value (writer), TRUE);
   if (cprof_session_mailbox (session) != NULL)
-    environment = cprof_record_add_preload (environment, job->command[0], session);
+    environment =
+        cprof_record_add_preload (environment, job->command[0], job->session.hooks, session);
   else if (changes_identity (job->command[0]))
     cprof_session_warn (
         session, "setuid",

@@ -57,6 +57,8 @@ remove_library (char *libraries)
     {
       const char *rest = at + strlen (cprof_real_own_path ());
 
+      if (at == libraries && *rest != '\0')
+        rest++;
       memmove (at > libraries ? at - 1 : at, rest, strlen (rest) + 1);
     }
 }

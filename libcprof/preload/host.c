@@ -18,10 +18,11 @@
 #define LARGEST_PAGE 65536
 
 #define FOREACH_FEATURE(feature, flags, function)                                                  \
-  for (const CprofFeature *const *at = features, *(feature); ((feature) = *at) != NULL; at++)      \
-    if (((feature)->flag & (flags)) && (feature)->function != NULL)
+  for (const CprofFeature *const *at = features, *(feature); at < features + N_FEATURES; at++)     \
+    if (((feature) = *at) != NULL && ((feature)->flag & (flags)) && (feature)->function != NULL)
 
-static const CprofFeature *const features[] = { &cprof_timers_feature, NULL };
+static const CprofFeature *const features[] = { &cprof_timers_feature, &cprof_heap_feature };
+#define N_FEATURES (sizeof features / sizeof (void *))
 
 /* glibc has pthread_atfork() only as a stub that each program links.
  * NOLINTNEXTLINE(*-reserved-identifier,cert-dcl*) */
@@ -130,6 +131,14 @@ cprof_host_end_thread (CprofHostThread *thread)
   feature->end_thread (thread);
 }
 
+void
+cprof_host_forget_code (void)
+{
+  cprof_send_forget_mappings (false);
+  FOREACH_FEATURE (feature, cprof_host.features, forget_code)
+  feature->forget_code ();
+}
+
 uint32_t
 cprof_host_before_start (void)
 {
@@ -180,7 +189,7 @@ find_obstacle (void)
   cprof_host.pid = CPROF_SYSCALL (SYS_getpid);
 
   for (size_t i = 0; i < sizeof sanitizers / sizeof *sanitizers; i++)
-    if (cprof_real_is_defined (sanitizers[i]))
+    if (cprof_real_first (sanitizers[i]) != NULL)
       return CPROF_REASON_SANITIZER;
   if (cprof_inspect_program (AT_FDCWD, "/proc/self/exe") == CPROF_REASON_GO)
     return CPROF_REASON_GO;
@@ -257,6 +266,7 @@ cprof_host_set_up (void)
   if (environ == NULL || __atomic_exchange_n (&has_begun, true, __ATOMIC_RELAXED))
     return;
   cprof_real_find_all ();
+  cprof_send_find_clock ();
   if (cprof_host_auxiliary (AT_EXECFN) != 0)
     program = (const char *) cprof_host_auxiliary (AT_EXECFN);
   if (!join_recording ())

@@ -53,11 +53,16 @@ typedef struct
    * returns says whether the second is needed. */
   bool (*before_start) (void);
   void (*after_start) (void);
+  /* A library was closed, and other code may come to lie where it was. */
+  void (*forget_code) (void);
   /* The host is left alone from now on: after this, make no system call that it did not ask for. */
   void (*stop) (void);
 } CprofFeature;
 
 extern const CprofFeature cprof_timers_feature;
+/* Only a library that is built with such a feature has it. */
+#define CPROF_OPTIONAL __attribute__ ((weak, visibility ("hidden")))
+extern const CprofFeature cprof_heap_feature CPROF_OPTIONAL;
 
 typedef struct
 {
@@ -105,6 +110,7 @@ void cprof_host_withdraw (CprofReason reason);
 /* These call each feature that is on. */
 void cprof_host_begin_thread (CprofHostThread *thread, bool is_forked);
 void cprof_host_end_thread (CprofHostThread *thread);
+void cprof_host_forget_code (void);
 uint32_t cprof_host_before_start (void);
 void cprof_host_after_start (uint32_t before);
 

@@ -36,6 +36,7 @@ typedef struct
 typedef enum
 {
   CPROF_FEATURE_TIMERS = 1 << 0,
+  CPROF_FEATURE_HEAP = 1 << 1,
 } CprofFeatureFlags;
 
 /* The programs that were left alone for one reason. */

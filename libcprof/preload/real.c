@@ -153,10 +153,10 @@ cprof_real_find_all (void)
     cprof_real_get (real);
 }
 
-bool
-cprof_real_is_defined (const char *name)
+void *
+cprof_real_first (const char *name)
 {
-  return search_from (first_object (), name) != NULL;
+  return search_from (first_object (), name);
 }
 
 const char *

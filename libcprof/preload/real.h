@@ -37,7 +37,7 @@ cprof_real_get (CprofReal *real)
 /* Finds every declared function now, before another thread can unload a library under the search.
  */
 void cprof_real_find_all (void);
-/* Whether the program or any of its libraries exports @name. */
-bool cprof_real_is_defined (const char *name);
+/* The first definition of @name in the program or any of its libraries, or NULL. */
+void *cprof_real_first (const char *name);
 /* This library, as LD_PRELOAD names it. */
 const char *cprof_real_own_path (void);

@@ -103,6 +103,6 @@ dlclose (void *handle) /* NOLINT(readability-inconsistent-declaration-parameter-
 {
   int result = CPROF_REAL (dlclose) (handle);
 
-  cprof_send_forget_mappings (false);
+  cprof_host_forget_code ();
   return result;
 }

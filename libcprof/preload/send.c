@@ -4,6 +4,8 @@
 #include <sys/prctl.h>
 #include <time.h>
 
+static int (*vdso_clock) (clockid_t clock, struct timespec *now);
+
 static uint64_t
 read_clock (clockid_t clock)
 {
@@ -13,10 +15,23 @@ read_clock (clockid_t clock)
   return now.tv_sec * UINT64_C (1000000000) + now.tv_nsec;
 }
 
+/* The kernel's own, since the C library's may be replaced by one that fakes the time. */
+void
+cprof_send_find_clock (void)
+{
+  vdso_clock = cprof_real_first ("__vdso_clock_gettime");
+  if (vdso_clock == NULL)
+    vdso_clock = cprof_real_first ("__kernel_clock_gettime");
+}
+
 uint64_t
 cprof_send_now_ns (void)
 {
-  return read_clock (CLOCK_MONOTONIC);
+  struct timespec now;
+
+  if (vdso_clock == NULL || vdso_clock (CLOCK_MONOTONIC, &now) != 0)
+    return read_clock (CLOCK_MONOTONIC);
+  return now.tv_sec * UINT64_C (1000000000) + now.tv_nsec;
 }
 
 /* Takes the first free slot, so that few of them ever become resident. */

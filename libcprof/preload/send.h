@@ -16,6 +16,7 @@ typedef struct
 
 /* send.c */
 
+void cprof_send_find_clock (void);
 uint64_t cprof_send_now_ns (void);
 
 /* Returns false, with a NULL slot, if none is free. Posting such a letter does nothing. */
