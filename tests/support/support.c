@@ -112,8 +112,9 @@ cprof_test_runv (const char *const *argv)
   environment = g_environ_setenv (environment, "XDG_CONFIG_HOME", g_get_user_config_dir (), TRUE);
   environment = g_environ_setenv (environment, "XDG_CACHE_HOME", g_get_user_cache_dir (), TRUE);
   environment = g_environ_setenv (environment, "XDG_DATA_HOME", g_get_user_data_dir (), TRUE);
-  /* A newer GLib in the program would prefer this to TMPDIR. */
+  /* With these, a newer GLib in the program would ignore TMPDIR, and indent its test results. */
   environment = g_environ_unsetenv (environment, "G_TEST_TMPDIR");
+  environment = g_environ_unsetenv (environment, "G_TEST_ROOT_PROCESS");
   for (; **argv != '/' && strchr (*argv, '=') != NULL; argv++)
     {
       g_auto (GStrv) pair = g_strsplit (*argv, "=", 2);
