@@ -199,6 +199,9 @@ start (CprofProcessState *process, const char *path, const CprofWriterOptions *o
     }
   if (join_inherited (options) == 0)
     return 0;
+  /* No path would mean a trace in memory, which only the collector can read. */
+  if (path == NULL)
+    return -EINVAL;
   result = create (path, options);
   return result == -EBUSY && join_own (path) ? 0 : result;
 }
