@@ -32,6 +32,7 @@ struct Stage
   GArray *results; /* of uint32_t, by stack of @from */
   CprofPattern *pattern;
   CprofMatch *match;
+  char *name;
   GHashTable *notes; /* for the transform's own use */
 };
 
@@ -76,6 +77,14 @@ hide (Stage *stage, uint32_t callers, uint32_t site)
     }
   return GPOINTER_TO_UINT (result) == CPROF_PATTERN_MISSES ? keep_frame (stage, callers, site)
                                                            : callers;
+}
+
+static uint32_t
+hide_function (Stage *stage, uint32_t callers, uint32_t site)
+{
+  if (g_strcmp0 (cprof_catalog_site (stage->to, site)->name, stage->name) == 0)
+    return callers;
+  return keep_frame (stage, callers, site);
 }
 
 static uint32_t
@@ -127,6 +136,7 @@ static const StageClass classes[CPROF_N_TRANSFORM_KINDS] = {
   [CPROF_TRANSFORM_HIDE] = { hide, KEEP_OUTERMOST },
   [CPROF_TRANSFORM_FOCUS] = { focus, DROP },
   [CPROF_TRANSFORM_FOLD_RECURSION] = { fold_recursion },
+  [CPROF_TRANSFORM_HIDE_FUNCTION] = { hide_function, KEEP_OUTERMOST },
 };
 
 static const StageClass copying = { keep_frame };
@@ -139,6 +149,7 @@ clear_stage (gpointer data)
   g_array_unref (stage->results);
   g_clear_pointer (&stage->pattern, cprof_pattern_unref);
   g_clear_pointer (&stage->match, cprof_match_unref);
+  g_free (stage->name);
   g_hash_table_unref (stage->notes);
 }
 
@@ -175,7 +186,9 @@ cprof_stack_mapper_new (const CprofTransforms *transforms, CprofCatalog *from, C
       if (classes[step->kind].add_frame == NULL)
         continue;
       stage = add_stage (self, &classes[step->kind], from, to);
-      if (step->kind != CPROF_TRANSFORM_FOCUS)
+      if (step->kind == CPROF_TRANSFORM_HIDE_FUNCTION)
+        stage->name = g_strdup (step->argument);
+      else if (step->kind != CPROF_TRANSFORM_FOCUS)
         stage->pattern = cprof_pattern_new (step->argument);
       else if (!(stage->match =
                      cprof_resolve (from, CPROF_RESOLVE_FUNCTION, step->argument, error)))

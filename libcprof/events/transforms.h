@@ -19,6 +19,8 @@ typedef enum
   CPROF_TRANSFORM_FOLD_RECURSION,
   /* Keeps what happened inside a section (see resolve.h), on the section's thread. */
   CPROF_TRANSFORM_IN_SECTION,
+  /* As CPROF_TRANSFORM_HIDE, for the frames with exactly this full name. */
+  CPROF_TRANSFORM_HIDE_FUNCTION,
   CPROF_N_TRANSFORM_KINDS,
 } CprofTransformKind;
 

@@ -141,6 +141,8 @@ static gboolean
 apply (const Model *model, const CprofTransform *step, Sample *sample)
 {
   int named = step->argument[1] - '0', n = 0;
+  gboolean hides =
+      step->kind == CPROF_TRANSFORM_HIDE || step->kind == CPROF_TRANSFORM_HIDE_FUNCTION;
   Sample old = *sample;
 
   if (step->kind == CPROF_TRANSFORM_IN_SECTION)
@@ -153,12 +155,12 @@ apply (const Model *model, const CprofTransform *step, Sample *sample)
         if (sample->frames[k] / 10 == function)
           n = k;
       if ((step->kind != CPROF_TRANSFORM_OWN_CODE || function < N_OWN)
-          && (step->kind != CPROF_TRANSFORM_HIDE || function != named)
+          && (!hides || function != named)
           && (step->kind != CPROF_TRANSFORM_FOCUS || function == named || n > 0))
         sample->frames[n++] = old.frames[i];
     }
   if (n == 0 && step->kind != CPROF_TRANSFORM_FOCUS)
-    sample->frames[n++] = old.frames[step->kind == CPROF_TRANSFORM_HIDE ? 0 : old.depth - 1];
+    sample->frames[n++] = old.frames[hides ? 0 : old.depth - 1];
   sample->depth = n;
   return n > 0;
 }

@@ -91,7 +91,9 @@ start (CprofDocument *document, gboolean is_filtered, const CprofExportFormat *f
   CprofDelivery *self = g_object_new (CPROF_TYPE_DELIVERY, NULL);
   g_autoptr (GTask) task = g_task_new (self, NULL, on_done, NULL);
 
-  self->trace = cprof_trace_ref (cprof_document_get_trace (document));
+  /* An export shows what the views show. A saved trace loses nothing. */
+  self->trace = cprof_trace_ref (format != NULL ? cprof_document_get_trace (document)
+                                                : cprof_document_get_loaded_trace (document));
   self->palette = cprof_palette_ref (cprof_document_get_palette (document));
   self->filter = is_filtered ? cprof_document_dup_filter (document) : NULL;
   self->format = format;

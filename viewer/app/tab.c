@@ -262,7 +262,7 @@ cprof_tab_new (const char *path, const CprofFilter *filter)
       self->title = cprof_text_printable (name);
       stat (path, &self->file);
     }
-  self->is_part = filter != NULL;
+  self->is_part = cprof_filter_selects (filter);
   self->document = cprof_document_new (path, filter);
   take_application_palette (self);
 

@@ -55,6 +55,28 @@ cprof_icon_button (GtkWidget *button, const char *icon, const char *title, const
   return button;
 }
 
+GMenuModel *
+cprof_transform_menu_new (void)
+{
+  static const char *const items[][2] = {
+    { N_ ("F_ocus on Function"), "page.focus" },
+    { N_ ("_Hide Function"), "page.hide" },
+    { N_ ("Hide Its _Module"), "page.hide-module" },
+    { N_ ("Only Samples _Inside"), "page.in-section" },
+    { N_ ("Fold _Recursion"), "page.fold-recursion" },
+  };
+  GMenu *menu = g_menu_new ();
+
+  for (size_t i = 0; i < G_N_ELEMENTS (items); i++)
+    {
+      g_autoptr (GMenuItem) item = g_menu_item_new (_ (items[i][0]), items[i][1]);
+
+      g_menu_item_set_attribute (item, "hidden-when", "s", "action-disabled");
+      g_menu_append_item (menu, item);
+    }
+  return G_MENU_MODEL (menu);
+}
+
 GtkWidget *
 cprof_empty_page_new (void)
 {
@@ -74,6 +96,8 @@ cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *t
     title = _ ("Reading the Trace…");
   else if (cprof_document_is_filtered (document))
     description = _ ("Try a wider time range, or more threads.");
+  else if (cprof_document_get_transforms (document)->steps->len > 0)
+    description = _ ("Try with fewer filters.");
   adw_status_page_set_title (ADW_STATUS_PAGE (page), title);
   adw_status_page_set_description (ADW_STATUS_PAGE (page), description);
 }

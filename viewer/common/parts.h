@@ -16,6 +16,8 @@ void cprof_widget_set_title (GtkWidget *widget, const char *title);
 /* Gives a new button of any kind an icon, a title and, unless it is NULL, an action. */
 GtkWidget *cprof_icon_button (GtkWidget *button, const char *icon, const char *title,
                               const char *action);
+/* The menu items that transform stacks by the selected function or section. */
+GMenuModel *cprof_transform_menu_new (void);
 /* What a view shows in place of data. */
 GtkWidget *cprof_empty_page_new (void);
 /* Says why there is nothing: it is still coming, the filter leaves nothing, or else @title. */

@@ -15,8 +15,15 @@ struct _CprofDocument
   CprofDocumentState state;
   double progress;
   GError *error;
-  CprofTrace *trace;
+  CprofTrace *loaded;
+  CprofSummary *loaded_summary;
   CprofPalette *palette;
+
+  CprofTransforms *transforms;
+  CprofCatalog *view; /* for the stacks that they make */
+  GError *chain_error;
+  CprofJob chain_job;
+  CprofTrace *trace; /* the loaded one, as they leave it */
 
   gboolean has_range;
   int64_t from_ns;
@@ -35,10 +42,18 @@ struct _CprofDocument
   CprofJob find_job;
 };
 
+/* Hands @trace to the views. @summary, of all of it, may be NULL. */
+void cprof_document_show (CprofDocument *self, CprofTrace *trace, CprofSummary *summary);
+
+void cprof_document_init_chain (CprofDocument *self);
+/* Shows the loaded trace: at once if the chain is empty, or else when a worker has applied it. */
+void cprof_document_apply_chain (CprofDocument *self);
+
 void cprof_document_init_filter (CprofDocument *self);
-/* Brings the summary up to date after the trace grew from @old_end_ns, or stopped growing. */
+/* Brings the summary up to date after the trace grew from @old_end_ns, or stopped growing. That is
+ * 0 where the past changed too. */
 void cprof_document_refresh_summary (CprofDocument *self, int64_t old_end_ns);
 
 void cprof_document_init_selection (CprofDocument *self);
 /* Brings the selection and the search up to date with a newer snapshot. */
-void cprof_document_refresh_selection (CprofDocument *self);
+void cprof_document_refresh_selection (CprofDocument *self, gboolean has_other_stacks);

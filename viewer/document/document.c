@@ -9,6 +9,7 @@ cprof_document_finalize (GObject *object)
   CprofDocument *self = CPROF_DOCUMENT (object);
 
   g_clear_pointer (&self->loader, cprof_loader_stop);
+  cprof_job_cancel (&self->chain_job);
   cprof_job_cancel (&self->summary_job);
   cprof_job_cancel (&self->whole_job);
   cprof_job_cancel (&self->match_job);
@@ -17,6 +18,11 @@ cprof_document_finalize (GObject *object)
   g_clear_pointer (&self->summary, cprof_summary_unref);
   g_clear_pointer (&self->whole_summary, cprof_summary_unref);
   g_clear_pointer (&self->trace, cprof_trace_unref);
+  g_clear_pointer (&self->loaded_summary, cprof_summary_unref);
+  g_clear_pointer (&self->loaded, cprof_trace_unref);
+  g_clear_pointer (&self->view, cprof_catalog_unref);
+  cprof_transforms_unref (self->transforms);
+  g_clear_error (&self->chain_error);
   g_clear_error (&self->error);
   g_hash_table_unref (self->threads);
   cprof_palette_unref (self->palette);
@@ -29,8 +35,8 @@ static void
 cprof_document_class_init (CprofDocumentClass *klass)
 {
   static const char *const signals[] = {
-    "state-changed",     "trace-changed", "filter-changed", "summary-changed",
-    "selection-changed", "reveal",        "search-changed", "palette-changed",
+    "state-changed", "trace-changed",  "filter-changed",  "summary-changed",    "selection-changed",
+    "reveal",        "search-changed", "palette-changed", "transforms-changed",
   };
 
   G_OBJECT_CLASS (klass)->finalize = cprof_document_finalize;
@@ -43,6 +49,7 @@ static void
 cprof_document_init (CprofDocument *self)
 {
   self->palette = cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
+  cprof_document_init_chain (self);
   cprof_document_init_filter (self);
   cprof_document_init_selection (self);
 }
@@ -55,15 +62,38 @@ state_after (const CprofLoadUpdate *update)
   return update->is_live ? CPROF_DOCUMENT_FOLLOWING : CPROF_DOCUMENT_LOADING;
 }
 
+void
+cprof_document_show (CprofDocument *self, CprofTrace *trace, CprofSummary *summary)
+{
+  /* Keep the old snapshot until the selection is refreshed: the selected bar's note points into
+   * it. */
+  g_autoptr (CprofTrace) old = g_steal_pointer (&self->trace);
+  G_GNUC_UNUSED g_autoptr (CprofSummary) old_summary = self->whole_summary;
+  gboolean has_other_stacks =
+      old != NULL && cprof_trace_catalog (old) != cprof_trace_catalog (trace);
+
+  self->trace = cprof_trace_ref (trace);
+  self->whole_summary = summary != NULL ? cprof_summary_ref (summary) : NULL;
+  if (has_other_stacks)
+    {
+      cprof_job_cancel (&self->summary_job);
+      cprof_job_cancel (&self->whole_job);
+    }
+  if (trace != old)
+    {
+      /* First, since a handler may hand the selection and this snapshot to a worker. */
+      cprof_document_refresh_selection (self, has_other_stacks);
+      g_signal_emit_by_name (self, "trace-changed");
+    }
+  cprof_document_refresh_summary (self,
+                                  old == NULL || has_other_stacks ? 0 : cprof_trace_end_ns (old));
+}
+
 static void
 on_update (const CprofLoadUpdate *update, gpointer data)
 {
   /* A handler may drop the last other reference. */
   g_autoptr (CprofDocument) self = g_object_ref (data);
-  /* Keep the old snapshot until the selection is refreshed: the selected bar's note points into
-   * it. */
-  G_GNUC_UNUSED g_autoptr (CprofTrace) old_trace = update->trace != NULL ? self->trace : NULL;
-  int64_t old_end_ns = self->trace != NULL ? cprof_trace_end_ns (self->trace) : 0;
   CprofDocumentState state = state_after (update);
   gboolean has_moved = state != self->state
                        || (state == CPROF_DOCUMENT_LOADING && update->progress != self->progress);
@@ -76,19 +106,16 @@ on_update (const CprofLoadUpdate *update, gpointer data)
     g_clear_pointer (&self->loader, cprof_loader_stop);
   if (update->summary != NULL)
     {
-      g_clear_pointer (&self->whole_summary, cprof_summary_unref);
-      self->whole_summary = cprof_summary_ref (update->summary);
+      g_clear_pointer (&self->loaded_summary, cprof_summary_unref);
+      self->loaded_summary = cprof_summary_ref (update->summary);
     }
   if (update->trace != NULL)
     {
-
-      self->trace = cprof_trace_ref (update->trace);
-      /* First, since a handler may hand the selection and this snapshot to a worker. */
-      cprof_document_refresh_selection (self);
-      g_signal_emit_by_name (self, "trace-changed");
+      g_clear_pointer (&self->loaded, cprof_trace_unref);
+      self->loaded = cprof_trace_ref (update->trace);
     }
   if (update->trace != NULL || update->has_ended)
-    cprof_document_refresh_summary (self, old_end_ns);
+    cprof_document_apply_chain (self);
   if (has_moved)
     g_signal_emit_by_name (self, "state-changed");
 }
@@ -99,7 +126,9 @@ cprof_document_new (const char *path, const CprofFilter *filter)
   CprofDocument *self = g_object_new (CPROF_TYPE_DOCUMENT, NULL);
 
   self->path = g_strdup (path);
-  self->has_load_filter = filter != NULL;
+  self->has_load_filter = cprof_filter_selects (filter);
+  if (filter != NULL && filter->transforms != NULL)
+    cprof_document_set_transforms (self, (CprofTransforms *) filter->transforms);
   self->loader = cprof_loader_start (path, filter, on_update, self);
   return self;
 }
@@ -120,7 +149,7 @@ cprof_document_cancel (CprofDocument *self)
     return;
   g_clear_pointer (&self->loader, cprof_loader_stop);
   self->state = CPROF_DOCUMENT_CANCELLED;
-  cprof_document_refresh_summary (self, 0);
+  cprof_document_apply_chain (self);
   g_signal_emit_by_name (self, "state-changed");
 }
 
@@ -158,6 +187,12 @@ CprofTrace *
 cprof_document_get_trace (CprofDocument *self)
 {
   return self->trace;
+}
+
+CprofTrace *
+cprof_document_get_loaded_trace (CprofDocument *self)
+{
+  return self->loaded;
 }
 
 CprofCatalog *

@@ -2,7 +2,8 @@
  *
  * Use it on the main thread, where its signals come too. None has arguments:
  *   state-changed      the state or the progress
- *   trace-changed      a newer snapshot of the trace, whose catalog may have new warnings
+ *   trace-changed      a newer snapshot, whose catalog may have new warnings, or other stacks
+ *   transforms-changed the chain or its error; the trace and the summary follow
  *   filter-changed     the time range or the choice of threads
  *   summary-changed    the summary, or whether a newer one is on its way
  *   selection-changed
@@ -46,9 +47,23 @@ double cprof_document_get_progress (CprofDocument *self);
 /* NULL unless it failed. */
 const GError *cprof_document_get_error (CprofDocument *self);
 
-/* These are NULL until the first snapshot. The catalog then stays the same. */
+/* The trace as the chain of transforms leaves it; NULL until the first snapshot. Each chain has a
+ * catalog of its own, in which stacks are numbered anew. All other numbers stay. */
 CprofTrace *cprof_document_get_trace (CprofDocument *self);
 CprofCatalog *cprof_document_get_catalog (CprofDocument *self);
+/* The trace before the chain, whose stacks have their addresses. */
+CprofTrace *cprof_document_get_loaded_trace (CprofDocument *self);
+
+/* Never NULL. It starts as that of the filter that the document was made with. */
+CprofTransforms *cprof_document_get_transforms (CprofDocument *self);
+void cprof_document_set_transforms (CprofDocument *self, CprofTransforms *transforms);
+/* Adds or removes one step. */
+void cprof_document_set_transform (CprofDocument *self, CprofTransformKind kind,
+                                   const char *argument, gboolean is_on);
+/* Why the chain is not applied, as when it names a function that is not there; or NULL. */
+const GError *cprof_document_get_transforms_error (CprofDocument *self);
+/* The chain changes samples only. This is its part that a call tree of sections should apply. */
+CprofTransforms *cprof_document_dup_section_transforms (CprofDocument *self);
 
 /* The time range holds @from_ns and what is before @to_ns. The getter says whether there is one. */
 void cprof_document_set_range (CprofDocument *self, int64_t from_ns, int64_t to_ns);

@@ -90,7 +90,9 @@ on_whole_summarized (gpointer data, gpointer owner)
 {
   CprofDocument *self = owner;
 
+  /* A chain brings a summary of its own, so this one is of the loaded trace. */
   self->whole_summary = g_steal_pointer (&((Request *) data)->summary);
+  self->loaded_summary = cprof_summary_ref (self->whole_summary);
   set_summary (self, cprof_document_is_filtered (self) ? self->summary : self->whole_summary);
 }
 
@@ -281,8 +283,9 @@ cprof_document_get_summary (CprofDocument *self)
 gboolean
 cprof_document_is_summarizing (CprofDocument *self)
 {
-  return cprof_job_is_busy (cprof_document_is_filtered (self) ? &self->summary_job
-                                                              : &self->whole_job);
+  return cprof_job_is_busy (&self->chain_job)
+         || cprof_job_is_busy (cprof_document_is_filtered (self) ? &self->summary_job
+                                                                 : &self->whole_job);
 }
 
 CprofSummary *

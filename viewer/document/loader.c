@@ -13,6 +13,7 @@ struct CprofLoader
 {
   char *path;
   CprofFilter filter;
+  CprofTransforms *naming; /* the filter's chain without its steps, which the document applies */
   gboolean has_filter;
   CprofLoadUpdateFunc func;
   gpointer data;
@@ -38,6 +39,7 @@ clear_loader (gpointer data)
 
   clear_update (&self->update);
   g_mutex_clear (&self->lock);
+  g_clear_pointer (&self->naming, cprof_transforms_unref);
   g_free (self->path);
 }
 
@@ -147,6 +149,9 @@ cprof_loader_start (const char *path, const CprofFilter *filter, CprofLoadUpdate
   self->path = g_strdup (path);
   self->has_filter = filter != NULL;
   self->filter = filter != NULL ? *filter : CPROF_FILTER_ALL;
+  if (self->filter.transforms != NULL)
+    self->filter.transforms = self->naming = cprof_transforms_new (
+        self->filter.transforms->own, self->filter.transforms->shows_full_names);
   self->func = func;
   self->data = data;
   g_mutex_init (&self->lock);

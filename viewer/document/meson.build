@@ -1,5 +1,6 @@
 model_sources += files(
   'arguments.c',
+  'chain.c',
   'document.c',
   'filter.c',
   'loader.c',

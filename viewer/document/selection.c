@@ -128,9 +128,16 @@ cprof_document_init_selection (CprofDocument *self)
 }
 
 void
-cprof_document_refresh_selection (CprofDocument *self)
+cprof_document_refresh_selection (CprofDocument *self, gboolean has_other_stacks)
 {
   CprofBar *bar = &self->selection.bar;
+
+  /* A bar of samples is a place in the old stacks. Its function still means the same. */
+  if (has_other_stacks)
+    cprof_job_cancel (&self->find_job);
+  if (has_other_stacks && self->selection.kind == CPROF_SELECTION_BAR
+      && self->selection.event != CPROF_NONE)
+    cprof_document_select_site (self, self->selection.site, self->selection.event);
 
   if (*self->search != '\0'
       && self->n_sites_searched != cprof_catalog_n_sites (cprof_document_get_catalog (self)))

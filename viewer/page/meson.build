@@ -2,6 +2,7 @@ widget_sources += files(
   'notice-bar.c',
   'page-actions.c',
   'page-bars.c',
+  'page-chain.c',
   'page-probe.c',
   'page.c',
   'search-bar.c',

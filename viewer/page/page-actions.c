@@ -130,6 +130,12 @@ clear_range (GSimpleAction *action, GVariant *unused, gpointer self)
 }
 
 static void
+clear_threads (GSimpleAction *action, GVariant *unused, gpointer self)
+{
+  cprof_document_choose_threads (CPROF_PAGE (self)->document, NULL, 0);
+}
+
+static void
 show_thread (GSimpleAction *action, GVariant *thread, gpointer self)
 {
   cprof_timeline_show_thread (CPROF_PAGE (self)->timeline, g_variant_get_uint32 (thread));
@@ -241,6 +247,7 @@ add_shortcuts (CprofPage *self)
     { "<Control>plus|<Control>equal", "page.zoom-in" },
     { "<Control>minus", "page.zoom-out" },
     { "<Control>0", "page.zoom-fit" },
+    { "<Control>u", "page.own-code" },
     { "F9", "page.show-details" },
     { "<Control>F9", "page.show-source" },
   };
@@ -286,6 +293,7 @@ cprof_page_add_actions (CprofPage *self)
     { "zoom-selection", zoom_selection },
     { "range-from-selection", range_from_selection },
     { "clear-range", clear_range },
+    { "clear-threads", clear_threads },
     { "show-thread", show_thread, "u" },
     { "show-slowest", show_slowest },
     { "copy-name", copy_name },

@@ -2,7 +2,6 @@
 #include "page/page-private.h"
 
 #include "common/parts.h"
-#include "common/wording.h"
 #include "page/thread-menu.h"
 
 #include <glib/gi18n.h>
@@ -17,13 +16,7 @@ update_toolbar (CprofPage *self)
 {
   gboolean is_live = cprof_document_get_state (self->document) == CPROF_DOCUMENT_FOLLOWING;
   gboolean is_busy = !is_live && cprof_document_is_summarizing (self->document);
-  int64_t from_ns, to_ns;
-  gboolean has_range = cprof_document_get_range (self->document, &from_ns, &to_ns);
-  g_autofree char *range = has_range ? cprof_word_range (from_ns, to_ns) : NULL;
 
-  gtk_widget_set_visible (self->range_button, has_range);
-  if (has_range)
-    g_object_set (gtk_button_get_child (GTK_BUTTON (self->range_button)), "label", range, NULL);
   gtk_widget_set_visible (self->follow_button, is_live);
   g_object_set (self->spinner, "spinning", is_busy, "visible", is_busy, NULL);
 }
@@ -32,6 +25,15 @@ static GtkWidget *
 new_toggle (const char *icon, const char *title, const char *action)
 {
   return cprof_icon_button (gtk_toggle_button_new (), icon, title, action);
+}
+
+static GtkWidget *
+new_own_code_switch (void)
+{
+  return g_object_new (GTK_TYPE_CHECK_BUTTON, "label", _ ("Own Code Only"), "name", "own-code",
+                       "action-name", "page.own-code", "focus-on-click", FALSE, "tooltip-text",
+                       _ ("Charge the time in system libraries and headers to their callers"),
+                       NULL);
 }
 
 GtkWidget *
@@ -46,11 +48,6 @@ cprof_page_new_toolbar (CprofPage *self)
   g_object_bind_property (cprof_search_bar_get_revealer (self->search_bar), "reveal-child", search,
                           "active", G_BINDING_BIDIRECTIONAL);
   self->spinner = gtk_spinner_new ();
-  self->range_button = g_object_new (
-      GTK_TYPE_BUTTON, "name", "clear-range", "action-name", "page.clear-range", "child",
-      g_object_new (ADW_TYPE_BUTTON_CONTENT, "icon-name", "window-close-symbolic", NULL), NULL);
-  cprof_widget_set_title (self->range_button, _ ("Clear the Time Range"));
-  gtk_widget_add_css_class (self->range_button, "range");
   self->follow_button =
       g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", _ ("Follow"), "name", "follow", "tooltip-text",
                     _ ("Keep the newest events in sight"), "action-name", "page.follow", NULL);
@@ -63,7 +60,7 @@ cprof_page_new_toolbar (CprofPage *self)
                                 "vscrollbar-policy", GTK_POLICY_NEVER, NULL));
   gtk_box_append (GTK_BOX (bar), self->spinner);
   gtk_box_append (GTK_BOX (bar), self->follow_button);
-  gtk_box_append (GTK_BOX (bar), self->range_button);
+  gtk_box_append (GTK_BOX (bar), new_own_code_switch ());
   gtk_box_append (GTK_BOX (bar), cprof_thread_menu_new (self->document));
   gtk_box_append (GTK_BOX (bar), search);
   gtk_box_append (GTK_BOX (bar),

@@ -29,14 +29,15 @@ struct _CprofPage
   GtkWidget *color_button;
   GtkWidget *source_slot;
   GtkWidget *source_paned;
-  GtkWidget *range_button;
+  GtkWidget *chips;
   GtkWidget *follow_button;
   GtkWidget *spinner;
 };
 
-/* The names of the table views, by CprofTableKind. */
-
 void cprof_page_add_actions (CprofPage *self);
+void cprof_page_add_chain_actions (CprofPage *self);
+/* A bar with a chip for the time range and for each transform, hidden while there is none. */
+GtkWidget *cprof_page_new_chips (CprofPage *self);
 gboolean cprof_page_shows (CprofPage *self, const char *view);
 /* The bar above the views, and the one below the charts. */
 GtkWidget *cprof_page_new_toolbar (CprofPage *self);

@@ -237,8 +237,10 @@ cprof_page_new (CprofDocument *document)
   body = new_body (self);
   gtk_widget_set_parent (cprof_page_new_toolbar (self), widget);
   gtk_widget_set_parent (GTK_WIDGET (self->search_bar), widget);
+  gtk_widget_set_parent (cprof_page_new_chips (self), widget);
   gtk_widget_set_parent (body, widget);
   cprof_page_add_actions (self);
+  cprof_page_add_chain_actions (self);
 
   g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);
   g_signal_connect_swapped (self->views, "notify::visible-child", G_CALLBACK (update_legend), self);

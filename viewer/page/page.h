@@ -7,6 +7,8 @@
  *   page.clear-range                     page.show-thread (u)   scrolls the timeline to it
  *   page.color-by (s)    a name from cprof_color_mode_names; sets the document's palette
  *   page.show-details    F9              page.show-source   Ctrl+F9
+ *   page.own-code, page.fold-recursion   switches for those steps of the document's chain
+ *   page.focus, page.hide, page.hide-module, page.in-section   add a step for the selection
  * The page binds those keys itself, and Ctrl+1 to Ctrl+7 for its views. In the charts: W and S or
  * plus and minus zoom, A and D pan, arrows move (the selection, if there is one), Enter zooms to
  * the selection, M makes it the time range, Home fits, End follows a live trace, Escape clears,
