@@ -61,6 +61,7 @@ cprof_report_heading_text (CprofReportJob *job)
     cprof_text_page_line (&job->page, "%s", line);
   write_counts (job, cprof_table_n_rows (threads));
   write_remarks (job, &times);
+  cprof_report_locks_remark (job, times.wall_ns);
 }
 
 void

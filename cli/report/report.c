@@ -11,8 +11,11 @@
 
 static const CprofReportPart parts[] = {
   { NULL, cprof_report_heading_text, cprof_report_heading_json },
+  { NULL, cprof_report_path_text, cprof_report_path_json },
+  { &cprof_locks_table, cprof_report_locks_text },
   { &cprof_sections_table, cprof_report_sections_text },
   { &cprof_events_table, cprof_report_samples_text },
+  { &cprof_idle_table },
   { &cprof_snapshots_table, cprof_report_snapshots_text },
   { &cprof_frames_table },
   { &cprof_plots_table },
@@ -80,16 +83,23 @@ cprof_cmd_report (int argc, char **argv)
   gboolean as_json = FALSE;
   g_autofree char *limit_text = NULL;
   g_autofree char *sort_text = NULL;
+  gboolean wants_path = FALSE;
+  g_autofree char *path_section = NULL;
   const GOptionEntry entries[] = {
     { "json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print everything as JSON" },
     { "limit", 'n', 0, G_OPTION_ARG_STRING, &limit_text,
       "Show at most N rows of each table (default 20; 0 shows all)", "N" },
     { "sort", 's', 0, G_OPTION_ARG_STRING, &sort_text, "Sort by total, self, calls or max", "KEY" },
+    { "critical-path", 0, 0, G_OPTION_ARG_NONE, &wants_path,
+      "Show what the length of the run or the range depended on" },
+    { "critical-path-of", 0, 0, G_OPTION_ARG_STRING, &path_section,
+      "The same for the slowest call of SECTION", "SECTION" },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("FILE");
   g_auto (CprofInput) input = { 0 };
   g_autoptr (CprofSummary) summary = NULL;
+  g_autoptr (CprofCriticalPath) path = NULL;
   g_autoptr (GError) error = NULL;
   CprofReportJob job = { 0 };
   guint64 limit = DEFAULT_LIMIT;
@@ -112,12 +122,16 @@ cprof_cmd_report (int argc, char **argv)
   if (sort_text != NULL && !g_strv_contains (sort_names, sort_text))
     return cprof_cli_usage ("--sort: \"%s\" is not total, self, calls or max", sort_text);
 
-  summary = cprof_input_summarize (&input, argv[1], 0, &error);
+  if (wants_path || path_section != NULL)
+    summary = cprof_report_read_with_path (&input, argv[1], path_section, &path, &error);
+  else
+    summary = cprof_input_summarize (&input, argv[1], 0, &error);
   if (summary == NULL || !cprof_cli_open_page (&job.page, limit, &error))
     return cprof_cli_fail (error);
   job.name = cprof_path_label (argv[1]);
   job.filter = cprof_input_filter (&input);
   job.sort = sort_text;
+  job.path = path;
   job.scope = cprof_table_scope (summary, job.filter);
   job.catalog = summary->catalog;
   write_report (&job, as_json);

@@ -1,14 +1,17 @@
 /* The parts of `cprof report`. Each has a file of its own, and a row in report.c. */
 #pragma once
 
+#include "analysis/critical-path.h"
 #include "analysis/tables/render.h"
 #include "analysis/tables/tables.h"
+#include "input.h"
 
 typedef struct
 {
-  const char *name;          /* of the file */
-  const CprofFilter *filter; /* or NULL */
-  const char *sort;          /* "total", "self", "calls", "max" or NULL */
+  const char *name;              /* of the file */
+  const CprofFilter *filter;     /* or NULL */
+  const char *sort;              /* "total", "self", "calls", "max" or NULL */
+  const CprofCriticalPath *path; /* or NULL */
   CprofTableScope scope;
   CprofCatalog *catalog;
   CprofTextPage page;
@@ -32,6 +35,18 @@ void cprof_report_append_count (GString *line, uint64_t count, const char *one, 
 
 void cprof_report_heading_text (CprofReportJob *job);
 void cprof_report_heading_json (CprofReportJob *job);
+
+/* Loads @file whole, since a path runs through threads that the options leave out. The path is
+ * that of the slowest call of @section, unless that is NULL. */
+CprofSummary *cprof_report_read_with_path (const CprofInput *input, const char *file,
+                                           const char *section, CprofCriticalPath **path,
+                                           GError **error);
+void cprof_report_path_text (CprofReportJob *job);
+void cprof_report_path_json (CprofReportJob *job);
+
+/* A line for the heading, if a lock cost much. */
+void cprof_report_locks_remark (CprofReportJob *job, int64_t wall_ns);
+void cprof_report_locks_text (CprofReportJob *job);
 
 void cprof_report_sections_text (CprofReportJob *job);
 

@@ -2,6 +2,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/functions.h"
+#include "analysis/locks.h"
 #include "analysis/preemptions.h"
 #include "analysis/section-tally.h"
 #include "events/sample-extent.h"
@@ -54,6 +55,7 @@ struct CprofSummarizer
   int64_t start_ns;
   int64_t end_ns;
   CprofSectionTally *sections;
+  CprofLockTally *locks;
   GArray *threads;
   GArray *events;
   CprofPreemptions preemptions;
@@ -223,13 +225,16 @@ take_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_FRAME:
       take_frame (self, note_thread (self, event), event);
       break;
+    case CPROF_EVENT_CONTENTION:
+      note_thread (self, event);
+      cprof_lock_tally_add (self->locks, event);
+      break;
     case CPROF_EVENT_NOTE:
     case CPROF_EVENT_ALLOC:
     case CPROF_EVENT_FREE:
     case CPROF_EVENT_HEAP_COUNT:
     case CPROF_EVENT_HEAP_END:
     case CPROF_EVENT_BLOCKED_CALL:
-    case CPROF_EVENT_CONTENTION:
     case CPROF_EVENT_WAKE:
     case CPROF_EVENT_FLOW_OUT:
     case CPROF_EVENT_FLOW_IN:
@@ -253,6 +258,7 @@ cprof_summarizer_new (CprofCatalog *catalog, CprofSummaryFlags flags)
   self->start_ns = INT64_MAX;
   self->end_ns = CPROF_UNKNOWN;
   self->sections = cprof_section_tally_new (catalog, (flags & CPROF_SUMMARY_PATHS) != 0);
+  self->locks = cprof_lock_tally_new (catalog);
   self->threads = g_array_new (FALSE, TRUE, sizeof (Thread));
   self->events = g_array_new (FALSE, TRUE, sizeof (Event));
   g_array_set_clear_func (self->events, clear_event);
@@ -271,6 +277,7 @@ void
 cprof_summarizer_free (CprofSummarizer *self)
 {
   cprof_section_tally_free (self->sections);
+  cprof_lock_tally_free (self->locks);
   g_array_unref (self->threads);
   g_array_unref (self->events);
   cprof_preemptions_clear (&self->preemptions);
@@ -426,6 +433,7 @@ cprof_summarizer_snapshot (CprofSummarizer *self)
   summary->events = list_events (self);
   summary->snapshots = list_snapshots (self);
   summary->series = list_series (self);
+  cprof_lock_tally_fill (self->locks, summary);
   cprof_section_tally_fill (self->sections, summary);
   return summary;
 }
@@ -464,6 +472,8 @@ clear_summary (gpointer data)
   g_array_unref (summary->snapshots);
   g_array_unref (summary->series);
   g_array_unref (summary->paths);
+  g_array_unref (summary->locks);
+  g_array_unref (summary->idle_waits);
   cprof_catalog_unref (summary->catalog);
 }
 

@@ -110,6 +110,9 @@ typedef struct
   GArray *snapshots; /* of CprofSnapshotStats, in time order */
   GArray *series;    /* of CprofSeriesStats */
   GArray *paths;     /* of CprofPath; empty without CPROF_SUMMARY_PATHS */
+  /* See locks.h. Both are by blocked time, longest first. */
+  GArray *locks;      /* of CprofLockStats */
+  GArray *idle_waits; /* of CprofIdleStats */
 } CprofSummary;
 
 CprofSummary *cprof_summary_ref (CprofSummary *summary);

@@ -2,6 +2,7 @@ events_sources = files(
   'catalog.c',
   'filter-options.c',
   'filter.c',
+  'flows.c',
   'frame-kind.c',
   'match.c',
   'own-code.c',

@@ -56,8 +56,9 @@ typedef enum
   X (BLOCKED_CALL,      14, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
                                     | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_NOTE)            \
   X (CONTENTION,        15, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
-                                    | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_OTHER)           \
-  X (WAKE,              16, TYPED,  CPROF_HAS_OTHER)                                               \
+                                    | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_OTHER            \
+                                    | CPROF_HAS_FLAGS)                                             \
+  X (WAKE,              16, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_FLAGS | CPROF_HAS_OTHER)          \
   X (FLOW_OUT,          17, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE)                                 \
   X (FLOW_IN,           18, TYPED,  CPROF_HAS_ID | CPROF_HAS_SITE)                                 \
   X (HEAP_COUNT,        19, TYPED,  CPROF_HAS_ID | CPROF_HAS_BYTES | CPROF_HAS_VALUE)              \

@@ -97,6 +97,12 @@ enum
   CPROF_HEAP_END_CUT = 1 << 1,  /* the program ran on unwatched, so its blocks are no leaks */
   CPROF_HEAP_END_LOST = 1 << 2, /* records were lost, so some of its blocks may have been freed */
 
+  CPROF_CONTENTION_IDLE = 1 << 0,      /* it waits for news, not for a lock */
+  CPROF_CONTENTION_CONTINUED = 1 << 1, /* the same wait as before, behind another holder */
+
+  CPROF_WAKE_START = 1 << 0, /* the other thread started this one */
+  CPROF_WAKE_EXIT = 1 << 1,  /* the other thread ended */
+
   /* Processes and threads: a sampler saw it from outside, so it may define itself as well. */
   CPROF_TASK_OBSERVED = 1 << 0,
 

@@ -57,6 +57,10 @@ extern "C"
   /* A section that any thread of the process may end, by giving the same @name and @id. */
   void cprof_async_begin (const char *name, uint64_t id);
   void cprof_async_end (const char *name, uint64_t id);
+  /* Work that is handed from one thread to another: call the first just before putting it in a
+   * queue, and the second just after taking it out. @id may be used again after that. */
+  void cprof_flow_out (uint64_t id);
+  void cprof_flow_in (uint64_t id);
 
   /* Names that end in an underscore are for the macros below. */
 
@@ -177,6 +181,8 @@ cprof_succeed_ (size_t cprof_ignored_ __attribute__ ((__unused__)))
 #define cprof_frame() ((void) 0)
 #define cprof_async_begin(...) CPROF_IGNORE_ (__VA_ARGS__)
 #define cprof_async_end(...) CPROF_IGNORE_ (__VA_ARGS__)
+#define cprof_flow_out(...) CPROF_IGNORE_ (__VA_ARGS__)
+#define cprof_flow_in(...) CPROF_IGNORE_ (__VA_ARGS__)
 
 #endif /* CPROF_DISABLE */
 

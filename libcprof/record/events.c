@@ -1,4 +1,4 @@
-/* Everything that a program records but nested sections: notes, points and spans. */
+/* Everything that a program records but nested sections: notes, points, spans and flows. */
 #include "record/recorder.h"
 
 #include "format/live.h"
@@ -168,6 +168,38 @@ cprof_async_end (const char *name, uint64_t id)
 
   if (CPROF_IS_ACTIVE_)
     record_named (name, set_span (&record, CPROF_RECORD_SPAN_END, CPROF_SPAN_ASYNC, id));
+}
+
+static void
+record_flow (CprofEventKind kind, uint64_t id)
+{
+  CprofThreadState *thread = cprof_thread_enter (CPROF_CALLER_SP (), true);
+  CprofRecord record = { .kind = CPROF_RECORD_TYPED, .type = kind, .address = id };
+  unsigned cause;
+
+  if (thread == NULL)
+    return;
+  cause = cprof_stream_reserve (thread, TIMED_RECORD_MAX_SIZE);
+  record.time_ns = cprof_thread_now_ns (thread);
+  if (cause == 0)
+    cprof_stream_add (thread, &record);
+  else if (cause != CPROF_FILE_IS_CLOSED)
+    cprof_file_count_drop (&cprof_recorder.file, cause);
+  cprof_thread_leave (thread);
+}
+
+void
+cprof_flow_out (uint64_t id)
+{
+  if (CPROF_IS_ACTIVE_)
+    record_flow (CPROF_EVENT_FLOW_OUT, id);
+}
+
+void
+cprof_flow_in (uint64_t id)
+{
+  if (CPROF_IS_ACTIVE_)
+    record_flow (CPROF_EVENT_FLOW_IN, id);
 }
 
 /* Never 0: that ticket means that the begin was not recorded. */

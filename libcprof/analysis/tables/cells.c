@@ -1,6 +1,8 @@
 /* Reads cells out of the catalog. */
 #include "analysis/tables/cells.h"
 
+#include "events/site-cache.h"
+
 static const CprofSite *
 site_at (const CprofTable *table, const void *field)
 {
@@ -50,6 +52,22 @@ CprofCell
 cprof_get_line (const CprofTable *table, const void *site)
 {
   return cprof_cell_whole ((int64_t) site_at (table, site)->line ?: CPROF_UNKNOWN);
+}
+
+CprofCell
+cprof_get_function (const CprofTable *table, const void *site)
+{
+  uint32_t number = *(const uint32_t *) site;
+
+  return number != CPROF_NONE ? (CprofCell){ TRUE, .whole = number,
+                                             .text = cprof_site_label (table->catalog, number) }
+                              : (CprofCell){ 0 };
+}
+
+CprofCell
+cprof_get_thread_name (const CprofTable *table, const void *thread)
+{
+  return cprof_cell_text (thread_at (table, thread)->name);
 }
 
 CprofCell

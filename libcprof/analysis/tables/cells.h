@@ -32,7 +32,10 @@ CprofCell cprof_get_subsystem (const CprofTable *table, const void *site);
 CprofCell cprof_get_module (const CprofTable *table, const void *site);
 CprofCell cprof_get_location (const CprofTable *table, const void *site);
 CprofCell cprof_get_line (const CprofTable *table, const void *site);
+/* The name of a place: short, unless full names were asked for. */
+CprofCell cprof_get_function (const CprofTable *table, const void *site);
 /* Of the number of a thread. */
+CprofCell cprof_get_thread_name (const CprofTable *table, const void *thread);
 CprofCell cprof_get_tid (const CprofTable *table, const void *thread);
 CprofCell cprof_get_thread_pid (const CprofTable *table, const void *thread);
 CprofCell cprof_get_thread_process (const CprofTable *table, const void *thread);
@@ -48,3 +51,8 @@ CprofCell cprof_get_percent (const CprofTable *table, const void *weight);
   {                                                                                                \
     "line", NULL, CPROF_COLUMN_ID, offset, cprof_get_line                                          \
   }
+
+/* The three columns of the place at @offset. */
+#define CPROF_PLACE_COLUMNS(title, offset)                                                         \
+  { "function", title, CPROF_COLUMN_NAME, offset, cprof_get_function },                            \
+      CPROF_LOCATION_COLUMNS (N_ ("Source"), offset)

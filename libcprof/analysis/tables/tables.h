@@ -10,6 +10,12 @@ extern const CprofTableClass cprof_functions_table; /* of CprofFunctionStats */
 
 extern const CprofTableClass cprof_wait_stacks_table; /* only for an event of waits */
 
+extern const CprofTableClass cprof_locks_table; /* of CprofLockStats */
+extern const CprofTableClass cprof_idle_table;  /* of CprofIdleStats */
+
+/* Of CprofPathShare. The scope's `parent` is the CprofCriticalPath. */
+extern const CprofTableClass cprof_path_places_table, cprof_path_threads_table;
+
 extern const CprofTableClass cprof_snapshots_table; /* of CprofSnapshotStats */
 
 /* Of CprofSeriesStats: all of them, then those of each kind. */

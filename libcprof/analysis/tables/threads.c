@@ -12,12 +12,6 @@ typedef struct
 #define AT(field) offsetof (Row, field)
 
 static CprofCell
-get_name (const CprofTable *table, const void *thread)
-{
-  return cprof_cell_text (cprof_catalog_thread (table->catalog, *(const uint32_t *) thread)->name);
-}
-
-static CprofCell
 get_unsplit_wait (const CprofTable *table, const void *data)
 {
   const CprofTimes *times = data;
@@ -35,7 +29,7 @@ static const CprofTableColumn columns[] = {
   { "pid", "PID", CPROF_COLUMN_ID, AT (thread), cprof_get_thread_pid, CPROF_COLUMN_OF_PROCESS },
   { "process", "Process", CPROF_COLUMN_TEXT, AT (thread), cprof_get_thread_process,
     CPROF_COLUMN_OF_PROCESS },
-  { "name", "Name", CPROF_COLUMN_TEXT, AT (thread), get_name },
+  { "name", "Name", CPROF_COLUMN_TEXT, AT (thread), cprof_get_thread_name },
   { NULL },
 };
 

@@ -2,6 +2,7 @@
  *
  * Slices on threads are all X events, since readers order a mix of kinds wrongly at equal times.
  * Times are written from integers, and never pass through a double. */
+#include "events/flows.h"
 #include "io/export/ids.h"
 #include "io/export/measure.h"
 #include "io/export/sample-spans.h"
@@ -56,9 +57,10 @@ typedef struct
   CprofIds *ids;
   CprofSampleSpans *spans;
   GPtrArray *lanes;
-  GArray *threads; /* of Thread */
-  GArray *sites;   /* of SiteText */
-  GString *args;   /* of the event being written */
+  GArray *threads;   /* of Thread */
+  GArray *sites;     /* of SiteText */
+  GArray *flow_ends; /* or NULL */
+  GString *args;     /* of the event being written */
   uint64_t n_events;
   uint64_t n_spans;
   gboolean has_wide_ids;
@@ -457,9 +459,45 @@ on_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_BLOCKED_CALL:
     case CPROF_EVENT_CONTENTION:
     case CPROF_EVENT_WAKE:
+      break;
     case CPROF_EVENT_FLOW_OUT:
     case CPROF_EVENT_FLOW_IN:
+      cprof_flow_ends_add (&self->flow_ends, event);
       break;
+    }
+}
+
+/* An arrow needs a slice at each end, and a flow may lie outside any section. */
+static void
+write_flow_end (Chrome *self, const CprofFlowEnd *end, const char *naming, guint number)
+{
+  const Lane *lane = own_lane (self, end->thread);
+
+  open_slice (self, lane, naming, end->time_ns, end->time_ns);
+  g_string_append_printf (next_arg (self), "\"id\":\"%" G_GUINT64_FORMAT "\"", end->id);
+  close_event (self);
+  open_event (self, end->is_in ? 'f' : 's', lane, naming);
+  cprof_output_printf (self->output, ",\"id\":%u%s", number, end->is_in ? ",\"bp\":\"e\"" : "");
+  write_time (self, ",\"ts\":", end->time_ns);
+  close_event (self);
+}
+
+/* Each gets an id of its own, since readers chain all that share one. */
+static void
+write_flows (Chrome *self)
+{
+  g_autoptr (GArray) flows = cprof_flow_ends_pair (self->flow_ends, self->job->catalog);
+  g_autoptr (GString) naming = g_string_new (NULL);
+
+  for (guint i = 0; i < flows->len; i++)
+    {
+      const CprofFlow *flow = &g_array_index (flows, CprofFlow, i);
+
+      g_string_assign (naming, "\"cat\":\"" CPROF_FLOW_CATEGORY "\",\"name\":");
+      cprof_append_json (naming, cprof_flow_name (self->job->catalog, flow));
+      write_flow_end (self, &flow->out, naming->str, i + 1);
+      write_flow_end (self, &flow->in, naming->str, i + 1);
+      self->tally.has_points = TRUE;
     }
 }
 
@@ -515,6 +553,7 @@ end_stream (CprofSink *stream, GError **error)
   g_autoptr (GHashTable) named = g_hash_table_new (NULL, NULL);
   g_autofree char *title = cprof_export_dup_title (self->job);
 
+  write_flows (self);
   if (!cprof_sample_spans_finish (self->spans, error)
       || !cprof_timeline_conclude (self->job, &self->tally, error))
     return FALSE;
@@ -553,6 +592,7 @@ free_stream (CprofSink *stream)
   g_ptr_array_unref (self->lanes);
   g_array_unref (self->threads);
   g_array_unref (self->sites);
+  g_clear_pointer (&self->flow_ends, g_array_unref);
   g_string_free (self->args, TRUE);
   g_free (self);
 }

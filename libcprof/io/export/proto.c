@@ -29,14 +29,20 @@ cprof_proto_uint (GString *out, unsigned field, uint64_t value)
 }
 
 void
+cprof_proto_fixed (GString *out, unsigned field, uint64_t value)
+{
+  value = GUINT64_TO_LE (value);
+  cprof_proto_varint (out, field << 3 | CPROF_WIRE_FIXED64);
+  g_string_append_len (out, (const char *) &value, sizeof value);
+}
+
+void
 cprof_proto_double (GString *out, unsigned field, double value)
 {
   uint64_t bits;
 
   memcpy (&bits, &value, sizeof bits);
-  bits = GUINT64_TO_LE (bits);
-  cprof_proto_varint (out, field << 3 | CPROF_WIRE_FIXED64);
-  g_string_append_len (out, (const char *) &bits, sizeof bits);
+  cprof_proto_fixed (out, field, bits);
 }
 
 void

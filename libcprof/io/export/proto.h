@@ -22,6 +22,7 @@ cprof_proto_put_uint (uint8_t *p, unsigned field, uint64_t value)
 /* A bare varint, for a packed field. */
 void cprof_proto_varint (GString *out, uint64_t value);
 void cprof_proto_uint (GString *out, unsigned field, uint64_t value);
+void cprof_proto_fixed (GString *out, unsigned field, uint64_t value);
 void cprof_proto_double (GString *out, unsigned field, double value);
 /* A NULL @text leaves the field out. */
 void cprof_proto_string (GString *out, unsigned field, const char *text);

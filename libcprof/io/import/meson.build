@@ -2,6 +2,7 @@ import_sources = files(
   'chrome/async.c',
   'chrome/events.c',
   'chrome/file.c',
+  'chrome/flows.c',
   'chrome/labels.c',
   'chrome/nest.c',
   'chrome/pair.c',

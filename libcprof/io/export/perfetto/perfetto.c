@@ -4,6 +4,7 @@
  * event needs no track and only a short step in time. All else shares one sequence, with absolute
  * times. */
 #include "analysis/section-tally.h"
+#include "events/flows.h"
 #include "io/export/measure.h"
 #include "io/export/perfetto/samples.h"
 #include "io/export/perfetto/tracks.h"
@@ -52,7 +53,8 @@ typedef struct
   CprofPerfettoSamples *samples;
   CprofSampleSpans *spans;
   GPtrArray *lanes;
-  GArray *threads; /* of Thread */
+  GArray *threads;   /* of Thread */
+  GArray *flow_ends; /* or NULL */
   int64_t first_ns;
 } Perfetto;
 
@@ -439,9 +441,41 @@ on_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_BLOCKED_CALL:
     case CPROF_EVENT_CONTENTION:
     case CPROF_EVENT_WAKE:
+      break;
     case CPROF_EVENT_FLOW_OUT:
     case CPROF_EVENT_FLOW_IN:
+      cprof_flow_ends_add (&self->flow_ends, event);
       break;
+    }
+}
+
+static void
+write_flow_end (Perfetto *self, const CprofFlowEnd *end, const char *name, guint number)
+{
+  Draft draft =
+      open_shared (self, end->time_ns, cprof_perfetto_thread_track (self->tracks, end->thread),
+                   TYPE_INSTANT, CPROF_NONE);
+  GString *out = self->packets.bytes;
+
+  cprof_proto_string (out, EVENT_NAME, name);
+  cprof_proto_fixed (out, end->is_in ? EVENT_TERMINATING_FLOW_ID : EVENT_FLOW_ID, number);
+  annotate_number (out, "id", ANNOTATION_UINT, end->id);
+  close_event (self, draft);
+}
+
+/* Each gets an id of its own, since Perfetto chains all that share one. */
+static void
+write_flows (Perfetto *self)
+{
+  g_autoptr (GArray) flows = cprof_flow_ends_pair (self->flow_ends, self->job->catalog);
+
+  for (guint i = 0; i < flows->len; i++)
+    {
+      const CprofFlow *flow = &g_array_index (flows, CprofFlow, i);
+
+      write_flow_end (self, &flow->out, cprof_flow_name (self->job->catalog, flow), i + 1);
+      write_flow_end (self, &flow->in, cprof_flow_name (self->job->catalog, flow), i + 1);
+      self->tally.has_points = TRUE;
     }
 }
 
@@ -524,6 +558,7 @@ end_stream (CprofSink *stream, GError **error)
 {
   Perfetto *self = (Perfetto *) stream;
 
+  write_flows (self);
   if (!cprof_sample_spans_finish (self->spans, error)
       || !cprof_timeline_conclude (self->job, &self->tally, error))
     return FALSE;
@@ -557,6 +592,7 @@ free_stream (CprofSink *stream)
   cprof_ids_free (self->ids);
   g_ptr_array_unref (self->lanes);
   g_array_unref (self->threads);
+  g_clear_pointer (&self->flow_ends, g_array_unref);
   g_free (self);
 }
 

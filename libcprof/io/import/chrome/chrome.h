@@ -3,6 +3,7 @@
  * and async.c sort, pair and push them. */
 #pragma once
 
+#include "events/flows.h"
 #include "io/import/json-cursor.h"
 
 /* The members of an event, a sample or a stack frame. */
@@ -23,6 +24,9 @@ typedef enum
   CPROF_CHROME_SF,
   CPROF_CHROME_STACK,
   CPROF_CHROME_WEIGHT,
+  CPROF_CHROME_BIND_ID,
+  CPROF_CHROME_FLOW_IN,
+  CPROF_CHROME_FLOW_OUT,
   CPROF_CHROME_OTHER,
   CPROF_CHROME_N_FIELDS,
 } CprofChromeField;
@@ -125,6 +129,7 @@ typedef struct
   CPROF_LIST (CprofChromeThread) threads; /* by number in the catalog */
   CprofChromeRecent recent[256];
   CPROF_LIST (CprofChromeAsync) asyncs;
+  CPROF_LIST (CprofFlowEnd) flows;
   gboolean is_own; /* cprof wrote it */
   GHashTable *given_names;
   CprofChromeSamples *samples;
@@ -180,6 +185,8 @@ void cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event);
 /* Reads a time in microseconds, or counts @event as skipped. */
 gboolean cprof_chrome_time (CprofChrome *self, const CprofChromeEvent *event, int64_t *time_ns);
 uint32_t cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event);
+/* The "id" or "id2" of @event, as a number. */
+uint64_t cprof_chrome_id (const CprofChromeEvent *event, gboolean *is_local);
 void cprof_chrome_leave_out (CprofChrome *self, const CprofChromeEvent *event, char phase);
 /* Counts the end that was event @order as skipped. */
 void cprof_chrome_skip_end (CprofChrome *self, uint32_t order);
@@ -205,6 +212,14 @@ void cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event)
 void cprof_chrome_add_frame (CprofChrome *self, const CprofJsonValue *id,
                              const CprofJsonValue *frame);
 void cprof_chrome_push_samples (CprofChrome *self);
+
+/* flows.c */
+void cprof_chrome_add_flow (CprofChrome *self, const CprofChromeEvent *event, char phase,
+                            int64_t time_ns);
+/* Adds the flows of a slice with a "bind_id", at its start. */
+void cprof_chrome_add_bound_flows (CprofChrome *self, const CprofChromeEvent *event,
+                                   int64_t time_ns);
+void cprof_chrome_push_flows (CprofChrome *self);
 
 /* pair.c */
 gboolean cprof_chrome_edge_precedes (const void *a, const void *b);

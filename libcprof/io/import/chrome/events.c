@@ -155,6 +155,8 @@ add_edge (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t 
   gboolean is_unfinished;
 
   *CPROF_LIST_ADD (&thread->edges) = make_edge (self, event, phase == 'E', time_ns, &is_unfinished);
+  if (event->present & (1u << CPROF_CHROME_BIND_ID))
+    cprof_chrome_add_bound_flows (self, event, time_ns);
 }
 
 static void
@@ -187,6 +189,12 @@ add_slice (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t
       return;
     }
 
+  if (has_end && length_ns == 0
+      && cprof_slice_is (cprof_chrome_field (event, CPROF_CHROME_CAT)->text, CPROF_FLOW_CATEGORY))
+    return;
+  if (event->present & (1u << CPROF_CHROME_BIND_ID))
+    cprof_chrome_add_bound_flows (self, event, time_ns);
+
   thread = find_thread (self, event);
   slice = CPROF_LIST_ADD (&thread->slices);
   slice->start_ns = time_ns;
@@ -200,22 +208,28 @@ add_slice (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t
   self->n_records++;
 }
 
-static void
-add_async (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t time_ns)
+uint64_t
+cprof_chrome_id (const CprofChromeEvent *event, gboolean *is_local)
 {
   const CprofJsonValue *id2 = cprof_chrome_field (event, CPROF_CHROME_ID2);
   CprofJsonValue id = cprof_json_member (id2, "local");
-  CprofChromeAsync async = { .is_local = id.type != CPROF_JSON_ABSENT };
-  gboolean is_unfinished;
   int64_t number;
 
+  *is_local = id.type != CPROF_JSON_ABSENT;
   if (id.type == CPROF_JSON_ABSENT)
     id = cprof_json_member (id2, "global");
   if (id.type == CPROF_JSON_ABSENT)
     id = *cprof_chrome_field (event, CPROF_CHROME_ID);
+  return cprof_parse_integer (id.text, &number) ? (uint64_t) number : cprof_names_hash (id.text);
+}
 
-  async.id =
-      cprof_parse_integer (id.text, &number) ? (uint64_t) number : cprof_names_hash (id.text);
+static void
+add_async (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t time_ns)
+{
+  gboolean is_local, is_unfinished;
+  CprofChromeAsync async = { .id = cprof_chrome_id (event, &is_local) };
+
+  async.is_local = is_local;
   async.scope = cprof_names_hash (cprof_chrome_field (event, CPROF_CHROME_CAT)->text)
                 + 3 * cprof_names_hash (cprof_chrome_field (event, CPROF_CHROME_SCOPE)->text);
   async.thread = cprof_chrome_thread (self, event);
@@ -345,9 +359,21 @@ void
 cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event)
 {
   static const AddFunc adders[256] = {
-    ['B'] = add_edge,  ['E'] = add_edge,  ['X'] = add_slice, ['b'] = add_async,
-    ['e'] = add_async, ['S'] = add_async, ['F'] = add_async, ['i'] = add_mark,
-    ['I'] = add_mark,  ['n'] = add_mark,  ['R'] = add_mark,  ['C'] = add_counter,
+    ['B'] = add_edge,
+    ['E'] = add_edge,
+    ['X'] = add_slice,
+    ['b'] = add_async,
+    ['e'] = add_async,
+    ['S'] = add_async,
+    ['F'] = add_async,
+    ['i'] = add_mark,
+    ['I'] = add_mark,
+    ['n'] = add_mark,
+    ['R'] = add_mark,
+    ['C'] = add_counter,
+    ['s'] = cprof_chrome_add_flow,
+    ['t'] = cprof_chrome_add_flow,
+    ['f'] = cprof_chrome_add_flow,
   };
   CprofSlice ph =
       cprof_json_value_text (cprof_chrome_field (event, CPROF_CHROME_PH), self->scratch);

@@ -426,6 +426,7 @@ clear_chrome (CprofChrome *self)
   CPROF_LIST_CLEAR (&self->threads);
   CPROF_LIST_CLEAR (&self->lines);
   CPROF_LIST_CLEAR (&self->asyncs);
+  CPROF_LIST_CLEAR (&self->flows);
   CPROF_LIST_CLEAR (&self->sites);
   cprof_chrome_samples_free (self->samples);
   g_hash_table_unref (self->given_names);
@@ -467,6 +468,7 @@ cprof_chrome_read (CprofImporter *importer)
       cprof_chrome_push_sections (&self.chrome);
       cprof_chrome_push_asyncs (&self.chrome);
       cprof_chrome_push_samples (&self.chrome);
+      cprof_chrome_push_flows (&self.chrome);
       if (!importer->has_content)
         explain_emptiness (&self);
     }

@@ -76,6 +76,9 @@ find_field (CprofSlice key)
   FIELD ("scope", SCOPE);
   FIELD ("stack", STACK);
   FIELD ("weight", WEIGHT);
+  FIELD ("bind_id", BIND_ID);
+  FIELD ("flow_in", FLOW_IN);
+  FIELD ("flow_out", FLOW_OUT);
   return CPROF_CHROME_OTHER;
 #undef FIELD
 }
