@@ -34,6 +34,7 @@ typedef enum
   DURATION,
   STACK_SIZE,
   NO_WAITS,
+  NO_COMMAND_LINES,
   TIMERS,
   MAX_SIZE,
   KEEP_LATEST,
@@ -65,6 +66,7 @@ static const struct
   [DURATION] = { "duration", 0, TIME, "TIME", "With -p, stop after TIME" },
   [STACK_SIZE] = { "stack-size", 0, SIZE, "SIZE", "Read at most this much stack (63K or 32K)" },
   [NO_WAITS] = { "no-waits", 0, FLAG, NULL, "Do not record time off the CPU" },
+  [NO_COMMAND_LINES] = { "no-command-lines", 0, FLAG, NULL, "Do not store programs' arguments" },
   [TIMERS] = { "timers", 0, FLAG, NULL, "Use CPU timers even where perf is allowed" },
   [MAX_SIZE] = { "max-size", 0, SIZE, "SIZE", "Stop storing events at this size (16G)" },
   [KEEP_LATEST] = { "keep-latest", 0, SIZE, "SIZE", "Keep only the newest SIZE of events" },
@@ -287,6 +289,7 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
                         .stack_bytes = values[STACK_SIZE].whole,
                         .no_waits = values[NO_WAITS].is_given },
     .session.method = command != NULL ? CPROF_METHOD_PERF_OR_TIMERS : CPROF_METHOD_PERF,
+    .session.keeps_commands = !values[NO_COMMAND_LINES].is_given,
     .writer = { values[MAX_SIZE].whole, values[KEEP_LATEST].whole },
   };
   if (values[TIMERS].is_given)

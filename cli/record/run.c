@@ -182,20 +182,22 @@ join_for_shell (char **words)
 }
 
 static void
-describe_command (CprofWriter *writer, char **command)
+describe_command (CprofWriter *writer, char **command, gboolean with_arguments)
 {
-  g_autofree char *line = join_for_shell (command);
+  g_autofree char *line =
+      join_for_shell (with_arguments ? command : (char *[]){ command[0], NULL });
   g_autofree char *folder = g_get_current_dir ();
 
   add_property (writer, "title", line);
-  add_property (writer, "record.argv", line);
+  add_property (writer, "record.argv", with_arguments ? line : NULL);
   add_property (writer, "record.cwd", folder);
 }
 
 static void
-describe_process (CprofWriter *writer, pid_t pid)
+describe_process (CprofWriter *writer, pid_t pid, gboolean with_arguments)
 {
-  g_autofree char *arguments_path = g_strdup_printf ("/proc/%d/cmdline", pid);
+  g_autofree char *arguments_path =
+      g_strdup_printf ("/proc/%d/%s", pid, with_arguments ? "cmdline" : "comm");
   g_autofree char *folder_path = g_strdup_printf ("/proc/%d/cwd", pid);
   g_autofree char *folder = g_file_read_link (folder_path, NULL);
   char arguments[4096];
@@ -204,7 +206,7 @@ describe_process (CprofWriter *writer, pid_t pid)
   for (size_t i = 0; i + 1 < length; i++)
     if (arguments[i] == '\0')
       arguments[i] = ' ';
-  add_property (writer, "title", length > 0 ? arguments : NULL);
+  add_property (writer, "title", length > 0 ? g_strchomp (arguments) : NULL);
   add_property (writer, "record.cwd", folder);
 }
 
@@ -276,9 +278,9 @@ cprof_record_once (CprofRecordJob *job, const char *path, CprofWriter **notes,
     }
 
   if (job->command != NULL)
-    describe_command (writer, job->command);
+    describe_command (writer, job->command, job->session.keeps_commands);
   else
-    describe_process (writer, job->session.source.pid);
+    describe_process (writer, job->session.source.pid, job->session.keeps_commands);
 
   /* Nothing has run yet, so a signal may end the wait in the ordinary way. */
   if (!job->calibrates)

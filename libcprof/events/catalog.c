@@ -31,6 +31,7 @@ struct CprofCatalog
   GStringChunk *text;
   GString *scratch;
   GHashTable *strings;
+  GPtrArray *commands;
   GHashTable *site_numbers;
   GHashTable *functions;
   GHashTable *event_numbers; /* by name and unit */
@@ -121,6 +122,7 @@ cprof_catalog_new (void)
   catalog->text = g_string_chunk_new (16384);
   catalog->scratch = g_string_new (NULL);
   catalog->strings = g_hash_table_new (g_str_hash, g_str_equal);
+  catalog->commands = g_ptr_array_new_with_free_func (g_free);
   catalog->site_numbers = g_hash_table_new (hash_site, same_site);
   catalog->functions = g_hash_table_new (hash_function, same_function);
   catalog->event_numbers = g_hash_table_new (hash_event, same_event);
@@ -161,6 +163,7 @@ clear_catalog (gpointer data)
     }
 
   g_hash_table_unref (catalog->strings);
+  g_ptr_array_unref (catalog->commands);
   g_hash_table_unref (catalog->site_numbers);
   g_hash_table_unref (catalog->functions);
   g_hash_table_unref (catalog->event_numbers);
@@ -340,7 +343,9 @@ cprof_catalog_intern_event (CprofCatalog *catalog, const char *name, const char 
 uint32_t
 cprof_catalog_add_process (CprofCatalog *catalog, int64_t pid)
 {
-  CprofProcess process = { .pid = pid };
+  CprofProcess process = { .pid = pid,
+                           .life = { CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN,
+                                     CPROF_UNKNOWN } };
 
   CPROF_STABLE_APPEND (&catalog->processes, &process);
   return (uint32_t) catalog->processes.length - 1;
@@ -375,6 +380,30 @@ cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t s
   __atomic_store_n (&entry->start_ns, start_ns, __ATOMIC_RELAXED);
   __atomic_store_n (&entry->end_ns, end_ns, __ATOMIC_RELAXED);
   __atomic_store_n (&entry->cpu_ns, cpu_ns, __ATOMIC_RELAXED);
+}
+
+void
+cprof_catalog_set_process_life (CprofCatalog *catalog, uint32_t process,
+                                const CprofProcessLife *life)
+{
+  CprofProcessLife *entry = &cprof_catalog_process (catalog, process)->life;
+  const char **words;
+
+  __atomic_store_n (&entry->parent_pid, life->parent_pid, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->start_ns, life->start_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->end_ns, life->end_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->cpu_ns, life->cpu_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->peak_resident_bytes, life->peak_resident_bytes, __ATOMIC_RELAXED);
+  if (life->command == NULL
+      || (entry->command != NULL && g_strv_equal (life->command, entry->command)))
+    return;
+
+  /* Another thread may be reading the earlier words, so they stay. */
+  words = g_new0 (const char *, g_strv_length ((char **) life->command) + 1);
+  for (size_t i = 0; life->command[i] != NULL; i++)
+    words[i] = cprof_catalog_intern (catalog, life->command[i], -1);
+  g_ptr_array_add (catalog->commands, words);
+  __atomic_store_n (&entry->command, words, __ATOMIC_RELEASE);
 }
 
 void

@@ -66,12 +66,24 @@ typedef struct
   uint32_t interned;    /* the whole stack without addresses */
 } CprofFrame;
 
+/* What a sampler saw of a process. Each number may be CPROF_UNKNOWN, as in an import. */
+typedef struct
+{
+  int64_t parent_pid;
+  int64_t start_ns; /* these three as in CprofThread */
+  int64_t end_ns;
+  int64_t cpu_ns;
+  int64_t peak_resident_bytes;
+  const char *const *command; /* its words up to a NULL; or NULL */
+} CprofProcessLife;
+
 typedef struct
 {
   int64_t pid;      /* or CPROF_UNKNOWN */
   const char *name; /* or NULL; may change while a trace is followed */
   /* What the recorder measured one section to cost, or 0. */
   double section_cost_ns;
+  CprofProcessLife life; /* may change while a trace is followed */
 } CprofProcess;
 
 typedef struct
@@ -170,6 +182,9 @@ void cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const 
 void cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name);
 void cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t start_ns,
                                     int64_t end_ns, int64_t cpu_ns);
+/* Copies the command, or keeps the earlier one if @life has none. */
+void cprof_catalog_set_process_life (CprofCatalog *catalog, uint32_t process,
+                                     const CprofProcessLife *life);
 void cprof_catalog_add_property (CprofCatalog *catalog, const char *key, const char *value);
 /* Sets the warning about @key, replacing an earlier one, or withdraws it if @format is NULL. A
  * warning says what is missing from the trace and how to mend it. */

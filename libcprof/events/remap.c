@@ -271,6 +271,20 @@ cprof_remap_input (CprofRemap *self)
 }
 
 static void
+map_process_life (CprofRemap *self, CprofProcessLife life, uint32_t mapped)
+{
+  uint32_t parent = GPOINTER_TO_UINT (g_hash_table_lookup (self->own_pids, &life.parent_pid));
+
+  if (life.cpu_ns == CPROF_UNKNOWN)
+    return;
+  if (parent != 0)
+    life.parent_pid = cprof_catalog_process (self->joint->catalog, parent - 1)->pid;
+  life.start_ns = map_time (self, life.start_ns);
+  life.end_ns = map_time (self, life.end_ns);
+  cprof_catalog_set_process_life (self->joint->catalog, mapped, &life);
+}
+
+static void
 add_count (int64_t *total, int64_t count)
 {
   if (count >= 0 && __builtin_add_overflow (MAX (*total, 0), count, total))
@@ -292,6 +306,7 @@ cprof_remap_finish (CprofRemap *self)
       cprof_catalog_name_process (joint, mapped - 1,
                                   source->name != NULL ? source->name : self->name);
       cprof_catalog_process (joint, mapped - 1)->section_cost_ns = source->section_cost_ns;
+      map_process_life (self, source->life, mapped - 1);
     }
 
   for (uint32_t i = 0; i < self->threads->len; i++)

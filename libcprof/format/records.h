@@ -73,6 +73,10 @@ typedef enum
   CPROF_RECORD_LIFE = 28,
   /* value: adds to the CPU time that sampling is thought to have cost the program. */
   CPROF_RECORD_OVERHEAD = 29,
+  /* process pid since_ns length_ns value weight text: as CPROF_RECORD_LIFE, for a process. @pid is
+   * its parent's, @weight its peak resident bytes, and @text its command line with a NUL after
+   * each word. Without @text, the earlier command line holds. */
+  CPROF_RECORD_PROCESS_LIFE = 30,
 
   CPROF_N_RECORD_KINDS
 } CprofRecordKind;

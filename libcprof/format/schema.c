@@ -49,5 +49,7 @@ const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1]
   [CPROF_RECORD_STATE] =      { U32 (flags) },
   [CPROF_RECORD_LIFE] =       { U32 (thread), U64 (since_ns), U64 (length_ns), U64 (value) },
   [CPROF_RECORD_OVERHEAD] =   { U64 (value) },
+  [CPROF_RECORD_PROCESS_LIFE] = { U32 (process), OPTIONAL (pid), U64 (since_ns), U64 (length_ns),
+                                  U64 (value), U64 (weight), BYTES (text) },
 };
 /* clang-format on */

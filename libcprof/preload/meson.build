@@ -13,6 +13,7 @@ preload_sources = files(
   'limits.c',
   'real.c',
   'send-mappings.c',
+  'send-process.c',
   'send.c',
   'signal-action.c',
   'signal-mask.c',

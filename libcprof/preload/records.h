@@ -83,6 +83,21 @@ typedef struct
   uint64_t n_lost;
 } CprofPerfLost;
 
+/* The preloaded library's own records, numbered clear of the kernel's. */
+#define CPROF_PERF_RECORD_COMMAND 62
+#define CPROF_PERF_RECORD_STATUS 63
+/* A longer command line is cut. */
+#define CPROF_MAX_COMMAND_BYTES 16384
+
+/* After it comes the process's cmdline or its status, from /proc. */
+typedef struct
+{
+  struct perf_event_header header;
+  uint64_t text_length;
+  uint64_t thread_cpu_ns;
+  uint64_t process_cpu_ns;
+} CprofPerfProcess;
+
 /* Where in a record of this type and size its origin lies. */
 static inline uint64_t
 cprof_perf_origin_offset (const struct perf_event_header *header)

@@ -6,8 +6,8 @@
 
 static int (*vdso_clock) (clockid_t clock, struct timespec *now);
 
-static uint64_t
-read_clock (clockid_t clock)
+uint64_t
+cprof_send_read_clock (clockid_t clock)
 {
   struct timespec now = { 0 };
 
@@ -30,7 +30,7 @@ cprof_send_now_ns (void)
   struct timespec now;
 
   if (vdso_clock == NULL || vdso_clock (CLOCK_MONOTONIC, &now) != 0)
-    return read_clock (CLOCK_MONOTONIC);
+    return cprof_send_read_clock (CLOCK_MONOTONIC);
   return now.tv_sec * UINT64_C (1000000000) + now.tv_nsec;
 }
 
@@ -113,7 +113,7 @@ cprof_send_task (const CprofHostThread *thread, uint32_t type, uint32_t parent_p
     CprofPerfTask task;
     uint64_t cpu_ns; /* only in an exit, and unlike the kernel's */
   } record = { { { type }, cprof_host.pid, parent_pid, thread->tid, parent_pid },
-               read_clock (CLOCK_THREAD_CPUTIME_ID) };
+               cprof_send_read_clock (CLOCK_THREAD_CPUTIME_ID) };
   CprofLetter letter;
 
   if (!cprof_letter_begin (&letter, thread))

@@ -4,6 +4,7 @@
 
 #include "preload/host.h"
 
+#include <time.h>
 #include <ucontext.h>
 
 /* A slot that is being filled. */
@@ -17,6 +18,7 @@ typedef struct
 /* send.c */
 
 void cprof_send_find_clock (void);
+uint64_t cprof_send_read_clock (clockid_t clock);
 uint64_t cprof_send_now_ns (void);
 
 /* Returns false, with a NULL slot, if none is free. Posting such a letter does nothing. */
@@ -39,6 +41,11 @@ void cprof_send_sample (CprofHostThread *thread, const ucontext_t *context, uint
 void cprof_send_mappings (const CprofHostThread *thread, uintptr_t pc);
 /* Has the mappings sent again at need. */
 void cprof_send_forget_mappings (bool is_new_process);
+
+/* send-process.c */
+
+/* Sends the command line and the status of a program that has just started. */
+void cprof_send_process (const CprofHostThread *thread);
 
 /* capture.c */
 

@@ -117,7 +117,10 @@ begin_thread (CprofHostThread *thread, bool is_forked)
       if (is_forked)
         cprof_send_task (thread, PERF_RECORD_FORK, CPROF_SYSCALL (SYS_getppid));
       else
-        cprof_send_name (thread, true);
+        {
+          cprof_send_name (thread, true);
+          cprof_send_process (thread);
+        }
       cprof_host_leave (thread);
     }
   if (!is_forked)

@@ -242,6 +242,26 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
 }
 
 static void
+on_process (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
+{
+  const CprofPerfProcess *record = data;
+  CprofProcessFacts *facts = &task->process->facts;
+  size_t length = MIN (record->text_length, record->header.size - WITH_ORIGIN (CprofPerfProcess));
+  CprofLife *life = &task->life;
+
+  /* A spawned program has been running for a while when the library is loaded. */
+  if (record->thread_cpu_ns < life->last_ns)
+    life->start_ns = MIN (life->start_ns, life->last_ns - record->thread_cpu_ns);
+  life->clock_ns = record->thread_cpu_ns;
+  facts->clock_ns = record->process_cpu_ns;
+
+  if (record->header.type == CPROF_PERF_RECORD_STATUS)
+    cprof_process_facts_set_status (facts, (const char *) (record + 1), length);
+  else if (collector->tasks.keeps_commands)
+    cprof_process_facts_set_command (facts, (const char *) (record + 1), length);
+}
+
+static void
 on_lost (CprofCollector *collector, unsigned channel, CprofSeenThread *task, const void *data)
 {
   collector->tallies[channel].n_lost += ((const CprofPerfLost *) data)->n_lost;
@@ -266,6 +286,8 @@ static const struct
   [PERF_RECORD_COMM] = { on_comm, WITH_ORIGIN (CprofPerfComm), true },
   [PERF_RECORD_FORK] = { on_fork, WITH_ORIGIN (CprofPerfTask) },
   [PERF_RECORD_EXIT] = { on_task_exit, WITH_ORIGIN (CprofPerfTask) },
+  [CPROF_PERF_RECORD_COMMAND] = { on_process, WITH_ORIGIN (CprofPerfProcess), true },
+  [CPROF_PERF_RECORD_STATUS] = { on_process, WITH_ORIGIN (CprofPerfProcess), true },
   [PERF_RECORD_LOST] = { on_lost, WITH_ORIGIN (CprofPerfLost) },
   [PERF_RECORD_THROTTLE] = { on_throttle, WITH_ORIGIN (struct perf_event_header) },
 };
@@ -378,6 +400,7 @@ cprof_collector_end (CprofCollector *collector, uint64_t end_ns)
   CprofSeenThread *task;
 
   cprof_task_table_read_clocks (&collector->tasks);
+  cprof_task_table_read_facts (&collector->tasks, 0);
   /* A thread may be gone though no record has said so. */
   CPROF_MAP_FOREACH (&collector->tasks.threads, task)
     if (tgkill (task->process->pid, task->tid, 0) == 0 || errno != ESRCH)

@@ -10,6 +10,7 @@ sampling_sources = files(
   'life.c',
   'overhead.c',
   'perf-source.c',
+  'process-facts.c',
   'ring-set.c',
   'rounds.c',
   'rule.c',

@@ -18,6 +18,12 @@
 #define TURN_MS 20
 /* Reading threads' clocks takes no more than this share of the time. */
 #define CLOCK_SHARE 50
+/* perf does not report a command line, and /proc has it only while the process lives. So a turn
+ * goes in steps: the shortest for a while after each exec, and longer ones while processes have
+ * children, whose end is often followed by the next exec. */
+#define AFTER_EXEC_NS (100 * CPROF_NS_PER_MS)
+#define AFTER_EXEC_STEP_MS 1
+#define FAMILY_STEP_MS 4
 
 struct CprofSession
 {
@@ -32,6 +38,7 @@ struct CprofSession
   uint64_t next_poll_ns;
   uint64_t next_clocks_ns;
   uint64_t next_counts_ns;
+  uint64_t next_facts_ns;
   size_t ring_bytes; /* these two as in CprofPerfOutcome */
   size_t wanted_ring_bytes;
   CprofSamplingCosts costs;
@@ -371,8 +378,10 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
       return result;
     }
 
+  self->collector->tasks.keeps_commands = options->keeps_commands;
+  self->collector->tasks.reads_commands = options->keeps_commands && !self->uses_timers;
   describe (self);
-  self->start_ns = cprof_now_ns ();
+  self->start_ns = self->collector->tasks.last_exec_ns = cprof_now_ns ();
   self->next_counts_ns = self->start_ns + CPROF_NS_PER_S;
   *session = self;
   return 0;
@@ -396,6 +405,42 @@ cprof_session_has_process (const CprofSession *session, pid_t pid)
   return cprof_map_find (&session->collector->tasks.processes, pid)->pointer != NULL;
 }
 
+static int
+step_ms (const CprofSession *session, uint64_t now_ns)
+{
+  const CprofTaskTable *tasks = &session->collector->tasks;
+
+  if (session->uses_timers || session->collector->only_pid != 0)
+    return TURN_MS;
+  if (now_ns < tasks->last_exec_ns + AFTER_EXEC_NS)
+    return AFTER_EXEC_STEP_MS;
+  return tasks->processes.n_used > 1 ? FAMILY_STEP_MS : TURN_MS;
+}
+
+/* Takes records for up to a turn. Returns whether @fd is readable. */
+static bool
+take_turn (CprofSession *session, int fd)
+{
+  uint64_t now_ns = cprof_now_ns (), end_ns = now_ns + TURN_MS * CPROF_NS_PER_MS;
+
+  for (;;)
+    {
+      int timeout_ms = step_ms (session, now_ns);
+      bool is_readable = session->source->wait (session->source, fd, timeout_ms);
+
+      drain (session);
+      now_ns = cprof_now_ns ();
+      if (is_readable || timeout_ms == TURN_MS || now_ns >= end_ns)
+        return is_readable;
+      if (now_ns >= session->next_facts_ns)
+        {
+          cprof_task_table_read_facts (&session->collector->tasks,
+                                       now_ns - MIN (now_ns, AFTER_EXEC_NS));
+          session->next_facts_ns = now_ns + (cprof_now_ns () - now_ns) * CLOCK_SHARE;
+        }
+    }
+}
+
 bool
 cprof_session_run (CprofSession *session, int fd)
 {
@@ -406,8 +451,7 @@ cprof_session_run (CprofSession *session, int fd)
   if (session->source == NULL)
     return poll (&(struct pollfd){ fd, POLLIN }, 1, TURN_MS) > 0;
 
-  is_readable = session->source->wait (session->source, fd, TURN_MS);
-  drain (session);
+  is_readable = take_turn (session, fd);
   cprof_symbolizer_flush (session->symbolizer);
 
   now_ns = cprof_now_ns ();

@@ -21,7 +21,8 @@ typedef struct
 {
   CprofSourceOptions source; /* a field left zero takes its default */
   CprofMethod method;
-  uint32_t hooks; /* the CprofFeatureFlags that are wanted, whatever does the sampling */
+  uint32_t hooks;      /* the CprofFeatureFlags that are wanted, whatever does the sampling */
+  bool keeps_commands; /* the trace gets each process's command line */
   /* Told of each warning, which the trace holds too if it is about the data. May be NULL. */
   void (*on_warning) (const char *message, void *data);
   void *data;

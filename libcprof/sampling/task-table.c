@@ -10,6 +10,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 static CprofBytes
@@ -47,6 +48,7 @@ free_process (void *data)
 {
   CprofSeenProcess *process = data;
 
+  cprof_process_facts_clear (&process->facts);
   cprof_space_clear (&process->space);
   cprof_map_clear (&process->frames, NULL);
   free (process);
@@ -67,7 +69,11 @@ write_life (CprofTaskTable *tasks, CprofSeenThread *task)
 {
   uint64_t end_ns = cprof_life_end_ns (&task->life, tasks->has_waits);
   uint64_t cpu_ns = cprof_life_cpu_ns (&task->life, tasks->has_waits);
+  CprofProcessFacts *facts = &task->process->facts;
 
+  if (facts->start_ns == 0 || task->life.start_ns < facts->start_ns)
+    facts->start_ns = task->life.start_ns;
+  facts->end_ns = MAX (facts->end_ns, end_ns);
   if (end_ns != task->written_end_ns && task->life.start_ns != 0)
     cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_LIFE,
                                                      .thread = task->id,
@@ -82,10 +88,16 @@ uint64_t
 cprof_task_table_write_lives (CprofTaskTable *tasks)
 {
   uint64_t cpu_ns = tasks->ended_cpu_ns;
-  CprofSeenThread *task;
+  CprofSeenProcess *process;
 
-  CPROF_MAP_FOREACH (&tasks->threads, task)
-    cpu_ns += write_life (tasks, task);
+  CPROF_MAP_FOREACH (&tasks->processes, process)
+    {
+      process->facts.living_cpu_ns = 0;
+      for (CprofSeenThread *task = process->threads; task != NULL; task = task->next)
+        process->facts.living_cpu_ns += write_life (tasks, task);
+      cpu_ns += process->facts.living_cpu_ns;
+      cprof_process_facts_write (&process->facts, tasks->writer, process->id);
+    }
   return cpu_ns;
 }
 
@@ -111,16 +123,20 @@ void
 cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task)
 {
   CprofSeenProcess *process = task->process;
+  uint64_t cpu_ns = write_life (tasks, task);
 
   *(task->previous != NULL ? &task->previous->next : &process->threads) = task->next;
   if (task->next != NULL)
     task->next->previous = task->previous;
   cprof_map_remove (&tasks->threads, task->tid);
-  tasks->ended_cpu_ns += write_life (tasks, task);
+  tasks->ended_cpu_ns += cpu_ns;
+  process->facts.ended_cpu_ns += cpu_ns;
   free_thread (task);
 
   if (process->threads == NULL)
     {
+      process->facts.living_cpu_ns = 0;
+      cprof_process_facts_write (&process->facts, tasks->writer, process->id);
       cprof_map_remove (&tasks->processes, process->pid);
       free_process (process);
     }
@@ -214,8 +230,16 @@ cprof_task_table_fork (CprofTaskTable *tasks, const CprofPerfTask *record)
 
   task = add_task (tasks, record->pid, record->tid, record->time_ns, name);
   parent = cprof_map_find (&tasks->processes, record->parent_pid)->pointer;
-  if (task != NULL && is_process && parent != NULL)
-    cprof_space_copy (&task->process->space, &parent->space);
+  if (task == NULL || !is_process)
+    return task;
+
+  task->process->facts.parent_pid = record->parent_pid;
+  if (parent != NULL)
+    {
+      cprof_space_copy (&task->process->space, &parent->space);
+      cprof_process_facts_set_command (&task->process->facts, parent->facts.command,
+                                       parent->facts.command_length);
+    }
   return task;
 }
 
@@ -233,6 +257,10 @@ cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns)
       cprof_map_clear (&process->frames, NULL);
       process->is_loading = true;
       process->next_scan_ns = 0;
+      cprof_process_facts_exec (&process->facts);
+      if (tasks->reads_commands)
+        cprof_process_facts_read_command (&process->facts, pid);
+      tasks->last_exec_ns = time_ns;
     }
   return task;
 }
@@ -355,6 +383,21 @@ plot_resident_size (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t n
 }
 
 void
+cprof_task_table_read_facts (CprofTaskTable *tasks, uint64_t since_ns)
+{
+  CprofSeenProcess *process;
+
+  CPROF_MAP_FOREACH (&tasks->processes, process)
+    if (process->threads != NULL && process->threads->life.start_ns >= since_ns)
+      {
+        /* The kernel reports an exec before the new program has its arguments. */
+        if (tasks->reads_commands && process->facts.command == NULL)
+          cprof_process_facts_read_command (&process->facts, process->pid);
+        cprof_process_facts_read_status (&process->facts, process->pid, process->threads->tid);
+      }
+}
+
+void
 cprof_task_table_poll (CprofTaskTable *tasks, uint64_t now_ns)
 {
   CprofSeenProcess *process;
@@ -367,4 +410,5 @@ cprof_task_table_poll (CprofTaskTable *tasks, uint64_t now_ns)
 
   CPROF_MAP_FOREACH (&tasks->processes, process)
     plot_resident_size (tasks, process, now_ns);
+  cprof_task_table_read_facts (tasks, 0);
 }

@@ -6,6 +6,7 @@
 #include "preload/records.h"
 #include "record/writer.h"
 #include "sampling/life.h"
+#include "sampling/process-facts.h"
 #include "sampling/space.h"
 
 #define CPROF_MAX_EVENTS 4
@@ -47,6 +48,7 @@ struct CprofSeenProcess
   CprofMap frames; /* those outside any image, by address */
   uint64_t next_scan_ns;
   uint64_t resident_bytes;
+  CprofProcessFacts facts;
   bool is_loading; /* it is inside exec, and has no user stack yet */
   bool is_gone;
 };
@@ -62,6 +64,9 @@ typedef struct
   uint32_t resident_site;
   bool has_waits;        /* every switch is reported */
   uint64_t ended_cpu_ns; /* of the threads that are gone */
+  bool keeps_commands;
+  bool reads_commands; /* from /proc; otherwise the preloaded library sends them */
+  uint64_t last_exec_ns;
 } CprofTaskTable;
 
 void cprof_task_table_clear (CprofTaskTable *tasks);
@@ -85,6 +90,10 @@ void cprof_task_table_map (CprofTaskTable *tasks, CprofSeenProcess *process, uin
                            uint64_t size, uint64_t offset, CprofImageName name);
 /* Fills the gaps in @process's address space from /proc. */
 void cprof_task_table_scan (CprofTaskTable *tasks, CprofSeenProcess *process);
+
+/* Reads the command lines that are still missing, and the peak sizes of the processes that started
+ * after @since_ns. */
+void cprof_task_table_read_facts (CprofTaskTable *tasks, uint64_t since_ns);
 
 /* Plots the resident size of each process whose size has changed, and forgets those that were gone
  * at the previous call too. Read the waiting records between two calls. */

@@ -262,6 +262,20 @@ cprof_name_writer_stack (CprofNameWriter *name_writer, uint32_t number)
 /* These three write the entries from @first to before @n that are new or have changed. */
 
 static void
+define_process_life (NameWriter *self, uint32_t process, const CprofProcessLife *life,
+                     gboolean with_command)
+{
+  g_autoptr (GString) words = g_string_new (NULL);
+
+  for (size_t i = 0; with_command && life->command != NULL && life->command[i] != NULL; i++)
+    g_string_append_len (words, life->command[i], (gssize) strlen (life->command[i]) + 1);
+  DEFINE (self, .kind = CPROF_RECORD_PROCESS_LIFE, .process = process + 1, .pid = life->parent_pid,
+          .since_ns = life->start_ns, .length_ns = life->end_ns - life->start_ns,
+          .value = life->cpu_ns, .weight = MAX (life->peak_resident_bytes, 0),
+          .text = { words->len > 0 ? words->str : NULL, words->len });
+}
+
+static void
 define_processes (NameWriter *self, uint32_t first, uint32_t n)
 {
   uint32_t n_known = self->processes->len;
@@ -275,6 +289,10 @@ define_processes (NameWriter *self, uint32_t first, uint32_t n)
       if (i >= n_known || now.name != known->name || now.section_cost_ns != known->section_cost_ns)
         DEFINE (self, .kind = CPROF_RECORD_PROCESS, .id = i + 1, .pid = now.pid,
                 .name = cprof_bytes (now.name), .real = now.section_cost_ns);
+      if (now.life.start_ns >= 0 && now.life.end_ns >= now.life.start_ns && now.life.cpu_ns >= 0
+          && (i >= n_known || memcmp (&now.life, &known->life, sizeof now.life) != 0))
+        define_process_life (self, i, &now.life,
+                             now.life.command != known->life.command || i >= n_known);
       *known = now;
     }
 }

@@ -155,6 +155,7 @@ take_name (CprofReadContext *context, const CprofRecord *record)
       cprof_tasks_define (context->tasks, record);
       break;
     case CPROF_RECORD_LIFE:
+    case CPROF_RECORD_PROCESS_LIFE:
       cprof_tasks_define_life (context->tasks, record, context->zero_ns);
       break;
     case CPROF_RECORD_OVERHEAD:

@@ -40,6 +40,7 @@ free_task (gpointer data)
   CprofTask *task = data;
 
   g_clear_pointer (&task->former_names, g_ptr_array_unref);
+  g_clear_pointer (&task->command, g_ptr_array_unref);
   g_free (task);
 }
 
@@ -165,10 +166,23 @@ cprof_tasks_define (CprofTasks *self, const CprofRecord *record)
   mark_dirty (self, task);
 }
 
+static GPtrArray *
+split_command (CprofBytes text)
+{
+  GPtrArray *words = g_ptr_array_new_with_free_func (g_free);
+
+  for (size_t at = 0; at < text.length; at += strnlen (text.data + at, text.length - at) + 1)
+    g_ptr_array_add (words, g_strndup (text.data + at, strnlen (text.data + at, text.length - at)));
+  g_ptr_array_add (words, NULL);
+  return words;
+}
+
 void
 cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t zero_ns)
 {
-  CprofTask *task = find (&self->threads, record->thread);
+  bool is_thread = record->kind == CPROF_RECORD_LIFE;
+  CprofTask *task =
+      is_thread ? find (&self->threads, record->thread) : find (&self->processes, record->process);
   int64_t start_ns = (int64_t) (record->since_ns - (uint64_t) zero_ns);
 
   if (task == NULL || start_ns > CPROF_MAX_TIME_NS
@@ -177,8 +191,20 @@ cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t ze
   task->has_life = true;
   task->start_ns = MAX (start_ns, 0);
   task->end_ns = CLAMP (start_ns + (int64_t) record->length_ns, 0, CPROF_MAX_TIME_NS);
-  task->cpu_ns = MIN (record->value, (uint64_t) (task->end_ns - task->start_ns));
+  task->cpu_ns = MIN (record->value,
+                      (uint64_t) (is_thread ? task->end_ns - task->start_ns : CPROF_MAX_TIME_NS));
   mark_dirty (self, task);
+  if (is_thread)
+    return;
+
+  task->parent_pid = record->pid;
+  task->peak_resident_bytes =
+      (int64_t) record->weight > 0 ? (int64_t) record->weight : CPROF_UNKNOWN;
+  if (record->text.length > 0)
+    {
+      g_clear_pointer (&task->command, g_ptr_array_unref);
+      task->command = split_command (record->text);
+    }
 }
 
 static int64_t
@@ -292,6 +318,25 @@ join_life (CprofTasks *self, CprofTask *task)
 }
 
 static void
+join_process_life (CprofTasks *self, CprofTask *task)
+{
+  CprofProcessLife life = cprof_catalog_process (self->catalog, task->number)->life;
+  bool is_first = life.cpu_ns == CPROF_UNKNOWN;
+
+  life.parent_pid = task->parent_pid;
+  life.start_ns = is_first ? task->start_ns : MIN (life.start_ns, task->start_ns);
+  life.end_ns = MAX (life.end_ns, task->end_ns);
+  life.cpu_ns = MIN (is_first ? 0 : MAX (life.cpu_ns - task->entered_cpu_ns, 0),
+                     CPROF_MAX_TIME_NS - task->cpu_ns)
+                + task->cpu_ns;
+  life.peak_resident_bytes = task->peak_resident_bytes;
+  life.command = task->command != NULL ? (const char *const *) task->command->pdata : NULL;
+  cprof_catalog_set_process_life (self->catalog, task->number, &life);
+  task->entered_cpu_ns = task->cpu_ns;
+  g_clear_pointer (&task->command, g_ptr_array_unref);
+}
+
+static void
 describe (CprofTasks *self, CprofTask *task)
 {
   Witnesses *witnesses = cprof_id_table_put (&family_of (self, task)->witnesses, task->number);
@@ -320,8 +365,10 @@ enter (CprofTasks *self, CprofTask *task)
                                                                task->kernel_id)
                                    : cprof_catalog_add_process (self->catalog, task->kernel_id);
   describe (self, task);
-  if (task->has_life)
+  if (task->has_life && task->is_thread)
     join_life (self, task);
+  else if (task->has_life)
+    join_process_life (self, task);
 }
 
 static int

@@ -26,6 +26,9 @@ struct CprofTask
   int64_t cpu_ns;
   int64_t entered_cpu_ns; /* the part of cpu_ns that the catalog has */
   bool has_life;
+  int64_t parent_pid; /* these three as in CprofProcessLife */
+  int64_t peak_resident_bytes;
+  GPtrArray *command; /* until the catalog has it */
   const char *name;
   GPtrArray *former_names;
   bool is_thread;
@@ -38,7 +41,7 @@ void cprof_tasks_free (CprofTasks *self);
 
 /* Takes a CPROF_RECORD_PROCESS or CPROF_RECORD_THREAD. */
 void cprof_tasks_define (CprofTasks *self, const CprofRecord *record);
-/* Takes a CPROF_RECORD_LIFE from a file whose times count from @zero_ns. */
+/* Takes a CPROF_RECORD_LIFE or _PROCESS_LIFE from a file whose times count from @zero_ns. */
 void cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t zero_ns);
 /* Brings the catalog up to date with the definitions. */
 void cprof_tasks_settle (CprofTasks *self);
