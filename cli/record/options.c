@@ -3,6 +3,7 @@
 
 #include "cli.h"
 #include "perf/event.h"
+#include "preload/heap-distance.h"
 #include "sampling/thread.h"
 #include "util/text.h"
 
@@ -22,6 +23,7 @@ typedef enum
   RATIO,
   TIME,
   SIZE,
+  INTERVAL,
 } Kind;
 
 typedef enum
@@ -36,6 +38,7 @@ typedef enum
   NO_WAITS,
   NO_COMMAND_LINES,
   TIMERS,
+  HEAP,
   MAX_SIZE,
   KEEP_LATEST,
   STDIN,
@@ -68,6 +71,8 @@ static const struct
   [NO_WAITS] = { "no-waits", 0, FLAG, NULL, "Do not record time off the CPU" },
   [NO_COMMAND_LINES] = { "no-command-lines", 0, FLAG, NULL, "Do not store programs' arguments" },
   [TIMERS] = { "timers", 0, FLAG, NULL, "Use CPU timers even where perf is allowed" },
+  [HEAP] = { "heap", 0, INTERVAL, "INTERVAL",
+             "Sample allocations (--heap alone: 64K), or \"all\"" },
   [MAX_SIZE] = { "max-size", 0, SIZE, "SIZE", "Stop storing events at this size (16G)" },
   [KEEP_LATEST] = { "keep-latest", 0, SIZE, "SIZE", "Keep only the newest SIZE of events" },
   [STDIN] = { "stdin", 0, PATH, "FILE", "Give FILE to the command as its standard input" },
@@ -89,6 +94,7 @@ static const char *const expectations[] = {
   [RATIO] = "a number above 1",
   [TIME] = "a time above 0, such as 10ms, 50us or 1e-5",
   [SIZE] = "a size above 0, such as 64M",
+  [INTERVAL] = "a size from 1 to 1024G, such as 64K, or \"all\"",
 };
 
 static const Option conflicts[][2] = {
@@ -141,12 +147,34 @@ convert (Kind kind, Value *value)
       return value->whole > 0;
     case SIZE:
       return cprof_parse_size (value->text, &value->whole) && value->whole > 0;
+    case INTERVAL:
+      return g_str_equal (value->text, "all")
+             || (cprof_parse_size (value->text, &value->whole) && value->whole > 0
+                 && value->whole <= CPROF_HEAP_MAX_INTERVAL);
     default:
       return TRUE;
     }
 }
 
 #define REFUSE(...) (cprof_cli_usage (__VA_ARGS__), FALSE)
+
+/* GLib would take the word after a bare --heap for its value. */
+static gboolean
+parse_with_bare_heap (GOptionContext *context, int *argc, char ***argv)
+{
+  static char bare[] = "--heap", spelled_out[] = "--heap=64K";
+
+  for (int i = 1; i < *argc; i++)
+    if (g_str_equal ((*argv)[i], bare))
+      (*argv)[i] = spelled_out;
+  if (!cprof_cli_parse (context, argc, argv))
+    return FALSE;
+  /* What is left is the command's. */
+  for (int i = 1; i < *argc; i++)
+    if ((*argv)[i] == spelled_out)
+      (*argv)[i] = bare;
+  return TRUE;
+}
 
 static gboolean
 read_values (int *argc, char ***argv, Value *values)
@@ -169,7 +197,7 @@ read_values (int *argc, char ***argv, Value *values)
   g_option_context_set_summary (context, "Sample a command, or a running process, into a trace.");
   g_option_context_add_main_entries (context, entries, NULL);
   g_option_context_set_strict_posix (context, TRUE);
-  if (!cprof_cli_parse (context, argc, argv))
+  if (!parse_with_bare_heap (context, argc, argv))
     return FALSE;
 
   for (Option i = 0; i < N_OPTIONS; i++)
@@ -292,6 +320,9 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
     .session.keeps_commands = !values[NO_COMMAND_LINES].is_given,
     .writer = { values[MAX_SIZE].whole, values[KEEP_LATEST].whole },
   };
+  if (values[HEAP].is_given)
+    job->session.hooks |= CPROF_FEATURE_HEAP;
+  job->session.heap_interval = values[HEAP].whole;
   if (values[TIMERS].is_given)
     job->session.method = CPROF_METHOD_TIMERS;
   if (values[FREQUENCY].is_given)

@@ -12,6 +12,7 @@ typedef enum
   CPROF_HEAP_FORM_ALLOC,
   CPROF_HEAP_FORM_FREE,
   CPROF_HEAP_FORM_TEMPORARY, /* a free with CPROF_FREE_TEMPORARY */
+  CPROF_HEAP_FORM_THREAD,    /* the entries after it are of the thread @block */
 } CprofHeapForm;
 
 typedef struct
@@ -49,7 +50,7 @@ cprof_heap_entry_decode (const uint8_t **next, const uint8_t *end, CprofHeapEntr
   uint64_t head, stack = 0;
 
   entry->bytes = 0;
-  if (!cprof_get_varint (next, end, &head) || (head & 3) > CPROF_HEAP_FORM_TEMPORARY
+  if (!cprof_get_varint (next, end, &head)
       || __builtin_add_overflow (entry->time_ns, head >> 2, &entry->time_ns)
       || !cprof_get_varint (next, end, &entry->block))
     return false;

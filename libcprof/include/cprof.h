@@ -61,6 +61,10 @@ extern "C"
    * queue, and the second just after taking it out. @id may be used again after that. */
   void cprof_flow_out (uint64_t id);
   void cprof_flow_in (uint64_t id);
+  /* A block of the program's own allocator, for `cprof record --heap`: call the first after taking
+   * it from @pool, and the second before giving it back. NULL is ignored. */
+  void cprof_heap_alloc (const char *pool, const void *pointer, size_t bytes);
+  void cprof_heap_free (const char *pool, const void *pointer);
 
   /* Names that end in an underscore are for the macros below. */
 
@@ -183,6 +187,8 @@ cprof_succeed_ (size_t cprof_ignored_ __attribute__ ((__unused__)))
 #define cprof_async_end(...) CPROF_IGNORE_ (__VA_ARGS__)
 #define cprof_flow_out(...) CPROF_IGNORE_ (__VA_ARGS__)
 #define cprof_flow_in(...) CPROF_IGNORE_ (__VA_ARGS__)
+#define cprof_heap_alloc(...) CPROF_IGNORE_ (__VA_ARGS__)
+#define cprof_heap_free(...) CPROF_IGNORE_ (__VA_ARGS__)
 
 #endif /* CPROF_DISABLE */
 

@@ -44,8 +44,8 @@ cprof_capture_pc (const ucontext_t *context)
 }
 
 /* The kernel reads the mask before it finds that the operation is not valid. */
-static bool
-is_readable (uintptr_t address)
+bool
+cprof_capture_is_readable (uintptr_t address)
 {
   return CPROF_SYSCALL (SYS_rt_sigprocmask, -1, address, NULL, sizeof (uint64_t)) == -EINVAL;
 }
@@ -59,7 +59,7 @@ copy_page_by_page (uint64_t *out, uintptr_t sp, size_t size)
 
   for (done = 0; done + 8 <= size; done += 8)
     {
-      if ((done == 0 || (sp + done) % SMALLEST_PAGE == 0) && !is_readable (sp + done))
+      if ((done == 0 || (sp + done) % SMALLEST_PAGE == 0) && !cprof_capture_is_readable (sp + done))
         break;
       out[done / 8] = *(const volatile uint64_t *) (sp + done);
     }

@@ -172,7 +172,7 @@ after_fork (void)
 bool
 cprof_host_fits_in (uint64_t address_space_bytes)
 {
-  return address_space_bytes / ADDRESS_SPACE_SHARE >= slots_size;
+  return address_space_bytes / ADDRESS_SPACE_SHARE >= slots_size + cprof_host.mailbox->other_bytes;
 }
 
 static CprofReason

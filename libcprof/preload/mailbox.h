@@ -57,7 +57,9 @@ typedef struct
   uint32_t stack_bytes;
   uint32_t n_slots;
   uint32_t is_closed;
-  uint64_t n_lost; /* samples that found no free slot */
+  uint64_t other_bytes; /* what the features map besides */
+  char heap_path[48];   /* opens the CprofHeapArea */
+  uint64_t n_lost;      /* samples that found no free slot */
   CprofReasonNote notes[CPROF_N_REASONS];
   uint32_t states[CPROF_MAILBOX_MAX_SLOTS];
 } CprofMailbox;

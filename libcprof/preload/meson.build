@@ -37,6 +37,20 @@ preload_options = {
   'install_dir': preload_install_dir,
 }
 preload_library = shared_module('cprof-timers', preload_sources, kwargs: preload_options)
+heap_library = shared_module(
+  'cprof-heap',
+  preload_sources,
+  'frame-rule.c',
+  'heap-blocks.c',
+  'heap-events.c',
+  'heap-lane.c',
+  'heap-malloc.c',
+  'heap-mmap.c',
+  'heap-new.c',
+  'heap.c',
+  'walk.c',
+  kwargs: preload_options,
+)
 
 # Where `cprof record` looks for it. The relative path holds even if the prefix is moved.
 preload_from_bindir = get_option('prefix') / preload_install_dir

@@ -1,15 +1,19 @@
 /* Searches the hash tables of the objects in the loader's list, which it keeps for debuggers. */
 #include "preload/real.h"
 
+#include "base/system-call.h"
+
 #include <link.h>
 #include <stdint.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #define VERSION_IS_HIDDEN 0x8000
 
 /* Names of the loaders and of the linker. NOLINTBEGIN(*-reserved-identifier,cert-dcl*) */
 #pragma weak _r_debug                                         /* glibc */
 extern struct r_debug *_dl_debug_addr __attribute__ ((weak)); /* musl */
+extern const Elf64_Ehdr __ehdr_start __attribute__ ((visibility ("hidden")));
 extern CprofReal __start_cprof_real[] __attribute__ ((visibility ("hidden")));
 extern CprofReal __stop_cprof_real[] __attribute__ ((visibility ("hidden")));
 /* NOLINTEND(*-reserved-identifier,cert-dcl*) */
@@ -111,21 +115,25 @@ search_sysv (const Tables *tables, const char *name)
   return i;
 }
 
+static uint32_t
+search (const Tables *tables, const char *name)
+{
+  if (tables->symbols == NULL || tables->strings == NULL)
+    return 0;
+  if (tables->gnu_hash != NULL)
+    return search_gnu (tables, name);
+  return tables->sysv_hash != NULL ? search_sysv (tables, name) : 0;
+}
+
 static void *
 search_from (const struct link_map *object, const char *name)
 {
   for (; object != NULL; object = object->l_next)
     {
       Tables tables = read_tables (object);
-      uint32_t index = 0;
+      uint32_t index = search (&tables, name);
       void *address;
 
-      if (tables.symbols == NULL || tables.strings == NULL)
-        continue;
-      if (tables.gnu_hash != NULL)
-        index = search_gnu (&tables, name);
-      else if (tables.sysv_hash != NULL)
-        index = search_sysv (&tables, name);
       if (index == 0)
         continue;
       address = (void *) (object->l_addr + tables.symbols[index].st_value);
@@ -157,6 +165,43 @@ void *
 cprof_real_first (const char *name)
 {
   return search_from (first_object (), name);
+}
+
+/* Every linker puts the symbols in the first segment. */
+static bool
+protect_symbols (int extra)
+{
+  const Elf64_Phdr *segment = (const void *) ((const char *) &__ehdr_start + __ehdr_start.e_phoff);
+
+  while (segment->p_type != PT_LOAD)
+    segment++;
+  return CPROF_SYSCALL (SYS_mprotect, &__ehdr_start, segment->p_memsz,
+                        PROT_READ | (segment->p_flags & PF_X ? PROT_EXEC : 0) | extra)
+         == 0;
+}
+
+bool
+cprof_real_retract_missing (const char *prefix)
+{
+  const struct link_map *own = own_object ();
+  Tables tables = own != NULL ? read_tables (own) : (Tables){ 0 };
+  bool has_any = false;
+  uint32_t index;
+
+  for (const CprofReal *real = __start_cprof_real; real < __stop_cprof_real; real++)
+    if (real->address == NULL && strncmp (real->name, prefix, strlen (prefix)) == 0
+        && (index = search (&tables, real->name)) != 0)
+      {
+        if (!has_any && !protect_symbols (PROT_WRITE))
+          return true;
+        has_any = true;
+        /* Loaders pass over a symbol with no value. */
+        ((Elf64_Sym *) tables.symbols)[index].st_value = 0;
+        ((Elf64_Sym *) tables.symbols)[index].st_shndx = SHN_UNDEF;
+      }
+  if (has_any)
+    protect_symbols (0);
+  return has_any;
 }
 
 const char *

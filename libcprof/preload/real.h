@@ -16,9 +16,8 @@ typedef struct
 
 /* Once in each file that calls CPROF_REAL (name). The linker gathers these for
  * cprof_real_find_all(). */
-#define CPROF_DECLARE_REAL(name)                                                                   \
-  static CprofReal real_##name                                                                     \
-      __attribute__ ((used, section ("cprof_real"), aligned (16))) = { #name }
+#define CPROF_DECLARE_REAL(name) static CprofReal real_##name CPROF_REAL_ENTRY = { #name }
+#define CPROF_REAL_ENTRY __attribute__ ((used, section ("cprof_real"), aligned (16)))
 
 /* The default version of @name in the libraries after this one, or NULL. It works before any
  * constructor has run. */
@@ -39,5 +38,8 @@ cprof_real_get (CprofReal *real)
 void cprof_real_find_all (void);
 /* The first definition of @name in the program or any of its libraries, or NULL. */
 void *cprof_real_first (const char *name);
+/* Stops exporting each stand-in whose name starts with @prefix and that has nothing to stand in
+ * for. Returns whether there was any. */
+bool cprof_real_retract_missing (const char *prefix);
 /* This library, as LD_PRELOAD names it. */
 const char *cprof_real_own_path (void);

@@ -25,5 +25,10 @@ typedef enum
   CPROF_REASON_SIGNAL_STACK,
   CPROF_REASON_NO_TIMER,
 
+  /* These stop only the heap's hooks. */
+  CPROF_REASON_SANITIZED_HEAP,
+  CPROF_REASON_OWN_ALLOCATOR,
+  CPROF_REASON_NAMESPACE,
+
   CPROF_N_REASONS,
 } CprofReason;

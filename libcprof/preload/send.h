@@ -49,6 +49,7 @@ void cprof_send_process (const CprofHostThread *thread);
 
 /* capture.c */
 
+bool cprof_capture_is_readable (uintptr_t address);
 uintptr_t cprof_capture_pc (const ucontext_t *context);
 /* Writes the registers and at most @stack_bytes of the stack, as a sample has them after its kernel
  * addresses. No address can make it fault. Returns the end of what it wrote. */

@@ -16,6 +16,7 @@ record_sources = files(
   'names.c',
   'nesting.c',
   'open.c',
+  'pools.c',
   'process.c',
   'recording.c',
   'ring.c',

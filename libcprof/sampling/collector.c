@@ -2,6 +2,7 @@
 #include "sampling/collector.h"
 
 #include "format/live.h"
+#include "sampling/heap-source.h"
 #include "sampling/thread.h"
 
 #include <errno.h>
@@ -300,8 +301,11 @@ catch_up (CprofCollector *collector, const struct perf_event_header *header)
 
   memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);
   collector->catch_up = NULL;
-  function (collector, origin.time_ns + collector->clock_offset_ns, collector->catch_up_data);
+  if (function != NULL)
+    function (collector, origin.time_ns + collector->clock_offset_ns, collector->catch_up_data);
   collector->catch_up = function;
+  if (collector->heap != NULL)
+    cprof_heap_source_catch_up (collector->heap, origin.time_ns + collector->clock_offset_ns);
 }
 
 static void
@@ -335,7 +339,7 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
   if (header->type >= sizeof handlers / sizeof *handlers || handlers[header->type].min_size == 0
       || header->size < handlers[header->type].min_size)
     return;
-  if (collector->catch_up != NULL)
+  if (collector->catch_up != NULL || collector->heap != NULL)
     catch_up (collector, header);
 
   if (handlers[header->type].needs_task)

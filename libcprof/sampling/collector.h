@@ -29,6 +29,8 @@ typedef struct
   uint64_t weight;
 } CprofSampleTotals;
 
+typedef struct CprofHeapSource CprofHeapSource;
+
 struct CprofCollector
 {
   const CprofArch *arch;
@@ -45,6 +47,7 @@ struct CprofCollector
   /* If not NULL, it is called before each record, to add a second source's up to that time. */
   void (*catch_up) (CprofCollector *collector, uint64_t time_ns, void *data);
   void *catch_up_data;
+  CprofHeapSource *heap; /* or NULL */
 };
 
 /* Returns NULL if there is no memory. */

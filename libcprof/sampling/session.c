@@ -3,6 +3,7 @@
 
 #include "format/live.h"
 #include "perf/event.h"
+#include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
 #include "sampling/thread.h"
 
@@ -34,6 +35,7 @@ struct CprofSession
   CprofSampleSource *source;  /* NULL if nothing works */
   CprofSampleSource *mailbox; /* the source itself, one beside perf for hooks, or NULL */
   bool uses_timers;
+  CprofHeapGaps heap_gaps; /* that were told of */
   uint64_t start_ns;
   uint64_t next_poll_ns;
   uint64_t next_clocks_ns;
@@ -234,12 +236,50 @@ has_two_sources (const CprofSession *session)
 }
 
 static void
+open_heap (CprofSession *session)
+{
+  CprofMailbox *mailbox = cprof_timer_source_mailbox (session->mailbox);
+  int result = cprof_heap_source_open (session->options.heap_interval, mailbox, session->collector,
+                                       &session->collector->heap);
+
+  if (result == 0)
+    return;
+  mailbox->features &= ~(uint32_t) CPROF_FEATURE_HEAP;
+  cprof_session_warn (session, "heap", "the heap cannot be recorded (%s)", strerror (-result));
+}
+
+/* As soon as it is known, since cprof itself may be killed. */
+static void
+warn_of_heap_gaps (CprofSession *session)
+{
+  CprofHeapGaps gaps = cprof_heap_source_gaps (session->collector->heap);
+
+  if (gaps.n_lost > 0 && session->heap_gaps.n_lost == 0)
+    cprof_session_warn (
+        session, "heap.lost",
+        "records of the heap were lost, so blocks that were freed may seem to have leaked");
+  if (gaps.is_crowded && !session->heap_gaps.is_crowded)
+    cprof_session_warn (session, "heap.threads",
+                        "the heap of some threads went unrecorded, as they were too many or memory "
+                        "was short, so blocks that they freed may seem to have leaked");
+  session->heap_gaps = gaps;
+}
+
+static void
 drain (CprofSession *session)
 {
+  CprofHeapSource *heap = session->collector->heap;
+
+  if (heap != NULL)
+    cprof_heap_source_begin_turn (heap);
   if (has_two_sources (session))
     cprof_timer_source_drain_beside (session->mailbox, session->source, session->collector);
   else
     session->source->drain (session->source, session->collector);
+  if (heap == NULL)
+    return;
+  cprof_heap_source_end_turn (heap);
+  warn_of_heap_gaps (session);
 }
 
 /* Defines the event of @channel, or updates its counts. @cpu_ns is that of all threads so far. */
@@ -329,6 +369,8 @@ free_session (CprofSession *session, int cancel_fd)
 {
   if (has_two_sources (session))
     session->mailbox->free (session->mailbox);
+  if (session->collector != NULL)
+    cprof_heap_source_free (session->collector->heap);
   if (session->source != NULL)
     session->source->free (session->source);
   if (session->symbolizer != NULL
@@ -368,7 +410,7 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
           open_timers (self, result != 0 ? message : NULL);
           result = 0;
         }
-      else if (self->source != NULL && options->hooks != 0)
+      else if (self->source != NULL && options->hooks != 0 && options->source.pid == 0)
         open_hooks (self);
     }
   if (result != 0)
@@ -380,6 +422,12 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
 
   self->collector->tasks.keeps_commands = options->keeps_commands;
   self->collector->tasks.reads_commands = options->keeps_commands && !self->uses_timers;
+  if ((options->hooks & CPROF_FEATURE_HEAP) && self->mailbox != NULL)
+    open_heap (self);
+  else if ((options->hooks & CPROF_FEATURE_HEAP) && options->source.pid != 0)
+    cprof_session_warn (self, "heap",
+                        "the heap is not recorded, since the allocator of a running process cannot "
+                        "be reached; start it with `cprof record --heap -- COMMAND`");
   describe (self);
   self->start_ns = self->collector->tasks.last_exec_ns = cprof_now_ns ();
   self->next_counts_ns = self->start_ns + CPROF_NS_PER_S;

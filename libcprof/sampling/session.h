@@ -23,6 +23,8 @@ typedef struct
   CprofMethod method;
   uint32_t hooks;      /* the CprofFeatureFlags that are wanted, whatever does the sampling */
   bool keeps_commands; /* the trace gets each process's command line */
+  uint64_t
+      heap_interval; /* with CPROF_FEATURE_HEAP: the mean bytes between samples, or 0 for all */
   /* Told of each warning, which the trace holds too if it is about the data. May be NULL. */
   void (*on_warning) (const char *message, void *data);
   void *data;

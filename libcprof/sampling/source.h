@@ -68,6 +68,9 @@ int cprof_perf_source_missed_cpu (const CprofSampleSource *source);
 
 /* timer-source.c */
 
+/* Makes @size bytes that a command can open by /proc, and maps them. Returns the descriptor, or a
+ * negative errno. */
+int cprof_shared_memory_new (const char *name, size_t size, void **memory);
 /* Makes a mailbox that asks the preloaded library for @features. Returns 0 or a negative errno. */
 int cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
                              CprofSampleSource **source);

@@ -145,3 +145,20 @@ cprof_stacks_intern (CprofStacks *stacks, CprofSeenProcess *process, const Cprof
     ok = push (stacks, &stack, intern_kernel_frame (stacks, kernel[i] - (i > 0)));
   return stack;
 }
+
+uint32_t
+cprof_stacks_truncated (CprofStacks *stacks)
+{
+  uint32_t stack = 0;
+
+  push (stacks, &stack, intern_truncated_frame (stacks));
+  return stack;
+}
+
+uint32_t
+cprof_stacks_extend (CprofStacks *stacks, CprofSeenProcess *process, uint32_t parent,
+                     const CprofUnwoundFrame *frame)
+{
+  push (stacks, &parent, intern_user_frame (stacks, process, frame));
+  return parent;
+}

@@ -25,3 +25,7 @@ void cprof_stacks_clear (CprofStacks *stacks);
  * come innermost first. It is 0 if the trace is full. */
 uint32_t cprof_stacks_intern (CprofStacks *stacks, CprofSeenProcess *process,
                               const CprofUnwound *user, const uint64_t *kernel, size_t n_kernel);
+/* These two build a stack from its outermost frame in. The first is the root of a cut one. */
+uint32_t cprof_stacks_truncated (CprofStacks *stacks);
+uint32_t cprof_stacks_extend (CprofStacks *stacks, CprofSeenProcess *process, uint32_t parent,
+                              const CprofUnwoundFrame *frame);

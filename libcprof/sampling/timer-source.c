@@ -157,20 +157,36 @@ free_source (CprofSampleSource *source)
   free (self);
 }
 
+int
+cprof_shared_memory_new (const char *name, size_t size, void **memory)
+{
+  struct rlimit limit;
+  int fd, error;
+
+  /* Going past the limit would raise SIGXFSZ. */
+  if (getrlimit (RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < size)
+    return -EFBIG;
+  if ((fd = memfd_create (name, MFD_CLOEXEC | MFD_ALLOW_SEALING)) < 0)
+    return -errno;
+  if (ftruncate (fd, size) == 0
+      && (*memory = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)) != MAP_FAILED)
+    {
+      fcntl (fd, F_ADD_SEALS, F_SEAL_SHRINK);
+      return fd;
+    }
+  error = errno;
+  close (fd);
+  return -error;
+}
+
 static int
 make_mailbox (TimerSource *self)
 {
-  struct rlimit limit;
+  void *memory = MAP_FAILED;
 
-  /* Going past the limit would raise SIGXFSZ. */
-  if (getrlimit (RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < self->size)
-    return -EFBIG;
-  self->fd = memfd_create ("cprof-mailbox", MFD_CLOEXEC | MFD_ALLOW_SEALING);
-  if (self->fd < 0 || ftruncate (self->fd, self->size) != 0)
-    return -errno;
-  fcntl (self->fd, F_ADD_SEALS, F_SEAL_SHRINK);
-  self->mailbox = mmap (NULL, self->size, PROT_READ | PROT_WRITE, MAP_SHARED, self->fd, 0);
-  return self->mailbox != MAP_FAILED ? 0 : -errno;
+  self->fd = cprof_shared_memory_new ("cprof-mailbox", self->size, &memory);
+  self->mailbox = memory;
+  return self->fd < 0 ? self->fd : 0;
 }
 
 /* The command inherits our seccomp filters, as in a container. A child tries on them those system

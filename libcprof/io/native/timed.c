@@ -267,11 +267,19 @@ take_heap_run (CprofReadContext *self, const CprofRecord *run)
   CprofTask *thread = thread_of (self, run->thread, NULL);
   CprofEvent event = { .thread = thread->number, .site = CPROF_NONE };
   CprofHeapEntry entry = { .time_ns = run->time_ns };
+  uint32_t thread_id = run->thread;
 
   while (next != end)
     {
       if (!cprof_heap_entry_decode (&next, end, &entry) || entry.time_ns > CPROF_MAX_TIME_NS)
         return false;
+      if (entry.form == CPROF_HEAP_FORM_THREAD)
+        {
+          cprof_read_saw (self, thread, event.time_ns);
+          thread = thread_of (self, thread_id = entry.block, NULL);
+          event.thread = thread->number;
+          continue;
+        }
       event.kind = entry.form == CPROF_HEAP_FORM_ALLOC ? CPROF_EVENT_ALLOC : CPROF_EVENT_FREE;
       event.time_ns = MAX (entry.time_ns, 0);
       event.flags = entry.form == CPROF_HEAP_FORM_TEMPORARY ? CPROF_FREE_TEMPORARY : 0;
@@ -283,7 +291,7 @@ take_heap_run (CprofReadContext *self, const CprofRecord *run)
         {
           CprofRecord record = cprof_event_to_record (&event, event.kind);
 
-          record.thread = run->thread;
+          record.thread = thread_id;
           record.site = 0;
           record.stack = entry.stack;
           take_record (self, &record);

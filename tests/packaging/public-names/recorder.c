@@ -25,6 +25,8 @@ record (const char *text, uint64_t number)
   cprof_frame ();
   cprof_async_begin (text, number);
   cprof_async_end (text, number);
+  cprof_heap_alloc (text, text, 1);
+  cprof_heap_free (text, text);
   cprof_flow_out (number);
   cprof_flow_in (number);
 }

@@ -1,0 +1,142 @@
+/* Stands in for the malloc() family. Each call goes on to the same function of the allocator that
+ * the program would have used. */
+#include "preload/heap.h"
+
+#include <malloc.h>
+#include <stdlib.h>
+
+/* From C23. Any allocator may treat them as free(). */
+void free_sized (void *block, size_t size);
+void free_aligned_sized (void *block, size_t alignment, size_t size);
+
+CPROF_DECLARE_REAL (aligned_alloc);
+CPROF_DECLARE_REAL (calloc);
+CPROF_DECLARE_REAL (free);
+CPROF_DECLARE_REAL (malloc);
+CPROF_DECLARE_REAL (memalign);
+CPROF_DECLARE_REAL (posix_memalign);
+CPROF_DECLARE_REAL (pvalloc);
+CPROF_DECLARE_REAL (realloc);
+CPROF_DECLARE_REAL (reallocarray);
+CPROF_DECLARE_REAL (valloc);
+
+/* The program may have its own. */
+static void
+free_as_program (void *block)
+{
+  static void (*first_free) (void *);
+
+  if (__atomic_load_n (&first_free, __ATOMIC_RELAXED) == NULL)
+    __atomic_store_n (&first_free, cprof_real_first ("free"), __ATOMIC_RELAXED);
+  first_free (block);
+}
+
+/* A size of 0 frees the block, whatever is returned. */
+static inline __attribute__ ((always_inline)) void *
+end_resize (void *block, const void *old, bool was_recorded, bool is_empty)
+{
+  if (block == NULL && was_recorded && !is_empty)
+    cprof_heap_take_back (old);
+  return block;
+}
+
+/* The C library's headers give the parameters of the functions below reserved names.
+ * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
+
+CPROF_EXPORT void *
+malloc (size_t size)
+{
+  return cprof_heap_note_alloc (CPROF_REAL (malloc) (size), size);
+}
+
+static __attribute__ ((noinline)) void
+free_slowly (void *block)
+{
+  cprof_heap_note_free (block);
+  CPROF_REAL (free) (block);
+}
+
+/* Nothing but calls in tail position, so that it needs no frame. */
+CPROF_EXPORT void
+free (void *block)
+{
+  void (*real) (void *) = __atomic_load_n (&real_free.address, __ATOMIC_RELAXED);
+
+  if (__builtin_expect (real == NULL || cprof_heap_may_be_sampled ((uintptr_t) block), 0))
+    free_slowly (block);
+  else
+    real (block);
+}
+
+CPROF_EXPORT void
+free_sized (void *block, size_t size)
+{
+  free_as_program (block);
+}
+
+CPROF_EXPORT void
+free_aligned_sized (void *block, size_t alignment, size_t size)
+{
+  free_as_program (block);
+}
+
+CPROF_EXPORT void *
+calloc (size_t n, size_t size)
+{
+  return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (calloc) (n, size), n * size);
+}
+
+/* The old block is noted first, since another thread may get its address before this returns. */
+CPROF_EXPORT void *
+realloc (void *old, size_t size)
+{
+  bool was_recorded = cprof_heap_note_free (old);
+
+  return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (realloc) (old, size), size), old,
+                     was_recorded, size == 0);
+}
+
+CPROF_EXPORT void *
+reallocarray (void *old, size_t n, size_t size)
+{
+  bool was_recorded = cprof_heap_note_free (old);
+
+  return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (reallocarray) (old, n, size), n * size), old,
+                     was_recorded, n == 0 || size == 0);
+}
+
+CPROF_EXPORT void *
+aligned_alloc (size_t alignment, size_t size)
+{
+  return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (aligned_alloc) (alignment, size), size);
+}
+
+CPROF_EXPORT void *
+memalign (size_t alignment, size_t size)
+{
+  return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (memalign) (alignment, size), size);
+}
+
+CPROF_EXPORT int
+posix_memalign (void **block, size_t alignment, size_t size)
+{
+  int result;
+
+  CPROF_HEAP_NOTE_ONCE (
+      (result = CPROF_REAL (posix_memalign) (block, alignment, size)) == 0 ? *block : NULL, size);
+  return result;
+}
+
+CPROF_EXPORT void *
+valloc (size_t size)
+{
+  return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (valloc) (size), size);
+}
+
+CPROF_EXPORT void *
+pvalloc (size_t size)
+{
+  return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (pvalloc) (size), size);
+}
+
+/* NOLINTEND(readability-inconsistent-declaration-parameter-name) */

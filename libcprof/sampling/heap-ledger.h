@@ -1,0 +1,71 @@
+/* A ledger: one process's live blocks. It numbers them, drops the frees of blocks that it never
+ * saw, and writes the heap's events. */
+#pragma once
+
+#include "base/map.h"
+#include "format/heap-run.h"
+#include "record/writer.h"
+
+/* Where all ledgers write. Set writer and interval, and leave the rest zero. */
+typedef struct
+{
+  CprofWriter *writer;
+  uint64_t interval;
+  int64_t last_ns; /* of the latest event */
+
+  /* The run that is being filled. */
+  int64_t run_start_ns;
+  uint32_t run_first_thread;
+  uint32_t run_thread;
+  size_t run_size;
+  uint8_t run[2048];
+} CprofHeapOutput;
+
+typedef struct
+{
+  uint64_t bytes;
+  uint32_t stack; /* in an unused entry, the next unused number */
+} CprofLedgerBlock;
+
+typedef struct
+{
+  uint64_t start;
+  uint64_t end;
+  uint32_t number;
+} CprofLedgerMapping;
+
+/* Set output, and leave the rest zero. Whoever calls a function sets thread and time_ns first. */
+typedef struct
+{
+  CprofHeapOutput *output;
+  uint32_t thread;
+  int64_t time_ns;
+
+  CprofMap numbers;         /* of malloc()'s blocks, by address */
+  CprofMap pools;           /* a map like that for each pool, by site */
+  CprofLedgerBlock *blocks; /* by number, from 1 */
+  size_t n_blocks;
+  size_t blocks_capacity;
+  uint32_t unused;
+  CprofLedgerMapping *mappings; /* sorted */
+  size_t n_mappings;
+  size_t mappings_capacity;
+  uint64_t n_lost; /* for lack of memory */
+} CprofHeapLedger;
+
+void cprof_heap_output_flush (CprofHeapOutput *output);
+
+/* A @pool is a site, or 0 for malloc(). @flags are those of the event. */
+void cprof_heap_ledger_alloc (CprofHeapLedger *ledger, uint32_t pool, uint64_t address,
+                              CprofLedgerBlock block, uint32_t flags);
+/* Returns false if there is no such block, and otherwise sets @freed. */
+bool cprof_heap_ledger_free (CprofHeapLedger *ledger, uint32_t pool, uint64_t address,
+                             uint32_t flags, CprofLedgerBlock *freed);
+
+void cprof_heap_ledger_map (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block);
+/* Returns whether any mapping lay there. */
+bool cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size);
+
+void cprof_heap_ledger_count (CprofHeapLedger *ledger, uint64_t n_calls, uint64_t n_bytes);
+/* Writes the end, and frees what @ledger holds. */
+void cprof_heap_ledger_end (CprofHeapLedger *ledger, uint32_t flags);
