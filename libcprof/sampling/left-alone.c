@@ -1,6 +1,7 @@
 /* Says why the preloaded library left programs alone. */
 #include "sampling/left-alone.h"
 
+#include <stdbool.h>
 #include <stdio.h>
 
 #define WHOLLY ", with no samples: "
@@ -51,17 +52,40 @@ static const struct
                                   "the CPU timers' signal" TRY_PERF },
   [CPROF_REASON_NO_TIMER] = { "preload.timer", " in threads for which the kernel refused a CPU "
                                                "timer; see `ulimit -i`" },
+  [CPROF_REASON_SANITIZED_HEAP] = { "heap.sanitizer",
+                                    " by --heap: its allocator is a sanitizer's" },
+  [CPROF_REASON_OWN_ALLOCATOR] = { "heap.allocator",
+                                   " by --heap, but for its pools and mappings: its malloc is "
+                                   "linked into it, or is preloaded ahead of cprof's" },
+  [CPROF_REASON_NAMESPACE] = { "heap.namespace", " by --heap: it runs in another PID or time "
+                                                 "namespace; run cprof in there" },
 };
+
+static const char *
+name_hooks (uint32_t features)
+{
+  if (!(features & CPROF_FEATURE_HEAP))
+    return " by --locks";
+  return features == CPROF_FEATURE_HEAP ? " by --heap" : " by --heap and --locks";
+}
 
 const char *
 cprof_left_alone_explain (const CprofMailbox *mailbox, CprofReason reason, char *message,
                           size_t size)
 {
   CprofReasonNote note = mailbox->notes[reason];
+  const char *text = wordings[reason].text, *advice;
+  bool is_for_hooks = !(mailbox->features & CPROF_FEATURE_TIMERS) && reason < CPROF_REASON_SIGNAL;
 
   if (!note.is_used || wordings[reason].key == NULL)
     return NULL;
-  snprintf (message, size, "%.*s%s is left alone%s", (int) sizeof note.program, note.program,
-            note.has_others ? ", among others," : "", wordings[reason].text);
+  /* Beside perf, it loses no samples. */
+  advice = is_for_hooks ? strstr (text, TRY_PERF) : NULL;
+  if (is_for_hooks && strncmp (text, WHOLLY, strlen (WHOLLY)) == 0)
+    text = strchr (text, ':');
+  snprintf (message, size, "%.*s%s is left alone%s%.*s", (int) sizeof note.program, note.program,
+            note.has_others ? ", among others," : "",
+            is_for_hooks ? name_hooks (mailbox->features) : "",
+            (int) (advice != NULL ? (size_t) (advice - text) : strlen (text)), text);
   return wordings[reason].key;
 }
