@@ -18,8 +18,10 @@ redirect (const char *path)
   return strncmp (path, "/sys/", 5) == 0 && access (path + 1, F_OK) == 0 ? path + 1 : path;
 }
 
+DIR *open_folder (const char *path) __asm__("opendir");
+
 DIR *
-opendir (const char *path)
+open_folder (const char *path)
 {
   return fdopendir (openat (AT_FDCWD, redirect (path), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
 }
