@@ -37,7 +37,7 @@ cprof_exe = executable(
   'cprof',
   cli_sources,
   c_args: preload_c_args,
-  dependencies: [private_dep, cprof_trace_dep, cprof_sampling_dep],
+  dependencies: [private_dep, cprof_trace_dep, cprof_sampling_dep, rust_demangler_dep],
   install: true,
 )
 

@@ -68,4 +68,4 @@ viewer_dep = declare_dependency(
   dependencies: [viewer_paint_dep, toolkit_dep],
 )
 
-viewer_exe = executable('cprof-viewer', 'main.c', dependencies: viewer_dep, install: true)
+viewer_exe = executable('cprof-viewer', 'main.c', dependencies: [viewer_dep, rust_demangler_dep], install: true)

@@ -4,6 +4,7 @@
 #include "cprof-trace.h"
 #include "events/frame-kind.h"
 #include "events/site-cache.h"
+#include "symbols/rust-names.h"
 #include "util/pair-map.h"
 #include "util/stable-array.h"
 
@@ -235,8 +236,12 @@ cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site)
   CprofSite key = *site;
   CprofSite *stored;
   gpointer found;
+  char *rust_name = NULL;
 
-  key.name = cprof_catalog_intern (catalog, site->name != NULL ? site->name : "", -1);
+  if ((site->flags & CPROF_SITE_FRAME) && site->name != NULL)
+    rust_name = cprof_rust_demangle (site->name);
+  key.name = cprof_catalog_intern (catalog, rust_name ?: site->name ?: "", -1);
+  free (rust_name);
   key.subsystem = intern_optional (catalog, site->subsystem);
   key.module = intern_optional (catalog, site->module);
   key.file = intern_optional (catalog, site->file);

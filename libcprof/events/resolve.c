@@ -3,6 +3,7 @@
 
 #include "cprof-trace.h"
 #include "events/site-cache.h"
+#include "symbols/names.h"
 #include "symbols/short-name.h"
 
 #include <stdlib.h>
@@ -72,6 +73,25 @@ dup_without_arguments (const char *short_name)
   return g_string_free (bare, FALSE);
 }
 
+/* "a [folded with b and 2 more]" answers to "a" and to "b". */
+static Fit
+fit_folded (const char *text, const char *name)
+{
+  const char *mark = strstr (text, CPROF_FOLDED_MARK);
+  g_autofree char *first = NULL;
+  g_autofree char *second = NULL;
+  Fit fit, other;
+
+  if (mark == NULL || strstr (name, CPROF_FOLDED_MARK) != NULL)
+    return fit_text (text, name);
+  first = g_strndup (text, mark - text);
+  text = mark + strlen (CPROF_FOLDED_MARK);
+  second = g_strndup (text, (strstr (text, " and ") ?: strrchr (text, ']') ?: text) - text);
+  fit = fit_text (first, name);
+  other = fit_text (second, name);
+  return MAX (fit, other);
+}
+
 static Fit
 fit_site (CprofCatalog *catalog, CprofResolveKind kind, const char *name, uint32_t number)
 {
@@ -84,7 +104,7 @@ fit_site (CprofCatalog *catalog, CprofResolveKind kind, const char *name, uint32
   if (kind == CPROF_RESOLVE_SECTION || g_str_equal (site->name, name))
     return fit_text (site->name, name);
   bare = dup_without_arguments (cprof_site_short_name (catalog, number));
-  fit = fit_text (bare, name);
+  fit = fit_folded (bare, name);
   if (strpbrk (name, "<(") == NULL)
     return fit;
   other = fit_text (cprof_site_short_name (catalog, number), name)

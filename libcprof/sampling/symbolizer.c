@@ -77,6 +77,7 @@ struct CprofSymbolizer
   bool has_read_kernel;
   CprofMap jit_tables; /* by pid */
   Request *postponed;
+  bool has_warned[CPROF_N_DEBUG_PROBLEMS];
 };
 
 static bool
@@ -164,6 +165,45 @@ write_chain (CprofSymbolizer *symbolizer, uint32_t frame, const CprofSymbolFrame
     }
 }
 
+/* Names the first module with each problem. */
+static void
+warn_of_problem (CprofSymbolizer *symbolizer, const Source *source)
+{
+  static const struct
+  {
+    const char *key;
+    const char *text;
+  } warnings[CPROF_N_DEBUG_PROBLEMS] = {
+    [CPROF_DEBUG_ZSTD] = { "debug-zstd",
+                           "has no lines or inlined calls: its debug information is compressed "
+                           "with zstd, which the installed libelf cannot read. Build with "
+                           "-gz=zlib, or install elfutils 0.189 or later." },
+    [CPROF_DEBUG_NO_SHARED_FILE] = { "debug-dwz",
+                                     "has no lines or inlined calls: the file that dwz moved a "
+                                     "part "
+                                     "of its debug information to was not found. Install the whole "
+                                     "debug package, or set CPROF_DEBUG_PATH." },
+    [CPROF_DEBUG_NO_DWO] = { "debug-dwo",
+                             "lacks inlined calls: a .dwo file of -gsplit-dwarf is missing, is "
+                             "from "
+                             "another build, or has a form that the installed libdw cannot read. "
+                             "Record it in its build folder, or build without that flag." },
+    [CPROF_DEBUG_PACKAGE] = { "debug-dwp", "lacks inlined calls: its .dwp package could not be "
+                                           "read, which takes "
+                                           "elfutils 0.191 or later. Keep the .dwo files too." },
+  };
+  CprofDebugProblem problem = cprof_module_problem (source->module);
+  char text[PATH_MAX + 512];
+
+  if (problem == CPROF_DEBUG_FINE || symbolizer->has_warned[problem])
+    return;
+  symbolizer->has_warned[problem] = true;
+  snprintf (text, sizeof text, "%.*s %s", PATH_MAX, source->path, warnings[problem].text);
+  cprof_writer_add (symbolizer->writer, &(CprofRecord){ .kind = CPROF_RECORD_WARNING,
+                                                        .name = cprof_bytes (warnings[problem].key),
+                                                        .text = cprof_bytes (text) });
+}
+
 static const char *
 look_up_kernel (CprofSymbolizer *symbolizer, uint64_t address)
 {
@@ -206,6 +246,7 @@ serve (CprofSymbolizer *symbolizer, const Request *request)
           size_t n_links = cprof_module_lookup (module, request->address, &chain);
 
           write_chain (symbolizer, request->frame, chain, n_links);
+          warn_of_problem (symbolizer, request->source);
         }
       return true;
     }

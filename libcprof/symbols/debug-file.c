@@ -56,7 +56,7 @@ has_names (const CprofElfFile *file)
 static CprofElfFile *
 try_file (const Wanted *wanted, const char *path)
 {
-  CprofElfFile *file = cprof_elf_file_open (path, wanted->build_id, CPROF_ELF_WHOLE);
+  CprofElfFile *file = cprof_elf_file_open (path, wanted->build_id, wanted->search->access);
 
   if (file == NULL
       || ((wanted->build_id.size != 0 || checksum (file->elf) == wanted->crc)

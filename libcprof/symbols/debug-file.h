@@ -12,6 +12,7 @@ typedef struct
    * unknown. Returning false gives the download up. May be NULL. */
   bool (*on_download) (uint64_t n_bytes_done, uint64_t n_bytes, void *data);
   void *data;
+  CprofElfAccess access;
 } CprofFileSearch;
 
 /* These return NULL if they find no file that is known to match. */

@@ -58,12 +58,15 @@ cprof_debug_info_clear (CprofDebugInfo *info)
   for (size_t i = 0; i < info->n_units; i++)
     {
       free (info->units[i].scopes);
+      cprof_map_clear (&info->units[i].whole_copies, NULL);
       cprof_ranges_clear (&info->units[i].scope_ranges);
     }
   free (info->units);
   cprof_ranges_clear (&info->unit_ranges);
   cprof_name_cache_clear (&info->names);
   cprof_name_cache_clear (&info->paths);
+  cprof_name_cache_clear (&info->folded_names);
+  free (info->definitions);
   *info = (CprofDebugInfo){ 0 };
 }
 
@@ -121,18 +124,52 @@ index_children (CprofUnit *unit, Dwarf_Die *parent, uint32_t caller, uint32_t de
   while (dwarf_siblingof (&die, &die) == 0);
 }
 
+/* Compilers list a function's main piece first. */
+static uint64_t
+find_entry (Dwarf_Die *function)
+{
+  Dwarf_Addr base, start, end;
+
+  return dwarf_ranges (function, 0, &base, &start, &end) > 0 ? start : 0;
+}
+
+static bool
+is_whole_function (CprofDebugInfo *info, uint64_t address)
+{
+  const CprofElfSymbol *symbol = cprof_elf_symbols_find (info->symbols, address);
+
+  return symbol != NULL && strchr (symbol->name, '.') == NULL;
+}
+
+static void
+index_whole_copies (CprofDebugInfo *info, CprofUnit *unit)
+{
+  for (uint32_t i = 0; i < unit->n_scopes; i++)
+    {
+      Dwarf_Die *die = &unit->scopes[i].die, origin;
+
+      if (unit->scopes[i].caller == NO_SCOPE
+          && cprof_die_follow (die, DW_AT_abstract_origin, &origin)
+          && is_whole_function (info, find_entry (die)))
+        cprof_map_set_number (&unit->whole_copies, (uintptr_t) origin.addr, i + 1);
+    }
+}
+
 static uint32_t
-find_scope (CprofUnit *unit, uint64_t address)
+find_scope (CprofDebugInfo *info, CprofUnit *unit, uint64_t address)
 {
   const CprofRange *range;
 
   if (!unit->is_indexed)
     {
       Dwarf_Die split = { 0 };
+      uint8_t type = 0;
 
       /* With -gsplit-dwarf the functions are in a .dwo file. */
-      dwarf_cu_info (unit->die.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+      dwarf_cu_info (unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
+      info->lacks_split_unit |= type == DW_UT_skeleton && split.addr == NULL;
       index_children (unit, split.addr != NULL ? &split : &unit->die, NO_SCOPE, 0);
+      index_whole_copies (info, unit);
       unit->is_indexed = true;
     }
   range = cprof_ranges_find (&unit->scope_ranges, address);
@@ -154,6 +191,31 @@ append (CprofFrames *frames, CprofSymbolFrame frame)
     frames->items[frames->n_items++] = frame;
 }
 
+/* A function's symbol may be another name than its entry has, as "free" is for __libc_free. Its
+ * inlined calls, clones and pieces must go by that too. Returns NULL if it has no symbol. */
+static const char *
+find_symbol (CprofDebugInfo *info, CprofUnit *unit, const CprofScope *scope, uint64_t address)
+{
+  bool is_inlined = scope->caller != NO_SCOPE;
+  Dwarf_Die die = scope->die, origin;
+  uint32_t copy = 0;
+
+  if (!is_inlined && is_whole_function (info, address))
+    return cprof_elf_symbols_name (info->symbols, &info->names, address);
+  if (cprof_die_follow (&die, DW_AT_abstract_origin, &origin))
+    copy = cprof_map_find (&unit->whole_copies, (uintptr_t) origin.addr)->number;
+  if (copy != 0 || !is_inlined)
+    {
+      uint64_t entry = find_entry (copy != 0 ? &unit->scopes[copy - 1].die : &die);
+      const char *name = cprof_elf_symbols_name (info->symbols, &info->names, entry);
+
+      /* The symbol of folded code may be another function's. */
+      if (cprof_folded_name (info, entry, name) == NULL)
+        return name;
+    }
+  return NULL;
+}
+
 /* Completes @frame, which has its place, as a frame of the function @die. */
 static void
 describe_function (CprofDebugInfo *info, const CprofUnit *unit, Dwarf_Die *die, const char *symbol,
@@ -163,7 +225,7 @@ describe_function (CprofDebugInfo *info, const CprofUnit *unit, Dwarf_Die *die, 
   const char *file =
       cprof_source_path_of (info, unit, dwarf_attr_integrate (die, DW_AT_decl_file, &attribute));
 
-  frame->name = cprof_die_name (&info->names, die, frame->is_inlined ? NULL : symbol);
+  frame->name = cprof_die_name (&info->names, die, symbol);
   frame->is_artificial = cprof_die_is_artificial (die);
   if (frame->file == NULL)
     frame->file = file;
@@ -191,7 +253,7 @@ cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char *sym
       frame.line = frame.file != NULL ? line : 0;
     }
 
-  index = find_scope (unit, address);
+  index = find_scope (info, unit, address);
   if (index == NO_SCOPE)
     append (frames, frame);
   for (; index != NO_SCOPE; index = unit->scopes[index].caller)
@@ -200,7 +262,13 @@ cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char *sym
       Dwarf_Attribute attribute;
 
       frame.is_inlined = unit->scopes[index].caller != NO_SCOPE;
-      describe_function (info, unit, die, symbol, &frame);
+      describe_function (info, unit, die,
+                         cprof_die_mangled_name (die) == NULL
+                             ? find_symbol (info, unit, &unit->scopes[index], address)
+                             : NULL,
+                         &frame);
+      if (frame.name == NULL && !frame.is_inlined)
+        frame.name = symbol;
       append (frames, frame);
 
       /* An inlined call says where its caller is. */

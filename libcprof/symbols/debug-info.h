@@ -1,6 +1,7 @@
 /* What DWARF says about an address: its functions, inlined or not, and their files and lines. */
 #pragma once
 
+#include "symbols/elf-symbols.h"
 #include "symbols/module.h"
 #include "symbols/names.h"
 #include "symbols/ranges.h"
@@ -20,6 +21,7 @@ typedef struct
   CprofScope *scopes;
   size_t n_scopes;
   CprofRanges scope_ranges;
+  CprofMap whole_copies; /* the scope, plus 1, of each inlined function's real copy, by its entry */
 } CprofUnit;
 
 typedef struct
@@ -29,6 +31,14 @@ typedef struct
   CprofRanges unit_ranges;
   CprofNameCache names;
   CprofNameCache paths;
+  CprofElfSymbols *symbols; /* the module's: set it before a look-up */
+  bool lacks_split_unit;    /* a look-up has needed a .dwo file that could not be read */
+
+  /* For folded.c. */
+  CprofNameCache folded_names;
+  const char **definitions;
+  size_t n_definitions;
+  bool has_listed_definitions;
 } CprofDebugInfo;
 
 /* A growing list of frames. */
@@ -48,9 +58,23 @@ CprofUnit *cprof_debug_info_unit (CprofDebugInfo *info, uint64_t address);
 void cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char *symbol,
                               CprofFrames *frames);
 
-/* Returns the name of the function or inlined call @die. @symbol is as above, and NULL for an
- * inlined call. */
+/* Returns @name, that of the real function at @address, with CPROF_FOLDED_MARK and the others that
+ * share its code. Returns NULL if there are none. */
+const char *cprof_folded_name (CprofDebugInfo *info, uint64_t address, const char *name);
+
+/* Returns the name of the function or inlined call @die. @symbol is the readable name of the
+ * function's ELF symbol, or NULL. */
 const char *cprof_die_name (CprofNameCache *names, Dwarf_Die *die, const char *symbol);
+/* Returns the name that demangling would give a C++ function, or nearly; free() it. */
+char *cprof_die_spell (CprofNameCache *names, Dwarf_Die *function);
+/* Returns NULL for a function that has none. */
+const char *cprof_die_mangled_name (Dwarf_Die *die);
+/* Whether a C++ function with no mangled name goes without its scopes and parameters. */
+bool cprof_die_has_plain_name (Dwarf_Die *die);
+/* Returns the entry that stands inside the namespace or class of @die. */
+Dwarf_Die cprof_die_declaration (Dwarf_Die die);
+/* Sets @target, which may be @die, to what the attribute @name refers to, if @die has it. */
+bool cprof_die_follow (Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 
 /* See CprofSymbolFrame.is_artificial. */
 bool cprof_die_is_artificial (Dwarf_Die *die);

@@ -2,8 +2,6 @@
 #include "symbols/debug-info.h"
 
 #include <dwarf.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* Bounds the walks through a damaged file. */
@@ -17,119 +15,101 @@ read_string (Dwarf_Die *die, unsigned int name)
   return dwarf_formstring (dwarf_attr_integrate (die, name, &attribute));
 }
 
-/* The entry that stands inside the function's namespace or class. */
-static Dwarf_Die
-find_declaration (Dwarf_Die die)
+bool
+cprof_die_follow (Dwarf_Die *die, unsigned int name, Dwarf_Die *target)
 {
-  for (int i = 0; i < MAX_STEPS; i++)
-    {
-      Dwarf_Attribute attribute;
-      Dwarf_Die next;
+  Dwarf_Attribute attribute;
 
-      if ((dwarf_attr (&die, DW_AT_abstract_origin, &attribute) == NULL
-           && dwarf_attr (&die, DW_AT_specification, &attribute) == NULL)
-          || dwarf_formref_die (&attribute, &next) == NULL)
-        break;
-      die = next;
-    }
+  return dwarf_attr (die, name, &attribute) != NULL
+         && dwarf_formref_die (&attribute, target) != NULL;
+}
+
+Dwarf_Die
+cprof_die_declaration (Dwarf_Die die)
+{
+  Dwarf_Die next;
+
+  for (int i = 0; i < MAX_STEPS
+                  && (cprof_die_follow (&die, DW_AT_abstract_origin, &next)
+                      || cprof_die_follow (&die, DW_AT_specification, &next));
+       i++)
+    die = next;
   return die;
 }
 
-static bool
-is_cplusplus (Dwarf_Die *die)
+const char *
+cprof_die_mangled_name (Dwarf_Die *die)
 {
-  Dwarf_Die unit;
-  int language = dwarf_diecu (die, &unit, NULL, NULL) != NULL ? dwarf_srclang (&unit) : -1;
+  const char *name = read_string (die, DW_AT_linkage_name)
+                         ?: read_string (die, DW_AT_MIPS_linkage_name) ?: dwarf_diename (die);
 
+  return cprof_name_is_mangled (name) ? name : NULL;
+}
+
+static bool
+is_cplusplus (int language)
+{
   return language == DW_LANG_C_plus_plus || language == DW_LANG_C_plus_plus_03
          || language == DW_LANG_C_plus_plus_11 || language == DW_LANG_C_plus_plus_14;
 }
 
+/* A unit built with -g1 lists nothing but functions and variables: no scopes and no parameters. */
 static bool
-is_class (Dwarf_Die *die)
-{
-  int tag = dwarf_tag (die);
-
-  return tag == DW_TAG_class_type || tag == DW_TAG_structure_type || tag == DW_TAG_union_type;
-}
-
-/* Moves @scope to its child that is or holds @target, counting the unnamed classes up to there. */
-static bool
-step_towards (Dwarf_Die *scope, const Dwarf_Die *target, unsigned int *n_unnamed)
+is_described_in_full (Dwarf_Die *unit)
 {
   Dwarf_Die child;
 
-  if (dwarf_child (scope, &child) != 0)
-    return false;
-  do
-    {
-      *scope = child;
-      *n_unnamed += is_class (&child) && dwarf_diename (&child) == NULL;
-    }
-  while (dwarf_siblingof (&child, &child) == 0 && child.addr <= target->addr);
-  return true;
+  for (int more = dwarf_child (unit, &child); more == 0; more = dwarf_siblingof (&child, &child))
+    if (dwarf_tag (&child) != DW_TAG_subprogram && dwarf_tag (&child) != DW_TAG_variable)
+      return true;
+  return false;
 }
 
-/* Entries have no link to their parents, so the way is found from the unit down. */
-static char *
-qualify (Dwarf_Die *declaration, const char *name)
+bool
+cprof_die_has_plain_name (Dwarf_Die *die)
 {
-  bool is_call = strncmp (name, "operator()", strlen ("operator()")) == 0;
-  unsigned int n_unnamed = 0;
-  char *text = NULL;
-  size_t size;
-  FILE *out = open_memstream (&text, &size);
-  Dwarf_Die scope;
+  const char *name = dwarf_diename (die);
 
-  if (out == NULL)
-    return NULL;
-
-  dwarf_diecu (declaration, &scope, NULL, NULL);
-  for (int i = 0; i < MAX_STEPS && step_towards (&scope, declaration, &n_unnamed)
-                  && scope.addr != declaration->addr;
-       i++)
-    {
-      const char *part = dwarf_diename (&scope);
-
-      if (part != NULL)
-        fprintf (out, "%s::", part);
-      else if (dwarf_tag (&scope) == DW_TAG_namespace)
-        fputs ("(anonymous namespace)::", out);
-      else if (is_class (&scope))
-        fprintf (out, "{%s#%u}::", is_call ? "lambda" : "unnamed type", n_unnamed);
-      if (dwarf_tag (&scope) != DW_TAG_lexical_block)
-        n_unnamed = 0;
-    }
-  fputs (name, out);
-  fclose (out);
-  return text;
+  /* What is public and still has no mangled name is main(), or extern "C". */
+  return name == NULL || strncmp (name, "_GLOBAL__", strlen ("_GLOBAL__")) == 0
+         || (dwarf_hasattr_integrate (die, DW_AT_external) && strpbrk (name, "<(~ ") == NULL
+             && !dwarf_hasattr_integrate (die, DW_AT_object_pointer));
 }
 
 const char *
 cprof_die_name (CprofNameCache *names, Dwarf_Die *die, const char *symbol)
 {
-  const char *linkage_name = read_string (die, DW_AT_linkage_name);
-  const char *name = read_string (die, DW_AT_name);
-  const char *qualified;
-  Dwarf_Die declaration;
+  const char *mangled = cprof_die_mangled_name (die), *name, *spelt;
+  Dwarf_Die declaration, unit;
+  int language;
 
-  if (linkage_name == NULL)
-    linkage_name = read_string (die, DW_AT_MIPS_linkage_name);
-  if (cprof_name_is_mangled (linkage_name))
-    return cprof_name_readable (names, linkage_name);
-
-  declaration = find_declaration (*die);
-  if (name == NULL || !is_cplusplus (&declaration))
-    return symbol != NULL ? symbol : name;
-
-  /* GCC records no mangled name for what is local to a file. The symbol has one, but the function's
-   * inlined copies have no symbol, and must not pass for another function. */
-  if (symbol != NULL && !dwarf_hasattr_integrate (die, DW_AT_inline))
+  if (mangled != NULL)
+    return cprof_name_readable (names, mangled);
+  name = dwarf_diename (die);
+  if (name == NULL)
     return symbol;
-  qualified = cprof_name_cache_find (names, declaration.addr);
-  if (qualified == NULL)
-    qualified = cprof_name_cache_keep (names, declaration.addr, qualify (&declaration, name));
-  return qualified != NULL ? qualified : name;
+
+  declaration = cprof_die_declaration (*die);
+  language = dwarf_diecu (&declaration, &unit, NULL, NULL) != NULL ? dwarf_srclang (&unit) : -1;
+  if (language == DW_LANG_Go)
+    return name;
+  if (!is_cplusplus (language) || cprof_die_has_plain_name (die))
+    {
+      /* Whatever follows a dot marks a clone, such as "parse.avx2". */
+      bool is_clone = symbol != NULL && strncmp (symbol, name, strlen (name)) == 0
+                      && symbol[strlen (name)] == '.';
+
+      return symbol != NULL && !is_clone ? symbol : cprof_name_readable (names, name);
+    }
+
+  /* GCC records no mangled name for what is local to a file. The symbol has one, but a build that
+   * inlines every call has no symbol, and its function must not pass for another. */
+  spelt = cprof_name_cache_find (names, declaration.addr);
+  if (spelt == NULL && symbol != NULL && !is_described_in_full (&unit))
+    return symbol;
+  if (spelt == NULL)
+    spelt = cprof_name_cache_keep (names, declaration.addr, cprof_die_spell (names, &declaration));
+  return spelt != NULL ? spelt : name;
 }
 
 /* Compilers also mark lambdas, OpenMP regions, coroutines and the initializers of globals, which

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* `cp` overwrites a file in place, which shows through a mapping. Copying rules that out, but costs
@@ -36,8 +38,6 @@ copy_vdso (CprofElfFile *file)
 static int
 read_file (CprofElfFile *file, CprofElfAccess access)
 {
-  size_t size;
-
   /* A path from a trace may name a pipe or a device, which even opening could disturb. */
   if (stat (file->path, &file->status) != 0)
     return errno;
@@ -47,28 +47,12 @@ read_file (CprofElfFile *file, CprofElfAccess access)
   if (file->fd < 0 || fstat (file->fd, &file->status) != 0)
     return errno;
 
-  size = file->status.st_size;
-  if (access == CPROF_ELF_LAZY || size > MAX_COPIED_SIZE)
-    {
-      file->elf =
-          elf_begin (file->fd, access == CPROF_ELF_LAZY ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
-      return 0;
-    }
-
-  file->image = malloc (size);
-  if (file->image == NULL)
-    return ENOMEM;
-  for (size_t done = 0; done < size;)
-    {
-      ssize_t n = TEMP_FAILURE_RETRY (read (file->fd, file->image + done, size - done));
-
-      if (n <= 0)
-        return EIO;
-      done += n;
-    }
-  close (file->fd);
-  file->fd = -1;
-  file->elf = elf_memory (file->image, size);
+  /* Even a copy is made through the descriptor, by which libdw finds the file's folder. */
+  file->is_copy = access == CPROF_ELF_WHOLE && file->status.st_size <= MAX_COPIED_SIZE;
+  file->elf = elf_begin (
+      file->fd, access == CPROF_ELF_LAZY || file->is_copy ? ELF_C_READ : ELF_C_READ_MMAP, NULL);
+  if (file->is_copy && elf_kind (file->elf) == ELF_K_ELF && elf_rawfile (file->elf, NULL) == NULL)
+    return EIO;
   return 0;
 }
 
@@ -112,6 +96,57 @@ cprof_elf_file_open (const char *path, CprofBuildId wanted, CprofElfAccess acces
   return NULL;
 }
 
+int
+cprof_memory_file_new (size_t size)
+{
+  struct rlimit limit;
+  int fd;
+
+  /* Even in memory, a file beyond the limit raises SIGXFSZ. */
+  if (getrlimit (RLIMIT_FSIZE, &limit) != 0 || size > limit.rlim_cur)
+    return -1;
+  fd = memfd_create ("cprof-elf", MFD_CLOEXEC);
+  if (fd < 0 || ftruncate (fd, (off_t) size) == 0)
+    return fd;
+  close (fd);
+  return -1;
+}
+
+CprofElfFile *
+cprof_elf_file_open_debugdata (const CprofElfFile *outer)
+{
+  GElf_Shdr header;
+  Elf_Scn *section = cprof_elf_file_section (outer, ".gnu_debugdata", &header);
+  Elf_Data *data = section != NULL ? elf_rawdata (section, NULL) : NULL;
+  int fd = data != NULL ? cprof_memory_file_new (data->d_size) : -1;
+  CprofElfFile *file = fd >= 0 ? malloc (sizeof *file) : NULL;
+
+  if (file == NULL)
+    {
+      if (fd >= 0)
+        close (fd);
+      return NULL;
+    }
+  /* libdw unpacks xz, but only from a descriptor. */
+  *file = (CprofElfFile){ .fd = fd, .is_copy = true };
+  if (pwrite (fd, data->d_buf, data->d_size, 0) == (ssize_t) data->d_size)
+    file->elf = dwelf_elf_begin (fd);
+  if (elf_kind (file->elf) == ELF_K_ELF)
+    return file;
+  cprof_elf_file_free (file);
+  return NULL;
+}
+
+void
+cprof_elf_file_release (CprofElfFile *file)
+{
+  if (file == NULL || !file->is_copy || file->fd < 0)
+    return;
+  elf_cntl (file->elf, ELF_C_FDDONE);
+  close (file->fd);
+  file->fd = -1;
+}
+
 void
 cprof_elf_file_free (CprofElfFile *file)
 {
@@ -137,7 +172,7 @@ cprof_elf_file_has_changed (const CprofElfFile *file)
 {
   struct stat status;
 
-  return file != NULL && file->fd >= 0
+  return file != NULL && file->fd >= 0 && !file->is_copy
          && (fstat (file->fd, &status) != 0 || !cprof_file_is_unchanged (&status, &file->status));
 }
 

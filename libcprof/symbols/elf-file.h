@@ -18,8 +18,9 @@ typedef struct
   Elf *elf;
   char *path;
   CprofBuildId build_id;
-  char *image;        /* a copy of the whole file, or NULL */
-  int fd;             /* -1 if there is a copy */
+  char *image;        /* the bytes of the vDSO, or NULL */
+  int fd;             /* or -1 */
+  bool is_copy;       /* all of it has been read */
   struct stat status; /* when it was opened */
 } CprofElfFile;
 
@@ -32,7 +33,14 @@ typedef enum
 /* Opens @path, or the calling process's vDSO for "[vdso]". Returns NULL with errno set: ENOEXEC for
  * what is not ELF, and ESTALE if @wanted is a build id that the file does not have. */
 CprofElfFile *cprof_elf_file_open (const char *path, CprofBuildId wanted, CprofElfAccess access);
+/* Opens the symbol table that Fedora and others pack into a stripped file, or returns NULL. */
+CprofElfFile *cprof_elf_file_open_debugdata (const CprofElfFile *outer);
+/* Closes the descriptor of @file, which may be NULL, if reading no longer needs it. */
+void cprof_elf_file_release (CprofElfFile *file);
 void cprof_elf_file_free (CprofElfFile *file);
+
+/* Returns the descriptor of a new file of @size bytes in memory, or -1. */
+int cprof_memory_file_new (size_t size);
 
 /* Whether two results of stat() show the same version of one file. */
 bool cprof_file_is_unchanged (const struct stat *a, const struct stat *b);

@@ -111,9 +111,10 @@ add_table (CprofElfSymbols *symbols, Elf *elf, Elf_Scn *section, const GElf_Shdr
       /* .dynsym leaves functions out, so there the next symbol says nothing about an end. */
       if (name == NULL || (symbol.st_size == 0 && table->sh_type == SHT_DYNSYM))
         continue;
-      cprof_elf_symbols_add (symbols, symbol.st_value,
-                             symbol.st_size != 0 ? symbol.st_value + symbol.st_size : end,
-                             rank_symbol (&symbol, name), (CprofElfSymbol){ name });
+      cprof_elf_symbols_add (
+          symbols, symbol.st_value, symbol.st_size != 0 ? symbol.st_value + symbol.st_size : end,
+          rank_symbol (&symbol, name),
+          (CprofElfSymbol){ name, .is_weak = GELF_ST_BIND (symbol.st_info) == STB_WEAK });
     }
   if (table->sh_type == SHT_SYMTAB)
     trim_unsized (&symbols->ranges, first);

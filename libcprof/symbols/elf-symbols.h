@@ -9,6 +9,7 @@ typedef struct
 {
   const char *name; /* as in the file */
   bool is_stub;     /* a PLT entry that leads to the function of that name */
+  bool is_weak;
 } CprofElfSymbol;
 
 typedef struct

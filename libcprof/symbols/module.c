@@ -4,6 +4,7 @@
 #include "symbols/debug-info.h"
 #include "symbols/elf-symbols.h"
 #include "symbols/function-start.h"
+#include "symbols/split-dwarf.h"
 
 #include <elfutils/libdwelf.h>
 #include <errno.h>
@@ -12,6 +13,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+/* ELFCOMPRESS_ZSTD, which older headers lack. */
+#define COMPRESSED_WITH_ZSTD 2
 
 struct CprofModule
 {
@@ -22,6 +26,8 @@ struct CprofModule
 
   CprofElfFile *debug_file;
   CprofElfFile *shared_file;
+  CprofElfFile *packed_symbols;
+  CprofDebugProblem problem;
   Dwarf *dwarf;
   Dwarf *shared_dwarf;
 
@@ -99,6 +105,7 @@ cprof_module_free (CprofModule *module)
   dwarf_end (module->dwarf);
   dwarf_end (module->shared_dwarf);
   cprof_elf_file_free (module->shared_file);
+  cprof_elf_file_free (module->packed_symbols);
   cprof_elf_file_free (module->debug_file);
   cprof_elf_file_free (module->file);
   free (module->frames.items);
@@ -147,10 +154,30 @@ attach_shared_file (CprofModule *module, const CprofElfFile *file)
   return module->shared_dwarf != NULL;
 }
 
+/* libdw unpacks the sections that it can, and passes over the rest in silence. */
+static bool
+has_unreadable_zstd (const CprofElfFile *file)
+{
+  static const char *const needed[] = { ".debug_info", ".debug_abbrev", ".debug_line",
+                                        ".debug_str" };
+
+  for (size_t i = 0; i < sizeof needed / sizeof *needed; i++)
+    {
+      GElf_Shdr header;
+      GElf_Chdr packing;
+      Elf_Scn *section = cprof_elf_file_section (file, needed[i], &header);
+
+      if (section != NULL && gelf_getchdr (section, &packing) != NULL
+          && packing.ch_type == COMPRESSED_WITH_ZSTD)
+        return true;
+    }
+  return false;
+}
+
 static void
 open_dwarf (CprofModule *module)
 {
-  const CprofElfFile *file = module->file;
+  CprofElfFile *file = module->file;
   GElf_Shdr header;
 
   if (cprof_elf_file_section (file, ".debug_info", &header) == NULL
@@ -159,8 +186,12 @@ open_dwarf (CprofModule *module)
   if (module->debug_file != NULL)
     file = module->debug_file;
 
-  module->dwarf = dwarf_begin_elf (file->elf, DWARF_C_READ, NULL);
-  if (module->dwarf != NULL && !attach_shared_file (module, file))
+  module->dwarf = cprof_split_dwarf_begin (file, module->path);
+  if (has_unreadable_zstd (file))
+    module->problem = CPROF_DEBUG_ZSTD;
+  else if (module->dwarf != NULL && !attach_shared_file (module, file))
+    module->problem = CPROF_DEBUG_NO_SHARED_FILE;
+  if (module->problem != CPROF_DEBUG_FINE)
     {
       dwarf_end (module->dwarf);
       module->dwarf = NULL;
@@ -183,7 +214,16 @@ ensure_index (CprofModule *module)
   cprof_elf_symbols_add_tables (&module->symbols, module->file);
   if (module->debug_file != NULL)
     cprof_elf_symbols_add_tables (&module->symbols, module->debug_file);
+  else if ((module->packed_symbols = cprof_elf_file_open_debugdata (module->file)) != NULL)
+    cprof_elf_symbols_add_tables (&module->symbols, module->packed_symbols);
   cprof_elf_symbols_add_stubs (&module->symbols, module->file);
+  module->info.symbols = &module->symbols;
+
+  /* A trace may name more modules than a process may have descriptors. */
+  cprof_elf_file_release (module->file);
+  cprof_elf_file_release (module->debug_file);
+  cprof_elf_file_release (module->shared_file);
+  cprof_elf_file_release (module->packed_symbols);
   return true;
 }
 
@@ -193,10 +233,11 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
   uint64_t base = module->base;
   CprofSymbolFrame *found = &module->lone_frame;
   size_t n_found = 1;
+  bool is_readable = ensure_index (module);
 
   *found = (CprofSymbolFrame){ 0 };
   module->frames.n_items = 0;
-  if (ensure_index (module))
+  if (is_readable)
     {
       found->name = cprof_elf_symbols_name (&module->symbols, &module->info.names, address);
       cprof_debug_info_lookup (&module->info, address, found->name, &module->frames);
@@ -206,6 +247,9 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
       found = module->frames.items;
       n_found = module->frames.n_items;
     }
+  if (is_readable)
+    found[n_found - 1].name = cprof_folded_name (&module->info, address, found[n_found - 1].name)
+                                  ?: found[n_found - 1].name;
 
   for (size_t i = 0; i < n_found; i++)
     if (found[i].name == NULL)
@@ -213,7 +257,7 @@ cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSymbolFra
         /* A name for each address would scatter one hot function over hundreds of rows. */
         uint64_t start = address, end;
 
-        if (!has_changed (module))
+        if (is_readable)
           cprof_function_bounds (module->file, address, &start, &end);
         snprintf (module->unnamed, sizeof module->unnamed, "%.*s+0x%" PRIx64, NAME_MAX,
                   cprof_path_base (module->path), start >= base ? start - base : start);
@@ -237,6 +281,14 @@ cprof_module_find_function (CprofModule *module, uint64_t address, uint64_t *sta
   *start = range->start;
   *end = range->end;
   return true;
+}
+
+CprofDebugProblem
+cprof_module_problem (const CprofModule *module)
+{
+  if (!module->info.lacks_split_unit)
+    return module->problem;
+  return cprof_split_dwarf_has_package (module->path) ? CPROF_DEBUG_PACKAGE : CPROF_DEBUG_NO_DWO;
 }
 
 bool

@@ -46,6 +46,20 @@ size_t cprof_module_lookup (CprofModule *module, uint64_t address, const CprofSy
 bool cprof_module_find_function (CprofModule *module, uint64_t address, uint64_t *start,
                                  uint64_t *end);
 
+/* Why debug information that a module has could not be used. */
+typedef enum
+{
+  CPROF_DEBUG_FINE,
+  CPROF_DEBUG_ZSTD,           /* the installed libelf cannot unpack it */
+  CPROF_DEBUG_NO_SHARED_FILE, /* the file that dwz moved a part to is missing */
+  CPROF_DEBUG_NO_DWO,         /* a .dwo file is missing, stale or unreadable */
+  CPROF_DEBUG_PACKAGE,        /* the same, where there is a .dwp package */
+  CPROF_N_DEBUG_PROBLEMS,
+} CprofDebugProblem;
+
+/* Returns the problem that the look-ups so far have met. */
+CprofDebugProblem cprof_module_problem (const CprofModule *module);
+
 /* Whether the module has debug information, and so files and lines. */
 bool cprof_module_has_lines (CprofModule *module);
 

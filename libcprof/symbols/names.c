@@ -1,6 +1,9 @@
 /* Demangles names and tidies paths. */
 #include "symbols/names.h"
 
+#include "symbols/rust-names.h"
+
+#include <ctype.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,25 +37,71 @@ cprof_name_cache_clear (CprofNameCache *cache)
 bool
 cprof_name_is_mangled (const char *symbol)
 {
-  return symbol != NULL && symbol[0] == '_' && symbol[1] == 'Z';
+  return symbol != NULL && symbol[0] == '_' && (symbol[1] == 'Z' || cprof_name_is_rust (symbol));
 }
 
-/* Other dots stay: they are part of the name in Go and in Rust. */
-static bool
-is_clone_suffix (const char *text)
+bool
+cprof_name_is_clone_suffix (const char *text)
 {
-  static const char *const suffixes[] = {
-    ".cold", ".constprop", ".isra", ".llvm", ".localalias", ".lto_priv", ".part", ".__uniq",
+  /* Go's "main.part" is a function, so most of these count only with their number. */
+  static const struct
+  {
+    const char *text;
+    bool needs_number;
+  } suffixes[] = {
+    { ".cold" },
+    { ".localalias" },
+    { ".eh" },
+    { ".cfi" },
+    { ".argelim" },
+    { ".argprom" },
+    { ".default" },
+    { ".omp_outlined" },
+    { ".omp_outlined_debug__" },
+    { ".constprop", true },
+    { ".isra", true },
+    { ".llvm", true },
+    { ".lto_priv", true },
+    { ".part", true },
+    { ".__part", true },
+    { ".__uniq", true },
+    { "._omp_fn", true },
+    { ".simdclone", true },
+    { ".specialized", true },
+    { ".memprof", true },
   };
 
-  for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+  for (size_t i = 0; text[0] == '.' && i < sizeof suffixes / sizeof *suffixes; i++)
     {
-      size_t length = strlen (suffixes[i]);
+      size_t length = strlen (suffixes[i].text);
 
-      if (strncmp (text, suffixes[i], length) == 0 && (text[length] == '.' || text[length] == '\0'))
+      if (strncmp (text, suffixes[i].text, length) != 0)
+        continue;
+      if (suffixes[i].needs_number ? text[length] == '.' && isdigit ((uint8_t) text[length + 1])
+                                   : text[length] == '.' || text[length] == '\0')
         return true;
     }
   return false;
+}
+
+/* Whatever follows a whole mangled name and a dot marks a clone. A dot may also be inside one of
+ * its identifiers, and cutting there leaves nothing that demangles. */
+static char *
+demangle (char *symbol)
+{
+  for (char *end = symbol; *end != '\0';)
+    {
+      char *text, cut;
+
+      end = strchrnul (end + 1, '.');
+      cut = *end;
+      *end = '\0';
+      text = __cxa_demangle (symbol, NULL, NULL, NULL);
+      *end = cut;
+      if (text != NULL)
+        return text;
+    }
+  return NULL;
 }
 
 const char *
@@ -67,17 +116,23 @@ cprof_name_readable (CprofNameCache *cache, const char *symbol)
     return name != NULL ? name : symbol;
 
   while (symbol[length] != '\0' && symbol[length] != '@'
-         && !(symbol[length] == '.' && is_clone_suffix (symbol + length)))
+         && !cprof_name_is_clone_suffix (symbol + length))
     length++;
   if (symbol[length] == '\0' && !cprof_name_is_mangled (symbol))
     return symbol;
 
-  plain = strndup (symbol, length);
-  demangled = cprof_name_is_mangled (plain) ? __cxa_demangle (plain, NULL, NULL, NULL) : NULL;
-  if (demangled != NULL)
-    free (plain);
-  name = cprof_name_cache_keep (cache, symbol, demangled != NULL ? demangled : plain);
+  /* A Rust identifier may hold what looks like a suffix, as in "$LT$a..cold..B$GT$". */
+  plain = cprof_name_is_mangled (symbol) ? strndup (symbol, strcspn (symbol, "@")) : NULL;
+  demangled = plain != NULL && plain[1] == 'Z' ? demangle (plain) : NULL;
+  free (plain);
+  name = cprof_name_cache_keep (cache, symbol, demangled ?: strndup (symbol, length));
   return name != NULL ? name : symbol;
+}
+
+char *
+cprof_name_demangle_type (const char *mangled)
+{
+  return __cxa_demangle (mangled, NULL, NULL, NULL);
 }
 
 /* Removes ".", "" and "name/.." parts in place. */

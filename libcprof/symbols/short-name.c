@@ -1,6 +1,8 @@
 /* Reads a demangled name from left to right, and copies the parts that a short name keeps. */
 #include "symbols/short-name.h"
 
+#include "symbols/names.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -325,25 +327,12 @@ is_rust_hash (const char *text)
 }
 
 static bool
-is_clone_suffix (const char *text)
-{
-  static const char *const suffixes[] = {
-    ".cold", ".constprop", ".isra", ".llvm", ".localalias", ".lto_priv", ".part", ".__uniq", NULL,
-  };
-  size_t length = match_any (text, suffixes);
-
-  /* Go's "main.part" is a function, so only ".cold" may come with no number. */
-  return length > 0
-         && ((text[length] == '.' && text[length + 1] >= '0' && text[length + 1] <= '9')
-             || (text[length] == '\0' && strcmp (text, ".cold") == 0));
-}
-
-static bool
 read_name (Parser *parser)
 {
   bool has_return_type = false, is_function = false, is_nested = false;
 
-  while (*parser->in != '\0' && !is_rust_hash (parser->in) && !is_clone_suffix (parser->in))
+  while (*parser->in != '\0' && !starts (parser->in, CPROF_FOLDED_MARK)
+         && !is_rust_hash (parser->in) && !cprof_name_is_clone_suffix (parser->in))
     {
       const char *in = parser->in;
       bool is_empty = parser->out == parser->start, ok = true;
@@ -417,6 +406,8 @@ cprof_name_abridge (const char *name, unsigned template_depth, bool with_paramet
       parser.start = parser.out;
       if (read_name (&parser))
         {
+          if (starts (parser.in, CPROF_FOLDED_MARK))
+            copy (&parser, strlen (parser.in));
           exact = strndup (text, (size_t) (parser.out - text));
           free (text);
           return exact;
