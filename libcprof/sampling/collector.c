@@ -111,6 +111,7 @@ unwind_user_stack (CprofCollector *collector, CprofSeenProcess *process, const S
   if (sample->abi != PERF_SAMPLE_REGS_ABI_64)
     {
       unwound->n_frames = 1;
+      unwound->cause = CPROF_CUT_OTHER;
       unwound->end = CPROF_UNWOUND_CUT;
     }
   if (unwound->end != CPROF_UNWOUND_UNMAPPED || (now_ns = cprof_now_ns ()) < process->next_scan_ns)

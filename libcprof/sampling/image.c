@@ -1,15 +1,18 @@
 /* Finds and checks the file behind a mapping, and reads call-frame rules from it. */
 #include "sampling/image.h"
 
-#include "symbols/elf-file.h"
+#include "sampling/lost-file.h"
+#include "symbols/debug-file.h"
 
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #define MAX_OPEN_FILES 128
+#define MAX_HELD_FILES 64
 #define MAX_SEGMENTS 8
 /* Start-up code without call-frame rules, such as the dynamic loader's, is no longer than this. */
 #define ENTRY_CODE_SIZE 96
@@ -31,6 +34,7 @@ struct CprofImageFile
   CprofImage *next;
   CprofImage *next_alike; /* whose path has the same hash */
   char *found_at;
+  int held_fd; /* keeps a file that has no path, or is -1 */
   uint64_t inode;
   struct stat status;
 
@@ -38,11 +42,13 @@ struct CprofImageFile
   size_t n_code;
   uint64_t entry;
   Segment stubs[N_STUB_SECTIONS];
-  bool has_debug_frame;
+  bool is_program;
+  bool may_have_debug_frame;
 
   /* These are given up when too many files are open, and got again at need. */
   CprofElfFile *opened;
   Dwarf_CFI *eh_frame;
+  CprofElfFile *debug_file;
   Dwarf *dwarf;
   uint64_t last_use;
 };
@@ -54,6 +60,7 @@ struct CprofImageSet
   CprofMap by_path_hash;
   CprofImageFile *open[MAX_OPEN_FILES];
   size_t n_open;
+  size_t n_held;
   uint64_t n_uses;
 };
 
@@ -67,6 +74,8 @@ close_file (CprofImageFile *file)
     if (file->set->open[i] == file)
       file->set->open[i] = file->set->open[--file->set->n_open];
   cprof_elf_file_free (file->opened);
+  cprof_elf_file_free (file->debug_file);
+  file->debug_file = NULL;
   file->eh_frame = NULL;
   file->dwarf = NULL;
   file->opened = NULL;
@@ -132,9 +141,30 @@ try_file (CprofImage *image, const CprofImageName *name, const char *path)
   return true;
 }
 
+/* The same for the file at @fd, which may be -1, and which the image keeps or closes. */
+static bool
+try_descriptor (CprofImage *image, const CprofImageName *name, int fd)
+{
+  CprofImageSet *set = image->file->set;
+  char path[32];
+
+  if (fd < 0)
+    return false;
+  snprintf (path, sizeof path, "/proc/self/fd/%d", fd);
+  if (set->n_held == MAX_HELD_FILES || !try_file (image, name, path))
+    {
+      close (fd);
+      return false;
+    }
+  image->file->held_fd = fd;
+  set->n_held++;
+  return true;
+}
+
 static bool
 find_file (CprofImage *image, const CprofImageName *name, pid_t pid)
 {
+  CprofImageName copy = { name->path, name->build_id, name->build_id_size };
   char in_root[PATH_MAX + 32], program[32];
 
   if (try_file (image, name, name->path))
@@ -143,28 +173,40 @@ find_file (CprofImage *image, const CprofImageName *name, pid_t pid)
     return false;
   snprintf (in_root, sizeof in_root, "/proc/%d/root%s", pid, name->path);
   snprintf (program, sizeof program, "/proc/%d/exe", pid);
-  return try_file (image, name, in_root) || try_file (image, name, program);
+  if (try_file (image, name, in_root) || try_file (image, name, program))
+    return true;
+  if (name->size == 0)
+    return false;
+  if (try_descriptor (image, name, cprof_lost_file_open (name, pid)))
+    return true;
+  image->is_rebuilt = try_descriptor (image, &copy, cprof_lost_file_rebuild (name, pid));
+  return image->is_rebuilt;
 }
 
 static void
-read_layout (CprofImageFile *file)
+read_layout (CprofImage *image)
 {
+  CprofImageFile *file = image->file;
   GElf_Ehdr header;
   GElf_Phdr segment;
   GElf_Shdr section;
 
   if (gelf_getehdr (file->opened->elf, &header) != NULL)
-    file->entry = header.e_entry;
+    {
+      file->entry = header.e_entry;
+      file->is_program = header.e_type == ET_EXEC;
+    }
   for (int i = 0;
        file->n_code < MAX_SEGMENTS && gelf_getphdr (file->opened->elf, i, &segment) != NULL; i++)
     if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
       file->code[file->n_code++] = (Segment){ segment.p_vaddr, segment.p_offset, segment.p_filesz };
+    else if (segment.p_type == PT_INTERP)
+      file->is_program = true;
   for (size_t i = 0; i < N_STUB_SECTIONS; i++)
     if (cprof_elf_file_section (file->opened, stub_sections[i], &section) != NULL)
       file->stubs[i] = (Segment){ section.sh_addr, section.sh_offset, section.sh_size };
-  file->has_debug_frame =
-      cprof_elf_file_section (file->opened, ".debug_frame", &section) != NULL
-      || cprof_elf_file_section (file->opened, ".zdebug_frame", &section) != NULL;
+  file->may_have_debug_frame = true;
+  image->is_go = cprof_elf_file_section (file->opened, ".go.buildinfo", &section) != NULL;
 }
 
 static bool
@@ -191,6 +233,8 @@ free_image (CprofImage *image)
   close_file (image->file);
   cprof_map_clear (&image->rules, free);
   cprof_map_clear (&image->frames, NULL);
+  if (image->file->held_fd >= 0)
+    close (image->file->held_fd);
   free (image->file->found_at);
   free (image->path);
   free (image);
@@ -248,7 +292,7 @@ cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
   if (image == NULL)
     return NULL;
   image->file = (CprofImageFile *) (image + 1);
-  *image->file = (CprofImageFile){ set, set->first, alike, .inode = name->inode };
+  *image->file = (CprofImageFile){ set, set->first, alike, .held_fd = -1, .inode = name->inode };
   image->path = strdup (name->path);
   if (image->path == NULL || name->build_id_size > CPROF_MAX_BUILD_ID
       || !cprof_map_set_pointer (&set->by_path_hash, hash, image))
@@ -263,7 +307,7 @@ cprof_image_set_get (CprofImageSet *set, const CprofImageName *name, pid_t pid)
   image->pid = pid;
   image->is_missing = !find_file (image, name, pid);
   if (!image->is_missing)
-    read_layout (image->file);
+    read_layout (image);
   set->first = image;
   return image;
 }
@@ -310,6 +354,36 @@ read_code (CprofImageFile *file, uint64_t address, size_t n_before, size_t n_aft
     }
 }
 
+bool
+cprof_image_was_moved (CprofImage *image, pid_t pid, uint64_t bias, CprofImageName *moved)
+{
+  CprofImageFile *file = image->file;
+  uint64_t start = moved->start - bias, end = start + moved->size;
+
+  for (const Segment *code = file->code; code < file->code + file->n_code; code++)
+    {
+      uint64_t low = MAX (start, code->address), high = MIN (end, code->address + code->size);
+      uint8_t in_file[256] = { 0 }, in_memory[sizeof in_file];
+      size_t size = MIN (high - low, sizeof in_file);
+
+      if (low >= high)
+        continue;
+      /* A library may have been unloaded, and its addresses given to a JIT compiler. */
+      if (!file->is_program)
+        {
+          read_code (file, low, 0, size, in_file);
+          if (!cprof_process_read (pid, low + bias, in_memory, size)
+              || memcmp (in_file, in_memory, size) != 0)
+            return false;
+        }
+      moved->start = low + bias;
+      moved->size = high - low;
+      moved->offset = code->offset + (low - code->address);
+      return true;
+    }
+  return false;
+}
+
 /* A caller is looked up one byte before its return address, so the code may start a byte on. */
 static bool
 is_sigreturn (CprofImageFile *file, uint64_t address)
@@ -322,26 +396,66 @@ is_sigreturn (CprofImageFile *file, uint64_t address)
          || memcmp (bytes + 1, arch->sigreturn_code, arch->sigreturn_size) == 0;
 }
 
-static CprofRule *
-read_cfi (CprofImageFile *file, uint64_t address)
+static bool
+has_debug_frame (const CprofElfFile *file)
 {
+  GElf_Shdr header;
+
+  return file != NULL
+         && (cprof_elf_file_section (file, ".debug_frame", &header) != NULL
+             || cprof_elf_file_section (file, ".zdebug_frame", &header) != NULL);
+}
+
+/* Samples would be lost while the collector waited for a server. */
+static bool
+refuse_download (uint64_t n_bytes_done, uint64_t n_bytes, void *data)
+{
+  return false;
+}
+
+static void
+open_debug_frame (CprofImage *image)
+{
+  CprofImageFile *file = image->file;
+  char root[32];
+  CprofFileSearch search = { image->pid != 0 ? root : NULL, refuse_download,
+                             .access = CPROF_ELF_LAZY };
+  const CprofElfFile *holder = file->opened;
+
+  snprintf (root, sizeof root, "/proc/%d/root", image->pid);
+  if (!has_debug_frame (holder))
+    holder = file->debug_file = cprof_find_debug_file (&search, holder, image->path);
+  if (has_debug_frame (holder))
+    file->dwarf = dwarf_begin_elf (holder->elf, DWARF_C_READ, NULL);
+  file->may_have_debug_frame = file->dwarf != NULL;
+  if (file->dwarf == NULL)
+    {
+      cprof_elf_file_free (file->debug_file);
+      file->debug_file = NULL;
+    }
+}
+
+static CprofRule *
+read_cfi (CprofImage *image, uint64_t address)
+{
+  CprofImageFile *file = image->file;
   CprofRule *rule;
 
   if (file->eh_frame == NULL)
     file->eh_frame = dwarf_getcfi_elf (file->opened->elf);
   rule = cprof_rule_new_from_cfi (file->set->arch, file->eh_frame, address);
-  if (rule != NULL || !file->has_debug_frame)
+  if (rule != NULL || !file->may_have_debug_frame || cprof_image_in_stub (image, address))
     return rule;
 
   if (file->dwarf == NULL)
-    file->dwarf = dwarf_begin_elf (file->opened->elf, DWARF_C_READ, NULL);
-  file->has_debug_frame = file->dwarf != NULL;
+    open_debug_frame (image);
   return cprof_rule_new_from_cfi (file->set->arch, dwarf_getcfi (file->dwarf), address);
 }
 
 static CprofRule *
-read_rule (CprofImageFile *file, uint64_t address)
+read_rule (CprofImage *image, uint64_t address)
 {
+  CprofImageFile *file = image->file;
   CprofRule *rule;
 
   if (!ensure_open (file))
@@ -350,7 +464,7 @@ read_rule (CprofImageFile *file, uint64_t address)
   /* The code is asked first, since some kernels describe their trampoline wrongly. */
   if (is_sigreturn (file, address))
     return cprof_rule_new_sigreturn (file->set->arch);
-  rule = read_cfi (file, address);
+  rule = read_cfi (image, address);
   if (rule != NULL)
     return rule;
   /* A thread in the kernel stands just past the trampoline's system call. */
@@ -364,7 +478,7 @@ read_rule (CprofImageFile *file, uint64_t address)
 const CprofRule *
 cprof_image_load_rule (CprofImage *image, uint64_t address)
 {
-  CprofRule *rule = read_rule (image->file, address);
+  CprofRule *rule = read_rule (image, address);
 
   if (rule != NULL && cprof_map_set_pointer (&image->rules, address, rule))
     return rule;

@@ -19,6 +19,10 @@ typedef struct
   const uint8_t *build_id;
   size_t build_id_size;
   uint64_t inode;
+  /* The mapping itself, by which a deleted file is found; or all 0. */
+  uint64_t start;
+  uint64_t size;
+  uint64_t offset;
 } CprofImageName;
 
 struct CprofImage
@@ -28,11 +32,14 @@ struct CprofImage
   size_t build_id_size;
   pid_t pid;       /* the latest process to map it, or 0 */
   bool is_missing; /* the right file could not be read, so its addresses are file offsets */
-  CprofMap rules;  /* by address */
+  bool is_rebuilt; /* from the memory of a process, so it has only its exported symbols */
+  bool is_go;
+  CprofMap rules; /* by address */
 
   /* For whoever stores stacks. */
   CprofMap frames;
   uint32_t module;
+  uint64_t n_cut_stacks;
 
   CprofImageFile *file;
 };
@@ -46,6 +53,11 @@ CprofImage *cprof_image_set_get (CprofImageSet *set, const CprofImageName *name,
 
 /* Returns the link-time address of the byte at @offset in a mapping of @size bytes. */
 uint64_t cprof_image_address_of_mapping (const CprofImage *image, uint64_t offset, uint64_t size);
+
+/* Programs move their code to huge pages by mapping anonymous memory in its place. If that is what
+ * process @pid has at @moved->start, with @image loaded at @bias, narrows @moved to the image's
+ * code and sets its offset. */
+bool cprof_image_was_moved (CprofImage *image, pid_t pid, uint64_t bias, CprofImageName *moved);
 
 /* Returns a new descriptor for the image's file, or -1. */
 int cprof_image_dup_fd (CprofImage *image);

@@ -11,6 +11,7 @@ sampling_sources = files(
   'image.c',
   'left-alone.c',
   'life.c',
+  'lost-file.c',
   'overhead.c',
   'perf-source.c',
   'process-facts.c',

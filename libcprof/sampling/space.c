@@ -99,6 +99,27 @@ cprof_space_map (CprofSpace *space, uint64_t start, uint64_t size, uint64_t offs
   return true;
 }
 
+void
+cprof_space_map_anonymous (CprofSpace *space, pid_t pid, uint64_t start, uint64_t size)
+{
+  size_t index = search (space, start);
+  CprofImageName moved = { .start = start, .size = size };
+  CprofImage *image = NULL;
+
+  /* Where the mappings come from /proc, only what is left beside it tells whose code this is. */
+  for (size_t i = index > 0 ? index - 1 : 0;
+       image == NULL && i <= index + 1 && i < space->n_mappings; i++)
+    {
+      const CprofMapping *old = mapping_at (space, i);
+
+      if (old->image != NULL && cprof_image_was_moved (old->image, pid, old->bias, &moved))
+        image = old->image;
+    }
+  cprof_space_map (space, start, size, 0, NULL);
+  if (image != NULL)
+    cprof_space_map (space, moved.start, moved.size, moved.offset, image);
+}
+
 bool
 cprof_space_copy (CprofSpace *space, const CprofSpace *source)
 {

@@ -25,6 +25,8 @@ typedef struct
 bool cprof_space_map (CprofSpace *space, uint64_t start, uint64_t size, uint64_t offset,
                       CprofImage *image);
 bool cprof_space_copy (CprofSpace *space, const CprofSpace *source);
+/* As cprof_space_map() with no image, except for a module's code that process @pid has moved. */
+void cprof_space_map_anonymous (CprofSpace *space, pid_t pid, uint64_t start, uint64_t size);
 void cprof_space_clear (CprofSpace *space);
 
 /* Returns the mapping that holds @address, valid until @space changes, or NULL. */

@@ -1,6 +1,8 @@
 /* Interns frames and stacks, defining each in the trace at its first use. */
 #include "sampling/stacks.h"
 
+#include "format/causes.h"
+
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
@@ -19,6 +21,43 @@ define_module (CprofStacks *stacks, const char *path, const uint8_t *build_id, s
       stacks->writer, &(CprofRecord){ .kind = CPROF_RECORD_MODULE,
                                       .file = cprof_bytes (path),
                                       .build_id = { size > 0 ? (char *) build_id : NULL, size } });
+}
+
+static void
+write_property (CprofStacks *stacks, const char *key, const char *value)
+{
+  cprof_writer_add (stacks->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                                                    .name = cprof_bytes (key),
+                                                    .text = cprof_bytes (value) });
+}
+
+/* Keeps the commonest cause in the trace, so that a live or killed recording has it too. Another
+ * must lead by a quarter to replace it, which bounds the number of records. */
+static void
+count_cut (CprofStacks *stacks, const CprofUnwound *user)
+{
+  static const char *const causes[CPROF_N_CUT_CAUSES] = {
+    [CPROF_CUT_OTHER] = CPROF_CAUSE_OTHER,
+    [CPROF_CUT_DEPTH] = CPROF_CAUSE_DEPTH,
+    [CPROF_CUT_HOLE] = CPROF_CAUSE_HOLE,
+    [CPROF_CUT_JIT] = CPROF_CAUSE_JIT,
+  };
+  CprofImage *image =
+      user->cause == CPROF_CUT_NO_RULES ? user->frames[user->n_frames - 1].image : NULL;
+  uint64_t *count = image != NULL ? &image->n_cut_stacks : &stacks->n_cut[user->cause];
+  uint64_t n_named = stacks->n_of_named_cause != NULL ? *stacks->n_of_named_cause : 0;
+
+  ++*count;
+  if (user->cause == CPROF_CUT_REGISTERS)
+    {
+      if (*count == 1)
+        write_property (stacks, CPROF_KEY_CUT_WAITS, "registers");
+    }
+  else if (count != stacks->n_of_named_cause && *count > n_named + n_named / 4)
+    {
+      stacks->n_of_named_cause = count;
+      write_property (stacks, CPROF_KEY_CUT, image != NULL ? image->path : causes[user->cause]);
+    }
 }
 
 /* Defines @record, and remembers its id under @key unless the trace is full. */
@@ -57,6 +96,8 @@ define_image_frame (CprofStacks *stacks, CprofImage *image, uint64_t address)
       stacks->missing_path = image->path;
       stacks->n_missing++;
     }
+  if (image->module == 0 && (image->is_missing || image->is_rebuilt))
+    write_property (stacks, CPROF_KEY_UNREADABLE, image->path);
   if (image->module == 0)
     image->module = define_module (stacks, image->path, image->build_id, image->build_id_size);
 
@@ -137,6 +178,8 @@ cprof_stacks_intern (CprofStacks *stacks, CprofSeenProcess *process, const Cprof
   uint32_t stack = 0;
   bool ok = true;
 
+  if (user->end != CPROF_UNWOUND_WHOLE && user->n_frames > 0)
+    count_cut (stacks, user);
   if (user->end != CPROF_UNWOUND_WHOLE)
     ok = push (stacks, &stack, intern_truncated_frame (stacks));
   for (size_t i = user->n_frames; ok && i-- > 0;)

@@ -17,6 +17,9 @@ typedef struct
   /* An image with samples whose file could not be read, and how many there are. */
   const char *missing_path;
   size_t n_missing;
+  /* Cut stacks by cause, and the counter of the cause that the trace names. */
+  uint64_t n_cut[CPROF_N_CUT_CAUSES];
+  const uint64_t *n_of_named_cause;
 } CprofStacks;
 
 void cprof_stacks_clear (CprofStacks *stacks);

@@ -13,6 +13,8 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#define MEMFD_PREFIX "/memfd:"
+
 static CprofBytes
 name_or_none (const char *name)
 {
@@ -277,7 +279,8 @@ cprof_task_table_rename (CprofTaskTable *tasks, CprofSeenThread *task, const cha
 static bool
 is_anonymous (const CprofImageName *name)
 {
-  static const char *const prefixes[] = { "//", "/anon_hugepage", "/dev/zero", "/memfd:", "/SYSV" };
+  static const char *const prefixes[] = { "//", "/anon_hugepage", "/dev/zero", MEMFD_PREFIX,
+                                          "/SYSV" };
 
   if (name->build_id_size > 0 || strcmp (name->path, "[vdso]") == 0)
     return false;
@@ -301,9 +304,16 @@ cprof_task_table_map (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t
       snprintf (path, sizeof path, "%.*s", (int) (length - strlen (deleted)), name.path);
       name.path = path;
     }
-  if (!is_anonymous (&name))
+  name.start = start;
+  name.size = size;
+  name.offset = offset;
+  /* A memfd holds a library or a JIT compiler's code, and only reading it tells which. */
+  if (!is_anonymous (&name) || strncmp (name.path, MEMFD_PREFIX, strlen (MEMFD_PREFIX)) == 0)
     image = cprof_image_set_get (tasks->images, &name, process->pid);
-  cprof_space_map (&process->space, start, size, offset, image);
+  if (image == NULL || (image->is_missing && is_anonymous (&name)))
+    cprof_space_map_anonymous (&process->space, process->pid, start, size);
+  else
+    cprof_space_map (&process->space, start, size, offset, image);
 }
 
 typedef struct

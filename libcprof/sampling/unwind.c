@@ -3,6 +3,9 @@
 
 /* The most words that a stub pushes, as the PLT does on its way to the resolver. */
 #define STUB_WORDS 2
+#define MIN_PAGE_SIZE 4096
+/* A frame pointer further than this above the stack pointer is taken for some other value. */
+#define MAX_FRAME_SIZE (64 << 10)
 
 typedef struct
 {
@@ -13,6 +16,11 @@ typedef struct
   CprofRegisters registers;
   bool was_interrupted; /* the pc is the next instruction to run, not a return address */
   bool sp_is_guess;
+
+  /* Of the last frame so far. */
+  CprofRuleKind kind;
+  bool is_certain;     /* a rule gave its return address */
+  bool follows_record; /* a frame record did */
 } Walk;
 
 static uint64_t
@@ -153,6 +161,9 @@ walk_on (Walk *walk, bool may_guess)
       if (frame->image != NULL)
         rule = cprof_image_rule (frame->image, frame->address);
       kind = rule != NULL ? cprof_rule_kind (rule) : CPROF_RULE_NONE;
+      walk->is_certain = unwound->n_frames > 1 && walk->kind == CPROF_RULE_CALL;
+      walk->follows_record = unwound->n_frames > 1 && walk->kind == CPROF_RULE_NONE;
+      walk->kind = kind;
 
       if (kind == CPROF_RULE_OUTERMOST)
         return CPROF_UNWOUND_WHOLE;
@@ -167,6 +178,59 @@ walk_on (Walk *walk, bool may_guess)
   return CPROF_UNWOUND_CUT;
 }
 
+/* Whether the last step needed memory above the copy. */
+static bool
+ran_past_copy (const Walk *walk)
+{
+  uint64_t end = walk->stack->address + walk->stack->size;
+  uint64_t sp = register_value (walk, walk->arch->sp), fp = register_value (walk, walk->arch->fp);
+
+  if (walk->kind != CPROF_RULE_NONE)
+    return sp > end;
+  return walk->follows_record && fp + 16 > end && fp - sp < MAX_FRAME_SIZE;
+}
+
+static CprofCutCause
+find_cause (const Walk *walk)
+{
+  const CprofUnwound *unwound = walk->unwound;
+
+  /* A copy of the full size ends wherever the stack pointer puts it, and seldom on a page. */
+  if (unwound->end == CPROF_UNWOUND_CUT && ran_past_copy (walk))
+    return walk->stack->size == 0 || (walk->stack->address + walk->stack->size) % MIN_PAGE_SIZE == 0
+               ? CPROF_CUT_HOLE
+               : CPROF_CUT_DEPTH;
+  if (unwound->end == CPROF_UNWOUND_CUT && !(walk->registers.known >> walk->arch->fp & 1))
+    return CPROF_CUT_REGISTERS;
+  if (walk->kind != CPROF_RULE_NONE)
+    return CPROF_CUT_OTHER;
+  return unwound->frames[unwound->n_frames - 1].image != NULL ? CPROF_CUT_NO_RULES : CPROF_CUT_JIT;
+}
+
+/* Runtimes that make their own stacks seldom mark the first frame in their rules. */
+static bool
+is_at_first_frame (const Walk *walk)
+{
+  CprofUnwound *unwound = walk->unwound;
+  CprofUnwoundFrame *last = &unwound->frames[unwound->n_frames - 1];
+
+  if (last->image == NULL || last->image->is_missing)
+    return false;
+  /* All of Go has rules and frame pointers, so only the top of one of its stacks ends a walk. */
+  if (last->image->is_go)
+    return unwound->cause != CPROF_CUT_DEPTH && unwound->cause != CPROF_CUT_REGISTERS;
+
+  /* makecontext() and its like plant a return address that follows no call. */
+  if (walk->is_certain && walk->kind != CPROF_RULE_SIGNAL
+      && !cprof_image_follows_call (last->image, last->address + 1))
+    {
+      last->address++;
+      return true;
+    }
+  return unwound->end == CPROF_UNWOUND_UNMAPPED && walk->kind == CPROF_RULE_CALL && walk->is_certain
+         && register_value (walk, walk->arch->pc) == 0;
+}
+
 void
 cprof_unwind (const CprofArch *arch, const CprofSpace *space, const CprofRegisters *registers,
               const CprofStackCopy *stack, CprofUnwound *unwound)
@@ -175,4 +239,9 @@ cprof_unwind (const CprofArch *arch, const CprofSpace *space, const CprofRegiste
 
   unwound->n_frames = 0;
   unwound->end = walk_on (&walk, true);
+  if (unwound->end == CPROF_UNWOUND_WHOLE)
+    return;
+  unwound->cause = find_cause (&walk);
+  if (is_at_first_frame (&walk))
+    unwound->end = CPROF_UNWOUND_WHOLE;
 }

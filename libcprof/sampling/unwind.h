@@ -20,9 +20,22 @@ typedef enum
   CPROF_UNWOUND_UNMAPPED, /* it was cut at an address that the space does not know */
 } CprofUnwoundEnd;
 
+/* Why a stack is not whole. */
+typedef enum
+{
+  CPROF_CUT_OTHER,
+  CPROF_CUT_DEPTH,     /* it is deeper than the copy */
+  CPROF_CUT_HOLE,      /* the copy stops early, at a page that was never touched */
+  CPROF_CUT_JIT,       /* code outside any file keeps no frame pointer */
+  CPROF_CUT_NO_RULES,  /* nor does the last frame's image, which has no rules there */
+  CPROF_CUT_REGISTERS, /* the frame pointer was not sampled */
+  CPROF_N_CUT_CAUSES,
+} CprofCutCause;
+
 typedef struct
 {
   CprofUnwoundEnd end;
+  CprofCutCause cause;
   size_t n_frames;                            /* at least 1 */
   CprofUnwoundFrame frames[CPROF_MAX_FRAMES]; /* the innermost first */
 } CprofUnwound;

@@ -110,5 +110,7 @@ main (int argc, char **argv)
   cprof_test_add_short_names ();
   cprof_test_add_tables ();
   cprof_test_add_annotate ();
+  cprof_test_add_forms ();
+  cprof_test_add_recorded ();
   return g_test_run ();
 }

@@ -8,7 +8,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofModule, cprof_module_free)
 
 void cprof_test_add_annotate (void);
 void cprof_test_add_debug_files (void);
+void cprof_test_add_forms (void);
 void cprof_test_add_names (void);
+void cprof_test_add_recorded (void);
 void cprof_test_add_short_names (void);
 void cprof_test_add_tables (void);
 

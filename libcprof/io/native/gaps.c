@@ -1,5 +1,6 @@
 /* Says what a trace lacks, and how to get it next time. */
 #include "events/filter.h"
+#include "io/native/advice.h"
 #include "io/native/context.h"
 #include "io/native/warning-keys.h"
 #include "util/text.h"
@@ -176,13 +177,15 @@ typedef struct
 {
   const char *event;
   double share;
+  gboolean is_of_waits;
 } Worst;
 
 static void
 consider (Worst *worst, const CprofSampledEvent *event, uint64_t n_odd, uint64_t n_samples)
 {
   if (n_odd > 0 && n_odd >= MIN_ODD_SHARE * n_samples && n_odd > worst->share * n_samples)
-    *worst = (Worst){ event->name, (double) n_odd / n_samples };
+    *worst = (Worst){ event->name, (double) n_odd / n_samples,
+                      (event->flags & CPROF_SAMPLED_WAITS) != 0 };
 }
 
 static void
@@ -222,6 +225,8 @@ assess_samples (CprofReadContext *self)
   const char *key = CPROF_WARNING_SAMPLES "symbols";
   const char *module = find_least_named_module (self);
   Worst cut = { 0 }, unnamed = { 0 };
+  g_autofree char *on_cut = NULL;
+  g_autofree char *on_unnamed = NULL;
 
   for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog); i++)
     {
@@ -233,26 +238,24 @@ assess_samples (CprofReadContext *self)
       consider (&unnamed, event, tally->n_unnamed, tally->n_samples);
     }
 
+  if (cut.event != NULL)
+    on_cut = cprof_advise_on_cut_stacks (self->catalog, cut.is_of_waits);
+  if (unnamed.event != NULL)
+    on_unnamed = cprof_advise_on_unnamed_code (self->catalog, module);
+
   if (cut.event == NULL)
     warn (self, CPROF_WARNING_SAMPLES "cut", NULL);
   else
     warn (self, CPROF_WARNING_SAMPLES "cut",
-          "%d%% of the %s stacks are cut, and hang under [truncated]. Record with a larger "
-          "--stack-size, and build with unwind tables or frame pointers.",
-          percent (cut.share, 1), cut.event);
+          "%d%% of the %s stacks are cut, and hang under [truncated]. %s", percent (cut.share, 1),
+          cut.event, on_cut);
 
   if (unnamed.event == NULL)
     warn (self, key, NULL);
-  else if (module == NULL)
-    warn (self, key,
-          "%d%% of the %s samples are in code with no symbols, most of them outside any file. For "
-          "JIT code, have the runtime write /tmp/perf-PID.map.",
-          percent (unnamed.share, 1), unnamed.event);
   else
-    warn (self, key,
-          "%d%% of the %s samples are in code with no symbols, most of them in %s. Build it with "
-          "-g, install its debug symbols, or set DEBUGINFOD_URLS.",
-          percent (unnamed.share, 1), unnamed.event, module);
+    warn (self, key, "%d%% of the %s samples are in code with no symbols, most of them %s%s. %s",
+          percent (unnamed.share, 1), unnamed.event, module != NULL ? "in " : "outside any file",
+          module ?: "", on_unnamed);
 }
 
 /* Only for a finished original: a live sampler may not have seen a thread yet, and a copy already

@@ -1,4 +1,5 @@
 native_sources = files(
+  'advice.c',
   'chunk-buffer.c',
   'chunks.c',
   'definitions.c',
