@@ -424,6 +424,44 @@ cprof_call_tree_new (const CprofSummary *summary, const CprofCallTreeOptions *op
 }
 
 CprofCallTree *
+cprof_call_tree_join (CprofCallTree *const *trees, const char *const *names, size_t n_trees)
+{
+  CprofCallTree *tree = g_atomic_rc_box_new0 (CprofCallTree);
+  GArray *nodes = g_array_new (FALSE, FALSE, sizeof (CprofNode));
+  CprofNode root = { CPROF_NONE, CPROF_NONE };
+
+  tree->catalog = cprof_catalog_ref (trees[0]->catalog);
+  tree->unit = trees[0]->unit;
+  tree->names = g_hash_table_new_full (NULL, NULL, NULL, g_free);
+  g_array_append_val (nodes, root);
+  for (size_t t = 0; t < n_trees; t++)
+    {
+      uint32_t first = nodes->len;
+
+      if (!(trees[t]->nodes[0].total > 0))
+        continue;
+      for (uint32_t i = 0; i < trees[t]->n_nodes; i++)
+        {
+          CprofNode node = trees[t]->nodes[i];
+
+          node.parent = i > 0 ? node.parent + first : 0;
+          node.end += first;
+          node.depth++;
+          node.offset += root.total;
+          g_array_append_val (nodes, node);
+        }
+      g_hash_table_insert (tree->names, GUINT_TO_POINTER (first), g_strdup (names[t]));
+      root.total += trees[t]->nodes[0].total;
+      tree->max_depth = MAX (tree->max_depth, trees[t]->max_depth + 1);
+      tree->is_pruned |= trees[t]->is_pruned;
+    }
+  root.end = tree->n_nodes = nodes->len;
+  g_array_index (nodes, CprofNode, 0) = root;
+  tree->nodes = (CprofNode *) (void *) g_array_free (nodes, FALSE);
+  return tree;
+}
+
+CprofCallTree *
 cprof_call_tree_ref (CprofCallTree *tree)
 {
   return g_atomic_rc_box_acquire (tree);
@@ -435,6 +473,7 @@ clear_tree (gpointer data)
   CprofCallTree *tree = data;
 
   g_free (tree->nodes);
+  g_clear_pointer (&tree->names, g_hash_table_unref);
   cprof_catalog_unref (tree->catalog);
 }
 
@@ -449,6 +488,8 @@ cprof_call_tree_name (const CprofCallTree *tree, uint32_t node)
 {
   if (tree->nodes[node].site != CPROF_NONE)
     return cprof_catalog_site (tree->catalog, tree->nodes[node].site)->name;
+  if (tree->names != NULL && g_hash_table_contains (tree->names, GUINT_TO_POINTER (node)))
+    return g_hash_table_lookup (tree->names, GUINT_TO_POINTER (node));
   return node == 0 ? "all" : "[other]";
 }
 

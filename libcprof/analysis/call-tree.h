@@ -38,17 +38,23 @@ typedef struct
   uint32_t n_nodes;
   uint32_t max_depth;
   gboolean is_pruned; /* it had too many nodes, and "[other]" nodes hold the weight of the rest */
+  GHashTable *names;  /* by node, of those that stand for a thread or a process; or NULL */
+  double unsampled;   /* weight that is in no stack, but counts in the whole for shares */
 } CprofCallTree;
 
 /* Returns NULL only if @progress stops it, or a focus names no function. */
 CprofCallTree *cprof_call_tree_new (const CprofSummary *summary,
                                     const CprofCallTreeOptions *options,
                                     const CprofProgress *progress, GError **error);
+/* Returns a tree with the root of each of @trees, which share a catalog, as a child of its own.
+ * Each is called by its member of @names. There is at least one. */
+CprofCallTree *cprof_call_tree_join (CprofCallTree *const *trees, const char *const *names,
+                                     size_t n_trees);
 CprofCallTree *cprof_call_tree_ref (CprofCallTree *tree);
 void cprof_call_tree_unref (CprofCallTree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofCallTree, cprof_call_tree_unref)
 
-/* The name of a node's site, "all" or "[other]". */
+/* The name of a node's site, thread or process, "all" or "[other]". */
 const char *cprof_call_tree_name (const CprofCallTree *tree, uint32_t node);
 /* The weight of the stacks that have a match in them. */
 double cprof_call_tree_matched (const CprofCallTree *tree, const CprofMatch *match);

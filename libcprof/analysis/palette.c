@@ -2,11 +2,26 @@
 #include "analysis/palette.h"
 
 #include "events/match.h"
+#include "events/site-cache.h"
 
 #include <math.h>
 
 const char *const cprof_color_mode_names[] = { "name",      "module", "folder",
                                                "subsystem", "rules",  NULL };
+
+/* The colours of the heaviest names, in Oklch. Each of the first is far from all before it. */
+static const struct
+{
+  double lightness;
+  double chroma;
+  double hue_degrees;
+} ranked_colors[] = {
+  { 0.78, 0.150, 58 },  { 0.74, 0.125, 252 }, { 0.80, 0.160, 145 }, { 0.76, 0.140, 345 },
+  { 0.89, 0.155, 100 }, { 0.82, 0.115, 198 }, { 0.72, 0.140, 300 }, { 0.70, 0.155, 22 },
+  { 0.70, 0.115, 172 }, { 0.72, 0.135, 112 }, { 0.87, 0.070, 20 },  { 0.86, 0.070, 280 },
+  { 0.90, 0.100, 160 }, { 0.69, 0.110, 220 }, { 0.68, 0.110, 72 },  { 0.86, 0.100, 322 },
+};
+#define N_RANKED G_N_ELEMENTS (ranked_colors)
 
 struct CprofPalette
 {
@@ -14,6 +29,10 @@ struct CprofPalette
   size_t n_rules;
   CprofColorRule *rules;
   GRegex **patterns; /* NULL for an empty one */
+
+  /* Of a fitted palette; else NULL. */
+  CprofCatalog *catalog;
+  char *ranked_keys[N_RANKED];
 };
 
 CprofPalette *
@@ -47,6 +66,9 @@ clear_palette (gpointer data)
       g_free ((char *) palette->rules[i].pattern);
       g_clear_pointer (&palette->patterns[i], g_regex_unref);
     }
+  for (size_t i = 0; i < N_RANKED; i++)
+    g_free (palette->ranked_keys[i]);
+  g_clear_pointer (&palette->catalog, cprof_catalog_unref);
   g_free (palette->rules);
   g_free (palette->patterns);
 }
@@ -55,6 +77,65 @@ void
 cprof_palette_unref (CprofPalette *palette)
 {
   g_atomic_rc_box_release_full (palette, clear_palette);
+}
+
+/* Returns N_RANKED if no colour has @key. NULL finds the first that is free. */
+static size_t
+find_rank (const CprofPalette *palette, const char *key)
+{
+  size_t rank = 0;
+
+  while (rank < N_RANKED && g_strcmp0 (palette->ranked_keys[rank], key) != 0)
+    rank++;
+  return rank;
+}
+
+static uint32_t
+find_running_event (const CprofSummary *summary)
+{
+  for (uint32_t i = 0; i < summary->events->len; i++)
+    if (g_array_index (summary->events, CprofEventStats, i).n_samples > 0
+        && !cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_WAITS))
+      return i;
+  return CPROF_NONE;
+}
+
+CprofPalette *
+cprof_palette_fit (const CprofPalette *palette, CprofCatalog *catalog, const CprofSummary *summary,
+                   const CprofPalette *earlier)
+{
+  CprofPalette *fitted = cprof_palette_new (palette->mode, palette->rules, palette->n_rules);
+  g_autoptr (GArray) weights = NULL;
+
+  fitted->catalog = cprof_catalog_ref (catalog);
+  if (summary == NULL)
+    return fitted;
+  weights = cprof_palette_weigh (fitted, summary, TRUE, find_running_event (summary));
+  for (int takes_free = FALSE; takes_free <= TRUE; takes_free++)
+    for (guint i = 0, n_keys = 0; i < weights->len && n_keys < N_RANKED; i++)
+      {
+        const char *key = g_array_index (weights, CprofColorWeight, i).key;
+        size_t rank = N_RANKED;
+
+        if (key == NULL)
+          continue;
+        n_keys++;
+        if (!takes_free && earlier != NULL)
+          rank = find_rank (earlier, key);
+        else if (takes_free && find_rank (fitted, key) == N_RANKED)
+          rank = find_rank (fitted, NULL);
+        if (rank < N_RANKED)
+          fitted->ranked_keys[rank] = g_strdup (key);
+      }
+  return fitted;
+}
+
+static gboolean
+is_foreign (const CprofPalette *palette, const CprofSite *site)
+{
+  return palette->catalog != NULL && palette->mode == CPROF_COLOR_BY_NAME
+         && (site->flags & CPROF_SITE_FRAME)
+         && !cprof_site_is_own (palette->catalog, site->function);
 }
 
 CprofColorMode
@@ -87,7 +168,7 @@ cprof_palette_dup_key (const CprofPalette *palette, const CprofSite *site)
 {
   const CprofColorRule *rule;
 
-  if (site == NULL || (site->flags & CPROF_SITE_TRUNCATED))
+  if (site == NULL || (site->flags & CPROF_SITE_TRUNCATED) || is_foreign (palette, site))
     return NULL;
   switch (palette->mode)
     {
@@ -101,7 +182,9 @@ cprof_palette_dup_key (const CprofPalette *palette, const CprofSite *site)
       rule = find_rule (palette, site);
       return rule != NULL ? g_strdup (rule->pattern) : NULL;
     default:
-      return g_strdup (site->name);
+      return g_strdup (palette->catalog != NULL && (site->flags & CPROF_SITE_FRAME)
+                           ? cprof_site_short_name (palette->catalog, site->function)
+                           : site->name);
     }
 }
 
@@ -130,6 +213,30 @@ from_oklch (double lightness, double chroma, double hue_turns)
   return rgb;
 }
 
+/* Names that differ in one letter must land far apart. */
+static uint32_t
+hash_name (const char *name)
+{
+  uint32_t hash = g_str_hash (name) * 0x9e3779b1u;
+
+  hash = (hash ^ hash >> 15) * 0x85ebca6bu;
+  return hash ^ hash >> 13;
+}
+
+/* Colours stay bright on a dark page, where darkened yellows and oranges would all be brown. */
+static uint32_t
+fitted_color (const CprofPalette *palette, const char *key, gboolean dark)
+{
+  size_t rank = find_rank (palette, key);
+  double dimming = dark ? 0.035 : 0;
+  uint32_t hash = hash_name (key);
+
+  if (rank < N_RANKED)
+    return from_oklch (ranked_colors[rank].lightness - dimming, ranked_colors[rank].chroma,
+                       ranked_colors[rank].hue_degrees / 360);
+  return from_oklch (0.76 + 0.04 * (hash % 3) - dimming, 0.085, (hash >> 8) / 0x1p24);
+}
+
 uint32_t
 cprof_palette_color (const CprofPalette *palette, const CprofSite *site, gboolean dark)
 {
@@ -145,13 +252,15 @@ cprof_palette_color (const CprofPalette *palette, const CprofSite *site, gboolea
     }
   else
     key = cprof_palette_dup_key (palette, site);
+  /* A few shades of grey keep neighbours apart. */
+  if (site != NULL && is_foreign (palette, site))
+    return (dark ? 0x3c3d42 : 0xd3d4d8) + 0x060606 * (hash_name (site->name) % 3);
   if (key == NULL)
     return dark ? 0x5e5c64 : 0xc8c7c4;
+  if (palette->catalog != NULL)
+    return fitted_color (palette, key, dark);
 
-  /* Names that differ in one letter must land far apart. */
-  hash = g_str_hash (key) * 0x9e3779b1u;
-  hash = (hash ^ hash >> 15) * 0x85ebca6bu;
-  hash ^= hash >> 13;
+  hash = hash_name (key);
   return from_oklch ((dark ? 0.43 : 0.76) + 0.045 * (hash % 3), dark ? 0.09 : 0.105,
                      (hash >> 8) / 0x1p24);
 }

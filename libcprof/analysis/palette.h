@@ -1,7 +1,7 @@
 /* The colours of bars, the same in the viewer and in exports. A palette never changes. */
 #pragma once
 
-#include "events/catalog.h"
+#include "analysis/summary.h"
 
 typedef enum
 {
@@ -30,6 +30,12 @@ CprofPalette *cprof_palette_ref (CprofPalette *palette);
 void cprof_palette_unref (CprofPalette *palette);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofPalette, cprof_palette_unref)
 
+/* Returns @palette fitted to one trace. The colours that weigh most in @summary are far apart, and
+ * by name only own code has a colour. Those that were as heavy in @earlier, a fitted palette, keep
+ * their colour. @summary and @earlier may be NULL. */
+CprofPalette *cprof_palette_fit (const CprofPalette *palette, CprofCatalog *catalog,
+                                 const CprofSummary *summary, const CprofPalette *earlier);
+
 CprofColorMode cprof_palette_mode (const CprofPalette *palette);
 const CprofColorRule *cprof_palette_rules (const CprofPalette *palette, size_t *n_rules);
 
@@ -38,6 +44,18 @@ const CprofColorRule *cprof_palette_rules (const CprofPalette *palette, size_t *
 uint32_t cprof_palette_color (const CprofPalette *palette, const CprofSite *site, gboolean dark);
 /* What a legend calls the colour of @site, or NULL for the grey of all that has none. */
 char *cprof_palette_dup_key (const CprofPalette *palette, const CprofSite *site);
+
+typedef struct
+{
+  char *key;     /* NULL for grey */
+  uint32_t site; /* one that has the colour */
+  double weight;
+} CprofColorWeight;
+
+/* Returns an array of CprofColorWeight, heaviest first, for the sections if @with_sections, and for
+ * the samples of @event, which may be CPROF_NONE. */
+GArray *cprof_palette_weigh (const CprofPalette *palette, const CprofSummary *summary,
+                             gboolean with_sections, uint32_t event);
 
 /* Black or white, whichever reads better on @rgb. */
 uint32_t cprof_color_for_label (uint32_t rgb);

@@ -4,6 +4,10 @@
  * picks takes no memory, and time in step with the pixels. */
 #include "store/sample-track.h"
 
+/* The most waits that are looked at between two samples. */
+#define MAX_WAITS 64
+#define N_WEIGHT_PROBES 16
+
 static uint32_t
 function_of (CprofCatalog *catalog, const CprofStack *stack)
 {
@@ -43,6 +47,99 @@ count_shared_rows (CprofCatalog *catalog, const CprofStack *a, const CprofStack 
   return n_shared;
 }
 
+/* How a sample is drawn. */
+typedef struct
+{
+  int64_t start_ns;
+  gboolean joins; /* the sample before it */
+} Placement;
+
+/* A sample covers the time before it, back to where its thread last woke up. It joins the sample
+ * that ended at @previous_ns (or CPROF_UNKNOWN) if only preemption lies between them. What is
+ * shorter than @bucket_ns counts for nothing. */
+static Placement
+place (const CprofTrack *track, int64_t previous_ns, int64_t start_ns, int64_t end_ns,
+       int64_t bucket_ns)
+{
+  gboolean has_previous = previous_ns != CPROF_UNKNOWN;
+  Placement placed = { start_ns, has_previous && start_ns - previous_ns < bucket_ns };
+  int64_t floor_ns = has_previous ? previous_ns : start_ns;
+  int64_t preempted_ns = 0;
+  uint64_t index;
+
+  if (track->waits == NULL || (placed.joins && end_ns - start_ns < bucket_ns))
+    return placed;
+  index = MIN (cprof_lane_view_seek (track->waits, end_ns) + 1, track->waits->n_bars);
+  for (int n_waits = 0; index > 0 && n_waits < MAX_WAITS; n_waits++)
+    {
+      CprofLaneBar wait = cprof_lane_view_at (track->waits, --index);
+
+      if (wait.end_ns <= floor_ns)
+        break;
+      if (wait.start_ns >= end_ns)
+        continue;
+      if (wait.word == CPROF_WAIT_PREEMPTED)
+        preempted_ns += MIN (wait.end_ns, end_ns) - MAX (wait.start_ns, floor_ns);
+      else if (wait.end_ns - wait.start_ns >= bucket_ns)
+        return (Placement){ CLAMP (wait.end_ns, start_ns, end_ns), FALSE };
+    }
+  /* Samples come unevenly, so half of one may stay unexplained. */
+  if (has_previous && preempted_ns > 0)
+    placed.joins |=
+        start_ns - previous_ns - preempted_ns < MAX (bucket_ns, (end_ns - start_ns) / 2);
+  return placed;
+}
+
+static Placement
+place_sample (const CprofTrack *track, uint64_t index, int64_t bucket_ns)
+{
+  CprofLaneBar sample = cprof_lane_view_at (track->lanes, index);
+
+  return place (track,
+                index > 0 ? cprof_lane_view_at (track->lanes, index - 1).end_ns : CPROF_UNKNOWN,
+                sample.start_ns, sample.end_ns, bucket_ns);
+}
+
+static void
+insert_pick (const CprofTrack *track, uint64_t index, GArray *picks, guint at)
+{
+  CprofLaneBar sample = cprof_lane_view_at (track->lanes, index);
+  CprofRun pick = { sample.start_ns, sample.end_ns, index, .site = sample.word,
+                    .rgb = CPROF_NO_COLOR };
+
+  if ((at == 0 || g_array_index (picks, CprofRun, at - 1).end_ns <= pick.start_ns)
+      && (at == picks->len || pick.end_ns <= g_array_index (picks, CprofRun, at).start_ns))
+    g_array_insert_val (picks, at, pick);
+}
+
+/* A bar may reach into the range across a preemption, from a sample on either side. */
+static void
+add_neighbours (const CprofTrack *track, const CprofQuery *query, GArray *picks)
+{
+  uint64_t first = cprof_lane_view_seek (track->lanes, query->from_ns);
+  uint64_t end = cprof_lane_view_seek (track->lanes, query->to_ns);
+
+  while (end < track->lanes->n_bars
+         && cprof_lane_view_at (track->lanes, end).start_ns <= query->to_ns)
+    end++;
+  if (first > 0)
+    insert_pick (track, first - 1, picks, 0);
+  if (end < track->lanes->n_bars)
+    insert_pick (track, end, picks, picks->len);
+}
+
+static void
+drop_runs_outside (const CprofQuery *query, GArray *runs)
+{
+  CprofRun *all = (CprofRun *) (void *) runs->data;
+  guint n_kept = 0;
+
+  for (guint i = 0; i < runs->len; i++)
+    if (all[i].end_ns >= query->from_ns && all[i].start_ns <= query->to_ns)
+      all[n_kept++] = all[i];
+  g_array_set_size (runs, n_kept);
+}
+
 void
 cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArray *runs)
 {
@@ -55,14 +152,18 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
     return;
   open = g_new0 (guint, end_row - query->first_row);
   cprof_lane_view_query (&track->lanes[0], query, picks);
+  if (track->waits != NULL)
+    add_neighbours (track, query, picks);
 
   for (guint i = 0; i < picks->len; i++)
     {
       const CprofRun *pick = &g_array_index (picks, CprofRun, i);
       const CprofStack *stack = cut_stack (track->catalog, pick->site, end_row - 1);
+      Placement placed = place (track, i > 0 ? pick[-1].end_ns : CPROF_UNKNOWN, pick->start_ns,
+                                pick->end_ns, MAX (query->bucket_ns, 1));
       uint32_t n_shared = 0;
 
-      if (previous != NULL && pick->start_ns - pick[-1].end_ns < MAX (query->bucket_ns, 1))
+      if (previous != NULL && placed.joins)
         n_shared = count_shared_rows (track->catalog, previous, stack);
       previous = stack;
 
@@ -78,6 +179,7 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
         {
           CprofRun run = *pick;
 
+          run.start_ns = placed.start_ns;
           run.row = stack->depth;
           run.site = stack->site;
           run.n_members = 1;
@@ -86,6 +188,8 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
           g_array_append_val (runs, run);
         }
     }
+  if (track->waits != NULL)
+    drop_runs_outside (query, runs);
 }
 
 uint32_t
@@ -94,11 +198,9 @@ cprof_sample_track_first_new_row (const CprofTrack *track, uint64_t index)
   CprofLaneBar sample = cprof_lane_view_at (&track->lanes[0], index);
   CprofLaneBar previous;
 
-  if (index == 0)
+  if (!place_sample (track, index, 1).joins)
     return 0;
   previous = cprof_lane_view_at (&track->lanes[0], index - 1);
-  if (previous.end_ns < sample.start_ns)
-    return 0;
   return count_shared_rows (track->catalog, cprof_catalog_stack (track->catalog, previous.word),
                             cprof_catalog_stack (track->catalog, sample.word));
 }
@@ -143,22 +245,21 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
   };
   double heaviest = -1;
 
-  while (index > 0
-         && cprof_lane_view_at (lane, index).start_ns - cprof_lane_view_at (lane, index - 1).end_ns
-                < bucket_ns
+  while (place_sample (track, index, bucket_ns).joins
          && find_member_site (&members, cprof_lane_view_at (lane, index - 1).word) != CPROF_NONE)
     index--;
 
   bar->row = members.prefix->depth;
   bar->index = index;
-  bar->start_ns = bar->end_ns = cprof_lane_view_at (lane, index).start_ns;
+  bar->start_ns = bar->end_ns = place_sample (track, index, bucket_ns).start_ns;
   for (; index < lane->n_bars; index++)
     {
       CprofLaneBar sample = cprof_lane_view_at (lane, index);
       uint32_t site = find_member_site (&members, sample.word);
       double *weight;
 
-      if (site == CPROF_NONE || sample.start_ns - bar->end_ns >= bucket_ns)
+      if (site == CPROF_NONE
+          || (index > bar->index && !place_sample (track, index, bucket_ns).joins))
         break;
       weight = g_hash_table_lookup (weights, GUINT_TO_POINTER (site));
       if (weight == NULL)
@@ -173,4 +274,29 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
       bar->weight += cprof_lane_view_sample (lane, index)->weight;
       bar->n_samples++;
     }
+}
+
+int64_t
+cprof_track_sample_time (const CprofTrack *track, uint64_t index)
+{
+  return cprof_lane_view_sample (track->lanes, index)->time_ns;
+}
+
+uint32_t
+cprof_track_sample_stack (const CprofTrack *track, uint64_t index)
+{
+  return cprof_lane_view_at (track->lanes, index).word;
+}
+
+double
+cprof_track_estimate_weight (const CprofTrack *track)
+{
+  uint64_t n_samples = track->lanes->n_bars;
+  uint64_t n_probes = MIN (n_samples, N_WEIGHT_PROBES);
+  double weight = 0;
+
+  for (uint64_t i = 0; i < n_probes; i++)
+    weight += cprof_lane_view_sample (track->lanes, i * n_samples / n_probes)->weight
+              * (double) n_samples / (double) n_probes;
+  return weight;
 }

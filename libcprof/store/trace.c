@@ -82,6 +82,25 @@ compare_tracks (gconstpointer a, gconstpointer b, gpointer data)
              ?: CPROF_COMPARE (x->point_kind, y->point_kind) ?: CPROF_COMPARE (x->event, y->event);
 }
 
+/* A thread's waits come before its samples in the list. */
+static void
+link_waits (CprofTrace *trace)
+{
+  const CprofTrack *waits = NULL;
+
+  for (uint32_t i = 0; i < trace->n_tracks; i++)
+    {
+      CprofTrack *track = &trace->tracks[i];
+
+      if (track->kind == CPROF_TRACK_WAITS)
+        waits = track;
+      else if (track->kind == CPROF_TRACK_SAMPLES && waits != NULL && waits->thread == track->thread
+               && !cprof_catalog_event_is (track->catalog, track->event,
+                                           CPROF_SAMPLED_WAITS | CPROF_SAMPLED_BYTES))
+        track->waits = waits->lanes;
+    }
+}
+
 CprofTrace *
 cprof_store_snapshot (CprofStore *store)
 {
@@ -106,6 +125,7 @@ cprof_store_snapshot (CprofStore *store)
                        NULL);
   for (uint32_t i = 0; i < trace->n_tracks; i++)
     trace->places[trace->tracks[i].id] = i;
+  link_waits (trace);
   return trace;
 }
 
@@ -138,6 +158,7 @@ cprof_trace_new_overlay (CprofTrace *base, CprofTrace *stacks)
             continue;
           track = stacks->tracks[next++];
           track.id = base->tracks[i].id;
+          track.waits = base->tracks[i].waits;
         }
       track.catalog = stacks->store->catalog;
       trace->places[track.id] = trace->n_tracks;

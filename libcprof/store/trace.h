@@ -60,6 +60,7 @@ typedef struct
   uint32_t n_lanes;
   CprofLaneView *lanes;
   CprofSeriesView *series;
+  const CprofLaneView *waits; /* of samples on the CPU: their thread's, or NULL */
 } CprofTrack;
 
 /* The catalog and the tracks live as long as the trace. */
@@ -113,8 +114,9 @@ typedef struct
 /* Replaces the content of @runs, an array of CprofRun, with what lies in @query; each row's runs
  * are in time order. A bar of at least a bucket is a run of its own. Other runs are shorter than
  * two buckets and do not depend on the range, so panning does not shimmer. Neighbouring samples
- * merge where their stacks share functions from the root; such a run stops near the edge of the
- * range. The cost follows the number of buckets, not the trace. Ask for samples once, and for other
+ * merge where their stacks share functions from the root, also across a preemption, and leave
+ * blocked time bare; such a run stops near the edge of the range.
+ * The cost follows the number of buckets, not the trace. Ask for samples once, and for other
  * tracks row by row, which keeps @runs in the cache. */
 void cprof_track_query (const CprofTrack *track, const CprofQuery *query, GArray *runs);
 
@@ -142,6 +144,12 @@ void cprof_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t index,
 /* The same, but samples merge across gaps shorter than @bucket_ns, as a query draws them. */
 void cprof_track_get_drawn_bar (const CprofTrack *track, uint32_t row, uint64_t index,
                                 int64_t bucket_ns, CprofBar *bar);
+/* The instant at which a sample was taken. */
+int64_t cprof_track_sample_time (const CprofTrack *track, uint64_t index);
+/* What the samples weigh together, judged by a few of them. */
+double cprof_track_estimate_weight (const CprofTrack *track);
+/* The innermost frame of a sample. */
+uint32_t cprof_track_sample_stack (const CprofTrack *track, uint64_t index);
 /* The index of the first bar of @row that ends at or after @time_ns; the number of bars if none. */
 uint64_t cprof_track_seek (const CprofTrack *track, uint32_t row, int64_t time_ns);
 

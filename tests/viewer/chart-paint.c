@@ -1,6 +1,7 @@
 /* The painter, checked pixel by pixel, and on traces of extreme shapes. */
 #include "chart-traces.h"
 
+#include "chart/colors.h"
 #include "flame/paint.h"
 #include "timeline/paint.h"
 
@@ -90,7 +91,7 @@ find_bar (Easel *easel, const char *name)
 static uint32_t
 color_of (const Easel *easel, const char *name)
 {
-  return cprof_palette_color (cprof_document_get_palette (easel->document),
+  return cprof_palette_color (cprof_document_get_colors (easel->document),
                               cprof_catalog_site (cprof_document_get_catalog (easel->document),
                                                   cprof_site_called (easel->document, name)),
                               easel->canvas->theme->is_dark);
@@ -327,8 +328,8 @@ test_deep_flame (void)
   flame.scroll_px = cprof_flame_full_height (&flame) - HEIGHT_PX;
   cprof_bar_styles_update (&look.styles,
                            &(CprofBarStyleInputs){ tree->catalog,
-                                                   cprof_document_get_palette (easel.document),
-                                                   NULL, easel.canvas->theme, CPROF_NONE });
+                                                   cprof_document_get_colors (easel.document), NULL,
+                                                   easel.canvas->theme, CPROF_NONE });
   cprof_canvas_begin (easel.canvas, WIDTH_PX, HEIGHT_PX);
   cprof_paint_flame (easel.canvas, &flame, &look);
   cprof_bar_styles_clear (&look.styles);

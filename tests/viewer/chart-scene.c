@@ -162,8 +162,8 @@ test_flame (void)
   flame.zoom = allocator;
   g_assert_cmpuint (cprof_flame_hit (&flame, 10, 300 - 55), ==, allocator);
 
-  g_assert_cmpuint (cprof_call_tree_step (tree, 1, 0, 1), ==, hot);
-  g_assert_cmpuint (cprof_call_tree_step (tree, hot, 1, 0), ==, allocator);
+  g_assert_cmpuint (cprof_flame_step (&flame, 1, 0, 1), ==, hot);
+  g_assert_cmpuint (cprof_flame_step (&flame, hot, 1, 0), ==, allocator);
   g_assert_cmpuint (cprof_call_tree_next_match (tree, match, CPROF_NONE, FALSE), ==, hot);
   g_assert_cmpuint (cprof_call_tree_next_match (tree, match, hot, FALSE), ==, allocator);
   g_assert_cmpuint (cprof_call_tree_next_match (tree, match, allocator, FALSE), ==, hot);

@@ -1,7 +1,6 @@
 /* What the tables, the details and the legend say. */
 #include "chart-traces.h"
 
-#include "chart/legend.h"
 #include "common/wording.h"
 #include "details/details.h"
 #include "support/support.h"
@@ -168,7 +167,8 @@ test_slow_frame (void)
   assert_details (document,
                   "physics: 44.0 ms, 4.00 ms\ndraw: 5.00 ms, 5.00 ms\nSelf: 1.00 ms, 1.00 ms");
   follow (document, "physics");
-  assert_details (document, "Length: 44.0 ms\nTypical: 4.00 ms\nStart: 3.320000 s\nThread: main\n");
+  assert_details (document,
+                  "Length: 44.0 ms\nTypical: 4.00 ms\nStart: 3.320000 s\nThread: main (7)\n");
 }
 
 static void
@@ -176,7 +176,8 @@ test_hot_line (void)
 {
   g_autoptr (CprofDocument) document = cprof_document_take (cprof_story_new ());
 
-  assert_details (document, "Hottest Functions\nhot: 75.0%\nmalloc: 25.0%\n");
+  assert_details (document,
+                  "Hottest Lines\nhot: 75.0%\n  game.c:42\nrun: 25.0%\n  game.c:40 → malloc\n");
   follow (document, "hot");
   assert_details (document, "hot\ngame.c:42 · Inlined\n");
   follow (document, "run");
@@ -206,7 +207,7 @@ test_range_changes_advice (void)
 
   cprof_document_set_range (document, 2750 * CPROF_MS + 1, 3300 * CPROF_MS);
   cprof_finish_jobs ();
-  assert_details (document, "Hottest Functions\nmalloc: 100%\nSlowest Frame\n");
+  assert_details (document, "Hottest Lines\nrun: 100%\n  game.c:40 → malloc\nSlowest Frame\n");
   assert_details (document, ": 10.0 ms\n");
 }
 
@@ -218,14 +219,14 @@ test_legend (void)
   g_autoptr (CprofPalette) rules =
       cprof_palette_new (CPROF_COLOR_BY_RULES, &(CprofColorRule){ "mal*", 0xff0000 }, 1);
   g_autoptr (GArray) names =
-      cprof_legend_list (summary, cprof_document_get_palette (document), TRUE, CPROF_NONE);
-  g_autoptr (GArray) ruled = cprof_legend_list (summary, rules, FALSE, 0);
+      cprof_palette_weigh (cprof_document_get_palette (document), summary, TRUE, CPROF_NONE);
+  g_autoptr (GArray) ruled = cprof_palette_weigh (rules, summary, FALSE, 0);
 
   g_assert_cmpuint (names->len, ==, 5);
-  g_assert_cmpstr (g_array_index (names, CprofLegendEntry, 0).label, ==, "draw");
+  g_assert_cmpstr (g_array_index (names, CprofColorWeight, 0).key, ==, "draw");
   g_assert_cmpuint (ruled->len, ==, 2);
-  g_assert_cmpstr (g_array_index (ruled, CprofLegendEntry, 0).label, ==, "Other");
-  g_assert_cmpstr (g_array_index (ruled, CprofLegendEntry, 1).label, ==, "mal*");
+  g_assert_cmpstr (g_array_index (ruled, CprofColorWeight, 0).key, ==, NULL);
+  g_assert_cmpstr (g_array_index (ruled, CprofColorWeight, 1).key, ==, "mal*");
 }
 
 void

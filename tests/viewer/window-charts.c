@@ -222,6 +222,7 @@ test_flame_graph (void)
 
   cprof_ui_click ("widget:hide-entry");
   cprof_ui_type ("hot");
+  cprof_ui_key ("Return");
   cprof_ui_wait (!cprof_page_locate (cprof_ui_page (), "bar:hot", &bounds));
   g_assert_cmpfloat (number ("flame-graph.total"), ==, 1000 * CPROF_MS);
   cprof_ui_click ("text:Bottom-Up");

@@ -1,6 +1,9 @@
 /* Joins the palette, the search and the selection into the look of a bar. */
 #include "chart/bar-style.h"
 
+#include "symbols/short-name.h"
+
+#include <stdlib.h>
 #include <string.h>
 
 #define LABEL_PADDING_PX 4
@@ -85,6 +88,29 @@ cprof_paint_bar_trim (CprofCanvas *canvas, CprofRect rect, CprofBarStyle style)
     cprof_canvas_outline (canvas, rect, 1, theme->border);
 }
 
+/* Returns @name less as many of its outer scopes as it takes to fit @room_px, to free(); or NULL to
+ * leave it as it is. */
+static char *
+fit_name (CprofCanvas *canvas, const char *name, double room_px)
+{
+  double width_px =
+      strstr (name, "::") != NULL ? cprof_canvas_text_width (canvas, canvas->font, name) : 0;
+  size_t n_chars;
+
+  if (width_px <= room_px || room_px <= 0)
+    return NULL;
+  /* Letters differ in width, so the first guess may be too long. */
+  for (n_chars = g_utf8_strlen (name, -1) * room_px / width_px; n_chars > 0; n_chars--)
+    {
+      char *fitted = cprof_name_fit (name, n_chars);
+
+      if (fitted == NULL || cprof_canvas_text_width (canvas, canvas->font, fitted) <= room_px)
+        return fitted;
+      free (fitted);
+    }
+  return NULL;
+}
+
 void
 cprof_paint_bar_label (CprofCanvas *canvas, CprofRect rect, CprofBarStyle style, const char *name,
                        const char *detail)
@@ -93,10 +119,12 @@ cprof_paint_bar_label (CprofCanvas *canvas, CprofRect rect, CprofBarStyle style,
   double right = MIN (rect.x + rect.width, (double) canvas->clip.right / canvas->scale) - 2;
   uint32_t rgb = style & CPROF_BAR_WHITE_LABEL ? 0xffffff : 0;
   uint32_t softer = canvas->theme->is_high_contrast ? rgb : cprof_rgb_mix (rgb, style, 72);
+  char *fitted = fit_name (canvas, name, right - left);
 
-  left += cprof_canvas_text (canvas, canvas->font,
-                             (CprofRect){ left, rect.y, right - left, rect.height }, name,
-                             style & CPROF_BAR_DIMMED ? canvas->theme->dim_text : rgb);
+  left += cprof_canvas_text (
+      canvas, canvas->font, (CprofRect){ left, rect.y, right - left, rect.height },
+      fitted != NULL ? fitted : name, style & CPROF_BAR_DIMMED ? canvas->theme->dim_text : rgb);
+  free (fitted);
   left += 2 * LABEL_PADDING_PX;
   if (detail != NULL && left < right && !(style & CPROF_BAR_DIMMED)
       && left + cprof_canvas_text_width (canvas, canvas->font, detail) <= right)

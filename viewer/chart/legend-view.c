@@ -2,8 +2,9 @@
 #include "chart/legend-view.h"
 
 #include "chart/bar-style.h"
-#include "chart/legend.h"
+#include "chart/colors.h"
 #include "common/parts.h"
+#include "common/wording.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -57,7 +58,7 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
   CprofLegend *self = CPROF_LEGEND (chart);
   const CprofTheme *theme = canvas->theme;
   CprofSummary *summary = cprof_document_get_summary (self->document);
-  CprofPalette *palette = cprof_document_get_palette (self->document);
+  CprofPalette *palette = cprof_document_get_colors (self->document);
   uint32_t event = self->is_for_timeline ? cprof_summary_main_event (summary) : self->source;
   g_autoptr (GArray) entries = NULL;
 
@@ -74,16 +75,20 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
     {
       paint_entry (self, canvas, _ ("Preempted"), theme->preempted, TRUE);
       paint_entry (self, canvas, _ ("Blocked"), theme->blocked, TRUE);
+      paint_entry (self, canvas, _ ("Running"), theme->running, TRUE);
     }
   entries =
-      cprof_legend_list (summary, palette, self->is_for_timeline || event == CPROF_NONE, event);
+      cprof_palette_weigh (palette, summary, self->is_for_timeline || event == CPROF_NONE, event);
   for (guint i = 0; i < entries->len; i++)
     {
-      const CprofLegendEntry *entry = &g_array_index (entries, CprofLegendEntry, i);
+      const CprofColorWeight *entry = &g_array_index (entries, CprofColorWeight, i);
       const CprofSite *site = cprof_catalog_site (summary->catalog, entry->site);
+      const char *grey =
+          cprof_palette_mode (palette) == CPROF_COLOR_BY_NAME ? _ ("Not own code") : _ ("Other");
+      g_autofree char *label = cprof_word_text (entry->key != NULL ? entry->key : grey);
 
-      if (!paint_entry (self, canvas, entry->label,
-                        cprof_palette_color (palette, site, theme->is_dark), FALSE))
+      if (!paint_entry (self, canvas, label, cprof_palette_color (palette, site, theme->is_dark),
+                        FALSE))
         break;
     }
   cprof_chart_describe (self, self->text->str);

@@ -1,5 +1,5 @@
 model_sources += files(
-  'legend.c',
+  'colors.c',
 )
 
 paint_sources += files(

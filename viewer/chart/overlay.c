@@ -5,7 +5,7 @@
 #include <string.h>
 
 #define CARD_MAX_WIDTH_PX 460
-#define CARD_MAX_LINES 3
+#define CARD_MAX_LINES 8
 #define CARD_PADDING_PX 9
 #define CARD_OFFSET_PX 16
 
@@ -86,6 +86,8 @@ new_layout (GtkWidget *widget, const char *text, double scale)
   bold->end_index = strcspn (text, "\n");
   pango_attr_list_insert (attributes, bold);
   pango_attr_list_insert (attributes, pango_attr_scale_new (scale));
+  /* A hyphen would read as a part of the name. */
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
   pango_layout_set_attributes (layout, attributes);
   return layout;
 }

@@ -17,6 +17,7 @@ typedef struct
   uint32_t accent;
   uint32_t alert; /* slow frames */
   uint32_t memory;
+  uint32_t running; /* of a thread's three states, the one that draws the eye */
   uint32_t blocked;
   uint32_t preempted;
 } CprofTheme;

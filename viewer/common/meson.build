@@ -1,6 +1,7 @@
 model_sources += files(
   'install.c',
   'job.c',
+  'process-words.c',
   'wording.c',
 )
 

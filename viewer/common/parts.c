@@ -208,3 +208,13 @@ cprof_source_chooser_get (GtkWidget *drop_down)
   return index < chooser->sources->len ? g_array_index (chooser->sources, uint32_t, index)
                                        : CPROF_SOURCE_SECTIONS;
 }
+
+void
+cprof_source_chooser_set (GtkWidget *drop_down, uint32_t source)
+{
+  Chooser *chooser = g_object_get_data (G_OBJECT (drop_down), "chooser");
+
+  for (guint i = 0; i < chooser->sources->len; i++)
+    if (g_array_index (chooser->sources, uint32_t, i) == source)
+      gtk_drop_down_set_selected (GTK_DROP_DOWN (drop_down), i);
+}

@@ -28,6 +28,7 @@ void cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const ch
 GtkWidget *cprof_source_chooser_new (CprofDocument *document, gboolean with_sections);
 /* An event, or CPROF_SOURCE_SECTIONS, which is also what it gives with no source. */
 uint32_t cprof_source_chooser_get (GtkWidget *drop_down);
+void cprof_source_chooser_set (GtkWidget *drop_down, uint32_t source);
 
 /* Calls @handler (@object) on each of the space-separated @signals, for as long as @object lives.
  */

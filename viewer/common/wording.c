@@ -2,6 +2,7 @@
 #include "common/wording.h"
 
 #include "base/duration.h"
+#include "events/site-cache.h"
 #include "util/text.h"
 
 #include <glib/gi18n.h>
@@ -27,9 +28,19 @@ cprof_word_text (const char *text)
 char *
 cprof_word_site (CprofCatalog *catalog, uint32_t site)
 {
-  const char *name = site != CPROF_NONE ? cprof_catalog_site (catalog, site)->name : NULL;
+  const char *name = site != CPROF_NONE ? cprof_site_label (catalog, site) : NULL;
 
   return cprof_word_text (name != NULL && *name != '\0' ? name : _ ("(no name)"));
+}
+
+char *
+cprof_word_signature (CprofCatalog *catalog, uint32_t site)
+{
+  const char *name = site != CPROF_NONE ? cprof_catalog_site (catalog, site)->name : NULL;
+
+  if (name == NULL || g_str_equal (name, cprof_site_label (catalog, site)))
+    return NULL;
+  return cprof_word_text (name);
 }
 
 char *
@@ -80,6 +91,17 @@ cprof_word_thread (CprofCatalog *catalog, uint32_t thread)
   const CprofThread *entry = cprof_catalog_thread (catalog, thread);
 
   return name_or_number (entry->name, _ ("Thread"), entry->tid);
+}
+
+char *
+cprof_word_thread_and_id (CprofCatalog *catalog, uint32_t thread)
+{
+  const CprofThread *entry = cprof_catalog_thread (catalog, thread);
+  g_autofree char *name = cprof_word_thread (catalog, thread);
+
+  if (entry->name == NULL || *entry->name == '\0' || entry->tid == CPROF_UNKNOWN)
+    return g_steal_pointer (&name);
+  return g_strdup_printf ("%s (%" PRId64 ")", name, entry->tid);
 }
 
 char *
@@ -264,6 +286,7 @@ add_site_lines (GString *lines, CprofCatalog *catalog, uint32_t site)
     return;
   add_line (lines, NULL, cprof_word_location (cprof_catalog_site (catalog, site)));
   add_line (lines, NULL, cprof_word_flags (cprof_catalog_site (catalog, site)));
+  add_line (lines, NULL, cprof_word_signature (catalog, site));
 }
 
 char *
@@ -303,17 +326,27 @@ cprof_word_point_tooltip (const CprofTrack *track, const CprofPoint *point)
 }
 
 char *
+cprof_word_node (const CprofCallTree *tree, uint32_t node)
+{
+  if (tree->nodes[node].site != CPROF_NONE)
+    return cprof_word_site (tree->catalog, tree->nodes[node].site);
+  return cprof_word_text (node == 0 ? _ ("Everything") : cprof_call_tree_name (tree, node));
+}
+
+char *
 cprof_word_node_tooltip (const CprofCallTree *tree, uint32_t node)
 {
   const CprofNode *entry = &tree->nodes[node];
   GString *lines = g_string_new (NULL);
-  double whole = tree->nodes[0].total;
+  double whole = tree->nodes[0].total + tree->unsampled;
 
-  add_line (lines, NULL,
-            cprof_word_text (node == 0 ? _ ("Everything") : cprof_call_tree_name (tree, node)));
+  add_line (lines, NULL, cprof_word_node (tree, node));
   add_line (lines, _ ("Total"), cprof_word_weight_and_share (entry->total, whole, tree->unit));
   if (node > 0)
     add_line (lines, _ ("Self"), cprof_word_weight_and_share (entry->self, whole, tree->unit));
+  else if (tree->unsampled > 0)
+    add_line (lines, _ ("Time with no samples"),
+              cprof_word_weight_and_share (tree->unsampled, whole, tree->unit));
   add_site_lines (lines, tree->catalog, entry->site);
   return g_string_free (lines, FALSE);
 }

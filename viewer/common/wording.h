@@ -6,13 +6,19 @@
 #include "document/document.h"
 
 char *cprof_word_text (const char *text);
+/* A function has its short name. */
 char *cprof_word_site (CprofCatalog *catalog, uint32_t site);
+/* Its full name, or NULL if that says no more. */
+char *cprof_word_signature (CprofCatalog *catalog, uint32_t site);
+char *cprof_word_node (const CprofCallTree *tree, uint32_t node);
 /* With its subsystem, as "gc/sweep". */
 char *cprof_word_full_name (CprofCatalog *catalog, uint32_t site);
 /* "main.c:12", else the module's name, else NULL. */
 char *cprof_word_location (const CprofSite *site);
 char *cprof_word_process (CprofCatalog *catalog, uint32_t process);
 char *cprof_word_thread (CprofCatalog *catalog, uint32_t thread);
+/* "worker (4242)", since threads often share a name. */
+char *cprof_word_thread_and_id (CprofCatalog *catalog, uint32_t thread);
 /* An event, or CPROF_SOURCE_SECTIONS. */
 char *cprof_word_source (CprofCatalog *catalog, uint32_t source);
 char *cprof_word_track (const CprofTrack *track);

@@ -181,7 +181,7 @@ add_place (CprofDetails *self, const Subject *subject)
                           cprof_word_time (bar->start_ns, CLAMP (length_ns (bar) / 10, 1, 1000)));
   if (bar->thread != CPROF_NONE)
     cprof_details_add_fact (self, _ ("Thread"),
-                            cprof_word_thread (subject->track->catalog, bar->thread));
+                            cprof_word_thread_and_id (subject->track->catalog, bar->thread));
   if (subject->track->kind == CPROF_TRACK_ASYNC)
     cprof_details_add_fact (self, _ ("Async id"),
                             g_strdup_printf ("%" G_GUINT64_FORMAT, bar->async_id));
@@ -205,6 +205,9 @@ describe_stretch (CprofDetails *self, Subject *subject, const CprofDetailsQuesti
                             cprof_selection_of_bar (subject->trace, &subject->typical));
   add_place (self, subject);
   add_children (self, subject);
+  /* An async section takes no one thread's time. */
+  if (subject->track->kind != CPROF_TRACK_ASYNC)
+    cprof_details_add_inside (self, question, progress);
   cprof_details_add_group (self, _ ("Where the Time Went"), NULL, NULL);
   cprof_details_add_waits (self, length_ns (bar), subject->inside->wait_ns,
                            subject->inside->preempted_ns);
@@ -234,7 +237,7 @@ cprof_details_describe_bar (CprofDetails *self, const CprofDetailsQuestion *ques
       cprof_details_add_fact (self, _ ("Samples"), cprof_word_count (bar->n_samples));
       add_place (self, &subject);
       if (question->summary != NULL)
-        cprof_details_describe_function (self, question->summary, track->event, bar->site);
+        cprof_details_describe_function (self, question, track->event, bar->site);
     }
   else if (track->kind == CPROF_TRACK_MARKS || track->kind == CPROF_TRACK_WAITS)
     add_place (self, &subject);

@@ -50,9 +50,13 @@ static GtkWidget *
 new_wrapping_label (const char *css_class, int n_lines)
 {
   GtkWidget *label = cprof_label_new ("", css_class);
+  g_autoptr (PangoAttrList) attributes = pango_attr_list_new ();
 
-  g_object_set (label, "wrap", TRUE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", n_lines, "hexpand",
-                TRUE, NULL);
+  /* A hyphen would read as a part of the name. */
+  pango_attr_list_insert (attributes, pango_attr_insert_hyphens_new (FALSE));
+  g_object_set (label, "attributes", attributes, "wrap", TRUE, "natural-wrap-mode",
+                GTK_NATURAL_WRAP_NONE, "wrap-mode", PANGO_WRAP_WORD_CHAR, "lines", n_lines,
+                "hexpand", TRUE, NULL);
   return label;
 }
 
@@ -77,6 +81,14 @@ new_line (void)
   return line;
 }
 
+/* A function's own name comes after its scopes. */
+static PangoEllipsizeMode
+cut_for (const char *label)
+{
+  return label != NULL && strstr (label, "::") != NULL ? PANGO_ELLIPSIZE_START
+                                                       : PANGO_ELLIPSIZE_END;
+}
+
 static void
 fill_line (GtkWidget *line, const char *label, const char *value, const char *beside,
            gboolean is_link)
@@ -92,7 +104,7 @@ fill_line (GtkWidget *line, const char *label, const char *value, const char *be
       set_optional_text (child, texts[i]);
       gtk_widget_set_tooltip_text (child, is_long ? texts[i] : NULL);
       gtk_label_set_width_chars (GTK_LABEL (child), i > 0 && beside != NULL ? COLUMN_CHARS : -1);
-      gtk_label_set_ellipsize (GTK_LABEL (child), i == 0    ? PANGO_ELLIPSIZE_END
+      gtk_label_set_ellipsize (GTK_LABEL (child), i == 0    ? cut_for (label)
                                                   : is_long ? PANGO_ELLIPSIZE_MIDDLE
                                                             : PANGO_ELLIPSIZE_NONE);
     }
@@ -104,10 +116,32 @@ on_row_activated (CprofDetailsPane *self, GtkListBoxRow *row, GObject *list)
 {
   guint index = GPOINTER_TO_UINT (g_object_get_data (list, "group"));
   GArray *rows = g_array_index (self->details->groups, CprofDetailsGroup, index).rows;
+  const CprofDetailsRow *chosen =
+      &g_array_index (rows, CprofDetailsRow, gtk_list_box_row_get_index (row));
 
-  cprof_document_select (
-      self->document, g_array_index (rows, CprofDetailsRow, gtk_list_box_row_get_index (row)).link);
-  cprof_document_reveal (self->document);
+  if (chosen->action != NULL)
+    gtk_widget_activate_action (GTK_WIDGET (self), chosen->action, "u", chosen->target);
+  else
+    {
+      cprof_document_select (self->document, chosen->link);
+      cprof_document_reveal (self->document);
+    }
+  /* The row is about to go, and the next key is meant for what it led to. */
+  gtk_widget_activate_action (GTK_WIDGET (self), "charts.focus", NULL);
+}
+
+/* A line above its note. */
+static GtkWidget *
+new_row (void)
+{
+  GtkWidget *box = gtk_box_new (GTK_ORIENTATION_VERTICAL, 0);
+  GtkWidget *note = cprof_label_new ("", "dim-label");
+
+  gtk_widget_add_css_class (note, "details-note");
+  gtk_label_set_ellipsize (GTK_LABEL (note), PANGO_ELLIPSIZE_MIDDLE);
+  gtk_box_append (GTK_BOX (box), new_line ());
+  gtk_box_append (GTK_BOX (box), note);
+  return g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", box, NULL);
 }
 
 /* A heading above a list. */
@@ -132,11 +166,17 @@ new_group (CprofDetailsPane *self, guint index)
 static void
 fill_row (GtkListBoxRow *widget, const CprofDetailsRow *row)
 {
-  GtkWidget *line = gtk_list_box_row_get_child (widget);
-  gboolean is_link = row->link.kind != CPROF_SELECTION_NONE;
-  g_autofree char *spoken = g_strjoin (", ", row->label, row->value, row->beside, NULL);
+  GtkWidget *line = gtk_widget_get_first_child (gtk_list_box_row_get_child (widget));
+  GtkWidget *note = gtk_widget_get_next_sibling (line);
+  gboolean is_link = row->link.kind != CPROF_SELECTION_NONE || row->action != NULL;
+  g_autofree char *spoken =
+      g_strjoin (", ", row->label, row->value, row->beside != NULL ? row->beside : row->note, NULL);
 
   fill_line (line, row->label, row->value, row->beside, is_link);
+  set_optional_text (note, row->note);
+  gtk_widget_set_tooltip_text (note, row->note);
+  if (row->tooltip != NULL)
+    gtk_widget_set_tooltip_text (gtk_widget_get_first_child (line), row->tooltip);
   cprof_meter_set_share (line, row->share);
   cprof_widget_set_class (line, "stands-out", row->stands_out);
   gtk_list_box_row_set_activatable (widget, is_link);
@@ -158,7 +198,7 @@ fill_group (GtkWidget *box, const CprofDetailsGroup *group)
     {
       if (row == NULL)
         {
-          row = g_object_new (GTK_TYPE_LIST_BOX_ROW, "child", new_line (), NULL);
+          row = GTK_LIST_BOX_ROW (new_row ());
           gtk_list_box_append (list, GTK_WIDGET (row));
         }
       gtk_widget_set_visible (GTK_WIDGET (row), i < group->rows->len);
@@ -220,6 +260,7 @@ on_answered (gpointer data, gpointer owner)
   self->details = g_steal_pointer (&request->details);
   gtk_widget_set_visible (self->back_button, has_selection);
   set_optional_text (self->title, self->details->title);
+  gtk_widget_set_tooltip_text (self->title, self->details->signature);
   set_optional_text (self->subtitle, self->details->subtitle);
   set_optional_text (self->verdict, self->details->verdict);
   fill_groups (self);
@@ -287,8 +328,9 @@ update_buttons (GtkWidget *box)
 static void
 add_button (CprofDetailsPane *self, const char *label, const char *tooltip, const char *action)
 {
-  GtkWidget *button = g_object_new (GTK_TYPE_BUTTON, "label", label, "tooltip-text", tooltip,
-                                    "action-name", action, "name", action, "hexpand", TRUE, NULL);
+  GtkWidget *button =
+      g_object_new (GTK_TYPE_BUTTON, "label", label, "tooltip-text", tooltip, "action-name", action,
+                    "name", action, "hexpand", TRUE, "focus-on-click", FALSE, NULL);
 
   gtk_label_set_ellipsize (GTK_LABEL (gtk_button_get_child (GTK_BUTTON (button))),
                            PANGO_ELLIPSIZE_END);
@@ -308,9 +350,9 @@ new_header (CprofDetailsPane *self)
   self->subtitle = new_wrapping_label ("dim-label", 2);
   self->back_button = cprof_icon_button (gtk_button_new (), "window-close-symbolic",
                                          _ ("Clear the Selection"), NULL);
-  g_object_set (self->back_button, "valign", GTK_ALIGN_START, "visible", FALSE, "name",
-                "clear-selection", "css-classes", (const char *[]){ "flat", "circular", NULL },
-                NULL);
+  g_object_set (self->back_button, "valign", GTK_ALIGN_START, "visible", FALSE, "focus-on-click",
+                FALSE, "name", "clear-selection", "css-classes",
+                (const char *[]){ "flat", "circular", NULL }, NULL);
   g_signal_connect_swapped (self->back_button, "clicked", G_CALLBACK (go_back), self);
   gtk_widget_add_css_class (header, "details-header");
   gtk_box_append (GTK_BOX (titles), self->title);

@@ -27,8 +27,17 @@ void cprof_details_add_waits (CprofDetails *self, int64_t whole_ns, int64_t wait
 /* The statistics of all the sections of one site, with their histogram. */
 void cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats);
 
+/* The heaviest places of @event, with their shares of @whole. */
+void cprof_details_add_places (CprofDetails *self, const CprofSummary *summary, uint32_t event,
+                               double whole, guint max_rows);
+/* The places sampled inside the selected section or frame, and the ways to their flame graph. */
+void cprof_details_add_inside (CprofDetails *self, const CprofDetailsQuestion *question,
+                               const CprofProgress *progress);
+/* What the shares of @event in the question's summary are shares of. */
+double cprof_details_whole (const CprofDetailsQuestion *question, uint32_t event);
+
 void cprof_details_describe_bar (CprofDetails *self, const CprofDetailsQuestion *question,
                                  const CprofProgress *progress);
-void cprof_details_describe_function (CprofDetails *self, const CprofSummary *summary,
+void cprof_details_describe_function (CprofDetails *self, const CprofDetailsQuestion *question,
                                       uint32_t event, uint32_t site);
 void cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *question);

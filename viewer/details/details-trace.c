@@ -1,6 +1,8 @@
 /* What the details say with nothing selected: the few places that most deserve a look. */
 #include "details/details-private.h"
 
+#include "common/process-words.h"
+
 #define N_BEST 3
 /* A range is searched for its slowest frame in this many steps. */
 #define N_BUCKETS 1024
@@ -30,31 +32,96 @@ offer (Best *best, gconstpointer item, double score)
     }
 }
 
-static void
-add_hottest_functions (CprofDetails *self, const CprofSummary *summary)
+/* Returns the one process whose threads are in @summary, or CPROF_NONE. */
+static uint32_t
+find_only_process (const CprofSummary *summary)
 {
-  uint32_t event = cprof_summary_main_event (summary);
-  const CprofEventStats *all;
+  uint32_t only = CPROF_NONE;
 
-  if (event == CPROF_NONE)
-    return;
-  all = &g_array_index (summary->events, CprofEventStats, event);
-  cprof_details_add_group (self, _ ("Hottest Functions"), NULL, NULL);
-  for (guint i = 0; i < MIN (all->functions->len, N_BEST); i++)
+  for (guint i = 0; i < summary->threads->len; i++)
     {
-      const CprofFunctionStats *stats = &g_array_index (all->functions, CprofFunctionStats, i);
+      uint32_t thread = g_array_index (summary->threads, CprofThreadStats, i).thread;
+      uint32_t process = cprof_catalog_thread (summary->catalog, thread)->process;
 
-      if (stats->self > 0)
-        cprof_details_add_link (self, cprof_word_site (summary->catalog, stats->site),
-                                cprof_word_share (stats->self, all->weight),
-                                cprof_selection_of_site (stats->hot_site, event))
-            ->share = stats->self / all->weight;
+      if (i > 0 && process != only)
+        return CPROF_NONE;
+      only = process;
+    }
+  return only;
+}
+
+/* Their CPU time is that of their whole lives, so it says nothing about a part. */
+static void
+add_busiest_processes (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  CprofCatalog *catalog = question->summary->catalog;
+  uint32_t n_processes = cprof_catalog_n_processes (catalog);
+  g_autofree uint32_t *numbers = NULL;
+  double whole_ns = 0;
+  Best best = { 0 };
+
+  if (!question->shows_all || find_only_process (question->summary) != CPROF_NONE)
+    return;
+  numbers = g_new (uint32_t, n_processes + 1);
+  for (uint32_t i = 0; i < n_processes; i++)
+    {
+      double cpu_ns = MAX (cprof_catalog_process (catalog, i)->life.cpu_ns, 0);
+
+      numbers[i] = i;
+      whole_ns += cpu_ns;
+      offer (&best, &numbers[i], cpu_ns);
+    }
+  for (int i = 0; i < N_BEST && best.items[i] != NULL; i++)
+    {
+      uint32_t process = *(const uint32_t *) best.items[i];
+      g_autofree char *task = cprof_word_process_task (catalog, process);
+      CprofDetailsRow *row = cprof_details_add_fact (
+          self, task, cprof_word_weight_and_share (best.scores[i], whole_ns, CPROF_UNIT_NS));
+
+      row->share = best.scores[i] / whole_ns;
+      row->tooltip = cprof_word_process_command (catalog, process);
+      row->action = "charts.show-process";
+      row->target = process;
     }
 }
 
 static void
-add_slowest_frame (CprofDetails *self, const CprofTrace *trace, const CprofFilter *filter)
+add_chosen_process (CprofDetails *self, const CprofDetailsQuestion *question)
 {
+  CprofCatalog *catalog = question->summary->catalog;
+  uint32_t process = find_only_process (question->summary);
+  const CprofProcessLife *life;
+  g_autofree char *task = NULL;
+
+  if (process == CPROF_NONE || question->filter->keeps_thread == NULL
+      || cprof_catalog_n_processes (catalog) == 1)
+    return;
+  life = &cprof_catalog_process (catalog, process)->life;
+  task = cprof_word_process_task (catalog, process);
+  cprof_details_add_fact (self, task, g_strdup (""))->note =
+      cprof_word_process_command (catalog, process);
+  cprof_details_add_duration (self, _ ("CPU time"), life->cpu_ns);
+  if (life->start_ns != CPROF_UNKNOWN && life->end_ns != CPROF_UNKNOWN)
+    cprof_details_add_duration (self, _ ("Lifetime"), life->end_ns - life->start_ns);
+  cprof_details_add_fact (self, _ ("Parent"), cprof_word_process_parent (catalog, process));
+}
+
+static void
+add_hottest_lines (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  uint32_t event = cprof_summary_main_event (question->summary);
+
+  /* With no sections there is room for more. */
+  if (event != CPROF_NONE)
+    cprof_details_add_places (self, question->summary, event, cprof_details_whole (question, event),
+                              question->summary->sections->len > 0 ? N_BEST : 2 * N_BEST);
+}
+
+static void
+add_slowest_frame (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  const CprofTrace *trace = question->trace;
+  const CprofFilter *filter = question->filter;
   int64_t to_ns = MIN (filter->to_ns - 1, cprof_trace_end_ns (trace));
   CprofQuery query = { filter->from_ns, to_ns, (to_ns - filter->from_ns) / N_BUCKETS + 1, 0, 1 };
   g_autoptr (GArray) runs = g_array_new (FALSE, FALSE, sizeof (CprofRun));
@@ -85,7 +152,6 @@ add_slowest_frame (CprofDetails *self, const CprofTrace *trace, const CprofFilte
   if (frames == NULL)
     return;
   cprof_track_get_bar (frames, 0, slowest.index, &bar);
-  cprof_details_add_group (self, _ ("Slowest Frame"), NULL, NULL);
   cprof_details_add_link (self, cprof_word_bar (frames, bar.site, bar.index),
                           cprof_text_duration (slowest.longest_ns),
                           cprof_selection_of_bar (trace, &bar));
@@ -104,7 +170,7 @@ self_blocked_ns (const CprofSectionStats *stats)
 }
 
 static void
-add_sections (CprofDetails *self, const CprofSummary *summary, const char *title,
+add_sections (CprofDetails *self, const CprofSummary *summary,
               double (*score) (const CprofSectionStats *stats))
 {
   Best best = { 0 };
@@ -115,7 +181,6 @@ add_sections (CprofDetails *self, const CprofSummary *summary, const char *title
 
       offer (&best, stats, score (stats));
     }
-  cprof_details_add_group (self, title, NULL, NULL);
   for (int i = 0; i < N_BEST && best.items[i] != NULL; i++)
     {
       uint32_t site = ((const CprofSectionStats *) best.items[i])->site;
@@ -128,8 +193,10 @@ add_sections (CprofDetails *self, const CprofSummary *summary, const char *title
 }
 
 static void
-add_greatest_growth (CprofDetails *self, const CprofSummary *summary, const CprofFilter *filter)
+add_greatest_growth (CprofDetails *self, const CprofDetailsQuestion *question)
 {
+  const CprofSummary *summary = question->summary;
+  const CprofFilter *filter = question->filter;
   const CprofSnapshotStats *greatest;
   Best best = { 0 };
 
@@ -145,21 +212,67 @@ add_greatest_growth (CprofDetails *self, const CprofSummary *summary, const Cpro
   greatest = best.items[0];
   if (greatest == NULL)
     return;
-  cprof_details_add_group (self, _ ("Greatest Memory Growth"), NULL, NULL);
   cprof_details_add_link (self, cprof_word_site (summary->catalog, greatest->point.site),
                           cprof_word_growth (greatest->growth_bytes),
                           cprof_selection_of_point (&greatest->point));
 }
 
+static void
+add_most_blocked (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  add_sections (self, question->summary, self_blocked_ns);
+}
+
+static void
+add_most_self_time (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  add_sections (self, question->summary, self_ns);
+}
+
+static void
+add_contents (CprofDetails *self, const CprofDetailsQuestion *question)
+{
+  const CprofSummary *summary = question->summary;
+  uint64_t n_sections = 0;
+
+  for (guint i = 0; i < summary->sections->len; i++)
+    n_sections += g_array_index (summary->sections, CprofSectionStats, i).n_calls;
+  cprof_details_add_fact (self, _ ("Threads"), cprof_word_count (summary->threads->len));
+  cprof_details_add_fact (self, _ ("Sections"),
+                          n_sections > 0 ? cprof_word_count (n_sections) : NULL);
+  for (guint i = 0; i < summary->events->len; i++)
+    {
+      g_autofree char *name = cprof_word_source (summary->catalog, i);
+      uint64_t n_samples = g_array_index (summary->events, CprofEventStats, i).n_samples;
+
+      cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
+    }
+}
+
+/* Each adds its rows under its title, or none if it has nothing to say. The question has a summary.
+ */
+static const struct
+{
+  const char *title;
+  void (*add) (CprofDetails *self, const CprofDetailsQuestion *question);
+} suppliers[] = {
+  { N_ ("Busiest Processes"), add_busiest_processes },
+  { N_ ("Process"), add_chosen_process },
+  { N_ ("Hottest Lines"), add_hottest_lines },
+  { N_ ("Slowest Frame"), add_slowest_frame },
+  { N_ ("Most Time Blocked"), add_most_blocked },
+  { N_ ("Greatest Memory Growth"), add_greatest_growth },
+  { N_ ("Most Self Time"), add_most_self_time },
+  { N_ ("Contents"), add_contents },
+};
+
 void
 cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *question)
 {
-  const CprofSummary *summary = question->summary;
   const CprofFilter *filter = question->filter;
-  uint64_t n_sections = 0;
 
   self->title = g_strdup (_ ("Where to Look"));
-  if (summary == NULL)
+  if (question->summary == NULL)
     {
       self->subtitle = g_strdup (_ ("Reading the Trace…"));
       return;
@@ -172,23 +285,9 @@ cprof_details_describe_trace (CprofDetails *self, const CprofDetailsQuestion *qu
     self->subtitle = g_strdup (_ ("In the part that was loaded"));
   else
     self->subtitle = g_strdup (_ ("In the whole trace"));
-  add_hottest_functions (self, summary);
-  add_slowest_frame (self, question->trace, filter);
-  add_sections (self, summary, _ ("Most Time Blocked"), self_blocked_ns);
-  add_greatest_growth (self, summary, filter);
-  add_sections (self, summary, _ ("Most Self Time"), self_ns);
-
-  for (guint i = 0; i < summary->sections->len; i++)
-    n_sections += g_array_index (summary->sections, CprofSectionStats, i).n_calls;
-
-  cprof_details_add_group (self, _ ("Contents"), NULL, NULL);
-  cprof_details_add_fact (self, _ ("Threads"), cprof_word_count (summary->threads->len));
-  cprof_details_add_fact (self, _ ("Sections"), cprof_word_count (n_sections));
-  for (guint i = 0; i < summary->events->len; i++)
+  for (size_t i = 0; i < G_N_ELEMENTS (suppliers); i++)
     {
-      g_autofree char *name = cprof_word_source (summary->catalog, i);
-      uint64_t n_samples = g_array_index (summary->events, CprofEventStats, i).n_samples;
-
-      cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
+      cprof_details_add_group (self, _ (suppliers[i].title), NULL, NULL);
+      suppliers[i].add (self, question);
     }
 }

@@ -1,6 +1,8 @@
 /* Builds details row by row, and describes sections, functions and points. */
 #include "details/details-private.h"
 
+#include "analysis/places.h"
+#include "chart/shares.h"
 #include "timeline/scene.h"
 
 void
@@ -15,6 +17,7 @@ cprof_details_question_init (CprofDetailsQuestion *question, CprofDocument *docu
   question->whole_summary = whole != NULL ? cprof_summary_ref (whole) : NULL;
   question->selection = *cprof_document_get_selection (document);
   question->is_part = cprof_document_is_part (document);
+  question->shows_all = cprof_document_shows_all (document);
 }
 
 void
@@ -34,6 +37,8 @@ clear_row (gpointer data)
   g_free (row->label);
   g_free (row->value);
   g_free (row->beside);
+  g_free (row->note);
+  g_free (row->tooltip);
 }
 
 static void
@@ -142,9 +147,11 @@ cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats
 }
 
 static void
-describe_section (CprofDetails *self, const CprofSummary *summary, uint32_t site)
+describe_section (CprofDetails *self, const CprofDetailsQuestion *question,
+                  const CprofProgress *progress)
 {
-  const CprofSectionStats *stats = cprof_summary_find_section (summary, site);
+  const CprofSectionStats *stats =
+      cprof_summary_find_section (question->summary, question->selection.site);
 
   if (stats == NULL)
     return;
@@ -152,6 +159,7 @@ describe_section (CprofDetails *self, const CprofSummary *summary, uint32_t site
   cprof_details_add_part (self, _ ("Self"), stats->self_ns, stats->total_ns);
   cprof_details_add_waits (self, stats->total_ns, stats->wait_ns, stats->preempted_ns);
   cprof_details_add_part (self, _ ("Recorder’s overhead"), stats->overhead_ns, stats->total_ns);
+  cprof_details_add_inside (self, question, progress);
   cprof_details_add_statistics (self, stats);
 }
 
@@ -178,10 +186,37 @@ add_neighbours (CprofDetails *self, const char *title, const CprofSummary *summa
   g_array_unref (functions);
 }
 
-void
-cprof_details_describe_function (CprofDetails *self, const CprofSummary *summary, uint32_t event,
-                                 uint32_t site)
+/* What is charged to the line of @site, if it is a place. */
+static void
+add_line_cost (CprofDetails *self, const CprofDetailsQuestion *question, uint32_t event,
+               uint32_t site)
 {
+  CprofCatalog *catalog = question->summary->catalog;
+  const GArray *places = cprof_summary_places (question->summary, event);
+  const char *unit = cprof_catalog_event (catalog, event)->unit;
+  double whole = cprof_details_whole (question, event);
+
+  for (guint i = 0; i < places->len; i++)
+    {
+      const CprofPlaceStats *place = &g_array_index (places, CprofPlaceStats, i);
+      g_autofree char *call = NULL;
+
+      if (place->site != site || cprof_catalog_site (catalog, site)->line == 0)
+        continue;
+      cprof_details_add_group (self, _ ("This Line"), NULL, NULL);
+      add_weight (self, _ ("With library calls"), place->weight, whole, unit);
+      if (place->call == CPROF_NONE)
+        continue;
+      call = cprof_word_site (catalog, place->call);
+      add_weight (self, call, place->call_weight, whole, unit);
+    }
+}
+
+void
+cprof_details_describe_function (CprofDetails *self, const CprofDetailsQuestion *question,
+                                 uint32_t event, uint32_t site)
+{
+  const CprofSummary *summary = question->summary;
   uint32_t function = cprof_catalog_site (summary->catalog, site)->function;
   const char *unit = cprof_catalog_event (summary->catalog, event)->unit;
   const CprofFunctionStats *stats = NULL;
@@ -197,9 +232,10 @@ cprof_details_describe_function (CprofDetails *self, const CprofSummary *summary
   if (stats == NULL || stats->total <= 0)
     return;
 
+  add_line_cost (self, question, event, site);
   cprof_details_add_group (self, _ ("The Whole Function"), NULL, NULL);
-  add_weight (self, _ ("Total"), stats->total, all->weight, unit);
-  add_weight (self, _ ("Self"), stats->self, all->weight, unit);
+  add_weight (self, _ ("Total"), stats->total, cprof_details_whole (question, event), unit);
+  add_weight (self, _ ("Self"), stats->self, cprof_details_whole (question, event), unit);
   hot = cprof_catalog_site (summary->catalog, stats->hot_site);
   if (hot->file != NULL)
     cprof_details_add_link (self, g_strdup (_ ("Hottest Line")), cprof_word_location (hot),
@@ -241,7 +277,8 @@ describe_point (CprofDetails *self, const CprofDetailsQuestion *question)
   cprof_details_add_fact (self, _ ("Time"), cprof_word_time (point->time_ns, 1000));
   if (track == NULL)
     return;
-  cprof_details_add_fact (self, _ ("Thread"), cprof_word_thread (track->catalog, point->thread));
+  cprof_details_add_fact (self, _ ("Thread"),
+                          cprof_word_thread_and_id (track->catalog, point->thread));
   before = cprof_track_point_before (track, point->time_ns);
   if (!is_snapshot)
     add_series (self, question->summary, track);
@@ -289,15 +326,16 @@ cprof_details_new (const CprofDetailsQuestion *question, const CprofProgress *pr
   else if (selection->kind == CPROF_SELECTION_POINT)
     describe_point (self, question);
   else if (question->summary != NULL && selection->event != CPROF_NONE)
-    cprof_details_describe_function (self, question->summary, selection->event, selection->site);
+    cprof_details_describe_function (self, question, selection->event, selection->site);
   else if (question->summary != NULL)
-    describe_section (self, question->summary, selection->site);
+    describe_section (self, question, progress);
   drop_empty_group (self);
 
   if (self->title == NULL)
     self->title = cprof_word_site (catalog, selection->site);
   if (selection->site != CPROF_NONE)
     self->subtitle = dup_subtitle (cprof_catalog_site (catalog, selection->site));
+  self->signature = cprof_word_signature (catalog, selection->site);
   return self;
 }
 
@@ -307,6 +345,7 @@ cprof_details_free (CprofDetails *self)
   g_array_unref (self->groups);
   g_free (self->title);
   g_free (self->subtitle);
+  g_free (self->signature);
   g_free (self->verdict);
   g_free (self);
 }
@@ -333,6 +372,8 @@ cprof_details_dup_text (const CprofDetails *self)
           g_string_append_printf (text, "%s: %s%s%s\n", row->label, row->value,
                                   row->beside != NULL ? ", " : "",
                                   row->beside != NULL ? row->beside : "");
+          if (row->note != NULL)
+            g_string_append_printf (text, "  %s\n", row->note);
         }
     }
   return g_string_free (text, FALSE);

@@ -11,9 +11,13 @@ typedef struct
   char *label;
   char *value;
   char *beside;        /* a second value, or NULL */
+  char *note;          /* a line under the label, or NULL */
+  char *tooltip;       /* or NULL */
   double share;        /* how much of the row its bar fills, from 0 to 1 */
   gboolean stands_out; /* it is the likely culprit */
   CprofSelection link; /* of no kind for a plain fact */
+  const char *action;  /* what a click activates in place of the link, or NULL */
+  uint32_t target;     /* its parameter */
 } CprofDetailsRow;
 
 typedef struct
@@ -28,8 +32,9 @@ typedef struct
 {
   char *title;
   char *subtitle;
-  char *verdict;  /* why a bar is slow, or NULL */
-  GArray *groups; /* of CprofDetailsGroup */
+  char *signature; /* the title in full, or NULL */
+  char *verdict;   /* why a bar is slow, or NULL */
+  GArray *groups;  /* of CprofDetailsGroup */
 
   /* The lengths of all the sections of the site, in bins of equal ratio, if they differ. */
   gboolean has_histogram;
@@ -45,7 +50,8 @@ typedef struct
   CprofSummary *summary;       /* of the filter; these two may be NULL */
   CprofSummary *whole_summary; /* which says what is typical */
   CprofSelection selection;
-  gboolean is_part; /* as cprof_document_is_part() says */
+  gboolean is_part;   /* as cprof_document_is_part() says */
+  gboolean shows_all; /* as cprof_document_shows_all() says */
 } CprofDetailsQuestion;
 
 /* Copies what it needs from a document that has a trace, so that a worker can compose the

@@ -18,6 +18,7 @@ struct _CprofFlameGraph
   CprofNodeTooltipFunc tooltip;
   CprofPalette *palette;
   CprofMatch *match;
+  gboolean skips_shared;
   uint32_t marked_site;
   uint32_t picked;               /* or CPROF_NONE */
   GtkAdjustment *adjustments[2]; /* by GtkOrientation */
@@ -96,6 +97,9 @@ go_to (CprofFlameGraph *self, uint32_t node)
 
   if (node == CPROF_NONE)
     return;
+  /* A search may end on a shared frame. The next tree skips them again. */
+  if (cprof_flame_skips (flame, node))
+    g_clear_pointer (&flame->rows, g_free);
   if (cprof_flame_rect (flame, node).width < LEGIBLE_PX)
     {
       const CprofNode *nodes = flame->tree->nodes;
@@ -145,7 +149,7 @@ on_key_pressed (CprofFlameGraph *self, guint keyval, guint keycode, GdkModifierT
   if (flame->tree == NULL || (state & (GDK_CONTROL_MASK | GDK_ALT_MASK | GDK_SUPER_MASK)))
     return FALSE;
   if (along != 0 || down != 0)
-    go_to (self, cprof_call_tree_step (flame->tree, node, along, flame->is_icicle ? down : -down));
+    go_to (self, cprof_flame_step (flame, node, along, flame->is_icicle ? down : -down));
   else if (key == GDK_KEY_Return || key == GDK_KEY_KP_Enter || key == GDK_KEY_space)
     cprof_flame_graph_zoom_to (self, node);
   else if (key == GDK_KEY_w || key == GDK_KEY_plus || key == GDK_KEY_s || key == GDK_KEY_minus)
@@ -246,6 +250,7 @@ cprof_flame_graph_finalize (GObject *object)
   g_clear_object (&self->adjustments[0]);
   g_clear_object (&self->adjustments[1]);
   g_clear_pointer (&self->flame.tree, cprof_call_tree_unref);
+  g_free (self->flame.rows);
   g_clear_pointer (&self->match, cprof_match_unref);
   cprof_palette_unref (self->palette);
   cprof_bar_styles_clear (&self->look.styles);
@@ -282,6 +287,7 @@ cprof_flame_graph_init (CprofFlameGraph *self)
   GtkEventController *keys = gtk_event_controller_key_new ();
 
   self->flame.row_px = 1;
+  self->skips_shared = TRUE;
   self->palette = cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
   self->marked_site = self->picked = CPROF_NONE;
   gtk_gesture_single_set_button (GTK_GESTURE_SINGLE (click), 0);
@@ -302,6 +308,26 @@ cprof_flame_graph_new (void)
   return g_object_new (CPROF_TYPE_FLAME_GRAPH, NULL);
 }
 
+static void
+update_rows (CprofFlameGraph *self)
+{
+  g_clear_pointer (&self->flame.rows, g_free);
+  if (self->skips_shared && self->flame.tree != NULL)
+    cprof_flame_skip_shared (&self->flame);
+  if (self->picked != CPROF_NONE && cprof_flame_skips (&self->flame, self->picked))
+    self->picked = CPROF_NONE;
+  settle (self);
+}
+
+void
+cprof_flame_graph_set_skips_shared (CprofFlameGraph *self, gboolean skips_shared)
+{
+  if (skips_shared == self->skips_shared)
+    return;
+  self->skips_shared = skips_shared;
+  update_rows (self);
+}
+
 void
 cprof_flame_graph_set_tree (CprofFlameGraph *self, CprofCallTree *tree)
 {
@@ -316,7 +342,7 @@ cprof_flame_graph_set_tree (CprofFlameGraph *self, CprofCallTree *tree)
   self->picked = picked;
   self->flame.zoom = carries ? cprof_call_tree_carry (old, self->flame.zoom, tree) : 0;
   self->flame.tree = tree != NULL ? cprof_call_tree_ref (tree) : NULL;
-  settle (self);
+  update_rows (self);
   g_signal_emit_by_name (self, "zoom-changed");
 }
 
@@ -423,7 +449,7 @@ cprof_flame_graph_zoom_step (CprofFlameGraph *self, gboolean inwards)
       /* Skip bars of the same width, since zooming to one would change nothing on the screen. */
       while (node != CPROF_NONE && (inwards || node != 0)
              && tree->nodes[node].total == tree->nodes[self->flame.zoom].total)
-        node = cprof_call_tree_step (tree, node, 0, inwards ? 1 : -1);
+        node = cprof_flame_step (&self->flame, node, 0, inwards ? 1 : -1);
     }
   cprof_flame_graph_zoom_to (self, node);
 }
@@ -438,8 +464,9 @@ cprof_flame_graph_locate (CprofFlameGraph *self, const char *name, graphene_rect
        node = cprof_flame_next_visible (flame, node))
     {
       CprofRect rect = cprof_flame_rect (flame, node);
+      g_autofree char *label = cprof_word_node (flame->tree, node);
 
-      if (rect.width > widest_px && g_str_equal (cprof_call_tree_name (flame->tree, node), name))
+      if (rect.width > widest_px && g_str_equal (label, name))
         {
           widest_px = rect.width;
           graphene_rect_init (bounds, rect.x, rect.y, rect.width, rect.height);

@@ -22,6 +22,8 @@ CprofCallTree *cprof_flame_graph_get_tree (CprofFlameGraph *self);
 void cprof_flame_graph_scroll_to_root (CprofFlameGraph *self);
 /* An icicle hangs from the top; a flame, the default, stands on the bottom. */
 void cprof_flame_graph_set_icicle (CprofFlameGraph *self, gboolean icicle);
+/* Whether it starts past the shared frames, as it does at first. That suits a top-down tree. */
+void cprof_flame_graph_set_skips_shared (CprofFlameGraph *self, gboolean skips_shared);
 /* Whether labels give lines, for a tree that is not merged by function. */
 void cprof_flame_graph_set_shows_lines (CprofFlameGraph *self, gboolean shows_lines);
 void cprof_flame_graph_set_palette (CprofFlameGraph *self, CprofPalette *palette);

@@ -1,8 +1,11 @@
 /* Builds the call tree that the controls ask for, on a worker, and hands it to the flame graph. */
 #include "flame/flame-view.h"
 
+#include "chart/colors.h"
+#include "chart/shares.h"
 #include "common/job.h"
 #include "common/parts.h"
+#include "flame/roots.h"
 
 #include <glib/gi18n.h>
 
@@ -28,7 +31,11 @@ typedef struct
 {
   CprofSummary *summary;
   CprofCallTreeOptions options;
-  CprofTransforms *transforms;
+  CprofTransforms *transforms; /* or NULL */
+  CprofTrace *trace;
+  CprofFilter *filter;
+  CprofRoots roots;
+  double unsampled;
   CprofCallTree *tree;
 } Request;
 
@@ -40,7 +47,13 @@ build_tree (gpointer data, const CprofProgress *progress)
   Request *request = data;
   g_autoptr (GError) error = NULL;
 
-  request->tree = cprof_call_tree_new (request->summary, &request->options, progress, &error);
+  if (request->roots == CPROF_ROOTS_ONE)
+    request->tree = cprof_call_tree_new (request->summary, &request->options, progress, &error);
+  else
+    request->tree = cprof_call_tree_new_with_roots (request->trace, request->filter, request->roots,
+                                                    &request->options, progress, &error);
+  if (request->tree != NULL)
+    request->tree->unsampled = request->unsampled;
 }
 
 static void
@@ -51,6 +64,15 @@ show_tree (CprofFlameView *self, CprofCallTree *tree)
   gtk_widget_set_visible (self->empty, tree == NULL || tree->nodes[0].total <= 0);
 }
 
+static gboolean
+is_on (CprofFlameView *self, const char *action)
+{
+  g_autoptr (GVariant) state =
+      g_action_group_get_action_state (G_ACTION_GROUP (self->actions), action);
+
+  return g_variant_get_boolean (state);
+}
+
 static void
 on_tree_built (gpointer data, gpointer owner)
 {
@@ -58,6 +80,8 @@ on_tree_built (gpointer data, gpointer owner)
   CprofFlameView *self = owner;
 
   cprof_flame_graph_set_shows_lines (self->graph, !request->options.by_function);
+  cprof_flame_graph_set_skips_shared (self->graph, !request->options.bottom_up
+                                                       && !is_on (self, "shared-frames"));
   show_tree (self, request->tree);
   /* Reset the scrolling: another kind of tree may have nothing at the same depth. */
   if (request->options.source != self->shown.source
@@ -74,17 +98,10 @@ free_request (gpointer data)
 
   g_clear_pointer (&request->tree, cprof_call_tree_unref);
   cprof_summary_unref (request->summary);
-  cprof_transforms_unref (request->transforms);
+  g_clear_pointer (&request->transforms, cprof_transforms_unref);
+  cprof_trace_unref (request->trace);
+  cprof_document_filter_free (request->filter);
   g_free (request);
-}
-
-static gboolean
-is_on (CprofFlameView *self, const char *action)
-{
-  g_autoptr (GVariant) state =
-      g_action_group_get_action_state (G_ACTION_GROUP (self->actions), action);
-
-  return g_variant_get_boolean (state);
 }
 
 static CprofCallTreeOptions
@@ -95,17 +112,13 @@ read_controls (CprofFlameView *self)
                                  .by_function = is_on (self, "by-function") };
 }
 
-static CprofTransforms *
-read_transforms (CprofFlameView *self)
+static CprofRoots
+read_roots (CprofFlameView *self)
 {
-  const char *pattern = gtk_editable_get_text (GTK_EDITABLE (self->hide_entry));
-  CprofTransforms *transforms = cprof_transforms_new (NULL, FALSE);
+  g_autoptr (GVariant) state =
+      g_action_group_get_action_state (G_ACTION_GROUP (self->actions), "roots");
 
-  if (*pattern != '\0')
-    cprof_transforms_add (transforms, CPROF_TRANSFORM_HIDE, pattern);
-  if (is_on (self, "fold-recursion"))
-    cprof_transforms_add (transforms, CPROF_TRANSFORM_FOLD_RECURSION, NULL);
-  return transforms;
+  return g_variant_get_int32 (state);
 }
 
 static void
@@ -128,7 +141,15 @@ request_tree (CprofFlameView *self, void (*submit) (CprofJob *job, gpointer requ
   request = g_new0 (Request, 1);
   request->summary = cprof_summary_ref (summary);
   request->options = options;
-  request->options.transforms = request->transforms = read_transforms (self);
+  /* Samples have been through the document's chain already. */
+  if (options.source == CPROF_SOURCE_SECTIONS)
+    request->options.transforms = request->transforms =
+        cprof_document_dup_section_transforms (self->document);
+  request->trace = cprof_trace_ref (cprof_document_get_trace (self->document));
+  request->filter = cprof_document_dup_filter (self->document);
+  request->roots = read_roots (self);
+  request->unsampled = cprof_unsampled_weight (summary->catalog, options.source,
+                                               cprof_document_shows_all (self->document));
   submit (&self->job, request);
 }
 
@@ -156,6 +177,15 @@ on_summary_changed (CprofFlameView *self)
 }
 
 static void
+on_hide_entered (CprofFlameView *self, GtkEditable *entry)
+{
+  if (*gtk_editable_get_text (entry) != '\0')
+    cprof_document_set_transform (self->document, CPROF_TRANSFORM_HIDE,
+                                  gtk_editable_get_text (entry), TRUE);
+  gtk_editable_set_text (entry, "");
+}
+
+static void
 on_map (CprofFlameView *self)
 {
   if (self->is_stale)
@@ -165,7 +195,7 @@ on_map (CprofFlameView *self)
 static void
 on_look_changed (CprofFlameView *self)
 {
-  cprof_flame_graph_set_palette (self->graph, cprof_document_get_palette (self->document));
+  cprof_flame_graph_set_palette (self->graph, cprof_document_get_colors (self->document));
   cprof_flame_graph_set_match (self->graph, cprof_document_get_match (self->document));
   cprof_flame_graph_set_marked_site (self->graph,
                                      cprof_document_get_selection (self->document)->site);
@@ -200,10 +230,16 @@ static GtkWidget *
 new_options_button (void)
 {
   g_autoptr (GMenu) menu = g_menu_new ();
+  g_autoptr (GMenu) roots = g_menu_new ();
 
   g_menu_append (menu, _ ("_Merge Lines by Function"), "flame.by-function");
-  g_menu_append (menu, _ ("Fold _Recursion"), "flame.fold-recursion");
+  g_menu_append (menu, _ ("Fold _Recursion"), "page.fold-recursion");
+  g_menu_append (menu, _ ("Show _Shared Frames"), "flame.shared-frames");
   g_menu_append (menu, _ ("_Icicle: Hang from the Top"), "flame.icicle");
+  g_menu_append (roots, _ ("_One Root"), "flame.roots(0)");
+  g_menu_append (roots, _ ("A Root for Each _Process"), "flame.roots(1)");
+  g_menu_append (roots, _ ("A Root for Each _Thread"), "flame.roots(2)");
+  g_menu_append_section (menu, NULL, G_MENU_MODEL (roots));
   return g_object_new (GTK_TYPE_MENU_BUTTON, "label", _ ("Options"), "menu-model", menu, NULL);
 }
 
@@ -280,9 +316,8 @@ cprof_flame_view_init (CprofFlameView *self)
 {
   static const CprofJobClass job = { build_tree, on_tree_built, free_request };
   static const GActionEntry actions[] = {
-    { "bottom-up", NULL, "b", "false" },
-    { "by-function", NULL, NULL, "false" },
-    { "fold-recursion", NULL, NULL, "false" },
+    { "bottom-up", NULL, "b", "false" },      { "by-function", NULL, NULL, "false" },
+    { "shared-frames", NULL, NULL, "false" }, { "roots", NULL, "i", "0" },
     { "icicle", NULL, NULL, "false" },
   };
 
@@ -308,12 +343,13 @@ cprof_flame_view_new (CprofDocument *document)
                            self, G_CONNECT_SWAPPED | G_CONNECT_AFTER);
   g_signal_connect_object (self->chooser, "notify::selected", G_CALLBACK (on_source_chosen), self,
                            G_CONNECT_SWAPPED);
-  g_signal_connect_object (self->hide_entry, "changed", G_CALLBACK (on_control_changed), self,
+  g_signal_connect_object (self->hide_entry, "activate", G_CALLBACK (on_hide_entered), self,
                            G_CONNECT_SWAPPED);
   g_signal_connect_swapped (self->graph, "node-selected", G_CALLBACK (on_node_selected), self);
   g_signal_connect_swapped (self->graph, "zoom-changed", G_CALLBACK (on_zoom_changed), self);
   cprof_document_watch (document, "summary-changed", G_CALLBACK (on_summary_changed), self);
-  cprof_document_watch (document, "selection-changed search-changed palette-changed",
+  cprof_document_watch (document,
+                        "selection-changed search-changed palette-changed summary-changed",
                         G_CALLBACK (on_look_changed), self);
   on_look_changed (self);
   on_zoom_changed (self);
@@ -337,4 +373,10 @@ uint32_t
 cprof_flame_view_get_source (CprofFlameView *self)
 {
   return cprof_source_chooser_get (self->chooser);
+}
+
+void
+cprof_flame_view_set_source (CprofFlameView *self, uint32_t source)
+{
+  cprof_source_chooser_set (self->chooser, source);
 }

@@ -16,3 +16,4 @@ CprofFlameGraph *cprof_flame_view_get_graph (CprofFlameView *self);
 const CprofCallTreeOptions *cprof_flame_view_get_options (CprofFlameView *self);
 /* An event, or CPROF_SOURCE_SECTIONS. */
 uint32_t cprof_flame_view_get_source (CprofFlameView *self);
+void cprof_flame_view_set_source (CprofFlameView *self, uint32_t source);

@@ -1,14 +1,73 @@
 /* The geometry of a flame graph, and walks over its tree. */
 #include "flame/flame.h"
 
+#include "events/site-cache.h"
+
 #include <math.h>
 
 #define MARGIN_PX 6
 
+static gboolean
+is_frame (const CprofCallTree *tree, uint32_t node)
+{
+  return tree->nodes[node].site != CPROF_NONE
+         && (cprof_catalog_site (tree->catalog, tree->nodes[node].site)->flags & CPROF_SITE_FRAME);
+}
+
+static gboolean
+has_one_child_and_no_self (const CprofCallTree *tree, uint32_t node)
+{
+  const CprofNode *entry = &tree->nodes[node];
+
+  return entry->end > node + 1 && entry[1].end == entry->end && !(entry->self > 0);
+}
+
+/* The first node from @from on that is own code; the number of nodes if none is. */
+static uint32_t
+find_own (const CprofCallTree *tree, uint32_t from)
+{
+  while (from < tree->n_nodes
+         && !(is_frame (tree, from) && cprof_site_is_own (tree->catalog, tree->nodes[from].site)))
+    from++;
+  return from;
+}
+
+void
+cprof_flame_skip_shared (CprofFlame *self)
+{
+  const CprofCallTree *tree = self->tree;
+  uint32_t last_shared = 0, next_own = 0, own_end = 0;
+
+  /* The last of the shared frames stays, to say where the graph starts. */
+  while (has_one_child_and_no_self (tree, last_shared))
+    last_shared++;
+  self->rows = g_new0 (uint32_t, tree->n_nodes);
+  self->last_row = 0;
+  for (uint32_t node = 1; node < tree->n_nodes; node++)
+    {
+      const CprofNode *entry = &tree->nodes[node];
+      gboolean starts_thread = FALSE;
+
+      if (node >= own_end)
+        {
+          next_own = find_own (tree, MAX (next_own, node));
+          if (next_own == node)
+            own_end = entry->end;
+          starts_thread = next_own > node && next_own < entry->end && !(entry->self > 0);
+        }
+      self->rows[node] = self->rows[entry->parent]
+                         + !(is_frame (tree, node) && (node < last_shared || starts_thread));
+      self->last_row = MAX (self->last_row, self->rows[node]);
+    }
+}
+
 double
 cprof_flame_full_height (const CprofFlame *self)
 {
-  return self->tree != NULL ? (self->tree->max_depth + 1.0) * self->row_px + 2 * MARGIN_PX : 0;
+  if (self->tree == NULL)
+    return 0;
+  return ((self->rows != NULL ? self->last_row : self->tree->max_depth) + 1.0) * self->row_px
+         + 2 * MARGIN_PX;
 }
 
 static double
@@ -24,7 +83,7 @@ CprofRect
 cprof_flame_rect (const CprofFlame *self, uint32_t node)
 {
   const CprofNode *entry = &self->tree->nodes[node];
-  double from_root_px = MARGIN_PX + entry->depth * self->row_px - self->scroll_px;
+  double from_root_px = MARGIN_PX + cprof_flame_row (self, node) * self->row_px - self->scroll_px;
   double left = weight_x (self, entry->offset);
 
   return (CprofRect){ left,
@@ -42,9 +101,9 @@ cprof_flame_next_visible (const CprofFlame *self, uint32_t node)
 
   for (node++; node < self->tree->n_nodes;)
     {
-      if (nodes[node].depth > last_depth || cprof_flame_rect (self, node).width < 1)
+      if (cprof_flame_row (self, node) > last_depth || cprof_flame_rect (self, node).width < 1)
         node = nodes[node].end;
-      else if (nodes[node].depth < first_depth)
+      else if (cprof_flame_row (self, node) < first_depth || cprof_flame_skips (self, node))
         node++;
       else
         return node;
@@ -67,23 +126,31 @@ cprof_flame_hit (const CprofFlame *self, double x_px, double y_px)
   return CPROF_NONE;
 }
 
-uint32_t
-cprof_call_tree_step (const CprofCallTree *tree, uint32_t node, int along, int deeper)
+static uint32_t
+find_heaviest_child (const CprofNode *nodes, uint32_t node)
 {
-  const CprofNode *nodes = tree->nodes;
   uint32_t found = CPROF_NONE;
 
-  if (deeper < 0)
-    return nodes[node].parent;
-  if (deeper > 0)
+  for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end)
+    if (found == CPROF_NONE || nodes[child].total > nodes[found].total)
+      found = child;
+  return found;
+}
+
+uint32_t
+cprof_flame_step (const CprofFlame *self, uint32_t node, int along, int deeper)
+{
+  const CprofNode *nodes = self->tree->nodes;
+
+  if (deeper != 0)
     {
-      for (uint32_t child = node + 1; child < nodes[node].end; child = nodes[child].end)
-        if (found == CPROF_NONE || nodes[child].total > nodes[found].total)
-          found = child;
-      return found;
+      do
+        node = deeper < 0 ? nodes[node].parent : find_heaviest_child (nodes, node);
+      while (node != CPROF_NONE && cprof_flame_skips (self, node));
+      return node;
     }
-  for (int64_t i = (int64_t) node + along; i >= 0 && i < tree->n_nodes; i += along)
-    if (nodes[i].depth == nodes[node].depth)
+  for (int64_t i = (int64_t) node + along; i >= 0 && i < self->tree->n_nodes; i += along)
+    if (cprof_flame_row (self, i) == cprof_flame_row (self, node) && !cprof_flame_skips (self, i))
       return i;
   return CPROF_NONE;
 }

@@ -14,7 +14,27 @@ typedef struct
   double height_px;
   double row_px;
   double scroll_px; /* away from the root */
+  /* Each node's row, or NULL for its depth. A node in its parent's row is skipped. */
+  uint32_t *rows;
+  uint32_t last_row;
 } CprofFlame;
+
+/* Sets the rows of a top-down tree so that it starts past the frames that all its stacks share, and
+ * past the library frames that started each thread. Free them with g_free(). */
+void cprof_flame_skip_shared (CprofFlame *self);
+
+static inline uint32_t
+cprof_flame_row (const CprofFlame *self, uint32_t node)
+{
+  return self->rows != NULL ? self->rows[node] : self->tree->nodes[node].depth;
+}
+
+static inline gboolean
+cprof_flame_skips (const CprofFlame *self, uint32_t node)
+{
+  return node != 0 && self->rows != NULL
+         && self->rows[node] == self->rows[self->tree->nodes[node].parent];
+}
 
 /* The height of all the rows. */
 double cprof_flame_full_height (const CprofFlame *self);
@@ -26,7 +46,7 @@ uint32_t cprof_flame_hit (const CprofFlame *self, double x_px, double y_px);
 uint32_t cprof_flame_next_visible (const CprofFlame *self, uint32_t node);
 
 /* A step of -1 or 1 along the row, or of -1 to the parent or 1 to the heaviest child. */
-uint32_t cprof_call_tree_step (const CprofCallTree *tree, uint32_t node, int along, int deeper);
+uint32_t cprof_flame_step (const CprofFlame *self, uint32_t node, int along, int deeper);
 /* The matching node after @node (which may be CPROF_NONE) from the heaviest down, wrapping round.
  */
 uint32_t cprof_call_tree_next_match (const CprofCallTree *tree, const CprofMatch *match,

@@ -1,5 +1,6 @@
 model_sources += files(
   'flame.c',
+  'roots.c',
 )
 
 paint_sources += files(

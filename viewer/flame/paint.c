@@ -12,11 +12,12 @@ dup_detail (const CprofCallTree *tree, uint32_t node, gboolean shows_lines)
 {
   const CprofNode *entry = &tree->nodes[node];
   g_autofree char *share = NULL;
+  double whole = tree->nodes[0].total + tree->unsampled;
   const CprofSite *site;
 
   if (entry->site == CPROF_NONE)
-    return cprof_word_weight_and_share (entry->total, tree->nodes[0].total, tree->unit);
-  share = cprof_word_share (entry->total, tree->nodes[0].total);
+    return cprof_word_weight_and_share (entry->total, whole, tree->unit);
+  share = cprof_word_share (entry->total, whole);
   site = cprof_catalog_site (tree->catalog, entry->site);
   if (shows_lines && site->line > 0 && (site->flags & CPROF_SITE_FRAME))
     /* Translators: a line of source and its share of the samples, on a bar. Keep it short. */
@@ -51,6 +52,7 @@ paint_node (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, 
   CprofBarStyle style = node_style (canvas, flame, look, node);
   gboolean has_edge = rect.width >= CPROF_BAR_EDGE_MIN_PX;
   g_autofree char *detail = NULL;
+  g_autofree char *name = NULL;
 
   rect.width -= has_edge;
   cprof_canvas_fill (canvas, rect, style & CPROF_BAR_RGB);
@@ -58,10 +60,10 @@ paint_node (CprofCanvas *canvas, const CprofFlame *flame, CprofFlameLook *look, 
     cprof_paint_bar_trim (canvas, rect, style);
   if (rect.width >= DETAIL_MIN_PX)
     detail = dup_detail (flame->tree, node, look->shows_lines);
-  if (rect.width >= CPROF_BAR_LABEL_MIN_PX)
-    cprof_paint_bar_label (canvas, rect, style,
-                           node == 0 ? _ ("Everything") : cprof_call_tree_name (flame->tree, node),
-                           detail);
+  if (rect.width < CPROF_BAR_LABEL_MIN_PX)
+    return;
+  name = cprof_word_node (flame->tree, node);
+  cprof_paint_bar_label (canvas, rect, style, name, detail);
 }
 
 void

@@ -3,6 +3,7 @@ widget_sources += files(
   'page-actions.c',
   'page-bars.c',
   'page-chain.c',
+  'page-charts.c',
   'page-probe.c',
   'page.c',
   'search-bar.c',

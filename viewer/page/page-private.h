@@ -38,6 +38,7 @@ void cprof_page_add_actions (CprofPage *self);
 void cprof_page_add_chain_actions (CprofPage *self);
 /* A bar with a chip for the time range and for each transform, hidden while there is none. */
 GtkWidget *cprof_page_new_chips (CprofPage *self);
+void cprof_page_add_chart_actions (CprofPage *self);
 gboolean cprof_page_shows (CprofPage *self, const char *view);
 /* The bar above the views, and the one below the charts. */
 GtkWidget *cprof_page_new_toolbar (CprofPage *self);

@@ -240,6 +240,7 @@ cprof_page_new (CprofDocument *document)
   gtk_widget_set_parent (cprof_page_new_chips (self), widget);
   gtk_widget_set_parent (body, widget);
   cprof_page_add_actions (self);
+  cprof_page_add_chart_actions (self);
   cprof_page_add_chain_actions (self);
 
   g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);

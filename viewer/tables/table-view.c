@@ -2,6 +2,7 @@
 #include "tables/table-view.h"
 
 #include "chart/chart.h"
+#include "chart/shares.h"
 #include "common/parts.h"
 
 #include <glib/gi18n.h>
@@ -98,8 +99,7 @@ show_summary (CprofTableView *self, gboolean is_growing)
   summary = cprof_document_get_summary (self->document);
   if (summary != NULL)
     scope = cprof_table_scope (summary, NULL);
-  scope.is_part |=
-      cprof_document_is_filtered (self->document) || cprof_document_is_part (self->document);
+  scope.is_part |= !cprof_document_shows_all (self->document);
   if (self->chooser != NULL)
     scope.event = cprof_source_chooser_get (self->chooser);
   cprof_table_list_show (self->list, &scope, is_growing);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "store/run-cache.h"
-#include "store/trace.h"
+#include "timeline/activity.h"
 
 typedef enum
 {
@@ -19,6 +19,11 @@ typedef struct
   uint32_t thread;
   /* Of a thread, what its heading shows, or NULL: its waits, or once folded its flame chart. */
   const CprofTrack *track;
+  const CprofProcessActivity *activity; /* of its process */
+  /* The rows of its track that it shows. A deep flame chart starts with its main rows only. */
+  uint32_t first_row;
+  uint32_t n_rows;
+  gboolean is_pinned;
   gboolean can_fold;
   gboolean is_folded;
   double y_px;
@@ -30,9 +35,13 @@ typedef struct
   CprofTrace *trace;
   CprofRunCache *run_cache; /* of that trace */
   double row_px;            /* the height of a row of bars */
-  GArray *bands;            /* of CprofBand */
+  CprofActivity *activity;
+  double room_px; /* the height that the busiest threads share */
+  GArray *bands;  /* of CprofBand */
   double height_px;
+  double pinned_px;  /* the height of the pinned threads, which come first */
   GHashTable *folds; /* what the user has folded or unfolded */
+  GHashTable *pins;  /* threads */
 } CprofBands;
 
 /* The room above a track's first row. */
@@ -41,13 +50,27 @@ typedef struct
 CprofBands *cprof_bands_new (void);
 void cprof_bands_free (CprofBands *self);
 
-/* Lays out @trace, a later snapshot of the same trace, or NULL. These four end the life of every
+/* Lays out @trace, a later snapshot of the same trace, or NULL. These six end the life of every
  * band. */
 void cprof_bands_update (CprofBands *self, CprofTrace *trace, double row_px);
 void cprof_bands_set_folded (CprofBands *self, const CprofBand *band, gboolean folded);
 void cprof_bands_fold_threads (CprofBands *self, gboolean folded);
-/* Unfolds all that hides @track. */
-void cprof_bands_expose (CprofBands *self, const CprofTrack *track);
+void cprof_bands_set_room (CprofBands *self, double room_px);
+void cprof_bands_toggle_pin (CprofBands *self, uint32_t thread);
+/* Unfolds all that hides @row of @track. */
+void cprof_bands_expose (CprofBands *self, const CprofTrack *track, uint32_t row);
+
+static inline gboolean
+cprof_band_is_trimmed (const CprofBand *band)
+{
+  return band->kind == CPROF_BAND_TRACK && !band->is_folded && band->n_rows < band->track->n_rows;
+}
+
+static inline gboolean
+cprof_band_shows_row (const CprofBand *band, uint32_t row)
+{
+  return row >= band->first_row && row - band->first_row < MAX (band->n_rows, 1);
+}
 
 /* The index of the first band that ends below @y_px; the number of bands if none. */
 guint cprof_bands_seek (const CprofBands *self, double y_px);

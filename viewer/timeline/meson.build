@@ -1,4 +1,5 @@
 model_sources += files(
+  'activity.c',
   'bands.c',
   'scene-pick.c',
   'scene.c',
@@ -9,6 +10,7 @@ paint_sources += files(
   'paint-axis.c',
   'paint-bars.c',
   'paint-graphs.c',
+  'paint-headings.c',
   'paint-overview.c',
   'paint.c',
 )

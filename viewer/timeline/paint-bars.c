@@ -1,7 +1,8 @@
-/* Paints rows of bars: sections, samples, async sections and waits. */
+/* Paints rows of bars: sections, samples and async sections. */
 #include "timeline/paint-private.h"
 
 #include "common/wording.h"
+#include "events/site-cache.h"
 #include "util/text.h"
 
 #include <glib/gi18n.h>
@@ -12,15 +13,13 @@
 /* Narrower than this, no length fits after a name. */
 #define DETAIL_MIN_PX 72
 #define FADE_PX 12
+/* Samples get ticks once they are this far apart on average. */
+#define TICK_SPACING_PX 6
+#define TICK_PX 5
 
 static inline CprofBarStyle
-run_style (CprofTimelinePainter *self, const CprofTrack *track, const CprofRun *run)
+run_style (CprofTimelinePainter *self, const CprofRun *run)
 {
-  const CprofTheme *theme = self->canvas->theme;
-
-  if (track->kind == CPROF_TRACK_WAITS)
-    return (run->site == CPROF_WAIT_PREEMPTED ? theme->preempted : theme->blocked)
-           | (theme->is_dark ? CPROF_BAR_WHITE_LABEL : 0);
   if (G_UNLIKELY (run->rgb != CPROF_NO_COLOR))
     return cprof_bar_styles_mix (&self->styles, run->site, run->rgb);
   return cprof_bar_styles_get (&self->styles, run->site);
@@ -66,7 +65,7 @@ paint_run_line (CprofTimelinePainter *self, const Brush *brush, const CprofTrack
       clip->right + edge);
   gboolean is_wide = (right - left >= edge) & !is_crowd (track, run);
   /* Crowds are paler, so that one slow bar stands out among them. */
-  uint32_t rgb = cprof_rgb_mix (run_style (self, track, run) & CPROF_BAR_RGB, brush->background,
+  uint32_t rgb = cprof_rgb_mix (run_style (self, run) & CPROF_BAR_RGB, brush->background,
                                 64 * is_crowd (track, run));
 
   right = MAX (right - is_wide * canvas->scale, left + canvas->scale);
@@ -90,7 +89,7 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
                   CprofRect row)
 {
   CprofRect rect = cprof_timeline_run_rect (self->scene, row, run);
-  CprofBarStyle style = run_style (self, track, run);
+  CprofBarStyle style = run_style (self, run);
   gboolean is_unfinished = run->ending == CPROF_EDGE_END_UNFINISHED;
   g_autofree char *own_name = NULL;
   g_autofree char *detail = NULL;
@@ -100,10 +99,10 @@ paint_run_extras (CprofTimelinePainter *self, const CprofTrack *track, const Cpr
   cprof_paint_bar_trim (self->canvas, rect, style);
   if (is_unfinished)
     paint_fade (self->canvas, rect);
-  if (rect.width < (track->kind == CPROF_TRACK_WAITS ? DETAIL_MIN_PX : CPROF_BAR_LABEL_MIN_PX))
+  if (rect.width < CPROF_BAR_LABEL_MIN_PX)
     return;
   if (track->flags & CPROF_TRACK_HAS_NAMES)
-    name = cprof_catalog_site (track->catalog, run->site)->name;
+    name = cprof_site_label (track->catalog, run->site);
   if (name == NULL || *name == '\0')
     own_name = cprof_word_bar (track, run->site, run->index);
   /* A run of samples stops at the edge of the view, so its length may not be the bar's. */
@@ -160,7 +159,21 @@ compare_rows (gconstpointer a, gconstpointer b)
   return (int) ((const CprofRun *) a)->row - (int) ((const CprofRun *) b)->row;
 }
 
-/* Seen from below: the innermost bar at each moment gives its colour. */
+/* The first row stays, so that a stack with no own code is still seen. */
+static void
+drop_library_runs (const CprofTrack *track, GArray *runs)
+{
+  CprofRun *all = (CprofRun *) runs->data;
+  guint n_kept = 0;
+
+  for (guint i = 0; i < runs->len; i++)
+    if (all[i].row == 0 || cprof_site_is_own (track->catalog, all[i].site))
+      all[n_kept++] = all[i];
+  g_array_set_size (runs, n_kept);
+}
+
+/* Seen from below: the innermost bar at each moment gives its colour, and own code shows through
+ * the libraries that it calls. */
 static void
 paint_folded (CprofTimelinePainter *self, const CprofBand *band)
 {
@@ -179,11 +192,38 @@ paint_folded (CprofTimelinePainter *self, const CprofBand *band)
   cprof_scene_query (scene, band->track, 0, MIN (n_rows, band->track->n_rows), scene->gutter_px,
                      scene->width_px);
   if (is_samples)
-    g_array_sort (scene->runs, compare_rows);
+    {
+      drop_library_runs (band->track, scene->runs);
+      g_array_sort (scene->runs, compare_rows);
+    }
   for (guint i = 0; i < scene->runs->len; i++)
     paint_run_line (self, &brush, band->track, &g_array_index (scene->runs, CprofRun, i),
                     cprof_canvas_line (self->canvas, box.top));
   cprof_canvas_repeat_line (self->canvas, rect);
+}
+
+/* A bar stands for the time before its samples, so a tick marks when each was really taken. */
+static void
+paint_ticks (CprofTimelinePainter *self, const CprofBand *band)
+{
+  CprofScene *scene = self->scene;
+  const CprofTrack *track = band->track;
+  uint64_t first = cprof_track_seek (track, 0, cprof_scene_time (scene, scene->gutter_px));
+  uint64_t end = MIN (cprof_track_seek (track, 0, cprof_scene_time (scene, scene->width_px)) + 1,
+                      cprof_track_n_bars (track, 0));
+  double y = MAX (cprof_scene_y (scene, band->y_px), cprof_scene_top (scene, band)) + 1;
+
+  if (first >= end || (end - first) * TICK_SPACING_PX > scene->viewport.width_px
+      || (end - first) * TICK_SPACING_PX
+             > (cprof_track_sample_time (track, end - 1) - cprof_track_sample_time (track, first))
+                       / scene->viewport.ns_per_px
+                   + TICK_SPACING_PX)
+    return;
+  for (uint64_t i = first; i < end; i++)
+    cprof_canvas_fill (
+        self->canvas,
+        (CprofRect){ cprof_scene_x (scene, cprof_track_sample_time (track, i)) - 1, y, 1, TICK_PX },
+        self->canvas->theme->text);
 }
 
 void
@@ -204,4 +244,6 @@ cprof_paint_bars (CprofTimelinePainter *self, const CprofBand *band)
       cprof_scene_query (scene, band->track, row, batch, scene->gutter_px, scene->width_px);
       paint_runs (self, band, row, batch);
     }
+  if (band->track->kind == CPROF_TRACK_SAMPLES && n_rows > 0)
+    paint_ticks (self, band);
 }

@@ -223,10 +223,14 @@ cprof_paint_series (CprofTimelinePainter *self, const CprofBand *band)
   const CprofTrack *track = band->track;
   Graph graph = { .rect = cprof_timeline_row_rect (scene, band, 0),
                   .rgb = track->point_kind == CPROF_EVENT_PLOT ? theme->accent : theme->memory };
-  double end_x = cprof_viewport_x (&scene->viewport, cprof_trace_end_ns (scene->bands->trace)) + 2;
+  const CprofPoint *last = cprof_track_point_before (track, INT64_MAX);
+  /* A value holds for as long as its process lives. */
+  double end_x = cprof_viewport_x (&scene->viewport,
+                                   MAX (band->activity->end_ns, last != NULL ? last->time_ns : 0))
+                 + 2;
 
   cprof_track_value_range (track, &graph.low, &graph.high);
-  if (isnan (graph.high))
+  if (isnan (graph.high) || end_x < 0)
     return;
   graph.low = MIN (graph.low, 0);
   graph.high = MAX (graph.high, 0);
@@ -238,7 +242,7 @@ cprof_paint_series (CprofTimelinePainter *self, const CprofBand *band)
     graph.edges_ns[i] = cprof_viewport_time (&scene->viewport, i - 0.5) + 1;
   cprof_track_columns (track, graph.edges_ns, graph.n_columns, graph.columns);
   paint_columns (self->canvas, &graph);
-  if (track->kind == CPROF_TRACK_MEMORY)
+  if (track->kind == CPROF_TRACK_MEMORY && !band->is_folded)
     paint_snapshots (self, track, &graph);
   g_free (graph.edges_ns);
   g_free (graph.columns);

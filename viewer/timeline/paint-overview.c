@@ -163,13 +163,6 @@ add_slow_frames (CprofTimelinePainter *self, const CprofTrack *frames)
     }
 }
 
-static gboolean
-shows_running (const CprofTrack *track)
-{
-  return track->kind == CPROF_TRACK_SAMPLES && track->n_rows > 0
-         && !cprof_catalog_event_is (track->catalog, track->event, CPROF_SAMPLED_WAITS);
-}
-
 /* Takes the mean over a few columns, since samples are too sparse for one. */
 static void
 smooth_activity (CprofTimelinePainter *self)
@@ -205,7 +198,7 @@ measure_overview (CprofTimelinePainter *self)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
 
-      if (shows_running (track))
+      if (cprof_track_shows_running (track))
         g_ptr_array_add (samples, (gpointer) track);
       else if (track->flags & CPROF_TRACK_HAS_SECTIONS)
         g_ptr_array_add (track->flags & CPROF_TRACK_OF_PROCESS ? async : sections,
@@ -229,7 +222,7 @@ paint_activity (CprofTimelinePainter *self, CprofRect rect, double left, double 
       double height = (rect.height - 7) * column_at (self, x)->share;
 
       cprof_canvas_fill (self->canvas, (CprofRect){ rect.x + x, rect.height - height, 1, height },
-                         x >= left && x < right ? in_sight : theme->blocked);
+                         x >= left && x < right ? in_sight : theme->border);
     }
   for (guint x = 0; x < self->overview->len; x++)
     if (column_at (self, x)->has_slow_frame)

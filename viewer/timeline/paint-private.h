@@ -35,6 +35,9 @@ void cprof_paint_ruler (CprofTimelinePainter *self);
  * since rows of bars write over most of it. */
 void cprof_paint_backdrop (CprofTimelinePainter *self, int bottom);
 void cprof_paint_bars (CprofTimelinePainter *self, const CprofBand *band);
+/* Whether a thread was running, blocked or preempted. */
+void cprof_paint_states (CprofTimelinePainter *self, const CprofBand *band);
+void cprof_paint_process (CprofTimelinePainter *self, const CprofBand *band);
 void cprof_paint_frames (CprofTimelinePainter *self, const CprofBand *band);
 void cprof_paint_marks (CprofTimelinePainter *self, const CprofBand *band);
 void cprof_paint_series (CprofTimelinePainter *self, const CprofBand *band);

@@ -1,6 +1,7 @@
 /* Paints the timeline band by band, with the names in its gutter. */
 #include "timeline/paint-private.h"
 
+#include "chart/colors.h"
 #include "common/wording.h"
 #include "util/text.h"
 
@@ -124,8 +125,18 @@ paint_track_name (CprofTimelinePainter *self, const CprofBand *band, CprofRect r
 
   cprof_canvas_text (canvas, canvas->font, rect, name, canvas->theme->text);
   rect.y += canvas->row_px - 2;
-  if (scale != NULL)
+  if (scale != NULL && !band->is_folded)
     cprof_canvas_text (canvas, canvas->font, rect, scale, canvas->theme->dim_text);
+  if (cprof_band_is_trimmed (band) && band->n_rows > 1)
+    {
+      uint32_t n_hidden = band->track->n_rows - band->n_rows;
+      g_autofree char *more =
+          g_strdup_printf (ngettext ("%u more row", "%u more rows", n_hidden), n_hidden);
+      CprofRect place = cprof_scene_more_rect (self->scene, band);
+
+      if (place.y >= rect.y)
+        cprof_canvas_text (canvas, canvas->font, place, more, canvas->theme->accent);
+    }
 }
 
 static void
@@ -141,8 +152,8 @@ paint_gutter (CprofTimelinePainter *self, const CprofBand *band)
   CprofRect rect;
 
   /* The name of a tall track stays in sight. */
-  if (band->can_fold && fold.y < scene->bands_y_px)
-    fold.y = MIN (scene->bands_y_px, fold.y + band->height_px - fold.height);
+  if (band->can_fold && fold.y < cprof_scene_top (scene, band))
+    fold.y = MIN (cprof_scene_top (scene, band), fold.y + band->height_px - fold.height);
   rect = (CprofRect){ fold.x + fold.width, fold.y, 0, fold.height };
   if (band->can_fold)
     stroke_corner (canvas, canvas->theme->dim_text, fold.x + fold.width / 2,
@@ -153,7 +164,7 @@ paint_gutter (CprofTimelinePainter *self, const CprofBand *band)
                    cprof_document_is_thread_chosen (scene->document, band->thread));
       rect.x += CHECK_PX + GAP_PX;
     }
-  rect.width = (band->kind == CPROF_BAND_PROCESS ? scene->width_px : scene->gutter_px) - rect.x - 4;
+  rect.width = scene->gutter_px - rect.x - 4;
 
   if (band->kind == CPROF_BAND_PROCESS)
     {
@@ -176,7 +187,7 @@ paint_gutter (CprofTimelinePainter *self, const CprofBand *band)
 static void (*const painters[]) (CprofTimelinePainter *, const CprofBand *) = {
   [CPROF_TRACK_MEMORY] = cprof_paint_series, [CPROF_TRACK_PLOT] = cprof_paint_series,
   [CPROF_TRACK_ASYNC] = cprof_paint_bars,    [CPROF_TRACK_FRAMES] = cprof_paint_frames,
-  [CPROF_TRACK_MARKS] = cprof_paint_marks,   [CPROF_TRACK_WAITS] = cprof_paint_bars,
+  [CPROF_TRACK_MARKS] = cprof_paint_marks,   [CPROF_TRACK_WAITS] = cprof_paint_states,
   [CPROF_TRACK_SECTIONS] = cprof_paint_bars, [CPROF_TRACK_OVERLAPS] = cprof_paint_bars,
   [CPROF_TRACK_SAMPLES] = cprof_paint_bars,
 };
@@ -188,7 +199,7 @@ paint_band (CprofTimelinePainter *self, const CprofBand *band)
   CprofCanvas *canvas = self->canvas;
   CprofScene *scene = self->scene;
   const CprofTheme *theme = canvas->theme;
-  CprofRect all = { 0, scene->bands_y_px, scene->width_px, scene->height_px };
+  CprofRect all = { 0, cprof_scene_top (scene, band), scene->width_px, scene->height_px };
   CprofRect rect = { 0, cprof_scene_y (scene, band->y_px), scene->width_px, band->height_px };
   gboolean has_rows = band->kind == CPROF_BAND_TRACK && !band->is_folded
                       && painters[band->track->kind] == cprof_paint_bars;
@@ -206,16 +217,20 @@ paint_band (CprofTimelinePainter *self, const CprofBand *band)
   if (band->y_px > 0)
     cprof_canvas_fill (canvas, (CprofRect){ 0, rect.y, rect.width, 1 },
                        band->kind != CPROF_BAND_TRACK ? theme->border : theme->grid);
-  if (band->kind != CPROF_BAND_PROCESS)
-    cprof_canvas_fill (canvas, (CprofRect){ scene->gutter_px - 1, rect.y, 1, rect.height },
-                       theme->border);
+  cprof_canvas_fill (canvas, (CprofRect){ scene->gutter_px - 1, rect.y, 1, rect.height },
+                     theme->border);
+  if (band->is_pinned)
+    cprof_canvas_fill (canvas, (CprofRect){ 0, rect.y, 3, rect.height }, theme->accent);
   paint_gutter (self, band);
-  if (band->track == NULL)
-    return;
 
   all.x = scene->gutter_px;
   cprof_canvas_clip (canvas, all);
-  painters[band->track->kind](self, band);
+  if (band->track != NULL)
+    painters[band->track->kind](self, band);
+  else if (band->kind == CPROF_BAND_PROCESS)
+    cprof_paint_process (self, band);
+  else
+    cprof_paint_states (self, band);
   cprof_paint_backdrop (self, box.bottom);
   if (band->thread != CPROF_NONE && cprof_document_n_chosen_threads (scene->document) > 0
       && !cprof_document_is_thread_chosen (scene->document, band->thread))
@@ -229,7 +244,7 @@ cprof_paint_timeline (CprofTimelinePainter *self, CprofCanvas *canvas, CprofScen
   const CprofBands *bands = scene->bands;
   CprofBarStyleInputs inputs = {
     .catalog = cprof_document_get_catalog (scene->document),
-    .palette = cprof_document_get_palette (scene->document),
+    .palette = cprof_document_get_colors (scene->document),
     .match = cprof_document_get_match (scene->document),
     .theme = canvas->theme,
     .marked_site = selection->kind == CPROF_SELECTION_SITE ? selection->site : CPROF_NONE,
@@ -246,11 +261,7 @@ cprof_paint_timeline (CprofTimelinePainter *self, CprofCanvas *canvas, CprofScen
   cprof_bar_styles_update (&self->styles, &inputs);
   cprof_paint_overview (self);
   cprof_paint_ruler (self);
-  for (guint i = cprof_bands_seek (bands, scene->scroll_px); i < bands->bands->len; i++)
-    {
-      if (cprof_scene_y (scene, cprof_bands_get (bands, i)->y_px) >= scene->height_px)
-        break;
-      paint_band (self, cprof_bands_get (bands, i));
-    }
+  for (const CprofBand *band = NULL; (band = cprof_scene_next_band (scene, band)) != NULL;)
+    paint_band (self, band);
   cprof_paint_backdrop (self, canvas->height);
 }

@@ -65,11 +65,23 @@ cprof_scene_fold_rect (const CprofScene *self, const CprofBand *band)
                       self->bands->row_px + 2 * CPROF_BAND_PADDING_PX };
 }
 
+CprofRect
+cprof_scene_more_rect (const CprofScene *self, const CprofBand *band)
+{
+  CprofRect fold = cprof_scene_fold_rect (self, band);
+  double row_px = self->bands->row_px;
+
+  return (CprofRect){ fold.x + fold.width,
+                      fold.y + band->height_px - row_px - CPROF_BAND_PADDING_PX,
+                      self->gutter_px - fold.x - fold.width, band->n_rows > 1 ? row_px : 0 };
+}
+
 static void
 hit_track (CprofScene *self, double x_px, double y_px, CprofHit *hit)
 {
   const CprofTrack *track = hit->band->track;
-  double top_px = cprof_scene_y (self, cprof_bands_row_y (self->bands, hit->band, 0));
+  double top_px =
+      cprof_scene_y (self, cprof_bands_row_y (self->bands, hit->band, hit->band->first_row));
   double row = track->n_rows > 1 ? floor ((y_px - top_px) / self->bands->row_px) : 0;
   const CprofRun *run;
 
@@ -79,9 +91,9 @@ hit_track (CprofScene *self, double x_px, double y_px, CprofHit *hit)
       hit->kind = hit->point != NULL ? CPROF_HIT_POINT : CPROF_HIT_NOTHING;
       return;
     }
-  if (row < 0 || row >= track->n_rows)
+  if (row < 0 || row >= hit->band->n_rows)
     return;
-  cprof_scene_query (self, track, row, 1, x_px - SLACK_PX, x_px + SLACK_PX);
+  cprof_scene_query (self, track, hit->band->first_row + row, 1, x_px - SLACK_PX, x_px + SLACK_PX);
   run = pick_run (self, track, x_px, SLACK_PX);
   if (run != NULL)
     {
@@ -94,10 +106,14 @@ CprofHit
 cprof_scene_hit (CprofScene *self, double x_px, double y_px)
 {
   CprofHit hit = { CPROF_HIT_NOTHING };
-  guint index = cprof_bands_seek (self->bands, y_px - self->bands_y_px + self->scroll_px);
+  double bands_px = y_px - self->bands_y_px;
+  guint index = cprof_bands_seek (
+      self->bands, bands_px + (bands_px < cprof_scene_fixed_px (self) ? 0 : self->scroll_px));
   gboolean is_in_gutter = x_px < self->gutter_px;
   CprofRect fold;
 
+  if (x_px >= self->gutter_px - SLACK_PX && x_px <= self->gutter_px + 1)
+    return (CprofHit){ CPROF_HIT_GUTTER_EDGE };
   if (y_px < self->bands_y_px && !is_in_gutter)
     hit.kind = y_px < self->ruler_y_px ? CPROF_HIT_OVERVIEW : CPROF_HIT_RULER;
   if (y_px < self->bands_y_px || index == self->bands->bands->len)
@@ -107,6 +123,11 @@ cprof_scene_hit (CprofScene *self, double x_px, double y_px)
   fold = cprof_scene_fold_rect (self, hit.band);
   if (hit.band->kind == CPROF_BAND_THREAD && is_in_gutter && x_px >= fold.x + fold.width)
     hit.kind = CPROF_HIT_THREAD;
+  else if (is_in_gutter && cprof_band_is_trimmed (hit.band)
+           && y_px >= cprof_scene_more_rect (self, hit.band).y)
+    hit.kind = CPROF_HIT_MORE;
+  else if (hit.band->kind == CPROF_BAND_PROCESS)
+    hit.kind = CPROF_HIT_PROCESS;
   else if (is_in_gutter || hit.band->is_folded)
     hit.kind = hit.band->can_fold ? CPROF_HIT_FOLD : CPROF_HIT_NOTHING;
   else if (hit.band->track != NULL)
@@ -142,7 +163,7 @@ cprof_scene_selection_rect (const CprofScene *self, const CprofSelection *select
   const CprofBand *band = find_selected_band (self, selection);
   gboolean is_bar = selection->kind == CPROF_SELECTION_BAR;
 
-  if (band == NULL)
+  if (band == NULL || (is_bar && !cprof_band_shows_row (band, selection->bar.row)))
     return FALSE;
   rect->x = clamped_x (self, is_bar ? selection->bar.start_ns : selection->point.time_ns);
   rect->width = is_bar ? clamped_x (self, selection->bar.end_ns) - rect->x : 0;
@@ -168,13 +189,10 @@ cprof_scene_find_widest (CprofScene *self, const char *name, CprofBar *bar)
 {
   double widest_px = -1;
 
-  for (guint i = cprof_bands_seek (self->bands, self->scroll_px); i < self->bands->bands->len; i++)
+  for (const CprofBand *band = NULL; (band = cprof_scene_next_band (self, band)) != NULL;)
     {
-      const CprofBand *band = cprof_bands_get (self->bands, i);
       uint32_t first_row, n_rows;
 
-      if (cprof_scene_y (self, band->y_px) >= self->height_px)
-        break;
       if (band->track == NULL || band->is_folded
           || (n_rows = cprof_scene_visible_rows (self, band, &first_row)) == 0)
         continue;
@@ -296,7 +314,7 @@ step_across (CprofScene *self, const CprofBand *from, int64_t row, const CprofRe
         continue;
       n_rows = MAX (band->track->n_rows, 1);
       if (band != from)
-        row = dy > 0 ? -1 : n_rows;
+        row = dy > 0 ? (int64_t) band->first_row - 1 : band->first_row + MAX (band->n_rows, 1);
       for (row += dy; row >= 0 && row < n_rows; row += dy)
         if (select_in_row (self, band->track, row, rect))
           return;

@@ -7,6 +7,7 @@
 #define CROWD_BUCKETS 6
 
 #define GUTTER_ROWS 10
+#define MIN_GUTTER_PX 80
 /* A revealed bar narrower than this is zoomed to. */
 #define LEGIBLE_PX 48
 
@@ -95,6 +96,8 @@ cprof_scene_resize (CprofScene *self, double width_px, double height_px, double 
   self->width_px = width_px;
   self->height_px = height_px;
   self->gutter_px = floor (MIN (GUTTER_ROWS * row_px, width_px / 3));
+  if (self->chosen_gutter_px > 0)
+    self->gutter_px = floor (MIN (self->chosen_gutter_px, width_px * 2 / 3));
   self->ruler_y_px = round (1.7 * row_px);
   self->bands_y_px = self->ruler_y_px + row_px + 6;
   chart_px = MAX (width_px - self->gutter_px, 4 * CPROF_VIEWPORT_MARGIN_PX);
@@ -104,7 +107,17 @@ cprof_scene_resize (CprofScene *self, double width_px, double height_px, double 
   self->viewport.width_px = self->whole.width_px = chart_px;
   if (row_px != self->bands->row_px)
     cprof_bands_update (self->bands, cprof_document_get_trace (self->document), row_px);
+  /* Rows stay where they are when the source opens below them. */
+  if (height_px - self->bands_y_px > self->bands->room_px)
+    cprof_bands_set_room (self->bands, height_px - self->bands_y_px);
   settle (self);
+}
+
+void
+cprof_scene_set_gutter (CprofScene *self, double gutter_px)
+{
+  self->chosen_gutter_px = MAX (gutter_px, MIN_GUTTER_PX);
+  cprof_scene_resize (self, self->width_px, self->height_px, self->bands->row_px);
 }
 
 void
@@ -170,13 +183,14 @@ cprof_scene_show_range (CprofScene *self, int64_t from_ns, int64_t to_ns)
 }
 
 static void
-scroll_to (CprofScene *self, const CprofRect *rect)
+scroll_to (CprofScene *self, const CprofBand *band, const CprofRect *rect)
 {
-  double room_px = self->height_px - self->bands_y_px;
+  double top_px = cprof_scene_top (self, band);
+  double room_px = self->height_px - top_px;
   double margin_px = MIN (2 * self->bands->row_px, room_px / 4);
 
-  if (rect->y < self->bands_y_px)
-    self->scroll_px -= self->bands_y_px - rect->y + margin_px;
+  if (rect->y < top_px)
+    self->scroll_px -= top_px - rect->y + margin_px;
   else if (rect->y + rect->height > self->height_px)
     self->scroll_px += rect->y + rect->height - self->height_px + margin_px;
   settle (self);
@@ -188,14 +202,16 @@ cprof_scene_reveal (CprofScene *self, gboolean may_zoom)
   const CprofSelection *selection = cprof_document_get_selection (self->document);
   const CprofTrace *trace = self->bands->trace;
   gboolean is_bar = selection->kind == CPROF_SELECTION_BAR;
+  const CprofTrack *track;
   int64_t from_ns, to_ns;
   double length_px;
   CprofRect rect;
 
   if (!cprof_selection_range (trace, selection, &from_ns, &to_ns))
     return;
-  cprof_bands_expose (self->bands, is_bar ? cprof_trace_track_by_id (trace, selection->bar.track_id)
-                                          : cprof_point_track (trace, &selection->point));
+  track = is_bar ? cprof_trace_track_by_id (trace, selection->bar.track_id)
+                 : cprof_point_track (trace, &selection->point);
+  cprof_bands_expose (self->bands, track, is_bar ? selection->bar.row : 0);
   length_px = (to_ns - from_ns) / self->viewport.ns_per_px;
   if (may_zoom && to_ns > from_ns
       && (length_px < LEGIBLE_PX || length_px > self->viewport.width_px))
@@ -209,7 +225,22 @@ cprof_scene_reveal (CprofScene *self, gboolean may_zoom)
       cprof_scene_set_anchor (self, CPROF_ANCHOR_NONE);
     }
   if (cprof_scene_selection_rect (self, selection, &rect))
-    scroll_to (self, &rect);
+    scroll_to (self, cprof_bands_find (self->bands, track->id), &rect);
+}
+
+const CprofBand *
+cprof_scene_next_band (const CprofScene *self, const CprofBand *band)
+{
+  const CprofBands *bands = self->bands;
+  double fixed_px = cprof_scene_fixed_px (self);
+  double from_px = band != NULL ? band->y_px + band->height_px : 0;
+  guint index = cprof_bands_seek (
+      bands, from_px < fixed_px ? from_px : MAX (from_px, fixed_px + self->scroll_px));
+
+  if (index == bands->bands->len
+      || cprof_scene_y (self, cprof_bands_get (bands, index)->y_px) >= self->height_px)
+    return NULL;
+  return cprof_bands_get (bands, index);
 }
 
 int64_t
@@ -238,13 +269,14 @@ cprof_scene_query (CprofScene *self, const CprofTrack *track, uint32_t first_row
 uint32_t
 cprof_scene_visible_rows (const CprofScene *self, const CprofBand *band, uint32_t *first_row)
 {
-  double top_px = cprof_scene_y (self, cprof_bands_row_y (self->bands, band, 0));
-  double first = floor ((self->bands_y_px - top_px) / self->bands->row_px);
+  double top_px = cprof_scene_y (self, cprof_bands_row_y (self->bands, band, band->first_row));
+  double first = floor ((cprof_scene_top (self, band) - top_px) / self->bands->row_px);
   double end = ceil ((self->height_px - top_px) / self->bands->row_px);
-  uint32_t n_rows = band->track->n_rows;
+  uint32_t n_rows = MIN (band->n_rows, band->track->n_rows);
+  uint32_t n_above = n_rows > 1 ? CLAMP (first, 0, n_rows) : 0;
 
-  *first_row = n_rows > 1 ? CLAMP (first, 0, n_rows) : 0;
-  return CLAMP (end, *first_row, n_rows) - *first_row;
+  *first_row = band->first_row + n_above;
+  return CLAMP (end, n_above, n_rows) - n_above;
 }
 
 const CprofTrack *

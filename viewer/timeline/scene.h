@@ -31,7 +31,8 @@ typedef struct
   double width_px;
   double height_px;
   double gutter_px;
-  double ruler_y_px; /* the overview's height */
+  double chosen_gutter_px; /* by the user, or 0 */
+  double ruler_y_px;       /* the overview's height */
   double bands_y_px;
   double scroll_px;
   CprofViewport viewport; /* its x counts from the gutter's edge */
@@ -45,6 +46,7 @@ void cprof_scene_free (CprofScene *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofScene, cprof_scene_free)
 
 void cprof_scene_resize (CprofScene *self, double width_px, double height_px, double row_px);
+void cprof_scene_set_gutter (CprofScene *self, double gutter_px);
 /* Takes up the document's newest trace. */
 void cprof_scene_refresh (CprofScene *self);
 
@@ -66,13 +68,33 @@ cprof_scene_x (const CprofScene *self, int64_t time_ns)
   return self->gutter_px + cprof_viewport_x (&self->viewport, time_ns);
 }
 
+/* The height of the bands that do not scroll: the pinned ones, unless they leave too little room.
+ */
+static inline double
+cprof_scene_fixed_px (const CprofScene *self)
+{
+  return self->bands->pinned_px < 0.7 * (self->height_px - self->bands_y_px)
+             ? self->bands->pinned_px
+             : 0;
+}
+
+/* The top of the part of the scene in which @band can be seen. */
+static inline double
+cprof_scene_top (const CprofScene *self, const CprofBand *band)
+{
+  return self->bands_y_px + (band->is_pinned ? 0 : cprof_scene_fixed_px (self));
+}
+
 /* Where a height within the bands lies in the scene. */
 static inline double
 cprof_scene_y (const CprofScene *self, double bands_px)
 {
-  return self->bands_y_px + bands_px - self->scroll_px;
+  return self->bands_y_px + bands_px
+         - (bands_px < cprof_scene_fixed_px (self) ? 0 : self->scroll_px);
 }
 
+/* The first band in sight after @band, or the very first after NULL; NULL after the last. */
+const CprofBand *cprof_scene_next_band (const CprofScene *self, const CprofBand *band);
 /* The time under @x_px, within the trace. */
 int64_t cprof_scene_time (const CprofScene *self, double x_px);
 /* Leaves in self->runs what lies between two x coordinates in some rows of @track. */
@@ -87,6 +109,9 @@ typedef enum
   CPROF_HIT_NOTHING,
   CPROF_HIT_OVERVIEW,
   CPROF_HIT_RULER,
+  CPROF_HIT_GUTTER_EDGE,
+  CPROF_HIT_MORE, /* what shows all the rows of a trimmed band */
+  CPROF_HIT_PROCESS,
   CPROF_HIT_FOLD,   /* what folds or unfolds the band */
   CPROF_HIT_THREAD, /* what chooses the band's thread */
   CPROF_HIT_BAR,
@@ -105,6 +130,8 @@ typedef struct
 CprofHit cprof_scene_hit (CprofScene *self, double x_px, double y_px);
 /* Where the arrow that folds @band is; a thread's check box and name follow it. */
 CprofRect cprof_scene_fold_rect (const CprofScene *self, const CprofBand *band);
+/* Where a trimmed band says how many rows it hides. */
+CprofRect cprof_scene_more_rect (const CprofScene *self, const CprofBand *band);
 /* Where a bar or a point is, cut to a little more than the scene's width. FALSE if it is folded
  * away, or the selection is of another kind. */
 gboolean cprof_scene_selection_rect (const CprofScene *self, const CprofSelection *selection,

@@ -40,9 +40,14 @@ open_menu (CprofTimeline *self, double x_px, double y_px)
   g_autoptr (GMenu) extra = g_menu_new ();
   g_autoptr (GMenu) time = g_menu_new ();
   g_autoptr (GMenu) threads = g_menu_new ();
+  const CprofBand *band = cprof_scene_hit (self->scene, x_px, y_px).band;
 
+  self->menu_thread = band != NULL ? band->thread : CPROF_NONE;
+  gtk_widget_action_set_enabled (GTK_WIDGET (self), "timeline.pin",
+                                 self->menu_thread != CPROF_NONE);
   g_menu_append (time, _ ("_Zoom to Selection"), "page.zoom-selection");
   g_menu_append (time, _ ("Use as Time _Range"), "page.range-from-selection");
+  g_menu_append (threads, _ ("_Pin or Unpin Thread"), "timeline.pin");
   g_menu_append (threads, _ ("_Fold All Threads"), "page.fold-all");
   g_menu_append (threads, _ ("_Unfold Everything"), "page.unfold-all");
   g_menu_append_section (extra, NULL, G_MENU_MODEL (time));
@@ -71,9 +76,9 @@ void
 cprof_timeline_point (CprofChart *chart, double x_px, double y_px)
 {
   static const char *const cursors[CPROF_HIT_POINT + 1] = {
-    [CPROF_HIT_OVERVIEW] = "grab",
-    [CPROF_HIT_RULER] = "text",
-    [CPROF_HIT_FOLD] = "pointer",
+    [CPROF_HIT_OVERVIEW] = "grab",          [CPROF_HIT_RULER] = "text",
+    [CPROF_HIT_GUTTER_EDGE] = "col-resize", [CPROF_HIT_MORE] = "pointer",
+    [CPROF_HIT_PROCESS] = "pointer",        [CPROF_HIT_FOLD] = "pointer",
     [CPROF_HIT_THREAD] = "pointer",
   };
   CprofTimeline *self = CPROF_TIMELINE (chart);
@@ -106,15 +111,18 @@ on_released (CprofTimeline *self, int n_press, double x_px, double y_px, GtkGest
   CprofHit hit = cprof_scene_hit (self->scene, x_px, y_px);
 
   if (self->has_dragged || gtk_gesture_single_get_current_button (gesture) != GDK_BUTTON_PRIMARY
-      || hit.kind == CPROF_HIT_OVERVIEW)
+      || hit.kind == CPROF_HIT_OVERVIEW || hit.kind == CPROF_HIT_GUTTER_EDGE)
     return;
+  self->has_measure = FALSE;
   if (hit.kind == CPROF_HIT_RULER)
     cprof_document_clear_range (get_document (self));
   else if (hit.kind == CPROF_HIT_THREAD)
     cprof_document_toggle_thread (get_document (self), hit.band->thread);
-  else if (hit.kind == CPROF_HIT_FOLD)
+  else if (hit.kind == CPROF_HIT_FOLD || hit.kind == CPROF_HIT_PROCESS
+           || hit.kind == CPROF_HIT_MORE)
     {
-      cprof_bands_set_folded (self->scene->bands, hit.band, !hit.band->is_folded);
+      cprof_bands_set_folded (self->scene->bands, hit.band,
+                              hit.kind != CPROF_HIT_MORE && !hit.band->is_folded);
       cprof_scene_pan (self->scene, 0, 0);
       cprof_timeline_moved (self);
     }
@@ -133,6 +141,19 @@ pan_overview (CprofScene *scene, double dx_px)
   cprof_scene_pan (scene, dx_px * scene->whole.ns_per_px / scene->viewport.ns_per_px, 0);
 }
 
+/* The time at a point, or that of a bar's edge near it. */
+static int64_t
+snap_time (CprofScene *scene, double x_px, double y_px)
+{
+  CprofHit hit = cprof_scene_hit (scene, x_px, y_px);
+  const int64_t edges_ns[] = { hit.run.start_ns, hit.run.end_ns };
+
+  for (size_t i = 0; hit.kind == CPROF_HIT_BAR && i < G_N_ELEMENTS (edges_ns); i++)
+    if (fabs (cprof_scene_x (scene, edges_ns[i]) - x_px) <= EDGE_GRIP_PX)
+      return edges_ns[i];
+  return cprof_scene_time (scene, x_px);
+}
+
 static void
 on_drag_begin (CprofTimeline *self, double x_px, double y_px, GtkEventController *gesture)
 {
@@ -144,6 +165,14 @@ on_drag_begin (CprofTimeline *self, double x_px, double y_px, GtkEventController
   self->drag_dx_px = self->drag_dy_px = 0;
   if (button == GDK_BUTTON_SECONDARY)
     self->drag = CPROF_DRAG_NONE;
+  else if (kind == CPROF_HIT_GUTTER_EDGE)
+    self->drag = CPROF_DRAG_GUTTER;
+  else if (gtk_event_controller_get_current_event_state (gesture) & GDK_CONTROL_MASK)
+    {
+      self->drag = CPROF_DRAG_MEASURE;
+      self->has_measure = FALSE;
+      self->measure_ns[0] = snap_time (scene, x_px, y_px);
+    }
   else if (kind == CPROF_HIT_OVERVIEW)
     {
       double left_px = cprof_viewport_x (&scene->whole, cprof_scene_time (scene, scene->gutter_px));
@@ -172,13 +201,27 @@ on_drag_begin (CprofTimeline *self, double x_px, double y_px, GtkEventController
 static void
 on_drag_update (CprofTimeline *self, double dx_px, double dy_px, GtkGestureDrag *gesture)
 {
-  double x_px;
+  double x_px, y_px;
 
   if (self->drag == CPROF_DRAG_NONE
       || (!self->has_dragged && hypot (dx_px, dy_px) < DRAG_THRESHOLD_PX))
     return;
   self->has_dragged = TRUE;
-  gtk_gesture_drag_get_start_point (gesture, &x_px, NULL);
+  gtk_gesture_drag_get_start_point (gesture, &x_px, &y_px);
+  if (self->drag == CPROF_DRAG_GUTTER)
+    {
+      cprof_scene_set_gutter (self->scene, x_px + dx_px);
+      cprof_timeline_moved (self);
+      return;
+    }
+  if (self->drag == CPROF_DRAG_MEASURE)
+    {
+      self->has_measure = TRUE;
+      self->measure_ns[1] = snap_time (self->scene, x_px + dx_px, y_px + dy_px);
+      self->measure_y_px = MAX (y_px + dy_px, self->scene->bands_y_px);
+      gtk_widget_queue_draw (GTK_WIDGET (self));
+      return;
+    }
   if (self->drag == CPROF_DRAG_RANGE)
     {
       self->drag_to_ns = cprof_scene_time (self->scene, x_px + dx_px);
@@ -291,6 +334,8 @@ press_escape (CprofTimeline *self)
 
   if (self->drag != CPROF_DRAG_NONE)
     self->drag = CPROF_DRAG_NONE;
+  else if (self->has_measure)
+    self->has_measure = FALSE;
   else if (cprof_document_get_selection (document)->kind != CPROF_SELECTION_NONE)
     cprof_document_select_site (document, CPROF_NONE, CPROF_NONE);
   else if (cprof_document_get_range (document, NULL, NULL))
@@ -366,7 +411,7 @@ on_key_pressed (CprofTimeline *self, guint keyval, guint keycode, GdkModifierTyp
   if (cprof_is_menu_key (keyval, state))
     {
       get_selection_rect (self, &rect);
-      open_menu (self, rect.x + rect.width / 2, rect.y + rect.height);
+      open_menu (self, rect.x + rect.width / 2, rect.y + rect.height - 1);
       return TRUE;
     }
   if (!press_key (self, gdk_keyval_to_lower (keyval), state))

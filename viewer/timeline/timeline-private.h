@@ -10,6 +10,8 @@ typedef enum
   CPROF_DRAG_PAN,
   CPROF_DRAG_RANGE,
   CPROF_DRAG_OVERVIEW,
+  CPROF_DRAG_MEASURE,
+  CPROF_DRAG_GUTTER,
 } CprofDragKind;
 
 struct _CprofTimeline
@@ -32,6 +34,13 @@ struct _CprofTimeline
   int64_t drag_from_ns; /* the end of the range that stays, and the one that moves */
   int64_t drag_to_ns;
   double pinch_scale;
+
+  /* What the last measuring drag spanned, and at what height. It filters nothing. */
+  gboolean has_measure;
+  int64_t measure_ns[2];
+  double measure_y_px;
+
+  uint32_t menu_thread; /* that the menu was last opened on, or CPROF_NONE */
 };
 
 void cprof_timeline_add_controllers (CprofTimeline *self);

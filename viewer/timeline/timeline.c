@@ -1,6 +1,7 @@
 /* The timeline widget: keeps its scene in step with the document, and draws what lies on top. */
 #include "timeline/timeline-private.h"
 
+#include "common/process-words.h"
 #include "common/wording.h"
 #include "util/text.h"
 
@@ -121,6 +122,32 @@ draw_range (CprofTimeline *self, GtkSnapshot *snapshot, int64_t from_ns, int64_t
     cprof_overlay_tag (self, snapshot, ruler, length);
 }
 
+static void
+draw_measure (CprofTimeline *self, GtkSnapshot *snapshot)
+{
+  CprofScene *scene = self->scene;
+  uint32_t rgb = cprof_chart_get_canvas (self)->theme->text;
+  g_autofree char *length = cprof_text_duration (cprof_timeline_get_measure (self));
+  double edges[2];
+  CprofRect line;
+
+  for (int i = 0; i < 2; i++)
+    {
+      double x = cprof_scene_x (scene, self->measure_ns[i]);
+
+      edges[i] = CLAMP (x, scene->gutter_px, scene->width_px);
+      if (x == edges[i])
+        cprof_overlay_fill (snapshot, (CprofRect){ x, scene->ruler_y_px, 1, scene->height_px }, rgb,
+                            0.8);
+    }
+  line = (CprofRect){ MIN (edges[0], edges[1]), self->measure_y_px, ABS (edges[1] - edges[0]), 2 };
+  if (line.width <= 0)
+    return;
+  cprof_overlay_fill (snapshot, line, rgb, 0.8);
+  line.y -= scene->bands->row_px * 0.7;
+  cprof_overlay_tag (self, snapshot, line, length);
+}
+
 static const CprofBar *
 get_hovered_bar (CprofTimeline *self, const CprofHit *hit)
 {
@@ -170,14 +197,17 @@ dup_hint (CprofTimeline *self, const CprofHit *hit, double x_px)
     {
       name =
           cprof_word_time (cprof_scene_time (self->scene, x_px), self->scene->viewport.ns_per_px);
-      hint = _ ("Drag to select a time range");
+      hint = _ ("Drag to select a time range, or with Ctrl to measure one");
     }
   else if (hit->kind == CPROF_HIT_THREAD)
     {
-      name =
-          cprof_word_thread (cprof_document_get_catalog (self->scene->document), hit->band->thread);
+      name = cprof_word_thread_and_id (cprof_document_get_catalog (self->scene->document),
+                                       hit->band->thread);
       hint = _ ("All views show only the threads that are ticked");
     }
+  else if (hit->kind == CPROF_HIT_PROCESS)
+    return cprof_word_process_tooltip (cprof_document_get_catalog (self->scene->document),
+                                       hit->band->process);
   else if (hit->kind == CPROF_HIT_FOLD && hit->band->is_folded && hit->band->track != NULL)
     {
       name = cprof_word_track (hit->band->track);
@@ -186,6 +216,18 @@ dup_hint (CprofTimeline *self, const CprofHit *hit, double x_px)
   else
     return NULL;
   return g_strconcat (name, "\n", hint, NULL);
+}
+
+/* Whether the selection, which is at @rect, has scrolled under the pinned threads. */
+static gboolean
+is_behind_pins (CprofScene *scene, const CprofRect *rect)
+{
+  const CprofSelection *selection = cprof_document_get_selection (scene->document);
+
+  return rect->y < scene->bands_y_px + cprof_scene_fixed_px (scene)
+         && cprof_scene_fixed_px (scene) > 0
+         && (selection->kind != CPROF_SELECTION_BAR
+             || !cprof_bands_find (scene->bands, selection->bar.track_id)->is_pinned);
 }
 
 static void
@@ -204,6 +246,8 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
                 MAX (self->drag_from_ns, self->drag_to_ns));
   else if (cprof_document_get_range (scene->document, &from_ns, &to_ns))
     draw_range (self, snapshot, from_ns, to_ns);
+  if (self->has_measure)
+    draw_measure (self, snapshot);
   if (cprof_chart_get_pointer (self, &x_px, &y_px) && self->drag == CPROF_DRAG_NONE)
     hit = cprof_scene_hit (scene, x_px, y_px);
 
@@ -211,7 +255,7 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
                                                          scene->width_px, scene->height_px));
   card = draw_hover (self, snapshot, &hit);
   if (cprof_scene_selection_rect (scene, cprof_document_get_selection (scene->document), &rect)
-      && rect.y > -rect.height && rect.y < scene->height_px)
+      && rect.y > -rect.height && rect.y < scene->height_px && !is_behind_pins (scene, &rect))
     cprof_overlay_ring (self, snapshot, (CprofRect){ rect.x, rect.y, rect.width - 1, rect.height });
   gtk_snapshot_pop (snapshot);
 
@@ -219,6 +263,16 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
     card = dup_hint (self, &hit, x_px);
   if (card != NULL)
     cprof_overlay_card (self, snapshot, card);
+}
+
+static void
+pin_thread (GtkWidget *widget, const char *action, GVariant *unused)
+{
+  CprofTimeline *self = CPROF_TIMELINE (widget);
+
+  cprof_bands_toggle_pin (self->scene->bands, self->menu_thread);
+  cprof_scene_pan (self->scene, 0, 0);
+  cprof_timeline_moved (self);
 }
 
 static void
@@ -242,6 +296,7 @@ cprof_timeline_class_init (CprofTimelineClass *klass)
   chart_class->paint = cprof_timeline_paint;
   chart_class->overlay = cprof_timeline_overlay;
   chart_class->point = cprof_timeline_point;
+  gtk_widget_class_install_action (GTK_WIDGET_CLASS (klass), "timeline.pin", NULL, pin_thread);
   g_signal_new ("moved", CPROF_TYPE_TIMELINE, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL, G_TYPE_NONE,
                 0);
 }
@@ -277,6 +332,7 @@ cprof_timeline_new (CprofDocument *document)
     { "selection-changed", G_CALLBACK (on_selection_changed) },
     { "reveal", G_CALLBACK (on_reveal) },
     { "filter-changed", G_CALLBACK (cprof_chart_repaint) },
+    { "summary-changed", G_CALLBACK (cprof_chart_repaint) },
     { "search-changed", G_CALLBACK (cprof_chart_repaint) },
     { "palette-changed", G_CALLBACK (cprof_chart_repaint) },
   };
@@ -306,17 +362,27 @@ void
 cprof_timeline_show_thread (CprofTimeline *self, uint32_t thread)
 {
   CprofScene *scene = self->scene;
+  CprofCatalog *catalog = cprof_document_get_catalog (scene->document);
 
+  cprof_bands_set_folded (
+      scene->bands,
+      &(CprofBand){ CPROF_BAND_PROCESS, cprof_catalog_thread (catalog, thread)->process }, FALSE);
   for (guint i = 0; i < scene->bands->bands->len; i++)
     {
       const CprofBand *band = cprof_bands_get (scene->bands, i);
       double y_px = cprof_scene_y (scene, band->y_px);
 
       if (band->kind == CPROF_BAND_THREAD && band->thread == thread
-          && (y_px < scene->bands_y_px || y_px + band->height_px > scene->height_px))
-        cprof_scene_pan (scene, 0, y_px - scene->bands_y_px);
+          && (y_px < cprof_scene_top (scene, band) || y_px + band->height_px > scene->height_px))
+        cprof_scene_pan (scene, 0, y_px - cprof_scene_top (scene, band));
     }
   cprof_timeline_moved (self);
+}
+
+int64_t
+cprof_timeline_get_measure (CprofTimeline *self)
+{
+  return self->has_measure ? ABS (self->measure_ns[1] - self->measure_ns[0]) : CPROF_UNKNOWN;
 }
 
 void

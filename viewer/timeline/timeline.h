@@ -18,7 +18,9 @@ GtkAdjustment *cprof_timeline_get_adjustment (CprofTimeline *self);
 /* After changing the scene, call cprof_timeline_moved(). */
 CprofScene *cprof_timeline_get_scene (CprofTimeline *self);
 void cprof_timeline_moved (CprofTimeline *self);
-/* Scrolls to the heading of @thread, unless that is in sight or folded away. */
+/* Scrolls to the heading of @thread, unless that is in sight. */
 void cprof_timeline_show_thread (CprofTimeline *self, uint32_t thread);
+/* The length that the user has measured, or CPROF_UNKNOWN. */
+int64_t cprof_timeline_get_measure (CprofTimeline *self);
 /* Zooms to the selection, or with none to the time range. */
 void cprof_timeline_zoom_to_selection (CprofTimeline *self);

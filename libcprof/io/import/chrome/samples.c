@@ -212,6 +212,16 @@ read_nodes (CprofChrome *self, uint32_t profile, const CprofJsonValue *nodes)
     }
 }
 
+/* V8 goes on sampling while its thread has nothing to do. */
+static gboolean
+is_idle (CprofChrome *self, uint32_t frame)
+{
+  uint32_t site = self->samples->frames.items[frame].site;
+
+  return site != CPROF_NONE
+         && g_str_equal (cprof_catalog_site (self->importer->catalog, site)->name, "(idle)");
+}
+
 static void
 read_chunk (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
             const CprofJsonValue *data)
@@ -246,7 +256,10 @@ read_chunk (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
                                                    CPROF_UNIT_COUNT);
       sample.time_ns = profile->time_ns += step_ns;
       sample.stack = find_frame (self, number, &id);
-      keep_sample (self, sample, event->place);
+      if (is_idle (self, sample.stack))
+        cprof_importer_keep_time (self->importer, sample.time_ns);
+      else
+        keep_sample (self, sample, event->place);
     }
 }
 
