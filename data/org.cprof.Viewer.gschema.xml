@@ -55,6 +55,10 @@
       <default>1000</default>
       <summary>Samples in each second of CPU time</summary>
     </key>
+    <key name="record-no-waits" type="b">
+      <default>false</default>
+      <summary>Whether to leave out time off the CPU</summary>
+    </key>
     <key name="record-calibrate" type="b">
       <default>false</default>
       <summary>Whether to calibrate the rate</summary>

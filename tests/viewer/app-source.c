@@ -26,6 +26,48 @@ assert_finds (CprofCatalog *catalog, const char *recorded, const char *from, con
   g_assert_cmpstr (file->path, ==, expected);
 }
 
+static char *
+read_back (const char *bytes, size_t length)
+{
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSourceFile) file =
+      load (catalog, cprof_test_write ("a.c", bytes, length), NULL, NULL);
+
+  return g_steal_pointer (&file->text);
+}
+
+static void
+test_reads_any_encoding (void)
+{
+  static const struct
+  {
+    const char *bytes;
+    size_t length;
+    const char *text;
+  } cases[] = {
+#define CASE(bytes, text) { bytes, sizeof (bytes) - 1, text }
+    CASE ("gr\xc3\xbcn\r\n", "grün\r\n"),
+    CASE ("\xef\xbb\xbfgr\xc3\xbcn", "grün"),
+    CASE ("int gr\xfcn = 1000;", "int grün = 1000;"),
+    CASE ("gr\xfcn", "grün"),
+    CASE ("\xff\xfeg\0r\0\xfc\0n\0", "grün"),
+    CASE ("\xfe\xff\0g\0r\0\xfc\0n", "grün"),
+    CASE ("x\u2029y", "x\u2424y"),
+    CASE ("", ""),
+  };
+  g_autofree char *lines = g_strnfill (100000, '\n');
+  g_autofree char *late = g_strconcat (lines, "gr\xfcn", NULL);
+  g_autofree char *late_text = read_back (late, strlen (late));
+
+  g_assert_cmpstr (late_text + strlen (lines), ==, "grün");
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autofree char *text = read_back (cases[i].bytes, cases[i].length);
+
+      g_assert_cmpstr (text, ==, cases[i].text);
+    }
+}
+
 static void
 test_editor_arguments (void)
 {
@@ -154,6 +196,7 @@ test_shares_of_lines (void)
 void
 cprof_add_source_model_tests (void)
 {
+  g_test_add_func ("/source/reads-any-encoding", test_reads_any_encoding);
   g_test_add_func ("/editor/passes-names-as-arguments", test_editor_arguments);
   g_test_add_func ("/editor/presets-give-file-and-line", test_editor_presets);
   g_test_add_func ("/source/infers-the-widest-rule", test_infers_rules);

@@ -38,13 +38,6 @@ test_table_and_graph (void)
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }
 
-static gboolean
-is_highlighted (const char *target)
-{
-  return cprof_ui_find (target) != NULL
-         && gtk_widget_has_css_class (gtk_widget_get_parent (cprof_ui_find (target)), "match");
-}
-
 static void
 test_search (void)
 {
@@ -53,7 +46,7 @@ test_search (void)
   cprof_ui_wait (cprof_ui_sees ("Vanished"));
   cprof_ui_key ("ctrl+f");
   cprof_ui_type ("legacy");
-  cprof_ui_wait (is_highlighted ("text:legacy") && !is_highlighted ("text:parse"));
+  cprof_ui_wait (cprof_ui_find ("text:legacy") != NULL && cprof_ui_find ("text:parse") == NULL);
   cprof_ui_key ("Return");
   cprof_ui_wait (cprof_shown_line () == 180);
   g_assert_true (cprof_ui_sees ("Vanished"));
@@ -140,7 +133,7 @@ void
 cprof_add_compare_tests (void)
 {
   cprof_ui_add ("/compare/table-and-graph-lead-to-the-source", test_table_and_graph);
-  cprof_ui_add ("/compare/search-highlights-and-steps", test_search);
+  cprof_ui_add ("/compare/search-filters-and-steps", test_search);
   cprof_ui_add ("/compare/nothing-spins-afterwards", test_rests);
   cprof_ui_add ("/compare/sorts-from-the-top-and-closes", test_sorts_and_closes);
   cprof_ui_add ("/compare/says-when-only-a-part-was-loaded", test_part);

@@ -1,5 +1,4 @@
 /* From a click to the line of code, and on to the editor. */
-#include "source/source-loader.h"
 #include "window-tests.h"
 
 #include <glib/gstdio.h>
@@ -117,48 +116,6 @@ test_changed_file (void)
   g_assert_cmpuint (cprof_shown_line (), ==, 0);
 }
 
-static void
-keep_result (GObject *source, GAsyncResult *result, gpointer place)
-{
-  *(GAsyncResult **) place = g_object_ref (result);
-}
-
-static void
-test_reads_any_encoding (void)
-{
-  static const struct
-  {
-    const char *bytes;
-    size_t length;
-    const char *text;
-  } cases[] = {
-#define CASE(bytes, text) { bytes, sizeof (bytes) - 1, text }
-    CASE ("gr\xc3\xbcn\r\n", "grün\r\n"),
-    CASE ("\xef\xbb\xbfgr\xc3\xbcn", "grün"),
-    CASE ("int gr\xfcn = 1000;", "int grün = 1000;"),
-    /* The loader has settled on UTF-8 before it meets this byte. */
-    CASE ("gr\xfcn", "gr\\FCn"),
-    CASE ("\xff\xfeg\0r\0\xfc\0n\0", "grün"),
-    CASE ("\xfe\xff\0g\0r\0\xfc\0n", "grün"),
-    CASE ("x\u2029y", "x\u2424y"),
-    CASE ("", ""),
-  };
-
-  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
-    {
-      g_autoptr (GAsyncResult) result = NULL;
-      g_autoptr (GError) error = NULL;
-      g_autofree char *text = NULL;
-
-      cprof_source_load_async (cprof_test_write ("a.c", cases[i].bytes, cases[i].length), NULL,
-                               keep_result, &result);
-      cprof_ui_wait (result != NULL);
-      text = cprof_source_load_finish (result, &error);
-      g_assert_cmpstr (text, ==, cases[i].text);
-      g_assert_no_error (error);
-    }
-}
-
 void
 cprof_add_source_tests (void)
 {
@@ -166,6 +123,5 @@ cprof_add_source_tests (void)
   cprof_ui_add ("/source/the-editor-gets-file-and-line", test_editor_arguments);
   cprof_ui_add ("/source/a-missing-editor-is-named", test_missing_editor);
   cprof_ui_add ("/source/locating-one-file-finds-its-tree", test_locate_remembers);
-  cprof_ui_add ("/source/reads-any-encoding", test_reads_any_encoding);
   cprof_ui_add ("/source/a-changed-file-is-flagged", test_changed_file);
 }

@@ -5,7 +5,9 @@ static GdkDragAction
 on_enter (GtkDropTarget *target, double x, double y, CprofWindow *self)
 {
   gtk_widget_set_visible (self->drop_hint, TRUE);
-  return GDK_ACTION_COPY;
+  return gdk_drop_get_actions (gtk_drop_target_get_current_drop (target)) & GDK_ACTION_COPY
+             ? GDK_ACTION_COPY
+             : GDK_ACTION_MOVE;
 }
 
 static void
@@ -26,7 +28,10 @@ on_drop (GtkDropTarget *target, const GValue *value, double x, double y, CprofWi
 void
 cprof_window_accept_drops (CprofWindow *self)
 {
-  GtkDropTarget *target = gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY);
+  /* Some Wayland compositors offer only a move. Moving files is left to the target, and the viewer
+   * only reads them. */
+  GtkDropTarget *target =
+      gtk_drop_target_new (GDK_TYPE_FILE_LIST, GDK_ACTION_COPY | GDK_ACTION_MOVE);
 
   /* File managers offer the names as text too, which a text view or an entry would claim. */
   gtk_event_controller_set_propagation_phase (GTK_EVENT_CONTROLLER (target), GTK_PHASE_CAPTURE);

@@ -13,6 +13,7 @@ struct _CprofWindow
   unsigned n_failures;
   AdwTabPage *last_shown; /* with a trace: where a tab that fails leads back to */
 
+  GtkWidget *header;
   AdwWindowTitle *title;
   GtkStack *stack;
   AdwTabView *tabs;

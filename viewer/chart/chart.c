@@ -1,6 +1,8 @@
 /* Shows a canvas as a texture, and keeps track of the pointer and the style. */
 #include "chart/chart.h"
 
+#include "common/parts.h"
+
 #include <adwaita.h>
 #include <glib/gi18n.h>
 #include <math.h>
@@ -76,6 +78,7 @@ cprof_selection_menu_new (GMenuModel *extra)
 {
   g_autoptr (GMenu) model = g_menu_new ();
   g_autoptr (GMenu) common = g_menu_new ();
+  g_autoptr (GMenuModel) transforms = cprof_transform_menu_new ();
   GtkWidget *menu;
 
   g_menu_append (common, _ ("Open in _Editor"), "win.open-in-editor");
@@ -83,6 +86,7 @@ cprof_selection_menu_new (GMenuModel *extra)
   g_menu_append (common, _ ("_Search for This Name"), "page.search-selection");
   g_menu_append (common, _ ("_Copy Name"), "page.copy-name");
   g_menu_append_section (model, NULL, G_MENU_MODEL (common));
+  g_menu_append_section (model, NULL, transforms);
   if (extra != NULL)
     g_menu_append_section (model, NULL, extra);
   menu = gtk_popover_menu_new_from_model (G_MENU_MODEL (model));

@@ -55,6 +55,26 @@ cprof_icon_button (GtkWidget *button, const char *icon, const char *title, const
   return button;
 }
 
+GtkWidget *
+cprof_choice_new (void)
+{
+  GtkWidget *box = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
+
+  gtk_widget_add_css_class (box, "linked");
+  return box;
+}
+
+GtkWidget *
+cprof_choice_add (GtkWidget *choice, const char *label)
+{
+  GtkWidget *first = gtk_widget_get_first_child (choice);
+  GtkWidget *button = g_object_new (GTK_TYPE_TOGGLE_BUTTON, "label", label, "active", first == NULL,
+                                    "group", first, NULL);
+
+  gtk_box_append (GTK_BOX (choice), button);
+  return button;
+}
+
 GMenuModel *
 cprof_transform_menu_new (void)
 {
@@ -94,6 +114,8 @@ cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *t
 
   if (cprof_document_get_summary (document) == NULL)
     title = _ ("Reading the Trace…");
+  else if (*cprof_document_get_search (document) != '\0')
+    description = _ ("Only what matches the search is listed.");
   else if (cprof_document_is_filtered (document))
     description = _ ("Try a wider time range, or more threads.");
   else if (cprof_document_get_transforms (document)->steps->len > 0)
@@ -183,6 +205,15 @@ update_chooser (GtkDropDown *drop_down)
   gtk_widget_set_sensitive (GTK_WIDGET (drop_down), chooser->sources->len > 0);
 }
 
+static void
+share_choice (GtkWidget *drop_down)
+{
+  Chooser *chooser = g_object_get_data (G_OBJECT (drop_down), "chooser");
+
+  if (gtk_widget_get_mapped (drop_down))
+    cprof_document_set_event (chooser->document, cprof_source_chooser_get (drop_down));
+}
+
 GtkWidget *
 cprof_source_chooser_new (CprofDocument *document, gboolean with_sections)
 {
@@ -195,6 +226,8 @@ cprof_source_chooser_new (CprofDocument *document, gboolean with_sections)
   gtk_widget_set_name (drop_down, "source-chooser");
   cprof_widget_set_title (drop_down, _ ("Data to Show"));
   cprof_document_watch (document, "summary-changed", G_CALLBACK (update_chooser), drop_down);
+  g_signal_connect (drop_down, "notify::selected", G_CALLBACK (share_choice), NULL);
+  g_signal_connect_after (drop_down, "map", G_CALLBACK (share_choice), NULL);
   update_chooser (GTK_DROP_DOWN (drop_down));
   return drop_down;
 }

@@ -16,6 +16,9 @@ void cprof_widget_set_title (GtkWidget *widget, const char *title);
 /* Gives a new button of any kind an icon, a title and, unless it is NULL, an action. */
 GtkWidget *cprof_icon_button (GtkWidget *button, const char *icon, const char *title,
                               const char *action);
+/* Linked buttons, of which one is down: at first, the first. The second call returns the button. */
+GtkWidget *cprof_choice_new (void);
+GtkWidget *cprof_choice_add (GtkWidget *choice, const char *label);
 /* The menu items that transform stacks by the selected function or section. */
 GMenuModel *cprof_transform_menu_new (void);
 /* What a view shows in place of data. */
@@ -24,7 +27,8 @@ GtkWidget *cprof_empty_page_new (void);
 void cprof_empty_page_update (GtkWidget *page, CprofDocument *document, const char *title);
 
 /* A drop-down of the sources that have data: the events, and if @with_sections the sections. It
- * follows the document, and notifies "selected" when its source changes. */
+ * follows the document, and notifies "selected" when its source changes. While in sight, it sets
+ * the document's event. */
 GtkWidget *cprof_source_chooser_new (CprofDocument *document, gboolean with_sections);
 /* An event, or CPROF_SOURCE_SECTIONS, which is also what it gives with no source. */
 uint32_t cprof_source_chooser_get (GtkWidget *drop_down);

@@ -4,7 +4,6 @@
 #include "common/install.h"
 #include "common/wording.h"
 #include "compare/comparison.h"
-#include "events/match.h"
 #include "flame/flame-graph.h"
 #include "tables/rows.h"
 #include "tables/table-list.h"
@@ -19,7 +18,6 @@ struct _CprofCompareView
   CprofDocument *document;
   CprofSourcePane *source_pane;
   CprofComparison *comparison;
-  GRegex *search; /* or NULL; by name, since a row that vanished has no site in the document */
 
   GtkLabel *before_label;
   GtkWidget *controls;
@@ -147,7 +145,9 @@ on_compared (CprofCompareView *self)
       return;
     }
 
-  if (!gtk_widget_get_visible (self->controls))
+  if (!gtk_widget_get_visible (self->controls)
+      || g_list_model_get_n_items (gtk_drop_down_get_model (self->data_choice))
+             != diff->tables->len)
     offer_tables (self, diff);
   explain_method (self);
   scope.event =
@@ -189,14 +189,6 @@ on_row_selected (gpointer self, const CprofTable *table, guint position)
   const CprofDiffRow *row = cprof_table_row (table, position);
 
   show_site (self, row->catalog, row->site);
-}
-
-static gboolean
-is_match (gpointer self, const CprofTable *table, guint row)
-{
-  GRegex *search = CPROF_COMPARE_VIEW (self)->search;
-
-  return search != NULL && g_regex_match (search, cprof_table_name (table, row).text, 0, NULL);
 }
 
 static char *
@@ -244,9 +236,21 @@ static void
 on_search_changed (CprofCompareView *self)
 {
   cprof_flame_graph_set_match (self->graph, cprof_document_get_match (self->document));
-  g_clear_pointer (&self->search, g_regex_unref);
-  self->search = cprof_pattern_compile (cprof_document_get_search (self->document));
-  cprof_table_list_refill (self->table);
+  /* By name, since a row that vanished has no site in the document. */
+  cprof_table_list_set_search (self->table, cprof_document_get_search (self->document), NULL);
+}
+
+/* The earlier runs go through the same chain of transforms as the document. */
+static void
+on_summary_changed (CprofCompareView *self)
+{
+  CprofSummary *summary = cprof_document_get_whole_summary (self->document);
+
+  if (summary != NULL && !cprof_document_is_transforming (self->document))
+    cprof_comparison_set_after (self->comparison, summary,
+                                cprof_document_get_transforms_error (self->document) == NULL
+                                    ? cprof_document_get_transforms (self->document)
+                                    : NULL);
 }
 
 static void
@@ -264,7 +268,6 @@ cprof_compare_view_dispose (GObject *object)
   if (self->document != NULL)
     g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
-  g_clear_pointer (&self->search, g_regex_unref);
   G_OBJECT_CLASS (cprof_compare_view_parent_class)->dispose (object);
 }
 
@@ -300,7 +303,7 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
 static void
 cprof_compare_view_init (CprofCompareView *self)
 {
-  static const CprofTableListHooks hooks = { is_match, on_row_selected, .dress = dress_cell };
+  static const CprofTableListHooks hooks = { on_row_selected, .dress = dress_cell };
 
   gtk_widget_init_template (GTK_WIDGET (self));
   cprof_table_list_set_owner (self->table, _ ("Comparison"), &hooks, self);
@@ -330,18 +333,13 @@ cprof_compare_view_new (CprofDocument *document, const char *const *before_paths
 
   self->document = g_object_ref (document);
   self->source_pane = source_pane;
-  self->comparison =
-      cprof_comparison_new (cprof_document_get_whole_summary (document), before_paths);
+  self->comparison = cprof_comparison_new (before_paths);
   gtk_label_set_text (self->before_label, title);
   g_signal_connect_swapped (self->comparison, "changed", G_CALLBACK (on_compared), self);
   g_signal_connect_swapped (document, "search-changed", G_CALLBACK (on_search_changed), self);
   g_signal_connect_swapped (document, "filter-changed", G_CALLBACK (explain_method), self);
+  g_signal_connect_swapped (document, "summary-changed", G_CALLBACK (on_summary_changed), self);
+  on_summary_changed (self);
   on_search_changed (self);
   return GTK_WIDGET (self);
-}
-
-void
-cprof_compare_view_step_match (CprofCompareView *self, gboolean backwards)
-{
-  cprof_table_list_step_match (self->table, backwards);
 }

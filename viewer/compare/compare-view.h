@@ -12,5 +12,3 @@ G_DECLARE_FINAL_TYPE (CprofCompareView, cprof_compare_view, CPROF, COMPARE_VIEW,
  * lives as long as the view. */
 GtkWidget *cprof_compare_view_new (CprofDocument *document, const char *const *before_paths,
                                    CprofSourcePane *source_pane);
-/* Selects the next or the previous row that the document's search matches. */
-void cprof_compare_view_step_match (CprofCompareView *self, gboolean backwards);

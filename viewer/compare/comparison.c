@@ -8,6 +8,7 @@
 typedef struct
 {
   CprofSummary *after;
+  CprofTransforms *transforms; /* or NULL */
   char **paths;
   GPtrArray *before; /* of CprofSummary; NULL until read */
   CprofComparisonOptions options;
@@ -20,7 +21,7 @@ struct _CprofComparison
 {
   GObject parent;
   CprofJob job;
-  CprofComparisonOptions options;
+  Request question; /* with no answer */
   Request answer;
 };
 
@@ -30,17 +31,21 @@ static guint changed_signal;
 
 /* A summary needs no lanes, so a run of any size costs little memory. */
 static GPtrArray *
-read_runs (char **paths, const CprofProgress *progress, GError **error)
+read_runs (char **paths, const CprofTransforms *transforms, const CprofProgress *progress,
+           GError **error)
 {
   g_autoptr (GPtrArray) runs =
       g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_summary_unref);
+  CprofFilter filter = CPROF_FILTER_ALL;
 
+  filter.transforms = transforms;
   for (; *paths != NULL; paths++)
     {
       g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
       g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
 
-      if (!cprof_read (*paths, catalog, cprof_summarizer_input (summarizer), progress, error))
+      if (!cprof_read_filtered (*paths, &filter, catalog, cprof_summarizer_input (summarizer),
+                                progress, error))
         return NULL;
       g_ptr_array_add (runs, cprof_summarizer_snapshot (summarizer));
     }
@@ -55,10 +60,12 @@ work (gpointer data, const CprofProgress *progress)
   CprofCallTreeOptions tree_options = { .by_function = TRUE };
 
   if (request->before == NULL)
-    request->before = read_runs (request->paths, progress, &request->error);
+    request->before = read_runs (request->paths, request->transforms, progress, &request->error);
   if (request->before != NULL)
     request->diff = cprof_diff_new ((CprofSummary **) request->before->pdata, request->before->len,
                                     &request->after, 1, &options, &request->error);
+  if (request->diff != NULL && request->options.table >= request->diff->tables->len)
+    request->options.table = 0;
   if (request->diff != NULL)
     request->tree = cprof_diff_tree_new (request->diff, request->options.table, &tree_options,
                                          progress, &request->error);
@@ -68,6 +75,7 @@ static void
 clear_request (Request *request)
 {
   g_clear_pointer (&request->after, cprof_summary_unref);
+  g_clear_pointer (&request->transforms, cprof_transforms_unref);
   g_clear_pointer (&request->paths, g_strfreev);
   g_clear_pointer (&request->before, g_ptr_array_unref);
   g_clear_pointer (&request->diff, cprof_diff_unref);
@@ -96,35 +104,53 @@ done (gpointer data, gpointer owner)
 }
 
 static void
-ask (CprofComparison *self, CprofSummary *after, const char *const *paths)
+ask (CprofComparison *self)
 {
   Request *request = g_new0 (Request, 1);
 
-  request->after = cprof_summary_ref (after);
-  request->paths = g_strdupv ((char **) paths);
-  request->before = self->answer.before != NULL ? g_ptr_array_ref (self->answer.before) : NULL;
-  request->options = self->options;
+  request->after = cprof_summary_ref (self->question.after);
+  request->paths = g_strdupv (self->question.paths);
+  if (self->question.transforms != NULL)
+    request->transforms = cprof_transforms_ref (self->question.transforms);
+  if (self->answer.before != NULL && self->answer.after == request->after)
+    request->before = g_ptr_array_ref (self->answer.before);
+  request->options = self->question.options;
   cprof_job_start (&self->job, request);
 }
 
 CprofComparison *
-cprof_comparison_new (CprofSummary *after, const char *const *before_paths)
+cprof_comparison_new (const char *const *before_paths)
 {
   CprofComparison *self = g_object_new (CPROF_TYPE_COMPARISON, NULL);
 
-  ask (self, after, before_paths);
+  self->question.paths = g_strdupv ((char **) before_paths);
   return self;
+}
+
+void
+cprof_comparison_set_after (CprofComparison *self, CprofSummary *after, CprofTransforms *transforms)
+{
+  Request *question = &self->question;
+
+  if (question->after != NULL && question->after->catalog == after->catalog)
+    return;
+  g_clear_pointer (&question->after, cprof_summary_unref);
+  g_clear_pointer (&question->transforms, cprof_transforms_unref);
+  question->after = cprof_summary_ref (after);
+  question->transforms = transforms != NULL ? cprof_transforms_ref (transforms) : NULL;
+  ask (self);
 }
 
 void
 cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOptions *options)
 {
-  g_return_if_fail (self->answer.diff != NULL && options->table < self->answer.diff->tables->len);
+  CprofComparisonOptions *old = &self->question.options;
 
-  if (options->table == self->options.table && options->same_work == self->options.same_work)
+  if (options->table == old->table && options->same_work == old->same_work)
     return;
-  self->options = *options;
-  ask (self, self->answer.after, (const char *const *) self->answer.paths);
+  *old = *options;
+  if (self->question.after != NULL)
+    ask (self);
 }
 
 CprofDiff *
@@ -186,6 +212,7 @@ cprof_comparison_finalize (GObject *object)
   CprofComparison *self = CPROF_COMPARISON (object);
 
   cprof_job_cancel (&self->job);
+  clear_request (&self->question);
   clear_request (&self->answer);
   G_OBJECT_CLASS (cprof_comparison_parent_class)->finalize (object);
 }

@@ -14,10 +14,12 @@ typedef struct
   gboolean same_work;
 } CprofComparisonOptions;
 
-/* Starts to read the runs at @before_paths. @after has paths. Dropping it stops the work. */
-CprofComparison *cprof_comparison_new (CprofSummary *after, const char *const *before_paths);
-
-/* Only once there is a diff. */
+/* Dropping it stops the work. */
+CprofComparison *cprof_comparison_new (const char *const *before_paths);
+/* Starts to read the earlier runs through @transforms, which made @after and may be NULL. @after
+ * has paths. A newer summary of the same stacks, as of a live trace, changes nothing. */
+void cprof_comparison_set_after (CprofComparison *self, CprofSummary *after,
+                                 CprofTransforms *transforms);
 void cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOptions *options);
 
 /* The diff and the tree of the chosen table are NULL until first made, and after a failure. */

@@ -102,6 +102,13 @@ cprof_document_get_transforms (CprofDocument *self)
   return self->transforms;
 }
 
+gboolean
+cprof_document_is_transforming (CprofDocument *self)
+{
+  return self->view != NULL && self->chain_error == NULL
+         && self->view != cprof_document_get_catalog (self);
+}
+
 const GError *
 cprof_document_get_transforms_error (CprofDocument *self)
 {

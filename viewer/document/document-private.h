@@ -40,6 +40,10 @@ struct _CprofDocument
   uint32_t n_sites_searched;
   CprofJob match_job;
   CprofJob find_job;
+  uint32_t event; /* the one last chosen or selected in, or CPROF_NONE */
+
+  GArray *bookmarks;
+  char *bookmarks_path; /* NULL where they cannot be kept */
 };
 
 /* Hands @trace to the views. @summary, of all of it, may be NULL. */
@@ -53,6 +57,10 @@ void cprof_document_init_filter (CprofDocument *self);
 /* Brings the summary up to date after the trace grew from @old_end_ns, or stopped growing. That is
  * 0 where the past changed too. */
 void cprof_document_refresh_summary (CprofDocument *self, int64_t old_end_ns);
+
+void cprof_document_init_bookmarks (CprofDocument *self);
+/* For the first snapshot. */
+void cprof_document_load_bookmarks (CprofDocument *self);
 
 void cprof_document_init_selection (CprofDocument *self);
 /* Brings the selection and the search up to date with a newer snapshot. */

@@ -26,6 +26,8 @@ cprof_document_finalize (GObject *object)
   g_clear_error (&self->error);
   g_hash_table_unref (self->threads);
   cprof_palette_unref (self->palette);
+  g_array_unref (self->bookmarks);
+  g_free (self->bookmarks_path);
   g_free (self->search);
   g_free (self->path);
   G_OBJECT_CLASS (cprof_document_parent_class)->finalize (object);
@@ -35,8 +37,9 @@ static void
 cprof_document_class_init (CprofDocumentClass *klass)
 {
   static const char *const signals[] = {
-    "state-changed", "trace-changed",  "filter-changed",  "summary-changed",    "selection-changed",
-    "reveal",        "search-changed", "palette-changed", "transforms-changed",
+    "state-changed",      "trace-changed", "filter-changed",    "summary-changed",
+    "selection-changed",  "reveal",        "search-changed",    "palette-changed",
+    "transforms-changed", "event-changed", "bookmarks-changed",
   };
 
   G_OBJECT_CLASS (klass)->finalize = cprof_document_finalize;
@@ -52,6 +55,7 @@ cprof_document_init (CprofDocument *self)
   cprof_document_init_chain (self);
   cprof_document_init_filter (self);
   cprof_document_init_selection (self);
+  cprof_document_init_bookmarks (self);
 }
 
 static CprofDocumentState
@@ -111,8 +115,11 @@ on_update (const CprofLoadUpdate *update, gpointer data)
     }
   if (update->trace != NULL)
     {
-      g_clear_pointer (&self->loaded, cprof_trace_unref);
+      g_autoptr (CprofTrace) old = self->loaded;
+
       self->loaded = cprof_trace_ref (update->trace);
+      if (old == NULL)
+        cprof_document_load_bookmarks (self);
     }
   if (update->trace != NULL || update->has_ended)
     cprof_document_apply_chain (self);

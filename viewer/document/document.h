@@ -9,6 +9,8 @@
  *   selection-changed
  *   reveal             views should bring the selection into sight
  *   search-changed     the search text or what it matches
+ *   event-changed      another event was chosen
+ *   bookmarks-changed  see bookmarks.h
  *   palette-changed */
 #pragma once
 
@@ -60,6 +62,8 @@ void cprof_document_set_transforms (CprofDocument *self, CprofTransforms *transf
 /* Adds or removes one step. */
 void cprof_document_set_transform (CprofDocument *self, CprofTransformKind kind,
                                    const char *argument, gboolean is_on);
+/* Whether the trace and the summaries are still those of an earlier chain. */
+gboolean cprof_document_is_transforming (CprofDocument *self);
 /* Why the chain is not applied, as when it names a function that is not there; or NULL. */
 const GError *cprof_document_get_transforms_error (CprofDocument *self);
 /* The chain changes samples only. This is its part that a call tree of sections should apply. */
@@ -124,8 +128,9 @@ void cprof_document_select_slowest (CprofDocument *self, uint32_t site);
 /* The first event that has samples and is not waiting, else any with samples, else CPROF_NONE.
  * @summary may be NULL. */
 uint32_t cprof_summary_main_event (const CprofSummary *summary);
-/* The event to weigh source lines by: the selection's, else the trace's main one. */
+/* The event to weigh source lines by: the one last chosen or selected in, else the main one. */
 uint32_t cprof_document_get_event (CprofDocument *self);
+void cprof_document_set_event (CprofDocument *self, uint32_t event);
 
 /* @pattern is as in events/match.h. The match is NULL with no pattern, and is made on a worker. */
 void cprof_document_set_search (CprofDocument *self, const char *pattern);

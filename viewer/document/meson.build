@@ -1,5 +1,6 @@
 model_sources += files(
   'arguments.c',
+  'bookmarks.c',
   'chain.c',
   'document.c',
   'filter.c',

@@ -122,6 +122,7 @@ cprof_document_init_selection (CprofDocument *self)
   static const CprofJobClass find_job = { find, on_found, free_find_request };
 
   self->selection = cprof_selection_of_site (CPROF_NONE, CPROF_NONE);
+  self->event = CPROF_NONE;
   self->search = g_strdup ("");
   cprof_job_init (&self->match_job, &match_job, self);
   cprof_job_init (&self->find_job, &find_job, self);
@@ -201,6 +202,8 @@ cprof_document_select (CprofDocument *self, CprofSelection selection)
                          bar);
   cprof_job_cancel (&self->find_job);
   self->selection = selection;
+  if (selection.event != CPROF_NONE)
+    self->event = selection.event;
   g_signal_emit_by_name (self, "selection-changed");
 }
 
@@ -264,10 +267,19 @@ cprof_summary_main_event (const CprofSummary *summary)
 uint32_t
 cprof_document_get_event (CprofDocument *self)
 {
-  if (self->selection.event != CPROF_NONE)
-    return self->selection.event;
+  if (self->event != CPROF_NONE)
+    return self->event;
   return cprof_summary_main_event (self->whole_summary != NULL ? self->whole_summary
                                                                : self->summary);
+}
+
+void
+cprof_document_set_event (CprofDocument *self, uint32_t event)
+{
+  if (event == self->event)
+    return;
+  self->event = event;
+  g_signal_emit_by_name (self, "event-changed");
 }
 
 void

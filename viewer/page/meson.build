@@ -4,8 +4,11 @@ widget_sources += files(
   'page-bars.c',
   'page-chain.c',
   'page-charts.c',
+  'page-bookmarks.c',
+  'page-history.c',
   'page-probe.c',
   'page.c',
   'search-bar.c',
   'thread-menu.c',
+  'views.c',
 )

@@ -4,6 +4,7 @@
 #include "common/dialogs.h"
 #include "common/install.h"
 #include "document/notices.h"
+#include "io/native/warning-keys.h"
 
 #include <glib/gi18n.h>
 
@@ -84,6 +85,19 @@ update_state (CprofNoticeBar *self)
   cprof_show_fraction (self->progress, cprof_document_get_progress (self->document));
 }
 
+/* How a followed program ended is for the other strip to say. */
+static char **
+dup_gaps (CprofNoticeBar *self, CprofCatalog *catalog)
+{
+  g_auto (GStrv) pairs = cprof_catalog_dup_keys_and_warnings (catalog);
+  g_autoptr (GStrvBuilder) gaps = g_strv_builder_new ();
+
+  for (char **pair = pairs; *pair != NULL; pair += 2)
+    if (!self->was_live || !g_str_equal (pair[0], CPROF_WARNING_ENDING))
+      g_strv_builder_add (gaps, pair[1]);
+  return g_strv_builder_end (gaps);
+}
+
 static void
 update_gaps (CprofNoticeBar *self)
 {
@@ -94,7 +108,7 @@ update_gaps (CprofNoticeBar *self)
 
   if (catalog == NULL)
     return;
-  gaps = cprof_catalog_dup_warnings (catalog);
+  gaps = dup_gaps (self, catalog);
   if (self->gaps != NULL && g_strv_equal ((const char **) gaps, (const char **) self->gaps))
     return;
   g_strfreev (self->gaps);

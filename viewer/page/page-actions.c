@@ -2,9 +2,8 @@
 #include "page/page-private.h"
 
 #include "common/parts.h"
-#include "compare/compare-view.h"
 
-#define N_NUMBERED_VIEWS 7
+#define N_NUMBERED_VIEWS 9
 
 static const char *
 selected_name (CprofPage *self)
@@ -69,14 +68,13 @@ step_search (GSimpleAction *action, GVariant *unused, gpointer data)
 {
   CprofPage *self = data;
   GtkWidget *view = gtk_stack_get_visible_child (self->views);
+  CprofTableList *list = cprof_table_list_find (view);
   gboolean backwards = has_name (action, "search-previous");
 
   if (CPROF_IS_FLAME_VIEW (view))
     cprof_flame_graph_step_match (cprof_flame_view_get_graph (self->flame_view), backwards);
-  else if (CPROF_IS_TABLE_VIEW (view))
-    cprof_table_list_step_match (cprof_table_view_get_list (CPROF_TABLE_VIEW (view)), backwards);
-  else if (CPROF_IS_COMPARE_VIEW (view))
-    cprof_compare_view_step_match (CPROF_COMPARE_VIEW (view), backwards);
+  else if (list != NULL)
+    cprof_table_list_step_match (list, backwards);
   else
     cprof_document_step_search (self->document, backwards);
 }
@@ -110,17 +108,50 @@ zoom_selection (GSimpleAction *action, GVariant *unused, gpointer data)
   cprof_timeline_zoom_to_selection (self->timeline);
 }
 
+/* A phase includes the snapshot that ends it. One call records several sizes a moment apart, so
+ * that is the nearest point of each memory track, if it has the same label. */
+static int64_t
+find_phase_end (const CprofTrace *trace, const CprofPoint *point)
+{
+  int64_t end_ns = point->time_ns;
+
+  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
+    {
+      const CprofTrack *track = cprof_trace_track (trace, i);
+      const CprofPoint *before, *after;
+
+      if (track->kind != CPROF_TRACK_MEMORY)
+        continue;
+      before = cprof_track_point_before (track, point->time_ns);
+      after = cprof_track_point_from (track, point->time_ns);
+      if (after != NULL && after->site == point->site && after->thread == point->thread
+          && (before == NULL || after->time_ns - point->time_ns < point->time_ns - before->time_ns))
+        end_ns = MAX (end_ns, after->time_ns);
+    }
+  return end_ns + 1;
+}
+
 static void
 range_from_selection (GSimpleAction *action, GVariant *unused, gpointer data)
 {
   CprofPage *self = data;
+  CprofSelection selection = *cprof_document_get_selection (self->document);
+  CprofTrace *trace = cprof_document_get_trace (self->document);
   int64_t from_ns, to_ns;
 
-  /* The time range of a phase includes the snapshot that ends it. */
-  if (get_selection_range (self, &from_ns, &to_ns))
-    cprof_document_set_range (
-        self->document, from_ns,
-        to_ns + (cprof_document_get_selection (self->document)->kind == CPROF_SELECTION_POINT));
+  if (!get_selection_range (self, &from_ns, &to_ns))
+    return;
+  if (selection.kind == CPROF_SELECTION_POINT)
+    to_ns = find_phase_end (trace, &selection.point);
+  else
+    {
+      const CprofTrack *track = cprof_trace_track_by_id (trace, selection.bar.track_id);
+
+      /* The work of a frame, or of an async section, is spread over threads. */
+      if (track->thread != CPROF_NONE && track->kind != CPROF_TRACK_FRAMES)
+        cprof_document_choose_threads (self->document, &track->thread, 1);
+    }
+  cprof_document_set_range (self->document, from_ns, to_ns);
 }
 
 static void
@@ -148,6 +179,15 @@ show_slowest (GSimpleAction *action, GVariant *unused, gpointer data)
 
   cprof_document_select_slowest (self->document,
                                  cprof_document_get_selection (self->document)->site);
+}
+
+static void
+open_bookmarks (GSimpleAction *action, GVariant *unused, gpointer data)
+{
+  CprofPage *self = data;
+
+  gtk_menu_button_popup (self->bookmark_button);
+  gtk_widget_grab_focus (self->bookmark_entry);
 }
 
 static void
@@ -200,6 +240,12 @@ find_action (CprofPage *self, const char *name)
   return G_SIMPLE_ACTION (g_action_map_lookup_action (G_ACTION_MAP (self->actions), name));
 }
 
+void
+cprof_page_enable (CprofPage *self, const char *action, gboolean is_enabled)
+{
+  g_simple_action_set_enabled (find_action (self, action), is_enabled);
+}
+
 static void
 update_follow (CprofPage *self)
 {
@@ -220,13 +266,11 @@ update_actions (CprofPage *self)
   int64_t from_ns, to_ns;
   gboolean has_range = get_selection_range (self, &from_ns, &to_ns);
 
-  g_simple_action_set_enabled (find_action (self, "zoom-selection"), has_range);
-  g_simple_action_set_enabled (find_action (self, "range-from-selection"), has_range);
-  g_simple_action_set_enabled (find_action (self, "show-slowest"),
-                               stats != NULL && stats->max_ns != CPROF_UNKNOWN);
-  g_simple_action_set_enabled (find_action (self, "copy-name"), selected_name (self) != NULL);
-  g_simple_action_set_enabled (find_action (self, "search-selection"),
-                               selected_name (self) != NULL);
+  cprof_page_enable (self, "zoom-selection", has_range);
+  cprof_page_enable (self, "range-from-selection", has_range);
+  cprof_page_enable (self, "show-slowest", stats != NULL && stats->max_ns != CPROF_UNKNOWN);
+  cprof_page_enable (self, "copy-name", selected_name (self) != NULL);
+  cprof_page_enable (self, "search-selection", selected_name (self) != NULL);
   g_simple_action_set_state (find_action (self, "color-by"),
                              g_variant_new_string (cprof_color_mode_names[mode]));
 }
@@ -248,6 +292,9 @@ add_shortcuts (CprofPage *self)
     { "<Control>minus", "page.zoom-out" },
     { "<Control>0", "page.zoom-fit" },
     { "<Control>u", "page.own-code" },
+    { "<Control>b", "page.bookmarks" },
+    { "<Alt>Left|Back", "page.back" },
+    { "<Alt>Right|Forward", "page.forward" },
     { "F9", "page.show-details" },
     { "<Control>F9", "page.show-source" },
   };
@@ -296,6 +343,7 @@ cprof_page_add_actions (CprofPage *self)
     { "clear-threads", clear_threads },
     { "show-thread", show_thread, "u" },
     { "show-slowest", show_slowest },
+    { "bookmarks", open_bookmarks },
     { "copy-name", copy_name },
     { "fold-all", fold },
     { "unfold-all", fold },

@@ -36,15 +36,63 @@ new_own_code_switch (void)
                        NULL);
 }
 
+static void
+fill_view_menu (GtkMenuButton *button, gpointer data)
+{
+  CprofPage *self = data;
+  g_autoptr (GMenu) menu = g_menu_new ();
+
+  for (GtkWidget *view = gtk_widget_get_first_child (GTK_WIDGET (self->views)); view != NULL;
+       view = gtk_widget_get_next_sibling (view))
+    {
+      GtkStackPage *page = gtk_stack_get_page (self->views, view);
+      g_autofree char *action =
+          g_strconcat ("page.show-view::", gtk_stack_page_get_name (page), NULL);
+
+      if (gtk_widget_get_visible (view))
+        g_menu_append (menu, gtk_stack_page_get_title (page), action);
+    }
+  gtk_menu_button_set_menu_model (button, G_MENU_MODEL (menu));
+}
+
+static void
+update_view_menu (CprofPage *self)
+{
+  GtkWidget *view = gtk_stack_get_visible_child (self->views);
+
+  if (view != NULL)
+    gtk_menu_button_set_label (self->view_menu,
+                               gtk_stack_page_get_title (gtk_stack_get_page (self->views, view)));
+}
+
+/* Tabs, or a menu where they do not all fit. */
+static GtkWidget *
+new_view_switcher (CprofPage *self)
+{
+  AdwSqueezer *squeezer =
+      g_object_new (ADW_TYPE_SQUEEZER, "hexpand", TRUE, "homogeneous", TRUE, NULL);
+  GtkWidget *tabs =
+      g_object_new (GTK_TYPE_STACK_SWITCHER, "stack", self->views, "halign", GTK_ALIGN_START, NULL);
+
+  gtk_widget_remove_css_class (tabs, "linked");
+  g_object_set (gtk_widget_get_layout_manager (tabs), "homogeneous", FALSE, NULL);
+  self->view_menu =
+      g_object_new (GTK_TYPE_MENU_BUTTON, "halign", GTK_ALIGN_START, "name", "view-menu", NULL);
+  gtk_menu_button_set_create_popup_func (self->view_menu, fill_view_menu, self, NULL);
+  g_signal_connect_swapped (self->views, "notify::visible-child", G_CALLBACK (update_view_menu),
+                            self);
+  update_view_menu (self);
+  adw_squeezer_add (squeezer, tabs);
+  adw_squeezer_add (squeezer, GTK_WIDGET (self->view_menu));
+  return GTK_WIDGET (squeezer);
+}
+
 GtkWidget *
 cprof_page_new_toolbar (CprofPage *self)
 {
   GtkWidget *bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 0);
-  GtkWidget *switcher =
-      g_object_new (GTK_TYPE_STACK_SWITCHER, "stack", self->views, "halign", GTK_ALIGN_START, NULL);
   GtkWidget *search = new_toggle ("edit-find-symbolic", _ ("Search"), NULL);
 
-  gtk_widget_remove_css_class (switcher, "linked");
   g_object_bind_property (cprof_search_bar_get_revealer (self->search_bar), "reveal-child", search,
                           "active", G_BINDING_BIDIRECTIONAL);
   self->spinner = gtk_spinner_new ();
@@ -54,15 +102,13 @@ cprof_page_new_toolbar (CprofPage *self)
 
   gtk_widget_add_css_class (bar, "toolbar");
   gtk_widget_add_css_class (bar, "page-toolbar");
-  /* In a narrow window the names of the views scroll. */
-  gtk_box_append (GTK_BOX (bar),
-                  g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", switcher, "hexpand", TRUE,
-                                "vscrollbar-policy", GTK_POLICY_NEVER, NULL));
+  gtk_box_append (GTK_BOX (bar), new_view_switcher (self));
   gtk_box_append (GTK_BOX (bar), self->spinner);
   gtk_box_append (GTK_BOX (bar), self->follow_button);
   gtk_box_append (GTK_BOX (bar), new_own_code_switch ());
   gtk_box_append (GTK_BOX (bar), cprof_thread_menu_new (self->document));
   gtk_box_append (GTK_BOX (bar), search);
+  gtk_box_append (GTK_BOX (bar), cprof_page_new_bookmark_button (self));
   gtk_box_append (GTK_BOX (bar),
                   new_toggle ("format-justify-left-symbolic", _ ("Source"), "page.show-source"));
   gtk_box_append (GTK_BOX (bar),

@@ -6,8 +6,10 @@
 #include "flame/flame-view.h"
 #include "page/page.h"
 #include "page/search-bar.h"
-#include "tables/table-view.h"
+#include "page/views.h"
 #include "timeline/timeline.h"
+
+typedef struct CprofHistory CprofHistory;
 
 struct _CprofPage
 {
@@ -15,13 +17,13 @@ struct _CprofPage
 
   CprofDocument *document;
   GSimpleActionGroup *actions;
-  gboolean has_offered_source; /* the source pane opens by itself only once */
+  CprofHistory *history;
+  gboolean is_source_refused; /* the user closed the pane, so it no longer opens by itself */
   guint source_timeout;
 
   GtkStack *views;
   CprofTimeline *timeline;
   CprofFlameView *flame_view;
-  CprofTableView *tables[CPROF_N_TABLES];
   CprofDetailsPane *details;
   CprofSearchBar *search_bar;
   CprofLegend *legend;
@@ -32,6 +34,10 @@ struct _CprofPage
   GtkWidget *chips;
   GtkWidget *follow_button;
   GtkWidget *spinner;
+  GtkMenuButton *view_menu;
+  GtkMenuButton *bookmark_button;
+  GtkWidget *bookmark_entry;
+  GtkListBox *bookmark_list;
 };
 
 void cprof_page_add_actions (CprofPage *self);
@@ -39,6 +45,10 @@ void cprof_page_add_chain_actions (CprofPage *self);
 /* A bar with a chip for the time range and for each transform, hidden while there is none. */
 GtkWidget *cprof_page_new_chips (CprofPage *self);
 void cprof_page_add_chart_actions (CprofPage *self);
+void cprof_page_enable (CprofPage *self, const char *action, gboolean is_enabled);
+void cprof_page_add_history (CprofPage *page);
+void cprof_history_free (CprofHistory *self);
+GtkWidget *cprof_page_new_bookmark_button (CprofPage *self);
 gboolean cprof_page_shows (CprofPage *self, const char *view);
 /* The bar above the views, and the one below the charts. */
 GtkWidget *cprof_page_new_toolbar (CprofPage *self);

@@ -59,7 +59,7 @@ describe_table (const CprofTable *table)
   for (guint row = 0; row < MIN (n_rows, MAX_DESCRIBED_ROWS); row++)
     {
       g_autofree char *name =
-          cprof_table_dup_text (table, row, cprof_table_class_find (table->klass, "name"));
+          cprof_table_dup_text (table, row, cprof_table_name_column (table->klass));
 
       g_string_append_printf (names, "%s%s", row > 0 ? ", " : "", name);
     }
@@ -95,10 +95,15 @@ cprof_page_describe (CprofPage *self)
                                  describe_timeline (cprof_timeline_get_scene (self->timeline)));
   json_object_set_object_member (
       object, "flame-graph", describe_flame_graph (cprof_flame_view_get_graph (self->flame_view)));
-  for (size_t i = 0; i < CPROF_N_TABLES; i++)
-    json_object_set_object_member (
-        object, cprof_table_tabs[i].klass->key,
-        describe_table (cprof_table_list_get_table (cprof_table_view_get_list (self->tables[i]))));
+  for (const CprofViewClass *view = cprof_views; view->name != NULL; view++)
+    {
+      CprofTableList *list =
+          cprof_table_list_find (gtk_stack_get_child_by_name (self->views, view->name));
+
+      if (list != NULL)
+        json_object_set_object_member (object, view->name,
+                                       describe_table (cprof_table_list_get_table (list)));
+    }
   return object;
 }
 

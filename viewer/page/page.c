@@ -32,9 +32,10 @@ on_data_changed (CprofPage *self)
   CprofSummary *summary = cprof_document_get_whole_summary (self->document);
   gboolean has_samples = cprof_summary_main_event (summary) != CPROF_NONE;
 
-  offer_view (self, "sections", summary != NULL && summary->sections->len > 0);
-  offer_view (self, "functions", has_samples);
-  offer_view (self, "memory", summary != NULL && summary->snapshots->len > 0);
+  /* A filter may leave a view with nothing for now. It stays, and says so. */
+  for (const CprofViewClass *view = cprof_views; view->name != NULL; view++)
+    if (summary != NULL && view->has_data (summary))
+      offer_view (self, view->name, TRUE);
   /* Folded stacks have no times. */
   if (has_samples && cprof_timeline_get_scene (self->timeline)->bands->bands->len == 0)
     {
@@ -75,16 +76,22 @@ open_source (gpointer data)
   return G_SOURCE_REMOVE;
 }
 
+/* The source pane takes room only while there is something to show in it. */
 static void
 on_selection_changed (CprofPage *self)
 {
   uint32_t site = cprof_document_get_selection (self->document)->site;
   int delay_ms;
 
-  if (self->has_offered_source || site == CPROF_NONE
+  g_clear_handle_id (&self->source_timeout, g_source_remove);
+  if (site == CPROF_NONE && gtk_widget_get_visible (self->source_slot))
+    {
+      gtk_widget_hide (self->source_slot);
+      self->is_source_refused = FALSE;
+    }
+  if (self->is_source_refused || site == CPROF_NONE || gtk_widget_get_visible (self->source_slot)
       || cprof_catalog_site (cprof_document_get_catalog (self->document), site)->file == NULL)
     return;
-  self->has_offered_source = TRUE;
   /* Opening at once would move the chart between the halves of a double click. */
   g_object_get (gtk_widget_get_settings (GTK_WIDGET (self)), "gtk-double-click-time", &delay_ms,
                 NULL);
@@ -98,10 +105,16 @@ on_source_shown (CprofPage *self)
   int height_px = gtk_widget_get_height (self->source_paned);
   gboolean is_placed;
 
-  self->has_offered_source = TRUE;
+  self->is_source_refused = FALSE;
   g_object_get (paned, "position-set", &is_placed, NULL);
   if (!is_placed && height_px > 0)
     gtk_paned_set_position (paned, height_px * VIEWS_SHARE);
+}
+
+static void
+on_source_hidden (CprofPage *self)
+{
+  self->is_source_refused = TRUE;
 }
 
 /* The keys of the charts work as soon as a trace is open. */
@@ -151,13 +164,14 @@ new_views (CprofPage *self)
   gtk_stack_add_titled (self->views, new_timeline_view (self), "timeline", _ ("Timeline"));
   gtk_stack_add_titled (self->views, GTK_WIDGET (self->flame_view), "flame-graph",
                         _ ("Flame Graph"));
-  for (size_t i = 0; i < CPROF_N_TABLES; i++)
+  for (const CprofViewClass *view = cprof_views; view->name != NULL; view++)
     {
-      const CprofTableTab *tab = &cprof_table_tabs[i];
-
-      self->tables[i] = CPROF_TABLE_VIEW (cprof_table_view_new (self->document, tab));
-      gtk_stack_add_titled (self->views, GTK_WIDGET (self->tables[i]), tab->klass->key,
-                            _ (tab->title));
+      gtk_stack_add_titled (self->views,
+                            view->create != NULL
+                                ? view->create (self->document)
+                                : cprof_table_view_new (self->document, view->tables),
+                            view->name, _ (view->title));
+      offer_view (self, view->name, FALSE);
     }
   gtk_box_append (GTK_BOX (box), GTK_WIDGET (self->views));
   gtk_box_append (GTK_BOX (box), cprof_page_new_legend_bar (self));
@@ -185,6 +199,7 @@ cprof_page_dispose (GObject *object)
   GtkWidget *child;
 
   g_clear_handle_id (&self->source_timeout, g_source_remove);
+  g_clear_pointer (&self->history, cprof_history_free);
   if (self->document != NULL)
     {
       g_signal_handlers_disconnect_by_data (self->document, self);
@@ -242,11 +257,13 @@ cprof_page_new (CprofDocument *document)
   cprof_page_add_actions (self);
   cprof_page_add_chart_actions (self);
   cprof_page_add_chain_actions (self);
+  cprof_page_add_history (self);
 
   g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);
   g_signal_connect_swapped (self->views, "notify::visible-child", G_CALLBACK (update_legend), self);
   g_signal_connect_swapped (self->flame_view, "source-changed", G_CALLBACK (update_legend), self);
   g_signal_connect_swapped (self->source_slot, "show", G_CALLBACK (on_source_shown), self);
+  g_signal_connect_swapped (self->source_slot, "hide", G_CALLBACK (on_source_hidden), self);
   cprof_document_watch (document, "summary-changed trace-changed", G_CALLBACK (on_data_changed),
                         self);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
@@ -259,6 +276,12 @@ CprofDocument *
 cprof_page_get_document (CprofPage *self)
 {
   return self->document;
+}
+
+GActionGroup *
+cprof_page_get_actions (CprofPage *self)
+{
+  return G_ACTION_GROUP (self->actions);
 }
 
 void

@@ -1,7 +1,7 @@
 /* The page: lays out all the views of one document, with a toolbar, the details and the source.
  *
  * Its actions, which gtk_widget_activate_action() reaches on the page:
- *   page.show-view (s)   "timeline", "flame-graph", "sections", "functions", "memory", or an added
+ *   page.show-view (s)   "timeline", "flame-graph", a name from views.c, or an added
  *   page.search          Ctrl+F          page.search-next, page.search-previous   Ctrl+G, Shift too
  *   page.zoom-in, page.zoom-out, page.zoom-fit   Ctrl+plus, Ctrl+minus, Ctrl+0
  *   page.clear-range                     page.show-thread (u)   scrolls the timeline to it
@@ -9,7 +9,8 @@
  *   page.show-details    F9              page.show-source   Ctrl+F9
  *   page.own-code, page.fold-recursion   switches for those steps of the document's chain
  *   page.focus, page.hide, page.hide-module, page.in-section   add a step for the selection
- * The page binds those keys itself, and Ctrl+1 to Ctrl+7 for its views. In the charts: W and S or
+ *   page.back, page.forward   Alt+Left, Alt+Right       page.bookmarks   Ctrl+B
+ * The page binds those keys itself, and Ctrl+1 to Ctrl+9 for its views. In the charts: W and S or
  * plus and minus zoom, A and D pan, arrows move (the selection, if there is one), Enter zooms to
  * the selection, M makes it the time range, Home fits, End follows a live trace, Escape clears,
  * and the Menu key opens the context menu.
@@ -31,8 +32,10 @@ G_DECLARE_FINAL_TYPE (CprofPage, cprof_page, CPROF, PAGE, GtkWidget)
  */
 GtkWidget *cprof_page_new (CprofDocument *document);
 CprofDocument *cprof_page_get_document (CprofPage *self);
+/* For buttons outside the page. */
+GActionGroup *cprof_page_get_actions (CprofPage *self);
 
-/* Puts @pane under the views. It opens with the first selection that has a file. */
+/* Puts @pane under the views. It opens with a selection that has a file, and closes with none. */
 void cprof_page_set_source_pane (CprofPage *self, GtkWidget *pane);
 /* Adds a view after the page's own, replacing one with that @name. A NULL @view only removes. */
 void cprof_page_set_view (CprofPage *self, const char *name, const char *title, GtkWidget *view);

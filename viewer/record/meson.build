@@ -1,4 +1,5 @@
 model_sources += files(
+  'process-list.c',
   'record-setup.c',
   'recording.c',
   'rounds.c',

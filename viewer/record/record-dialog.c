@@ -244,6 +244,19 @@ cprof_record_dialog_ask (CprofRecordDialog *self)
     on_back (self);
 }
 
+/* @rounds may be NULL. */
+static void
+reuse_calibration (CprofRecordDialog *self, const CprofRounds *rounds)
+{
+  for (guint i = 0; rounds != NULL && i < rounds->results->len; i++)
+    {
+      const CprofRoundResult *round = &g_array_index (rounds->results, CprofRoundResult, i);
+
+      if (round->number == rounds->kept)
+        cprof_record_form_use_period (self->form, round->period_ns);
+    }
+}
+
 void
 cprof_record_dialog_repeat (CprofRecordDialog *self, CprofDocument *document)
 {
@@ -252,8 +265,15 @@ cprof_record_dialog_repeat (CprofRecordDialog *self, CprofDocument *document)
       catalog != NULL ? cprof_catalog_find_property (catalog, "record.argv") : NULL;
 
   if (self->recording == NULL && command != NULL)
-    cprof_record_form_suggest (self->form, command,
-                               cprof_catalog_find_property (catalog, "record.cwd"));
+    {
+      g_autoptr (CprofRounds) rounds = cprof_rounds_new_for_catalog (catalog);
+
+      cprof_record_form_suggest (self->form, command,
+                                 cprof_catalog_find_property (catalog, "record.cwd"));
+      reuse_calibration (self, rounds);
+    }
+  else if (self->recording != NULL && !is_running (self))
+    reuse_calibration (self, cprof_recording_get_rounds (self->recording));
   cprof_record_dialog_ask (self);
   if (self->recording != NULL)
     on_record (self);

@@ -5,8 +5,23 @@
 #include "app/recent.h"
 #include "common/dialogs.h"
 #include "common/install.h"
+#include "record/process-list.h"
 
 #include <glib/gi18n.h>
+#include <math.h>
+
+/* Each is a switch that adds an option, and has a boolean key in the settings. */
+static const struct
+{
+  const char *key;
+  const char *option;
+  const char *title;
+  const char *subtitle;
+  gboolean needs_command; /* it cannot be had by attaching */
+} switches[] = {
+  { "record-no-waits", "--no-waits", N_ ("Leave Out Waits"),
+    N_ ("Record no time off the CPU, which costs a program that often switches threads") },
+};
 
 struct _CprofRecordForm
 {
@@ -19,6 +34,11 @@ struct _CprofRecordForm
   GtkWidget *folder;
   GtkWidget *environment;
   GtkWidget *input;
+  GtkWidget *attach;
+  GtkWidget *process;
+  GArray *processes; /* of CprofRunningProcess, listed after a row that asks for a choice */
+  AdwPreferencesGroup *sampling;
+  GtkWidget *switches[G_N_ELEMENTS (switches)];
   GtkWidget *event;
   GtkWidget *frequency;
   GtkWidget *calibrate;
@@ -50,6 +70,8 @@ static const struct
   { FIELD (event), "record-event", NULL },
   { FIELD (initial_delay), "record-initial-delay", "text" },
   { FIELD (min_delay), "record-min-delay", "text" },
+  { FIELD (process), "record-process", NULL },
+  { FIELD (attach), "record-attach", NULL },
   { FIELD (frequency), "record-frequency", "value" },
   { FIELD (calibrate), "record-calibrate", "active" },
   { FIELD (buffer_slots), "record-buffer-slots", "value" },
@@ -102,21 +124,91 @@ cprof_record_form_calibrates (CprofRecordForm *self)
   return gtk_switch_get_active (GTK_SWITCH (self->calibrate));
 }
 
+static gboolean
+attaches (CprofRecordForm *self)
+{
+  return gtk_check_button_get_active (GTK_CHECK_BUTTON (self->attach));
+}
+
+static CprofRunningProcess
+get_process (CprofRecordForm *self)
+{
+  guint index = gtk_drop_down_get_selected (GTK_DROP_DOWN (self->process)) - 1;
+
+  if (self->processes == NULL || index >= self->processes->len)
+    return (CprofRunningProcess){ 0 };
+  return g_array_index (self->processes, CprofRunningProcess, index);
+}
+
+static void
+list_processes (CprofRecordForm *self)
+{
+  g_autoptr (GtkStringList) labels = gtk_string_list_new ((const char *[]){ _ ("Choose…"), NULL });
+  int chosen_pid = get_process (self).pid;
+  guint chosen = 0;
+
+  g_clear_pointer (&self->processes, g_array_unref);
+  self->processes = cprof_running_processes_list ();
+  for (guint i = 0; i < self->processes->len; i++)
+    {
+      const CprofRunningProcess *process = &g_array_index (self->processes, CprofRunningProcess, i);
+
+      gtk_string_list_append (labels, process->label);
+      chosen = process->pid == chosen_pid ? i + 1 : chosen;
+    }
+  g_object_set (self->process, "model", labels, "selected", chosen, NULL);
+}
+
+/* A running process cannot be run again, as calibration would. */
+static void
+on_attach_toggled (CprofRecordForm *self)
+{
+  clear_error (self);
+  if (attaches (self))
+    gtk_switch_set_active (GTK_SWITCH (self->calibrate), FALSE);
+  for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
+    gtk_widget_set_visible (gtk_widget_get_ancestor (self->switches[i], ADW_TYPE_ACTION_ROW),
+                            !(switches[i].needs_command && attaches (self)));
+}
+
 const char *
 cprof_record_form_get_command (CprofRecordForm *self)
 {
-  return get_text (self->command);
+  return attaches (self) ? get_process (self).label ?: "" : get_text (self->command);
+}
+
+void
+cprof_record_form_use_period (CprofRecordForm *self, int64_t period_ns)
+{
+  gtk_switch_set_active (GTK_SWITCH (self->calibrate), FALSE);
+  gtk_spin_button_set_value (GTK_SPIN_BUTTON (self->frequency), round (1e9 / (double) period_ns));
+}
+
+static char **
+dup_switches (CprofRecordForm *self)
+{
+  g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
+
+  for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
+    if (gtk_switch_get_active (GTK_SWITCH (self->switches[i]))
+        && !(switches[i].needs_command && attaches (self)))
+      g_strv_builder_add (options, switches[i].option);
+  return g_strv_builder_end (options);
 }
 
 CprofRecordPlan *
 cprof_record_form_plan (CprofRecordForm *self)
 {
+  g_auto (GStrv) options = dup_switches (self);
   CprofRecordSetup setup = {
     .command = get_text (self->command),
     .folder = get_text (self->folder),
     .environment = get_text (self->environment),
     .input = get_text (self->input),
     .event = events[adw_combo_row_get_selected (ADW_COMBO_ROW (self->event))].name,
+    .attaches = attaches (self),
+    .pid = get_process (self).pid,
+    .switches = (const char *const *) options,
     .frequency_hz = get_number (self->frequency),
     .calibrate = cprof_record_form_calibrates (self),
     .initial_delay = get_text (self->initial_delay),
@@ -159,7 +251,7 @@ cprof_record_form_suggest (CprofRecordForm *self, const char *command, const cha
 void
 cprof_record_form_focus (CprofRecordForm *self)
 {
-  gtk_widget_grab_focus (self->command);
+  gtk_widget_grab_focus (attaches (self) ? self->process : self->command);
 }
 
 static void
@@ -217,6 +309,31 @@ set_up_events (CprofRecordForm *self)
   g_signal_connect_swapped (self->event, "notify::selected", G_CALLBACK (on_event_selected), self);
 }
 
+static void
+add_switches (CprofRecordForm *self)
+{
+  for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
+    {
+      GtkWidget *toggle = self->switches[i] =
+          g_object_new (GTK_TYPE_SWITCH, "valign", GTK_ALIGN_CENTER, "name", switches[i].key, NULL);
+      AdwActionRow *row =
+          g_object_new (ADW_TYPE_ACTION_ROW, "title", _ (switches[i].title), "subtitle",
+                        _ (switches[i].subtitle), "activatable-widget", toggle, NULL);
+
+      cprof_set_accessible_name (toggle, _ (switches[i].title));
+      adw_action_row_add_suffix (row, toggle);
+      adw_preferences_group_add (self->sampling, GTK_WIDGET (row));
+      g_settings_bind (self->settings, switches[i].key, toggle, "active", G_SETTINGS_BIND_DEFAULT);
+    }
+}
+
+static void
+cprof_record_form_finalize (GObject *object)
+{
+  g_clear_pointer (&CPROF_RECORD_FORM (object)->processes, g_array_unref);
+  G_OBJECT_CLASS (cprof_record_form_parent_class)->finalize (object);
+}
+
 /* The toolkit may keep an entry alive after its window. */
 static void
 cprof_record_form_unroot (GtkWidget *widget)
@@ -224,6 +341,8 @@ cprof_record_form_unroot (GtkWidget *widget)
   for (size_t i = 0; i < G_N_ELEMENTS (fields); i++)
     if (fields[i].property != NULL)
       g_settings_unbind (get_field (CPROF_RECORD_FORM (widget), i), fields[i].property);
+  for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
+    g_settings_unbind (CPROF_RECORD_FORM (widget)->switches[i], "active");
   GTK_WIDGET_CLASS (cprof_record_form_parent_class)->unroot (widget);
 }
 
@@ -232,6 +351,8 @@ cprof_record_form_class_init (CprofRecordFormClass *klass)
 {
   GtkWidgetClass *widget_class = GTK_WIDGET_CLASS (klass);
 
+  G_OBJECT_CLASS (klass)->finalize = cprof_record_form_finalize;
+  g_type_ensure (GTK_TYPE_STRING_OBJECT);
   widget_class->unroot = cprof_record_form_unroot;
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CPROF_RESOURCE_PATH "/record/record-form.ui");
@@ -239,6 +360,9 @@ cprof_record_form_class_init (CprofRecordFormClass *klass)
     gtk_widget_class_bind_template_child_full (widget_class, fields[i].id, FALSE, fields[i].offset);
   gtk_widget_class_bind_template_child (widget_class, CprofRecordForm, error_strip);
   gtk_widget_class_bind_template_child (widget_class, CprofRecordForm, error_label);
+  gtk_widget_class_bind_template_child (widget_class, CprofRecordForm, sampling);
+  gtk_widget_class_bind_template_callback (widget_class, list_processes);
+  gtk_widget_class_bind_template_callback (widget_class, on_attach_toggled);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_program);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_folder);
 }
@@ -249,6 +373,7 @@ cprof_record_form_init (CprofRecordForm *self)
   self->settings = cprof_application_get_settings (CPROF_APP);
   gtk_widget_init_template (GTK_WIDGET (self));
   set_up_events (self);
+  add_switches (self);
   for (size_t i = 0; i < G_N_ELEMENTS (fields); i++)
     {
       gtk_widget_set_name (get_field (self, i), fields[i].key);

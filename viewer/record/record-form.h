@@ -16,3 +16,5 @@ const char *cprof_record_form_get_command (CprofRecordForm *self);
 void cprof_record_form_suggest (CprofRecordForm *self, const char *command, const char *folder);
 /* Takes the focus to the command. */
 void cprof_record_form_focus (CprofRecordForm *self);
+/* Turns calibration off, and sets the rate that it found. */
+void cprof_record_form_use_period (CprofRecordForm *self, int64_t period_ns);

@@ -140,12 +140,14 @@ plan_calibration (GStrvBuilder *options, const CprofRecordSetup *setup, GError *
 }
 
 static gboolean
-plan_options (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **error)
+plan_start (CprofRecordPlan *plan, GStrvBuilder *options, const CprofRecordSetup *setup,
+            GError **error)
 {
-  g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
   g_autofree char *folder = cprof_path_expand_home (setup->folder);
   g_autofree char *input = cprof_path_expand_home (setup->input);
 
+  if (!plan_command (plan, setup, error))
+    return FALSE;
   plan->folder = g_canonicalize_filename (folder, NULL);
   if (!g_file_test (plan->folder, G_FILE_TEST_IS_DIR))
     return REFUSE (CPROF_SETUP_FOLDER, _ ("The folder “%s” does not exist."), setup->folder);
@@ -157,9 +159,33 @@ plan_options (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **err
         return REFUSE (CPROF_SETUP_INPUT, _ ("The file “%s” does not exist."), setup->input);
       add_option (options, "--stdin=%s", path);
     }
+  return TRUE;
+}
 
+static gboolean
+plan_attaching (CprofRecordPlan *plan, GStrvBuilder *options, int pid, GError **error)
+{
+  if (pid == 0)
+    return REFUSE (CPROF_SETUP_PROCESS, _ ("Choose the process to record."));
+  plan->command = g_new0 (char *, 1);
+  plan->assignments = g_new0 (char *, 1);
+  plan->folder = g_strdup ("/");
+  add_option (options, "--pid=%d", pid);
+  return TRUE;
+}
+
+static gboolean
+fill_plan (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **error)
+{
+  g_autoptr (GStrvBuilder) options = g_strv_builder_new ();
+
+  if (!(setup->attaches ? plan_attaching (plan, options, setup->pid, error)
+                        : plan_start (plan, options, setup, error)))
+    return FALSE;
   add_option (options, "--event=%s", setup->event);
-  if (!setup->calibrate)
+  if (setup->switches != NULL)
+    g_strv_builder_addv (options, (const char **) setup->switches);
+  if (!setup->calibrate || setup->attaches)
     add_option (options, "--frequency=%u", setup->frequency_hz);
   else if (!plan_calibration (options, setup, error))
     return FALSE;
@@ -172,7 +198,7 @@ cprof_record_plan_new (const CprofRecordSetup *setup, GError **error)
 {
   g_autoptr (CprofRecordPlan) plan = g_new0 (CprofRecordPlan, 1);
 
-  if (!plan_command (plan, setup, error) || !plan_options (plan, setup, error))
+  if (!fill_plan (plan, setup, error))
     return NULL;
   return g_steal_pointer (&plan);
 }

@@ -10,8 +10,11 @@ typedef struct
   const char *folder;      /* empty for the current one */
   const char *environment; /* NAME=VALUE words */
   const char *input;       /* the file for standard input; empty for none */
+  gboolean attaches;       /* to @pid, in place of all the above */
+  int pid;                 /* 0 while none is chosen */
   const char *event;
   unsigned frequency_hz;
+  const char *const *switches; /* more options, or NULL */
 
   gboolean calibrate;
   const char *initial_delay; /* these two as typed, such as "10 ms" */
@@ -35,13 +38,14 @@ typedef enum
   CPROF_SETUP_EVENT,
   CPROF_SETUP_INITIAL_DELAY,
   CPROF_SETUP_MIN_DELAY,
+  CPROF_SETUP_PROCESS,
   CPROF_SETUP_N_FIELDS,
 } CprofSetupField;
 
 typedef struct
 {
-  char **options; /* of `cprof record` */
-  char **command;
+  char **options;     /* of `cprof record` */
+  char **command;     /* empty when it attaches */
   char **assignments; /* NAME=VALUE */
   char *folder;       /* absolute */
 } CprofRecordPlan;

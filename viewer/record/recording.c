@@ -244,7 +244,8 @@ spawn (CprofRecording *self, const char *cprof, const CprofRecordPlan *plan, GEr
   g_strv_builder_add_many (builder, cprof, "record", "--status-fd", G_STRINGIFY (STATUS_FD),
                            "--output", self->trace_path, NULL);
   g_strv_builder_addv (builder, (const char **) plan->options);
-  g_strv_builder_add (builder, "--");
+  if (plan->command[0] != NULL)
+    g_strv_builder_add (builder, "--");
   g_strv_builder_addv (builder, (const char **) plan->command);
   argv = g_strv_builder_end (builder);
   self->process = g_subprocess_launcher_spawnv (launcher, (const char *const *) argv, error);
@@ -263,7 +264,7 @@ cprof_recording_new (const CprofRecordPlan *plan, GError **error)
                            _ ("The “cprof” command is not installed."));
       return NULL;
     }
-  self->trace_path = choose_trace_path (plan->command[0], error);
+  self->trace_path = choose_trace_path (plan->command[0] ?: "process", error);
   if (self->trace_path == NULL || !spawn (self, cprof, plan, error))
     return NULL;
 

@@ -5,7 +5,6 @@ model_sources += files(
 
 widget_sources += files(
   'source-gutter.c',
-  'source-loader.c',
   'source-pane.c',
   'source-text.c',
 )

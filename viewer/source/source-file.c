@@ -1,9 +1,32 @@
 /* A source file as the viewer shows it: its text, and the samples on each of its lines. */
 #include "source/source-file.h"
 
+#include "util/charset.h"
+
 #include <glib/gi18n.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+
+static void
+read_text (CprofSourceFile *file)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *bytes = NULL;
+  gsize length;
+  char *text;
+
+  if (!g_file_get_contents (file->path, &bytes, &length, &error))
+    {
+      file->problem = g_strdup (error->message);
+      return;
+    }
+  file->text = text = cprof_charset_decode (cprof_charset_sniff (bytes, length), bytes, length);
+  if (g_str_has_prefix (text, CPROF_UTF8_BOM))
+    memmove (text, g_utf8_next_char (text), strlen (g_utf8_next_char (text)) + 1);
+  /* A text view breaks the line at a paragraph separator, and a compiler does not. */
+  for (char *c = text; (c = strstr (c, "\u2029")) != NULL;)
+    memcpy (c, "\u2424", sizeof "\u2424" - 1);
+}
 
 CprofSourceFile *
 cprof_source_file_find (const CprofSourceLocator *locator, const char *recorded)
@@ -20,6 +43,8 @@ cprof_source_file_find (const CprofSourceLocator *locator, const char *recorded)
       file->spellings = cprof_source_locator_spellings (locator, file->path);
       if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
         file->problem = g_strdup (_ ("The file is too large to show."));
+      else
+        read_text (file);
       file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
     }
   return file;

@@ -10,13 +10,13 @@ typedef struct
 {
   char *path;           /* NULL if it was not found */
   GPtrArray *tried;     /* the paths that were looked at */
-  char *text;           /* see cprof_source_load_async(); NULL with a problem */
+  char *text;           /* UTF-8, with the lines that a compiler counts; NULL with a problem */
   char *problem;        /* why a file that was found cannot be shown */
   int64_t modified_ns;  /* on the wall clock */
   GPtrArray *spellings; /* see cprof_source_locator_spellings() */
 } CprofSourceFile;
 
-/* Waits for the disk, but leaves reading the text to the caller. Never returns NULL. */
+/* Waits for the disk. Never returns NULL. */
 CprofSourceFile *cprof_source_file_find (const CprofSourceLocator *locator, const char *recorded);
 void cprof_source_file_free (CprofSourceFile *file);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSourceFile, cprof_source_file_free)

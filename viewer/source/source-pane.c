@@ -8,7 +8,6 @@
 #include "common/install.h"
 #include "common/wording.h"
 #include "source/editor.h"
-#include "source/source-loader.h"
 #include "source/source-text.h"
 #include "util/text.h"
 
@@ -29,8 +28,7 @@ struct _CprofSourcePane
   uint32_t other_event;
 
   CprofSourceFile *file;
-  CprofSourceFile *next_file; /* found, and being read */
-  GCancellable *loading;      /* NULL once the file is that of the site */
+  GCancellable *loading; /* NULL once the file is that of the site */
   gboolean opens_editor_when_loaded;
 
   GtkWidget *header;
@@ -232,10 +230,13 @@ find_file (GTask *task, gpointer source, gpointer data, GCancellable *cancellabl
 }
 
 static void
-show_next_file (CprofSourcePane *self)
+on_found (GObject *source, GAsyncResult *result, gpointer data)
 {
-  CprofSourceFile *file = g_steal_pointer (&self->next_file);
+  CprofSourceFile *file = g_task_propagate_pointer (G_TASK (result), NULL);
+  CprofSourcePane *self = data;
 
+  if (file == NULL) /* cancelled: the pane may be gone */
+    return;
   if (file->text != NULL
       && (!has_text (self) || g_strcmp0 (file->path, self->file->path) != 0
           || !g_str_equal (file->text, self->file->text)))
@@ -252,39 +253,6 @@ show_next_file (CprofSourcePane *self)
     show_text (self);
   if (self->opens_editor_when_loaded)
     cprof_source_pane_open_in_editor (self);
-}
-
-static void
-on_read (GObject *source, GAsyncResult *result, gpointer data)
-{
-  g_autoptr (GError) error = NULL;
-  char *text = cprof_source_load_finish (result, &error);
-  CprofSourcePane *self = data;
-
-  if (g_error_matches (error, G_IO_ERROR, G_IO_ERROR_CANCELLED)) /* the pane may be gone */
-    return;
-  self->next_file->text = text;
-  self->next_file->problem = error != NULL ? g_strdup (error->message) : NULL;
-  show_next_file (self);
-}
-
-static void
-on_found (GObject *source, GAsyncResult *result, gpointer data)
-{
-  CprofSourceFile *file = g_task_propagate_pointer (G_TASK (result), NULL);
-  CprofSourcePane *self = data;
-
-  if (file == NULL) /* cancelled: the pane may be gone */
-    return;
-  g_clear_pointer (&self->next_file, cprof_source_file_free);
-  self->next_file = file;
-  if (has_text (self) && g_strcmp0 (file->path, self->file->path) == 0
-      && file->modified_ns == self->file->modified_ns)
-    file->text = g_strdup (self->file->text);
-  if (file->path != NULL && file->problem == NULL && file->text == NULL)
-    cprof_source_load_async (file->path, self->loading, on_read, self);
-  else
-    show_next_file (self);
 }
 
 /* The file is looked at afresh for each selection: the user is likely to be editing it. */
@@ -406,7 +374,6 @@ cprof_source_pane_dispose (GObject *object)
     g_signal_handlers_disconnect_by_data (self->document, self);
   g_clear_object (&self->document);
   g_clear_pointer (&self->file, cprof_source_file_free);
-  g_clear_pointer (&self->next_file, cprof_source_file_free);
   forget_other (self);
   G_OBJECT_CLASS (cprof_source_pane_parent_class)->dispose (object);
   /* A GtkSourceView and its gutter hold each other, so it would never be freed. */
@@ -454,6 +421,7 @@ cprof_source_pane_new (CprofDocument *document)
   self->document = g_object_ref (document);
   g_signal_connect_swapped (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   g_signal_connect_swapped (document, "summary-changed", G_CALLBACK (update_shares), self);
+  g_signal_connect_swapped (document, "event-changed", G_CALLBACK (update_shares), self);
   g_signal_connect_swapped (self->settings, "changed::source-rules", G_CALLBACK (refresh), self);
   on_selection_changed (self);
   return self;

@@ -5,6 +5,7 @@ model_sources += files(
 widget_sources += files(
   'row-list.c',
   'table-cells.c',
+  'table-fit.c',
   'table-list.c',
   'table-view.c',
 )

@@ -5,12 +5,6 @@
 
 #include <glib/gi18n.h>
 
-const CprofTableTab cprof_table_tabs[] = {
-  { &cprof_sections_table, N_ ("Sections"), N_ ("No Sections"), "total_ns" },
-  { &cprof_functions_table, N_ ("Functions"), N_ ("No Samples"), "self" },
-  { &cprof_snapshots_table, N_ ("Memory"), N_ ("No Snapshots"), "time_ns" },
-};
-
 char *
 cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn *column)
 {
@@ -42,14 +36,20 @@ cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn
     }
 }
 
-CprofCell
-cprof_table_name (const CprofTable *table, guint row)
+const CprofTableColumn *
+cprof_table_name_column (const CprofTableClass *klass)
 {
-  const CprofTableColumn *column = table->klass->columns;
+  const CprofTableColumn *column = klass->columns;
 
   while (column->type != CPROF_COLUMN_NAME)
     column++;
-  return cprof_table_cell (table, row, column);
+  return column;
+}
+
+CprofCell
+cprof_table_name (const CprofTable *table, guint row)
+{
+  return cprof_table_cell (table, row, cprof_table_name_column (table->klass));
 }
 
 static const CprofPoint *

@@ -1,24 +1,12 @@
-/* The tables that a document has tabs for, how their cells read, and what their rows select. */
+/* How the cells of a table read, and what its rows select. */
 #pragma once
 
 #include "analysis/tables/tables.h"
 #include "document/document.h"
 
-#define CPROF_N_TABLES 3
-
-/* Its texts are not yet translated. */
-typedef struct
-{
-  const CprofTableClass *klass; /* its key names the tab */
-  const char *title;
-  const char *empty_title;
-  const char *sort_key; /* of the column that it starts sorted by */
-} CprofTableTab;
-
-extern const CprofTableTab cprof_table_tabs[CPROF_N_TABLES];
-
 /* A cell in the user's language; g_free() it. */
 char *cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn *column);
+const CprofTableColumn *cprof_table_name_column (const CprofTableClass *klass);
 /* The name of a row: its `whole` is the row's site, or CPROF_NONE. */
 CprofCell cprof_table_name (const CprofTable *table, guint row);
 

@@ -82,10 +82,7 @@ fill_cell (gpointer item, gpointer value, gpointer data)
   g_object_set (child, "label", text, NULL);
   cprof_meter_set_share (meter, whole > 0 ? fmax (cell.number, 0) / whole : 0);
   if (origin->column->type == CPROF_COLUMN_NAME)
-    {
-      set_name_tooltip (child, table->catalog, (uint32_t) cell.whole, text);
-      cprof_widget_set_class (meter, "match", list->hooks->is_match (list->owner, table, row));
-    }
+    set_name_tooltip (child, table->catalog, (uint32_t) cell.whole, text);
   if (list->hooks->dress != NULL)
     list->hooks->dress (list->owner, table, row, origin->column, child);
 }

@@ -19,7 +19,9 @@ typedef struct
   CprofTableScope scope;
   const CprofTableColumn *sort_column; /* or NULL */
   gboolean descending;
-  GArray *columns; /* of CprofListColumn */
+  GRegex *search;    /* or NULL */
+  CprofMatch *match; /* or NULL */
+  GArray *columns;   /* of CprofListColumn */
   CprofTable *table;
 } CprofListing;
 
@@ -33,12 +35,22 @@ struct _CprofTableList
   CprofListing wanted; /* with no columns and no table */
   CprofListing *shown; /* or NULL */
   gboolean is_quiet;   /* the selection or the order is changing, but not by the user */
-  GHashTable *cells;   /* the GtkListItems that are bound */
+  gboolean is_stale;   /* the search changed while it was out of sight */
+  /* For each column that gave way to a narrow window, the width at which it comes back. */
+  GArray *needed_px;
+  guint fit_idle;
+  GHashTable *cells; /* the GtkListItems that are bound */
 
   CprofRowList *rows;
   GtkSingleSelection *selection;
   GtkColumnView *view;
 };
+
+/* Fills every cell again. */
+void cprof_table_list_refill (CprofTableList *self);
+/* Shows the columns that have values, less the minor ones that there is no room for. */
+void cprof_table_list_show_columns (CprofTableList *self);
+void cprof_table_list_init_fitting (CprofTableList *self);
 
 /* Makes the cells of @column, which is at @index among those shown. */
 GtkListItemFactory *cprof_table_cell_factory_new (CprofTableList *self,

@@ -11,6 +11,13 @@
 G_DEFINE_FINAL_TYPE (CprofTableList, cprof_table_list, ADW_TYPE_BIN)
 
 static void
+clear_search (CprofListing *listing)
+{
+  g_clear_pointer (&listing->search, g_regex_unref);
+  g_clear_pointer (&listing->match, cprof_match_unref);
+}
+
+static void
 free_listing (gpointer data)
 {
   CprofListing *listing = data;
@@ -18,7 +25,29 @@ free_listing (gpointer data)
   g_clear_pointer (&listing->table, cprof_table_free);
   g_clear_pointer (&listing->columns, g_array_unref);
   cprof_table_scope_clear (&listing->scope);
+  clear_search (listing);
   g_free (listing);
+}
+
+static gboolean
+is_found (const CprofTable *table, guint row, gpointer data)
+{
+  const CprofListing *listing = data;
+
+  for (guint i = 0; i < listing->columns->len; i++)
+    {
+      const CprofTableColumn *column = g_array_index (listing->columns, CprofListColumn, i).column;
+      CprofCell cell;
+
+      if (column->type != CPROF_COLUMN_NAME && column->type != CPROF_COLUMN_TEXT)
+        continue;
+      cell = cprof_table_cell (table, row, column);
+      if (column->type == CPROF_COLUMN_NAME && listing->match != NULL && cell.whole != CPROF_NONE
+              ? cprof_match_has (listing->match, (uint32_t) cell.whole)
+              : cell.has_value && g_regex_match (listing->search, cell.text, 0, NULL))
+        return TRUE;
+    }
+  return FALSE;
 }
 
 static void
@@ -43,6 +72,8 @@ make_table (gpointer data, const CprofProgress *progress)
     }
   if (listing->sort_column != NULL)
     cprof_table_sort (table, listing->sort_column, listing->descending);
+  if (listing->search != NULL)
+    cprof_table_keep (table, is_found, listing);
 }
 
 const CprofTable *
@@ -89,14 +120,7 @@ show_listing (CprofTableList *self, CprofListing *listing)
   self->shown = listing;
   cprof_row_list_set_length (self->rows, n_rows);
   cprof_table_list_mark (self, selected, FALSE);
-  for (guint i = 0; n_rows > 0 && i < listing->columns->len; i++)
-    {
-      g_autoptr (GtkColumnViewColumn) column =
-          g_list_model_get_item (gtk_column_view_get_columns (self->view), i);
-
-      gtk_column_view_column_set_visible (
-          column, g_array_index (listing->columns, CprofListColumn, i).has_values);
-    }
+  cprof_table_list_show_columns (self);
   cprof_table_list_refill (self);
   if (old != NULL && n_rows > 0
       && (old->sort_column != listing->sort_column || old->descending != listing->descending))
@@ -118,6 +142,7 @@ request_table (CprofTableList *self, gboolean is_growing)
 {
   CprofListing *request;
 
+  self->is_stale = FALSE;
   if (self->wanted.scope.summary == NULL && self->wanted.scope.diff == NULL)
     {
       cprof_job_cancel (&self->job);
@@ -126,6 +151,10 @@ request_table (CprofTableList *self, gboolean is_growing)
     }
   request = g_memdup2 (&self->wanted, sizeof *request);
   request->scope = cprof_table_scope_copy (&self->wanted.scope);
+  if (request->search != NULL)
+    g_regex_ref (request->search);
+  if (request->match != NULL)
+    cprof_match_ref (request->match);
   (is_growing ? cprof_job_queue : cprof_job_start) (&self->job, request);
 }
 
@@ -222,7 +251,9 @@ cprof_table_list_set_class (CprofTableList *self, const CprofTableClass *klass,
       g_object_unref (old);
     }
   self->is_quiet = FALSE;
-  self->wanted = (CprofListing){ klass };
+  self->wanted =
+      (CprofListing){ klass, .search = self->wanted.search, .match = self->wanted.match };
+  g_array_set_size (self->needed_px, 0);
   for (guint i = 0; columns[i] != NULL; i++)
     add_column (self, columns[i], i);
   if (sort_key != NULL)
@@ -262,19 +293,43 @@ cprof_table_list_step_match (CprofTableList *self, gboolean backwards)
   guint n_rows = g_list_model_get_n_items (G_LIST_MODEL (self->rows));
   guint row = gtk_single_selection_get_selected (self->selection);
 
-  for (guint i = 0; i < n_rows; i++)
-    {
-      if (backwards)
-        row = row > 0 && row < n_rows ? row - 1 : n_rows - 1;
-      else
-        row = row < n_rows - 1 ? row + 1 : 0;
-      if (self->hooks->is_match (self->owner, self->shown->table, row))
-        {
-          gtk_single_selection_set_selected (self->selection, row);
-          cprof_scroll_to_row (self->view, row);
-          return;
-        }
-    }
+  if (n_rows == 0)
+    return;
+  if (backwards)
+    row = row > 0 && row < n_rows ? row - 1 : n_rows - 1;
+  else
+    row = row < n_rows - 1 ? row + 1 : 0;
+  gtk_single_selection_set_selected (self->selection, row);
+  cprof_scroll_to_row (self->view, row);
+}
+
+void
+cprof_table_list_set_search (CprofTableList *self, const char *pattern, CprofMatch *match)
+{
+  clear_search (&self->wanted);
+  self->wanted.search = cprof_pattern_compile (pattern);
+  self->wanted.match = match != NULL ? cprof_match_ref (match) : NULL;
+  self->is_stale = !gtk_widget_get_mapped (GTK_WIDGET (self));
+  if (!self->is_stale)
+    request_table (self, FALSE);
+}
+
+static void
+on_map (CprofTableList *self)
+{
+  if (self->is_stale)
+    request_table (self, FALSE);
+}
+
+CprofTableList *
+cprof_table_list_find (GtkWidget *widget)
+{
+  CprofTableList *list = CPROF_IS_TABLE_LIST (widget) ? CPROF_TABLE_LIST (widget) : NULL;
+
+  for (GtkWidget *child = gtk_widget_get_first_child (widget); child != NULL && list == NULL;
+       child = gtk_widget_get_next_sibling (child))
+    list = cprof_table_list_find (child);
+  return list;
 }
 
 void
@@ -294,7 +349,9 @@ cprof_table_list_dispose (GObject *object)
   /* The sorter and the selection change as the view is taken apart. */
   self->is_quiet = TRUE;
   cprof_job_cancel (&self->job);
+  g_clear_handle_id (&self->fit_idle, g_source_remove);
   g_clear_pointer (&self->shown, free_listing);
+  clear_search (&self->wanted);
   cprof_table_scope_clear (&self->wanted.scope);
   G_OBJECT_CLASS (cprof_table_list_parent_class)->dispose (object);
 }
@@ -302,6 +359,7 @@ cprof_table_list_dispose (GObject *object)
 static void
 cprof_table_list_finalize (GObject *object)
 {
+  g_array_unref (CPROF_TABLE_LIST (object)->needed_px);
   g_hash_table_unref (CPROF_TABLE_LIST (object)->cells);
   G_OBJECT_CLASS (cprof_table_list_parent_class)->finalize (object);
 }
@@ -339,6 +397,8 @@ cprof_table_list_init (CprofTableList *self)
   adw_bin_set_child (ADW_BIN (self),
                      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->view, NULL));
 
+  cprof_table_list_init_fitting (self);
+  g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
   g_signal_connect_swapped (self->view, "activate", G_CALLBACK (on_row_activated), self);
   g_signal_connect_object (self->selection, "notify::selected", G_CALLBACK (on_row_selected), self,

@@ -8,10 +8,9 @@
 #define CPROF_TYPE_TABLE_LIST (cprof_table_list_get_type ())
 G_DECLARE_FINAL_TYPE (CprofTableList, cprof_table_list, CPROF, TABLE_LIST, AdwBin)
 
-/* What the list asks of its owner. All but the first two may be NULL. */
+/* What the list asks of its owner. All but the first may be NULL. */
 typedef struct
 {
-  gboolean (*is_match) (gpointer owner, const CprofTable *table, guint row);
   void (*selected) (gpointer owner, const CprofTable *table, guint row);
   void (*activated) (gpointer owner, const CprofTable *table, guint row);
   /* There is a new table, or none. */
@@ -22,6 +21,9 @@ typedef struct
   void (*dress) (gpointer owner, const CprofTable *table, guint row, const CprofTableColumn *column,
                  GtkWidget *label);
 } CprofTableListHooks;
+
+/* The first list in @widget, or NULL. */
+CprofTableList *cprof_table_list_find (GtkWidget *widget);
 
 /* @name is for screen readers. */
 void cprof_table_list_set_owner (CprofTableList *self, const char *name,
@@ -37,7 +39,7 @@ const CprofTable *cprof_table_list_get_table (CprofTableList *self);
 
 /* Selects @row, or none for G_MAXUINT, without telling the owner. */
 void cprof_table_list_mark (CprofTableList *self, guint row, gboolean scrolls);
-/* Fills every cell again, as for a new search. */
-void cprof_table_list_refill (CprofTableList *self);
-/* Selects the next or the previous row that matches, wrapping round. */
+/* Lists only the rows that have @pattern in a text, or a name in @match, which may be NULL. */
+void cprof_table_list_set_search (CprofTableList *self, const char *pattern, CprofMatch *match);
+/* Selects the next or the previous row, wrapping round. */
 void cprof_table_list_step_match (CprofTableList *self, gboolean backwards);

@@ -14,6 +14,7 @@ struct _CprofTableView
   CprofDocument *document;
   const CprofTableTab *tab;
   gboolean is_stale; /* it changed while out of sight */
+  gboolean is_selecting;
 
   CprofTableList *list;
   GtkWidget *chooser; /* of the event, for a table of one */
@@ -28,7 +29,8 @@ mark_document_row (CprofTableView *self, gboolean scrolls)
 {
   const CprofTable *table = cprof_table_list_get_table (self->list);
 
-  if (table != NULL)
+  /* The row that the user picked stays, although others may stand for the same. */
+  if (table != NULL && !self->is_selecting)
     cprof_table_list_mark (
         self->list, cprof_table_row_of (table, cprof_document_get_selection (self->document)),
         scrolls);
@@ -41,19 +43,14 @@ on_selection_changed (CprofTableView *self)
     mark_document_row (self, TRUE);
 }
 
-static gboolean
-is_match (gpointer self, const CprofTable *table, guint row)
-{
-  CprofMatch *match = cprof_document_get_match (CPROF_TABLE_VIEW (self)->document);
-  uint32_t site = (uint32_t) cprof_table_name (table, row).whole;
-
-  return match != NULL && site != CPROF_NONE && cprof_match_has (match, site);
-}
-
 static void
-on_row_selected (gpointer self, const CprofTable *table, guint row)
+on_row_selected (gpointer owner, const CprofTable *table, guint row)
 {
-  cprof_document_select (CPROF_TABLE_VIEW (self)->document, cprof_table_selection (table, row));
+  CprofTableView *self = owner;
+
+  self->is_selecting = TRUE;
+  cprof_document_select (self->document, cprof_table_selection (table, row));
+  self->is_selecting = FALSE;
 }
 
 static void
@@ -129,19 +126,56 @@ on_map (CprofTableView *self)
 }
 
 static void
-add_chooser (CprofTableView *self)
+show_tab (CprofTableView *self, const CprofTableTab *tab)
 {
-  GtkWidget *bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 12);
+  self->tab = tab;
+  cprof_table_list_set_class (self->list, tab->klass, tab->sort_key);
+  if (self->chooser != NULL)
+    gtk_widget_set_visible (self->chooser, tab->klass->is_per_event);
+  refresh (self);
+}
 
-  self->chooser = cprof_source_chooser_new (self->document, FALSE);
-  g_signal_connect_object (self->chooser, "notify::selected", G_CALLBACK (refresh), self,
-                           G_CONNECT_SWAPPED);
+static void
+on_tab_toggled (CprofTableView *self, GtkToggleButton *button)
+{
+  if (gtk_toggle_button_get_active (button))
+    show_tab (self, g_object_get_data (G_OBJECT (button), "tab"));
+}
+
+static void
+add_controls (CprofTableView *self, const CprofTableTab *tabs)
+{
+  GtkWidget *bar = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
+  GtkWidget *buttons = cprof_choice_new ();
+  gboolean has_events = FALSE;
+
+  for (size_t i = 0; i < CPROF_MAX_TABLES_IN_VIEW && tabs[i].klass != NULL; i++)
+    {
+      GtkWidget *button = cprof_choice_add (buttons, _ (tabs[i].title));
+
+      g_object_set_data (G_OBJECT (button), "tab", (gpointer) &tabs[i]);
+      g_signal_connect_swapped (button, "toggled", G_CALLBACK (on_tab_toggled), self);
+      has_events |= tabs[i].klass->is_per_event;
+    }
+  if (has_events)
+    {
+      self->chooser = cprof_source_chooser_new (self->document, FALSE);
+      g_signal_connect_object (self->chooser, "notify::selected", G_CALLBACK (refresh), self,
+                               G_CONNECT_SWAPPED);
+      gtk_box_append (GTK_BOX (bar), self->chooser);
+    }
+  gtk_widget_set_visible (buttons, tabs[1].klass != NULL);
+  gtk_widget_set_visible (bar, tabs[1].klass != NULL || has_events);
   gtk_widget_add_css_class (bar, "view-controls");
-  gtk_box_append (GTK_BOX (bar), self->chooser);
-  gtk_box_append (
-      GTK_BOX (bar),
-      cprof_label_new (_ ("Select a function to see its callers and callees"), "dim-label"));
+  gtk_box_append (GTK_BOX (bar), buttons);
   gtk_box_prepend (GTK_BOX (self), bar);
+}
+
+static void
+on_search_changed (CprofTableView *self)
+{
+  cprof_table_list_set_search (self->list, cprof_document_get_search (self->document),
+                               cprof_document_get_match (self->document));
 }
 
 static void
@@ -182,27 +216,18 @@ cprof_table_view_init (CprofTableView *self)
 }
 
 GtkWidget *
-cprof_table_view_new (CprofDocument *document, const CprofTableTab *tab)
+cprof_table_view_new (CprofDocument *document, const CprofTableTab tabs[CPROF_MAX_TABLES_IN_VIEW])
 {
-  static const CprofTableListHooks hooks = { is_match, on_row_selected, on_row_activated,
-                                             on_table_changed, open_menu };
+  static const CprofTableListHooks hooks = { on_row_selected, on_row_activated, on_table_changed,
+                                             open_menu };
   CprofTableView *self = g_object_new (CPROF_TYPE_TABLE_VIEW, NULL);
 
   self->document = g_object_ref (document);
-  self->tab = tab;
-  cprof_table_list_set_owner (self->list, _ (tab->klass->title), &hooks, self);
-  cprof_table_list_set_class (self->list, tab->klass, tab->sort_key);
-  if (tab->klass->is_per_event)
-    add_chooser (self);
+  cprof_table_list_set_owner (self->list, _ (tabs[0].title), &hooks, self);
+  add_controls (self, tabs);
+  show_tab (self, &tabs[0]);
   cprof_document_watch (document, "summary-changed", G_CALLBACK (on_summary_changed), self);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
-  cprof_document_watch (document, "search-changed", G_CALLBACK (cprof_table_list_refill),
-                        self->list);
+  cprof_document_watch (document, "search-changed", G_CALLBACK (on_search_changed), self);
   return GTK_WIDGET (self);
-}
-
-CprofTableList *
-cprof_table_view_get_list (CprofTableView *self)
-{
-  return self->list;
 }

@@ -80,6 +80,8 @@ cprof_table_free (CprofTable *self)
 guint
 cprof_table_n_rows (const CprofTable *self)
 {
+  if (self->order != NULL)
+    return self->n_ordered;
   return self->rows != NULL ? self->rows->len : 0;
 }
 
@@ -179,9 +181,10 @@ cprof_table_sort (CprofTable *self, const CprofTableColumn *column, gboolean des
 {
   gboolean by_text = cprof_column_is_text (column) && column->type != CPROF_COLUMN_WORD;
   CprofOrderKeys keys = { 1, get_number_key, by_text ? 2 : 0, get_text_key, TRUE };
-  guint n_rows = cprof_table_n_rows (self);
+  guint n_rows;
 
   g_clear_pointer (&self->order, g_free);
+  n_rows = self->n_ordered = cprof_table_n_rows (self);
   self->order = cprof_order_new (n_rows, &keys, &(Sorting){ self, column, by_text, descending });
   for (guint i = 0; by_text && descending && i < n_rows / 2; i++)
     {
@@ -190,6 +193,21 @@ cprof_table_sort (CprofTable *self, const CprofTableColumn *column, gboolean des
       self->order[i] = self->order[n_rows - 1 - i];
       self->order[n_rows - 1 - i] = index;
     }
+}
+
+void
+cprof_table_keep (CprofTable *self, gboolean (*test) (const CprofTable *, guint, gpointer),
+                  gpointer data)
+{
+  guint n_rows = cprof_table_n_rows (self), n_kept = 0;
+  guint *kept = g_new (guint, n_rows + 1);
+
+  for (guint row = 0; row < n_rows; row++)
+    if (test (self, row, data))
+      kept[n_kept++] = self->order != NULL ? self->order[row] : row;
+  g_free (self->order);
+  self->order = kept;
+  self->n_ordered = n_kept;
 }
 
 static gboolean

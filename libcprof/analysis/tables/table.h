@@ -115,7 +115,8 @@ struct CprofTable
   const char *unit; /* of weights */
   double whole;     /* the weight that shares are of, or 0 */
 
-  guint *order; /* of the rows once sorted, else NULL */
+  guint *order; /* of the rows once sorted or thinned out, else NULL */
+  guint n_ordered;
 };
 
 /* @filter, which may be NULL, is what @summary was made through. */
@@ -133,6 +134,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofTable, cprof_table_free)
 
 /* Empty cells come last in either direction. */
 void cprof_table_sort (CprofTable *self, const CprofTableColumn *column, gboolean descending);
+/* Leaves only the rows that pass @test, until the next sort. */
+void cprof_table_keep (CprofTable *self, gboolean (*test) (const CprofTable *, guint, gpointer),
+                       gpointer data);
 
 guint cprof_table_n_rows (const CprofTable *self);
 const void *cprof_table_row (const CprofTable *self, guint row);

@@ -1,0 +1,32 @@
+/* The table of views. */
+#include "page/views.h"
+
+#include <glib/gi18n.h>
+
+static gboolean
+has_sections (const CprofSummary *summary)
+{
+  return summary->sections->len > 0;
+}
+
+static gboolean
+has_samples (const CprofSummary *summary)
+{
+  return cprof_summary_main_event (summary) != CPROF_NONE;
+}
+
+static gboolean
+has_snapshots (const CprofSummary *summary)
+{
+  return summary->snapshots->len > 0;
+}
+
+const CprofViewClass cprof_views[] = {
+  { "sections", N_ ("Sections"), has_sections,
+    .tables = { { &cprof_sections_table, N_ ("Sections"), N_ ("No Sections"), "total_ns" } } },
+  { "functions", N_ ("Functions"), has_samples,
+    .tables = { { &cprof_functions_table, N_ ("Functions"), N_ ("No Samples"), "self" } } },
+  { "memory", N_ ("Memory"), has_snapshots,
+    .tables = { { &cprof_snapshots_table, N_ ("Snapshots"), N_ ("No Snapshots"), "time_ns" } } },
+  { NULL },
+};
