@@ -232,7 +232,8 @@ cprof_cmd_annotate (int argc, char **argv)
   if (functions == NULL || !cprof_cli_open_page (&job.page, 0, &error))
     return cprof_cli_fail (error);
 
-  job.locator = locator = cprof_source_locator_new (summary->catalog, argv[2], rules);
+  locator = cprof_source_locator_new (summary->catalog, argv[2], rules);
+  job.locator = locator;
   job.context = n_around;
   job.limit = limit > 0 ? (guint) limit : G_MAXUINT;
   ok = print_functions (&job, functions);

@@ -5,6 +5,7 @@
  * call-frame rules. The last value counts. */
 #define CPROF_KEY_CUT "record.cut"
 #define CPROF_CAUSE_DEPTH "depth"
+#define CPROF_CAUSE_MAX_DEPTH "max-depth"
 #define CPROF_CAUSE_HOLE "hole"
 #define CPROF_CAUSE_JIT "jit"
 #define CPROF_CAUSE_OTHER "other"

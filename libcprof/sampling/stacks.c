@@ -39,6 +39,7 @@ count_cut (CprofStacks *stacks, const CprofUnwound *user)
   static const char *const causes[CPROF_N_CUT_CAUSES] = {
     [CPROF_CUT_OTHER] = CPROF_CAUSE_OTHER,
     [CPROF_CUT_DEPTH] = CPROF_CAUSE_DEPTH,
+    [CPROF_CUT_MAX_DEPTH] = CPROF_CAUSE_MAX_DEPTH,
     [CPROF_CUT_HOLE] = CPROF_CAUSE_HOLE,
     [CPROF_CUT_JIT] = CPROF_CAUSE_JIT,
   };

@@ -4,6 +4,8 @@
 /* The most words that a stub pushes, as the PLT does on its way to the resolver. */
 #define STUB_WORDS 2
 #define MIN_PAGE_SIZE 4096
+/* A sample has 64 KiB at most, of which its registers and kernel frames take some. */
+#define LARGEST_COPY_SIZE (60 << 10)
 /* A frame pointer further than this above the stack pointer is taken for some other value. */
 #define MAX_FRAME_SIZE (64 << 10)
 
@@ -194,12 +196,15 @@ static CprofCutCause
 find_cause (const Walk *walk)
 {
   const CprofUnwound *unwound = walk->unwound;
+  const CprofStackCopy *stack = walk->stack;
 
-  /* A copy of the full size ends wherever the stack pointer puts it, and seldom on a page. */
   if (unwound->end == CPROF_UNWOUND_CUT && ran_past_copy (walk))
-    return walk->stack->size == 0 || (walk->stack->address + walk->stack->size) % MIN_PAGE_SIZE == 0
-               ? CPROF_CUT_HOLE
-               : CPROF_CUT_DEPTH;
+    {
+      /* A copy of the full size ends wherever the stack pointer puts it, and seldom on a page. */
+      if (stack->size == 0 || (stack->address + stack->size) % MIN_PAGE_SIZE == 0)
+        return CPROF_CUT_HOLE;
+      return stack->size >= LARGEST_COPY_SIZE ? CPROF_CUT_MAX_DEPTH : CPROF_CUT_DEPTH;
+    }
   if (unwound->end == CPROF_UNWOUND_CUT && !(walk->registers.known >> walk->arch->fp & 1))
     return CPROF_CUT_REGISTERS;
   if (walk->kind != CPROF_RULE_NONE)
@@ -218,7 +223,8 @@ is_at_first_frame (const Walk *walk)
     return false;
   /* All of Go has rules and frame pointers, so only the top of one of its stacks ends a walk. */
   if (last->image->is_go)
-    return unwound->cause != CPROF_CUT_DEPTH && unwound->cause != CPROF_CUT_REGISTERS;
+    return unwound->cause != CPROF_CUT_DEPTH && unwound->cause != CPROF_CUT_MAX_DEPTH
+           && unwound->cause != CPROF_CUT_REGISTERS;
 
   /* makecontext() and its like plant a return address that follows no call. */
   if (walk->is_certain && walk->kind != CPROF_RULE_SIGNAL

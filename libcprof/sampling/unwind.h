@@ -25,6 +25,7 @@ typedef enum
 {
   CPROF_CUT_OTHER,
   CPROF_CUT_DEPTH,     /* it is deeper than the copy */
+  CPROF_CUT_MAX_DEPTH, /* and no larger copy can be had */
   CPROF_CUT_HOLE,      /* the copy stops early, at a page that was never touched */
   CPROF_CUT_JIT,       /* code outside any file keeps no frame pointer */
   CPROF_CUT_NO_RULES,  /* nor does the last frame's image, which has no rules there */

@@ -40,13 +40,20 @@ test_separate_debug_frame (void)
   assert_whole ("main;descend;descend;descend;work;spin ");
 }
 
+/* In one run of 256 the copy ends on a page, as if it had met an unused one. */
+#define THREE_RUNS "-- sh -c './program; ./program; ./program'"
+
 static void
 test_too_deep (void)
 {
-  /* Three runs, since in one of 256 the copy ends on a page, as if it had met an unused one. */
   cprof_test_build ("cc -O2 -g -DFRAME_BYTES=5000 src/busy.c -o program");
-  if (cprof_test_record ("--stack-size=8K -- sh -c './program; ./program 1; ./program 1 2'"))
-    cprof_assert_contains (read_trace (), "record with a larger --stack-size");
+  if (!cprof_test_record ("--stack-size=8K " THREE_RUNS))
+    return;
+  cprof_assert_contains (read_trace (), "record with a larger --stack-size");
+
+  cprof_test_build ("cc -O2 -g -DFRAME_BYTES=30000 src/busy.c -o program");
+  cprof_test_record ("--stack-size=63K " THREE_RUNS);
+  cprof_assert_contains (read_trace (), "deeper than the largest copy");
 }
 
 static gboolean

@@ -53,7 +53,7 @@ is_newer_than_module (const char *path, const char *module)
 {
   struct stat source, built;
 
-  return module != NULL && stat (path, &source) == 0 && stat (module, &built) == 0
+  return path != NULL && module != NULL && stat (path, &source) == 0 && stat (module, &built) == 0
          && source.st_mtime > built.st_mtime;
 }
 

@@ -77,6 +77,9 @@ cprof_advise_on_cut_stacks (CprofCatalog *catalog, gboolean are_waits)
   if (g_str_equal (cause, CPROF_CAUSE_DEPTH))
     return g_strdup ("They are deeper than the copy that a sample takes: record with a larger "
                      "--stack-size.");
+  if (g_str_equal (cause, CPROF_CAUSE_MAX_DEPTH))
+    return g_strdup ("They are deeper than the largest copy that a sample can take. Their inner "
+                     "frames, and all self weights, are right.");
   if (g_str_equal (cause, CPROF_CAUSE_HOLE))
     return g_strdup (
         "The copy that a sample takes stopped at a page that was never used, as inside "
