@@ -33,6 +33,7 @@ if with_tools
   subdir('symbols')
   subdir('sampling')
   subdir('preload')
+  subdir('heap')
   subdir('trace')
   subdir('native')
   subdir('import')

@@ -2,7 +2,8 @@
 #include "preload/heap.h"
 
 /* What cprof_heap_alloc() and cprof_heap_free() look up. */
-CPROF_EXPORT void cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size);
+CPROF_EXPORT void cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size,
+                                              const void *caller);
 CPROF_EXPORT void cprof_preloaded_pool_free (const char *pool, const void *block);
 
 /* Moves on by a block of @size bytes, and returns whether it is sampled. */
@@ -106,7 +107,7 @@ choose_pool (CprofHeapThread *thread, const char *name, uint64_t hash)
 }
 
 void
-cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size)
+cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size, const void *caller)
 {
   CprofHeapThread *thread = cprof_heap_enter ();
 
@@ -118,6 +119,7 @@ cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size)
       CprofWalkStart start = cprof_walk_here ();
       uint64_t hash = hash_name (pool);
 
+      start.caller = (uintptr_t) caller;
       if ((hash == thread->pool || choose_pool (thread, pool, hash))
           && remember (thread, block, hash))
         cprof_heap_send_block (thread, CPROF_HEAP_ALLOC, CPROF_HEAP_IS_POOLED, (uintptr_t) block,

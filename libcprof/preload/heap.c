@@ -187,8 +187,11 @@ seat_thread (void)
   CprofHeapThread *thread;
   uint32_t tid;
 
-  if (process == NULL || is_unseated || !is_on ()
-      || (process->number == 0 && !begin_process (process, true)))
+  if (process == NULL || is_unseated || !is_on ())
+    return NULL;
+  if (process->number == 0)
+    cprof_host_notice_fork ();
+  if (!is_on () || (process->number == 0 && !begin_process (process, true)))
     return NULL;
 
   is_unseated = true;

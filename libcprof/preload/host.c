@@ -158,15 +158,30 @@ cprof_host_after_start (uint32_t before)
 }
 
 static void
-after_fork (void)
+begin_child (void)
 {
-  if (cprof_host.is_confined)
-    return;
   cprof_host.pid = CPROF_SYSCALL (SYS_getpid);
   cprof_threads_forget_others ();
   cprof_send_forget_mappings (true);
   if (cprof_host_thread != NULL)
     cprof_host_begin_thread (cprof_host_thread, true);
+}
+
+static uint32_t noticed_pid;
+
+static void
+after_fork (void)
+{
+  if (!cprof_host.is_confined && (noticed_pid == 0 || noticed_pid != CPROF_SYSCALL (SYS_getpid)))
+    begin_child ();
+  noticed_pid = 0;
+}
+
+void
+cprof_host_notice_fork (void)
+{
+  begin_child ();
+  noticed_pid = cprof_host.pid;
 }
 
 bool

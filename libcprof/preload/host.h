@@ -100,6 +100,9 @@ cprof_host_is_borrowed (void)
 CprofHostThread *cprof_host_enter (uint32_t feature);
 void cprof_host_leave (CprofHostThread *thread);
 
+/* For a feature that finds itself in a child before, or without, the handlers of fork(). */
+void cprof_host_notice_fork (void);
+
 /* Whether the mailbox is a small part of so large an address space. */
 bool cprof_host_fits_in (uint64_t address_space_bytes);
 /* Tells the collector why some of this program goes unrecorded. */

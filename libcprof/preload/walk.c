@@ -156,6 +156,18 @@ step_out (CprofWalker *walker, CprofWalkFrame *frame, CprofFrameStep step, Cprof
   return frame->saved_pc != 0;
 }
 
+/* Reads only what a step from @frame would. */
+static inline bool
+has_same_caller (const CprofWalkFrame *frame)
+{
+  if (__builtin_expect (frame->step_flags & CPROF_STEP_LOADS_SP, 0)
+      && ((const uintptr_t *) (frame->step_flags & CPROF_STEP_USES_FP ? frame->fp
+                                                                      : frame->sp))[frame->sp_words]
+             != frame[-1].sp)
+    return false;
+  return *frame->pc_slot == frame->saved_pc && *frame->fp_slot == frame->saved_fp;
+}
+
 /* Returns whether the last stack, from its frame *@n_left - 1 outwards, is the rest of this one.
  * It lowers *@n_left past the frames that cannot be. */
 static inline bool
@@ -172,7 +184,7 @@ meets_last (const CprofWalkFrame *frames, size_t *n_left, const CprofWalkStart *
     return false;
 
   for (; frame > frames; frame--)
-    if (*frame->pc_slot != frame->saved_pc || *frame->fp_slot != frame->saved_fp)
+    if (!has_same_caller (frame))
       {
         *n_left = frame - frames;
         return false;
@@ -243,8 +255,11 @@ cprof_walk (CprofWalker *walker, const CprofWalkStart *start)
       frame->address = at.pc;
       frame->sp = at.sp;
       frame->fp = at.fp;
+      frame->sp_words = step.sp_words;
       frame->step_flags = step.flags;
-      n_found += n_found > 0 || !cprof_loaded_object_holds (&library, at.pc);
+      n_found += n_found > 0
+                 || (at.caller != 0 ? at.pc + 1 == at.caller
+                                    : !cprof_loaded_object_holds (&library, at.pc));
       if (!step_out (walker, frame, step, &at))
         {
           walker->is_whole = step.flags & CPROF_STEP_IS_OUTERMOST;

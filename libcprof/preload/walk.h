@@ -12,13 +12,14 @@ typedef struct
   uintptr_t pc;
   uintptr_t sp;
   uintptr_t fp;
+  uintptr_t caller; /* if not 0, the return address at which the stack is to start */
 } CprofWalkStart;
 
 /* The function that uses this must not return before the walk is over. */
 static inline __attribute__ ((always_inline)) CprofWalkStart
 cprof_walk_here (void)
 {
-  CprofWalkStart start;
+  CprofWalkStart start = { 0 };
 
 #if defined(__x86_64__)
   __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
@@ -35,7 +36,8 @@ typedef struct
   uintptr_t address; /* inside the call */
   uintptr_t sp;
   uintptr_t fp;
-  uint32_t step_flags;
+  int32_t sp_words; /* these two as in its step */
+  uint8_t step_flags;
   bool needs_fp; /* its callers were found through @fp */
   /* While these words are as they were, so is its caller. */
   const uintptr_t *pc_slot;

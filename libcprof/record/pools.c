@@ -5,7 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-static void (*note_alloc) (const char *pool, const void *pointer, size_t bytes);
+static void (*note_alloc) (const char *pool, const void *pointer, size_t bytes, const void *caller);
 static void (*note_free) (const char *pool, const void *pointer);
 
 /* A weak reference would not do, as linkers resolve those of most programs at once. This runs
@@ -25,11 +25,11 @@ find_hooks (void)
   errno = saved_errno;
 }
 
-void
+__attribute__ ((noinline)) void
 cprof_heap_alloc (const char *pool, const void *pointer, size_t bytes)
 {
   if (note_alloc != NULL && pool != NULL && pointer != NULL)
-    note_alloc (pool, pointer, bytes);
+    note_alloc (pool, pointer, bytes, __builtin_return_address (0));
 }
 
 void

@@ -136,7 +136,7 @@ account (CprofHeapSource *self, Heap *heap)
     }
   self->n_lost += n_lost - heap->n_lost;
   heap->n_lost = n_lost;
-  heap->ledger.time_ns = heap->alive_ns;
+  heap->ledger.time_ns = MAX (heap->ledger.time_ns, (int64_t) heap->alive_ns);
   if (heap->ledger.thread == 0 || (n_calls == heap->n_calls && n_bytes == heap->n_bytes))
     return;
   cprof_heap_ledger_count (&heap->ledger, n_calls - heap->n_calls, n_bytes - heap->n_bytes);
@@ -159,8 +159,14 @@ end_heap (CprofHeapSource *self, Heap *heap, uint32_t flags)
 static void
 end_if_done (CprofHeapSource *self, Heap *heap)
 {
-  if (heap->n_queued == 0 && (heap->is_gone || heap->is_cut))
-    end_heap (self, heap, 0);
+  const Heap *later = self->heaps;
+
+  if (heap->n_queued > 0 || heap->has_ended || !(heap->is_gone || heap->is_cut))
+    return;
+  /* It may have run exec and then ended, both since the last turn. */
+  while (later != NULL && (later->pid != heap->pid || later->number <= heap->number))
+    later = later->next;
+  end_heap (self, heap, later != NULL ? CPROF_HEAP_END_EXEC : 0);
 }
 
 /* The first record of a program ends the one that had its pid. */

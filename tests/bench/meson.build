@@ -15,6 +15,7 @@ bench_dep = declare_dependency(
 subdir('record')
 subdir('handle')
 subdir('sampling')
+subdir('heap')
 subdir('native')
 subdir('import')
 subdir('export')

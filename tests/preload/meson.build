@@ -14,6 +14,7 @@ test(
   depends: [
     cprof_exe,
     preload_library,
+    heap_library,
     executable('host', host_sources, kwargs: host_options),
     executable('host-static', host_sources, link_args: '-static', kwargs: host_options),
   ],

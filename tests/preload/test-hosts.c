@@ -13,6 +13,7 @@ typedef struct
 
 static const Method methods[] = {
   { "timers", "--timers", TRUE },
+  { "heap", "--heap=all", FALSE },
 };
 
 typedef struct
@@ -123,6 +124,8 @@ test_host (gconstpointer data)
       g_strdup_printf ("exec \"$0\" record %s -- %s", method->options, host->command);
   g_autoptr (CprofTestRun) bare = NULL;
 
+  if (g_str_equal (host->name, "address-sanitizer") && strstr (method->options, "--heap") != NULL)
+    reason = "its allocator is a sanitizer's";
   if (!can_build (host))
     return;
   bare = run_script (bare_script);
