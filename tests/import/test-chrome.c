@@ -103,6 +103,13 @@ static const Case cases[] = {
     "'cpuProfile':{'samples':[1,2,2],'nodes':[{'id':1,'callFrame':{'functionName':'(root)'}},"
     "{'id':2,'parent':1,'callFrame':{'functionName':'f'}}]}}}}]",
     "(root) 1 @0\n(root);f 1 @2000\n(root);f 1 @3000\n" },
+  { "v8-idle-is-no-work",
+    "[{'ph':'P','name':'Profile','id':'0x1','ts':9,'args':{'data':{'startTime':5}}},"
+    "{'ph':'P','name':'ProfileChunk','id':'0x1','ts':99,'args':{'data':{'timeDeltas':[1,1,1,1],"
+    "'cpuProfile':{'samples':[2,3,3,2],'nodes':[{'id':1,'callFrame':{'functionName':'(root)'}},"
+    "{'id':2,'parent':1,'callFrame':{'functionName':'f'}},"
+    "{'id':3,'parent':1,'callFrame':{'functionName':'(idle)'}}]}}}}]",
+    "(root);f 1 @0\n(root);f 1 @3000\n" },
 };
 /* clang-format on */
 

@@ -9,6 +9,7 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   cprof_add_document_tests ();
   cprof_add_scene_tests ();
+  cprof_add_screen_tests ();
   cprof_add_text_tests ();
   cprof_add_paint_tests ();
   return g_test_run ();

@@ -45,5 +45,6 @@ uint32_t cprof_site_called (CprofDocument *document, const char *name);
 
 void cprof_add_document_tests (void);
 void cprof_add_scene_tests (void);
+void cprof_add_screen_tests (void);
 void cprof_add_text_tests (void);
 void cprof_add_paint_tests (void);

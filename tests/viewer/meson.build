@@ -37,6 +37,7 @@ test(
     'chart-main.c',
     'chart-paint.c',
     'chart-scene.c',
+    'chart-screen.c',
     'chart-text.c',
     dependencies: chart_traces_dep,
   ),

@@ -3,6 +3,7 @@
 #include "window-tests.h"
 
 #include "cprof.h"
+#include "timeline/timeline.h"
 
 /* The page's state at a path such as "timeline.from_ns". */
 static JsonNode *
@@ -279,6 +280,70 @@ test_four_finds (void)
 }
 
 static void
+test_keys_after_where_to_look (void)
+{
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_click ("text:hot");
+  cprof_ui_wait (says ("selection", "hot"));
+  cprof_ui_key ("w");
+  cprof_ui_wait (span_ms () < 5040);
+  cprof_ui_key ("Escape");
+  cprof_ui_wait (says ("details", "Where to Look"));
+
+  cprof_ui_click ("text:Flame Graph");
+  cprof_ui_click ("text:take lock");
+  cprof_ui_wait (says ("selection", "take lock"));
+  cprof_ui_key ("Escape");
+  cprof_ui_wait (says ("details", "Where to Look"));
+}
+
+static void
+test_flame_graphs_of_a_section (void)
+{
+  cprof_ui_open (cprof_story_write ());
+  cprof_ui_click ("bar:crunch");
+  cprof_ui_click ("text:Flame Graph of This One");
+  cprof_ui_wait (says ("view", "flame-graph") && number ("flame-graph.total") == 999 * CPROF_MS);
+  g_assert_cmpfloat (number ("threads"), ==, 1);
+  cprof_ui_click ("text:Flame Graph of All");
+  cprof_ui_wait (cprof_transforms_have (cprof_document_get_transforms (cprof_ui_document ()),
+                                        CPROF_TRANSFORM_IN_SECTION));
+  g_assert_cmpfloat (number ("range.from_ns"), ==, -1);
+}
+
+static void
+test_measure_pin_and_resize (void)
+{
+  CprofTimeline *timeline;
+  CprofScene *scene;
+  double gutter_px;
+
+  cprof_ui_open (cprof_story_write ());
+  timeline = CPROF_TIMELINE (cprof_ui_find ("widget:timeline"));
+  scene = cprof_timeline_get_scene (timeline);
+  cprof_ui_xdotool ("keydown", "ctrl");
+  cprof_ui_drag ("ruler:1000000000", "ruler:3000000000");
+  cprof_ui_xdotool ("keyup", "ctrl");
+  cprof_ui_wait (ABS (cprof_timeline_get_measure (timeline) - 2000 * CPROF_MS) < 20 * CPROF_MS);
+  g_assert_false (cprof_document_is_filtered (cprof_ui_document ()));
+  cprof_ui_key ("Escape");
+  cprof_ui_wait (cprof_timeline_get_measure (timeline) == CPROF_UNKNOWN);
+
+  cprof_ui_right_click ("thread:worker");
+  cprof_ui_click ("text:Pin or Unpin Thread");
+  cprof_ui_wait (cprof_bands_get (scene->bands, 0)->is_pinned);
+  g_assert_cmpuint (cprof_bands_get (scene->bands, 0)->thread, ==, 1);
+
+  /* The edge of the names is a margin before the start of the trace. */
+  gutter_px = scene->gutter_px;
+  cprof_ui_point ("ruler:0");
+  cprof_ui_xdotool ("mousemove_relative", "--", "-11", "0", "mousedown", "1", "mousemove_relative",
+                    "90", "0");
+  cprof_ui_wait (scene->gutter_px > gutter_px + 80);
+  cprof_ui_xdotool ("mouseup", "1");
+}
+
+static void
 test_only_views_with_data (void)
 {
   cprof_ui_open (cprof_test_write ("stacks.folded", "a;b 3\na;c 1\n", -1));
@@ -340,5 +405,8 @@ cprof_add_chart_tests (void)
   cprof_ui_add ("/charts/only-views-with-data-are-offered", test_only_views_with_data);
   cprof_ui_add ("/charts/search-weighs-and-steps", test_search);
   cprof_ui_add ("/charts/each-of-four-faults-is-one-click-away", test_four_finds);
+  cprof_ui_add ("/charts/keys-work-after-a-click-in-where-to-look", test_keys_after_where_to_look);
+  cprof_ui_add ("/charts/a-section-opens-its-flame-graphs", test_flame_graphs_of_a_section);
+  cprof_ui_add ("/charts/the-timeline-measures-pins-and-resizes", test_measure_pin_and_resize);
   cprof_ui_add ("/charts/live-tracks-the-newest-until-scrolled-back", test_live);
 }

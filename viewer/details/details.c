@@ -186,6 +186,22 @@ add_neighbours (CprofDetails *self, const char *title, const CprofSummary *summa
   g_array_unref (functions);
 }
 
+/* The function's heaviest place, so that its library calls count as they do in Where to Look. */
+static uint32_t
+find_hot_line (const CprofSummary *summary, uint32_t event, const CprofFunctionStats *function)
+{
+  const GArray *places = cprof_summary_places (summary, event);
+
+  for (guint i = 0; i < places->len; i++)
+    {
+      uint32_t site = g_array_index (places, CprofPlaceStats, i).site;
+
+      if (cprof_catalog_site (summary->catalog, site)->function == function->site)
+        return site;
+    }
+  return function->hot_site;
+}
+
 /* What is charged to the line of @site, if it is a place. */
 static void
 add_line_cost (CprofDetails *self, const CprofDetailsQuestion *question, uint32_t event,
@@ -222,6 +238,7 @@ cprof_details_describe_function (CprofDetails *self, const CprofDetailsQuestion 
   const CprofFunctionStats *stats = NULL;
   const CprofEventStats *all;
   const CprofSite *hot;
+  uint32_t hot_site;
 
   if (event >= summary->events->len)
     return;
@@ -236,10 +253,11 @@ cprof_details_describe_function (CprofDetails *self, const CprofDetailsQuestion 
   cprof_details_add_group (self, _ ("The Whole Function"), NULL, NULL);
   add_weight (self, _ ("Total"), stats->total, cprof_details_whole (question, event), unit);
   add_weight (self, _ ("Self"), stats->self, cprof_details_whole (question, event), unit);
-  hot = cprof_catalog_site (summary->catalog, stats->hot_site);
+  hot_site = find_hot_line (summary, event, stats);
+  hot = cprof_catalog_site (summary->catalog, hot_site);
   if (hot->file != NULL)
     cprof_details_add_link (self, g_strdup (_ ("Hottest Line")), cprof_word_location (hot),
-                            cprof_selection_of_site (stats->hot_site, event));
+                            cprof_selection_of_site (hot_site, event));
   add_neighbours (self, _ ("Callers"), summary, event,
                   cprof_summary_callers (summary, event, function), stats->total);
   add_neighbours (self, _ ("Callees"), summary, event,

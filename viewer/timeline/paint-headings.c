@@ -8,6 +8,8 @@
 #include <math.h>
 
 #define LABEL_MIN_PX 72
+/* A label widens the strip, which brief preemptions do not deserve. */
+#define PREEMPTED_LABEL_MIN_PX 240
 #define LABEL_GAP_PX 6
 /* A state is a thin strip, so that it does not compete with the bars below it. */
 #define STRIP_SHARE 0.36
@@ -57,7 +59,7 @@ label_waits (CprofTimelinePainter *self, const CprofTrack *waits, CprofRect row)
       g_autofree char *name = NULL;
       g_autofree char *length = NULL;
 
-      if (rect.width < LABEL_MIN_PX)
+      if (rect.width < (run->site == CPROF_WAIT_PREEMPTED ? PREEMPTED_LABEL_MIN_PX : LABEL_MIN_PX))
         continue;
       name = cprof_word_bar (waits, run->site, run->index);
       length = cprof_text_duration (run->end_ns - run->start_ns);

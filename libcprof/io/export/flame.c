@@ -184,11 +184,17 @@ cprof_flame_picture_new_for_source (CprofExportJob *job, const CprofSummary *sum
   g_autoptr (CprofCallTree) tree = cprof_measure_call_tree (summary, job->options, source, error);
   g_autofree char *name = cprof_text_printable (cprof_measure_name (job->catalog, source));
   g_autofree char *total = NULL;
+  g_autoptr (CprofPalette) palette = NULL;
+  g_autoptr (CprofPalette) fitted = NULL;
   CprofFlamePicture *flame;
 
   if (tree == NULL)
     return NULL;
-  flame = cprof_flame_picture_new (tree, job->options->palette, max_bars, job->warnings);
+  palette = job->options->palette != NULL
+                ? cprof_palette_ref ((CprofPalette *) job->options->palette)
+                : cprof_palette_new (CPROF_COLOR_BY_NAME, NULL, 0);
+  fitted = cprof_palette_fit (palette, summary->catalog, summary, NULL);
+  flame = cprof_flame_picture_new (tree, fitted, max_bars, job->warnings);
   total = flame->caption;
   flame->caption = g_strdup_printf (
       "%s%s%s: %s", source == CPROF_SOURCE_SECTIONS ? "Sections" : name,

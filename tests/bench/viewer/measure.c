@@ -33,8 +33,8 @@ typedef struct
   CprofViewerCost *cost;
 } Viewer;
 
-static double
-thread_cpu_s (void)
+double
+cprof_measure_thread_cpu_s (void)
 {
   struct timespec now;
 
@@ -48,8 +48,8 @@ compare_doubles (gconstpointer a, gconstpointer b)
   return (*(const double *) a > *(const double *) b) - (*(const double *) a < *(const double *) b);
 }
 
-static double
-percentile_95 (GArray *values)
+double
+cprof_measure_percentile_95 (GArray *values)
 {
   g_array_sort (values, compare_doubles);
   return g_array_index (values, double, values->len * 95 / 100);
@@ -68,11 +68,11 @@ read_status_bytes (const char *key)
 static double
 paint (Viewer *viewer)
 {
-  double start_s = thread_cpu_s ();
+  double start_s = cprof_measure_thread_cpu_s ();
 
   cprof_canvas_begin (viewer->canvas, WIDTH_PX, HEIGHT_PX);
   cprof_paint_timeline (viewer->painter, viewer->canvas, viewer->scene);
-  return thread_cpu_s () - start_s;
+  return cprof_measure_thread_cpu_s () - start_s;
 }
 
 static void
@@ -118,7 +118,7 @@ zoom_and_pan (Viewer *viewer)
         frame_s = paint (viewer);
         g_array_append_val (times, frame_s);
       }
-  viewer->cost->frame_s = percentile_95 (times);
+  viewer->cost->frame_s = cprof_measure_percentile_95 (times);
   cprof_scene_set_anchor (scene, CPROF_ANCHOR_WHOLE);
 }
 
@@ -202,6 +202,33 @@ run_viewer (const char *path, CprofViewerCost *cost)
 }
 
 static void
+run_frames (const char *path, gboolean own_code_only, CprofViewerCost *cost)
+{
+  Viewer viewer = { .canvas = cprof_canvas_new (cprof_theme_get (FALSE, FALSE), "Sans", FONT_PX, 1),
+                    .painter = cprof_timeline_painter_new (),
+                    .cost = cost };
+
+  load (&viewer, path);
+  cprof_document_set_transform (viewer.document, CPROF_TRANSFORM_OWN_CODE, NULL, own_code_only);
+  while (cprof_jobs_are_busy ())
+    g_main_context_iteration (NULL, TRUE);
+  cprof_scene_refresh (viewer.scene);
+  zoom_and_pan (&viewer);
+}
+
+static void
+run_all_code (const char *path, CprofViewerCost *cost)
+{
+  run_frames (path, FALSE, cost);
+}
+
+static void
+run_own_code (const char *path, CprofViewerCost *cost)
+{
+  run_frames (path, TRUE, cost);
+}
+
+static void
 draw_plainly (cairo_t *cr, const PangoFontDescription *font, int frame)
 {
   cairo_set_source_rgb (cr, 1, 1, 1);
@@ -242,13 +269,13 @@ run_plain_cairo (const char *unused, CprofViewerCost *cost)
   pango_font_description_set_absolute_size (font, FONT_PX * PANGO_SCALE);
   for (int frame = 0; frame < 60; frame++)
     {
-      double frame_s = -thread_cpu_s ();
+      double frame_s = -cprof_measure_thread_cpu_s ();
 
       draw_plainly (cr, font, frame);
-      frame_s += thread_cpu_s ();
+      frame_s += cprof_measure_thread_cpu_s ();
       g_array_append_val (times, frame_s);
     }
-  cost->frame_s = percentile_95 (times);
+  cost->frame_s = cprof_measure_percentile_95 (times);
   cairo_destroy (cr);
   cairo_surface_destroy (surface);
 }
@@ -281,6 +308,12 @@ CprofViewerCost
 cprof_measure_viewer (const char *path)
 {
   return measure_in_child (run_viewer, path);
+}
+
+double
+cprof_measure_frames (const char *path, gboolean own_code_only)
+{
+  return measure_in_child (own_code_only ? run_own_code : run_all_code, path).frame_s;
 }
 
 double

@@ -10,3 +10,17 @@ benchmark(
   depends: shapes_exe,
   kwargs: bench_defaults,
 )
+
+benchmark(
+  'viewer-frames',
+  executable(
+    'bench-window',
+    harness_sources,
+    'measure.c',
+    'window.c',
+    dependencies: [bench_dep, harness_deps],
+    build_by_default: false,
+  ),
+  depends: compiled_schemas,
+  kwargs: bench_defaults + {'env': window_env},
+)
