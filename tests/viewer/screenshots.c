@@ -1,5 +1,5 @@
 /* Takes the pictures of the viewer's manual, by the clicks that it describes. docs/images/update
- * runs it with a folder that holds the game and its traces, and gets the pictures there. */
+ * runs it with a folder that holds the examples and their traces, and gets the pictures there. */
 #include "harness.h"
 
 static const char *folder;
@@ -43,11 +43,6 @@ static void
 find_the_faults (void)
 {
   reopen ();
-  cprof_ui_click ("text:Flame Graph");
-  cprof_ui_click ("text:attraction");
-  take_with_source ("hot-line");
-
-  reopen ();
   cprof_ui_click ("text:Frame 334");
   take ("slow-frame");
 
@@ -56,12 +51,25 @@ find_the_faults (void)
   cprof_ui_click ("text:Slowest");
   cprof_ui_wait (!is_busy ());
   cprof_ui_point ("bar:update score");
-  cprof_ui_xdotool ("click", "--repeat", "12", "5");
+  cprof_ui_xdotool ("click", "--repeat", "3", "5");
   take_with_source ("viewer");
 
   reopen ();
   cprof_ui_click ("text:after forest");
   take ("memory");
+}
+
+static void
+find_the_copy (void)
+{
+  cprof_ui_open ("log-stats.cprof");
+  take ("first-screen");
+  adw_style_manager_set_color_scheme (adw_style_manager_get_default (),
+                                      ADW_COLOR_SCHEME_FORCE_DARK);
+  cprof_ui_click ("text:logs::count");
+  cprof_ui_click ("text:Flame Graph");
+  take_with_source ("hot-line");
+  adw_style_manager_set_color_scheme (adw_style_manager_get_default (), ADW_COLOR_SCHEME_DEFAULT);
 }
 
 static void
@@ -91,7 +99,7 @@ calibrate (void)
 static void
 walk (void)
 {
-  static const char *const files[] = { "game", "game.cprof", "before.cprof" };
+  static const char *const files[] = { "game", "game.cprof", "before.cprof", "log-stats.cprof" };
 
   g_object_set (gtk_settings_get_default (), "gtk-font-name", "Cantarell 11", NULL);
   for (size_t i = 0; i < G_N_ELEMENTS (files); i++)
@@ -100,6 +108,7 @@ walk (void)
 
       g_assert_no_errno (symlink (path, files[i]));
     }
+  find_the_copy ();
   find_the_faults ();
   compare ();
   calibrate ();

@@ -50,7 +50,7 @@ compare_groups (gconstpointer a, gconstpointer b)
 static GArray *
 list_groups (const CprofTrace *trace, const CprofFilter *filter, CprofRoots roots)
 {
-  g_autoptr (CprofActivity) activity = cprof_activity_new (trace);
+  g_autoptr (CprofActivity) activity = cprof_activity_new (trace, NULL);
   GArray *groups = g_array_new (FALSE, FALSE, sizeof (Group));
 
   for (guint i = 0; i < activity->threads->len; i++)

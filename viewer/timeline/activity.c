@@ -6,9 +6,10 @@
 /* Shares of the busiest thread's work. */
 #define BUSY_SHARE 0.2
 #define IDLE_SHARE 0.02
-/* The most threads that lead. Among many processes they are fewer, to leave room for the others. */
-#define MAX_LEADING 4
+/* Among many processes few threads lead, to leave room for the others. */
 #define MAX_LEADING_AMONG_PROCESSES 2
+/* How much busier a thread must be to take the lead from another in a live trace. */
+#define LEAD_FACTOR 2
 #define N_PROBES 64
 
 gboolean
@@ -90,11 +91,20 @@ gather (CprofActivity *self, const CprofTrace *trace)
     }
 }
 
+static double
+claim_to_lead (const CprofThreadActivity *thread, const CprofActivity *earlier)
+{
+  for (guint i = 0; earlier != NULL && i < earlier->n_leading; i++)
+    if (earlier->leaders[i] == thread->thread)
+      return thread->work * LEAD_FACTOR;
+  return thread->work;
+}
+
 static void
-choose_leaders (CprofActivity *self)
+choose_leaders (CprofActivity *self, const CprofActivity *earlier)
 {
   guint max_leading =
-      self->processes->len > MAX_LEADING ? MAX_LEADING_AMONG_PROCESSES : MAX_LEADING;
+      self->processes->len > CPROF_MAX_LEADING ? MAX_LEADING_AMONG_PROCESSES : CPROF_MAX_LEADING;
   double most = 0;
 
   for (; self->n_leading < max_leading; self->n_leading++)
@@ -105,12 +115,15 @@ choose_leaders (CprofActivity *self)
         {
           CprofThreadActivity *thread = &g_array_index (self->threads, CprofThreadActivity, i);
 
-          if (!thread->is_leading && thread->work > (best != NULL ? best->work : most * BUSY_SHARE))
+          if (!thread->is_leading
+              && claim_to_lead (thread, earlier)
+                     > (best != NULL ? claim_to_lead (best, earlier) : most * BUSY_SHARE))
             best = thread;
         }
       if (best == NULL)
         break;
       best->is_leading = TRUE;
+      self->leaders[self->n_leading] = best->thread;
       most = MAX (most, best->work);
     }
   for (guint i = 0; i < self->threads->len; i++)
@@ -173,7 +186,7 @@ compare_processes (gconstpointer a, gconstpointer b)
 }
 
 CprofActivity *
-cprof_activity_new (const CprofTrace *trace)
+cprof_activity_new (const CprofTrace *trace, const CprofActivity *earlier)
 {
   CprofActivity *self = g_new0 (CprofActivity, 1);
   gboolean is_live;
@@ -183,9 +196,9 @@ cprof_activity_new (const CprofTrace *trace)
   if (trace == NULL)
     return self;
   gather (self, trace);
-  choose_leaders (self);
   /* Rows that changed places while the program runs could not be followed. */
   is_live = cprof_catalog_info (cprof_trace_catalog (trace))->state == CPROF_STATE_LIVE;
+  choose_leaders (self, is_live ? earlier : NULL);
   for (guint i = 0; i < self->processes->len; i++)
     {
       CprofProcessActivity *process = &g_array_index (self->processes, CprofProcessActivity, i);

@@ -3,6 +3,8 @@
 
 #include "store/trace.h"
 
+#define CPROF_MAX_LEADING 4
+
 /* The tracks from @first to before @end, as cprof_trace_track() numbers them. */
 typedef struct
 {
@@ -48,10 +50,12 @@ typedef struct
   GArray *processes; /* of CprofProcessActivity */
   GArray *threads;   /* of CprofThreadActivity */
   guint n_leading;
+  uint32_t leaders[CPROF_MAX_LEADING]; /* threads */
 } CprofActivity;
 
-/* Costs a few steps for each track. @trace may be NULL. */
-CprofActivity *cprof_activity_new (const CprofTrace *trace);
+/* Costs a few steps for each track. While @trace is live, the leaders of @earlier stay so until
+ * others are much busier. Both may be NULL. */
+CprofActivity *cprof_activity_new (const CprofTrace *trace, const CprofActivity *earlier);
 void cprof_activity_free (CprofActivity *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofActivity, cprof_activity_free)
 

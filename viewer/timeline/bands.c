@@ -30,7 +30,7 @@ cprof_bands_new (void)
   CprofBands *self = g_new0 (CprofBands, 1);
 
   self->bands = g_array_new (FALSE, FALSE, sizeof (CprofBand));
-  self->activity = cprof_activity_new (NULL);
+  self->activity = cprof_activity_new (NULL, NULL);
   self->pins = g_hash_table_new (NULL, NULL);
   self->folds = g_hash_table_new (NULL, NULL);
   return self;
@@ -257,12 +257,12 @@ void
 cprof_bands_update (CprofBands *self, CprofTrace *trace, double row_px)
 {
   G_GNUC_UNUSED g_autoptr (CprofTrace) old = self->trace;
+  g_autoptr (CprofActivity) earlier = self->activity;
 
   self->trace = trace != NULL ? cprof_trace_ref (trace) : NULL;
   g_clear_pointer (&self->run_cache, cprof_run_cache_free);
   self->run_cache = trace != NULL ? cprof_run_cache_new (trace) : NULL;
-  cprof_activity_free (self->activity);
-  self->activity = cprof_activity_new (trace);
+  self->activity = cprof_activity_new (trace, earlier);
   self->row_px = row_px;
   lay_out (self);
 }
