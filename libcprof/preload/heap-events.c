@@ -52,7 +52,7 @@ cprof_heap_take_alloc (void *block, size_t size)
 }
 
 bool
-cprof_heap_take_free (const void *block)
+cprof_heap_take_free (const void *block, unsigned flags)
 {
   uint64_t address = (uintptr_t) block;
   CprofHeapThread *thread;
@@ -61,9 +61,9 @@ cprof_heap_take_free (const void *block)
   if (block == NULL || !cprof_heap_blocks_remove (address, 0)
       || (thread = cprof_heap_enter ()) == NULL)
     return false;
-  is_sent =
-      cprof_heap_send (thread, CPROF_HEAP_FREE,
-                       block == cprof_heap_local.latest ? CPROF_HEAP_IS_TEMPORARY : 0, &address, 1);
+  is_sent = cprof_heap_send (
+      thread, CPROF_HEAP_FREE,
+      flags | (block == cprof_heap_local.latest ? CPROF_HEAP_IS_TEMPORARY : 0), &address, 1);
   cprof_heap_leave (thread);
   return is_sent;
 }

@@ -52,7 +52,7 @@ malloc (size_t size)
 static __attribute__ ((noinline)) void
 free_slowly (void *block)
 {
-  cprof_heap_note_free (block);
+  cprof_heap_note_free (block, 0);
   CPROF_REAL (free) (block);
 }
 
@@ -90,7 +90,7 @@ calloc (size_t n, size_t size)
 CPROF_EXPORT void *
 realloc (void *old, size_t size)
 {
-  bool was_recorded = cprof_heap_note_free (old);
+  bool was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
 
   return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (realloc) (old, size), size), old,
                      was_recorded, size == 0);
@@ -99,7 +99,7 @@ realloc (void *old, size_t size)
 CPROF_EXPORT void *
 reallocarray (void *old, size_t n, size_t size)
 {
-  bool was_recorded = cprof_heap_note_free (old);
+  bool was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
 
   return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (reallocarray) (old, n, size), n * size), old,
                      was_recorded, n == 0 || size == 0);

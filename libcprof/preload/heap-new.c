@@ -29,7 +29,7 @@ static bool are_standard;
   static                                                                                           \
       __attribute__ ((noinline)) void note##name (void *block, uintptr_t second, uintptr_t third)  \
   {                                                                                                \
-    cprof_heap_note_free (block);                                                                  \
+    cprof_heap_note_free (block, 0);                                                               \
     CPROF_REAL (name) (block, second, third);                                                      \
   }                                                                                                \
   CPROF_EXPORT void name (void *block, uintptr_t second, uintptr_t third)                          \

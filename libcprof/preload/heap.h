@@ -100,7 +100,7 @@ bool cprof_heap_blocks_remove (uintptr_t address, uint64_t pool);
 /* heap-events.c */
 
 void *cprof_heap_take_alloc (void *block, size_t size);
-bool cprof_heap_take_free (const void *block);
+bool cprof_heap_take_free (const void *block, unsigned flags);
 /* Undoes a free for which cprof_heap_note_free() returned true. */
 void cprof_heap_take_back (const void *block);
 
@@ -126,8 +126,10 @@ cprof_heap_may_be_sampled (uintptr_t address)
 static inline void
 cprof_heap_count (CprofHeapThread *thread, const void *block, size_t size)
 {
-  thread->lane->n_calls++;
-  thread->lane->n_bytes += size;
+  CprofHeapLane *lane = thread->lane;
+
+  __atomic_store_n (&lane->n_calls, lane->n_calls + 1, __ATOMIC_RELAXED);
+  __atomic_store_n (&lane->n_bytes, lane->n_bytes + size, __ATOMIC_RELAXED);
   cprof_heap_local.latest = block;
 }
 
@@ -147,10 +149,10 @@ cprof_heap_note_alloc (void *block, size_t size)
 
 /* Before the allocator gets @block back. Returns whether that was recorded. */
 static inline __attribute__ ((always_inline)) bool
-cprof_heap_note_free (const void *block)
+cprof_heap_note_free (const void *block, unsigned flags)
 {
   return __builtin_expect (cprof_heap_may_be_sampled ((uintptr_t) block), 0)
-         && cprof_heap_take_free (block);
+         && cprof_heap_take_free (block, flags);
 }
 
 /* Notes what @call returns, unless it got that from another of the stand-ins, which has. */

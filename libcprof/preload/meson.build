@@ -27,6 +27,9 @@ preload_options = {
     '-fasynchronous-unwind-tables',
     '-fno-stack-protector',
     '-U_FORTIFY_SOURCE',
+    # Wide copies of what was just stored word by word would stall the hooks.
+    '-fno-tree-vectorize',
+    '-fno-tree-slp-vectorize',
     host_machine.cpu_family() == 'aarch64' ? ['-mno-outline-atomics'] : [],
   ],
   'include_directories': private_include,

@@ -230,7 +230,7 @@ catch_up (CprofWalker *walker)
 void
 cprof_walk (CprofWalker *walker, const CprofWalkStart *start)
 {
-  CprofWalkStart at = *start;
+  CprofWalkStart at = { start->pc, start->sp, start->fp, start->caller };
   size_t n_found = 0, n_left;
 
   catch_up (walker);

@@ -79,13 +79,15 @@ make_room (void *array, size_t *capacity, size_t n, size_t item_size)
 static inline uint32_t
 take_number (CprofHeapLedger *ledger, CprofLedgerBlock block)
 {
-  uint32_t number = ledger->unused;
+  uint32_t number;
 
-  if (number != 0)
-    ledger->unused = ledger->blocks[number].stack;
+  if (ledger->n_unused > 0)
+    number = ledger->unused[--ledger->n_unused];
   else if (ledger->n_blocks < UINT32_MAX
            && make_room (&ledger->blocks, &ledger->blocks_capacity, ledger->n_blocks + 1,
-                         sizeof block))
+                         sizeof block)
+           && make_room (&ledger->unused, &ledger->unused_capacity, ledger->n_blocks,
+                         sizeof number))
     number = ++ledger->n_blocks;
   else
     return 0;
@@ -93,11 +95,10 @@ take_number (CprofHeapLedger *ledger, CprofLedgerBlock block)
   return number;
 }
 
-static inline void
-write_alloc (CprofHeapLedger *ledger, uint32_t number, uint32_t pool, uint32_t flags)
+static inline __attribute__ ((always_inline)) void
+write_alloc (CprofHeapLedger *ledger, uint32_t number, CprofLedgerBlock block, uint32_t pool,
+             uint32_t flags)
 {
-  CprofLedgerBlock block = ledger->blocks[number];
-
   if (pool == 0 && flags == 0)
     write_entry (ledger,
                  (CprofHeapEntry){ CPROF_HEAP_FORM_ALLOC, 0, number, block.bytes, block.stack });
@@ -113,17 +114,13 @@ write_alloc (CprofHeapLedger *ledger, uint32_t number, uint32_t pool, uint32_t f
                          block.bytes, flags & CPROF_ALLOC_MAPPED ? 0 : ledger->output->interval) });
 }
 
-static inline CprofLedgerBlock
+static inline __attribute__ ((always_inline)) void
 retire (CprofHeapLedger *ledger, uint32_t number, uint32_t flags)
 {
-  CprofLedgerBlock block = ledger->blocks[number];
-
   write_entry (ledger, (CprofHeapEntry){ flags & CPROF_FREE_TEMPORARY ? CPROF_HEAP_FORM_TEMPORARY
                                                                       : CPROF_HEAP_FORM_FREE,
                                          0, number });
-  ledger->blocks[number].stack = ledger->unused;
-  ledger->unused = number;
-  return block;
+  ledger->unused[ledger->n_unused++] = number;
 }
 
 static CprofMap *
@@ -150,7 +147,7 @@ cprof_heap_ledger_alloc (CprofHeapLedger *ledger, uint32_t pool, uint64_t addres
     retire (ledger, number, 0);
   if (numbers != NULL && (number = take_number (ledger, block)) != 0
       && cprof_map_set_number (numbers, address, number))
-    write_alloc (ledger, number, pool, flags);
+    write_alloc (ledger, number, block, pool, flags);
   else
     ledger->n_lost++;
 }
@@ -165,7 +162,9 @@ cprof_heap_ledger_free (CprofHeapLedger *ledger, uint32_t pool, uint64_t address
   if (number == 0)
     return false;
   cprof_map_remove (numbers, address);
-  *freed = retire (ledger, number, flags);
+  if (freed != NULL)
+    *freed = ledger->blocks[number];
+  retire (ledger, number, flags);
   return true;
 }
 
@@ -203,7 +202,7 @@ add_mapping (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block, ui
   memmove (ledger->mappings + index + 1, ledger->mappings + index,
            (ledger->n_mappings++ - index) * sizeof *ledger->mappings);
   ledger->mappings[index] = (CprofLedgerMapping){ start, start + block.bytes, number };
-  write_alloc (ledger, number, 0, CPROF_ALLOC_MAPPED | flags);
+  write_alloc (ledger, number, block, 0, CPROF_ALLOC_MAPPED | flags);
 }
 
 bool
@@ -217,8 +216,9 @@ cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size)
          && ledger->mappings[index].start < end)
     {
       CprofLedgerMapping old = ledger->mappings[index];
-      uint32_t stack = retire (ledger, old.number, 0).stack;
+      uint32_t stack = ledger->blocks[old.number].stack;
 
+      retire (ledger, old.number, 0);
       memmove (ledger->mappings + index, ledger->mappings + index + 1,
                (--ledger->n_mappings - index) * sizeof old);
       if (old.start < start)
@@ -265,6 +265,7 @@ cprof_heap_ledger_end (CprofHeapLedger *ledger, uint32_t flags)
   cprof_map_clear (&ledger->numbers, NULL);
   cprof_map_clear (&ledger->pools, free_numbers);
   free (ledger->blocks);
+  free (ledger->unused);
   free (ledger->mappings);
   *ledger = (CprofHeapLedger){ ledger->output };
 }

@@ -24,7 +24,7 @@ typedef struct
 typedef struct
 {
   uint64_t bytes;
-  uint32_t stack; /* in an unused entry, the next unused number */
+  uint32_t stack;
 } CprofLedgerBlock;
 
 typedef struct
@@ -46,7 +46,9 @@ typedef struct
   CprofLedgerBlock *blocks; /* by number, from 1 */
   size_t n_blocks;
   size_t blocks_capacity;
-  uint32_t unused;
+  uint32_t *unused; /* numbers, with room for all */
+  size_t n_unused;
+  size_t unused_capacity;
   CprofLedgerMapping *mappings; /* sorted */
   size_t n_mappings;
   size_t mappings_capacity;
@@ -58,9 +60,18 @@ void cprof_heap_output_flush (CprofHeapOutput *output);
 /* A @pool is a site, or 0 for malloc(). @flags are those of the event. */
 void cprof_heap_ledger_alloc (CprofHeapLedger *ledger, uint32_t pool, uint64_t address,
                               CprofLedgerBlock block, uint32_t flags);
-/* Returns false if there is no such block, and otherwise sets @freed. */
+/* Returns false if there is no such block, and otherwise sets @freed unless that is NULL. */
 bool cprof_heap_ledger_free (CprofHeapLedger *ledger, uint32_t pool, uint64_t address,
                              uint32_t flags, CprofLedgerBlock *freed);
+
+/* Has the processor fetch what a call about @address will need. GCC drops a call that does
+ * nothing else, unless it is inlined first. */
+static inline __attribute__ ((always_inline)) void
+cprof_heap_ledger_expect (const CprofHeapLedger *ledger, uint64_t address)
+{
+  if (ledger->numbers.slots != NULL)
+    __builtin_prefetch (&ledger->numbers.slots[cprof_map_home (&ledger->numbers, address)]);
+}
 
 void cprof_heap_ledger_map (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block);
 /* Returns whether any mapping lay there. */

@@ -18,6 +18,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define LOOKAHEAD_WORDS 64
+
 typedef struct Lane Lane;
 
 /* A process, from a fork or an exec to its end or its next exec. */
@@ -46,14 +48,15 @@ struct Lane
   Heap *heap;
   CprofHeapLane *shared;
   CprofHeapChunk *chunk;
-  uint32_t at;  /* words of the chunk that were read */
-  uint32_t end; /* and that are known to be published */
+  uint32_t at;    /* words of the chunk that were read */
+  uint32_t end;   /* and that are known to be published */
+  uint32_t ahead; /* and whose blocks are being fetched */
   bool is_queued;
   uint32_t tid;
   uint32_t thread;
   uint32_t pool;
   bool has_unmapped;
-  uint64_t freed_address; /* by its last free, or 0 */
+  uint64_t freed_address; /* by its last realloc, or 0 */
   CprofLedgerBlock freed;
   CprofHeapLaneStack stack;
 };
@@ -109,7 +112,7 @@ refill (CprofHeapSource *self, Lane *lane)
       if (chunk != NULL)
         return_chunk (self, chunk - self->area->chunks);
       lane->chunk = &self->area->chunks[next - 1];
-      lane->at = 0;
+      lane->at = lane->ahead = 0;
     }
   return false;
 }
@@ -233,9 +236,12 @@ take (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record, const ui
     return;
   if (record->kind == CPROF_HEAP_FREE)
     {
+      CprofLedgerBlock *freed = record->flags & CPROF_HEAP_IS_RESIZED ? &lane->freed : NULL;
+
       if (cprof_heap_ledger_free (
               ledger, pool, words[0],
-              record->flags & CPROF_HEAP_IS_TEMPORARY ? CPROF_FREE_TEMPORARY : 0, &lane->freed))
+              record->flags & CPROF_HEAP_IS_TEMPORARY ? CPROF_FREE_TEMPORARY : 0, freed)
+          && freed != NULL)
         lane->freed_address = words[0];
     }
   else if (record->kind == CPROF_HEAP_ALLOC || record->kind == CPROF_HEAP_MAP
@@ -266,6 +272,22 @@ name_thread (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record)
   lane->thread = task != NULL ? task->id : 0;
 }
 
+/* Most of the time would go in waiting for the chunk, and for the ledger's table. */
+static inline void
+look_ahead (Lane *lane)
+{
+  while (lane->ahead < lane->at + LOOKAHEAD_WORDS
+         && lane->ahead + CPROF_HEAP_HEAD_WORDS < lane->end)
+    {
+      const CprofHeapRecord *record = (const CprofHeapRecord *) (lane->chunk->words + lane->ahead);
+
+      __builtin_prefetch (lane->chunk->words
+                          + MIN (lane->ahead + LOOKAHEAD_WORDS, CPROF_HEAP_CHUNK_WORDS));
+      cprof_heap_ledger_expect (&lane->heap->ledger, record->words[0]);
+      lane->ahead += CPROF_HEAP_HEAD_WORDS + record->n_words;
+    }
+}
+
 /* Takes the record at @lane's cursor, which is at @time_ns. */
 static inline void
 deliver (CprofHeapSource *self, Lane *lane, uint64_t time_ns)
@@ -274,6 +296,7 @@ deliver (CprofHeapSource *self, Lane *lane, uint64_t time_ns)
   Heap *heap = lane->heap;
   CprofHeapRecord record;
 
+  look_ahead (lane);
   memcpy (&record, words, sizeof record);
   record.time_ns = time_ns;
   lane->at += CPROF_HEAP_HEAD_WORDS + record.n_words;
