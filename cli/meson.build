@@ -27,6 +27,7 @@ cli_sources = files(
   'report/sections.c',
   'report/snapshots.c',
   'report/threads.c',
+  'report/waits.c',
   'signals.c',
   'stat.c',
   'stream.c',

@@ -32,6 +32,7 @@ if with_tools
   subdir('perf')
   subdir('symbols')
   subdir('sampling')
+  subdir('waits')
   subdir('preload')
   subdir('heap')
   subdir('trace')

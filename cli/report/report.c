@@ -11,10 +11,12 @@
 
 static const CprofReportPart parts[] = {
   { NULL, cprof_report_heading_text, cprof_report_heading_json },
+  { &cprof_deadlocks_table, cprof_report_deadlocks_text },
   { NULL, cprof_report_path_text, cprof_report_path_json },
   { &cprof_locks_table, cprof_report_locks_text },
   { &cprof_sections_table, cprof_report_sections_text },
   { &cprof_events_table, cprof_report_samples_text },
+  { &cprof_waits_table, cprof_report_waits_text },
   { &cprof_idle_table },
   { &cprof_snapshots_table, cprof_report_snapshots_text },
   { &cprof_frames_table },

@@ -54,6 +54,9 @@ void cprof_report_samples_text (CprofReportJob *job);
 
 void cprof_report_snapshots_text (CprofReportJob *job);
 
+void cprof_report_deadlocks_text (CprofReportJob *job);
+void cprof_report_waits_text (CprofReportJob *job);
+
 void cprof_report_threads_text (CprofReportJob *job);
 
 void cprof_report_calibration_text (CprofReportJob *job);

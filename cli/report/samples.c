@@ -1,4 +1,4 @@
-/* A report's samples: for each event, its hottest functions, or where its waits were. */
+/* A report's samples: for each event, its hottest functions. */
 #include "report/report.h"
 
 #include "util/text.h"
@@ -19,8 +19,8 @@ write_totals (CprofReportJob *job, const CprofSampledEvent *event, const CprofEv
   if (event->n_lost > 0)
     cprof_report_append_count (gaps, event->n_lost, "lost", "lost");
   if (event->unsampled_ns > 0)
-    g_string_append_printf (gaps, "%s%s of %s unsampled", gaps->len > 0 ? ", " : "", unsampled,
-                            event->flags & CPROF_SAMPLED_WAITS ? "waiting" : "CPU time");
+    g_string_append_printf (gaps, "%s%s of CPU time unsampled", gaps->len > 0 ? ", " : "",
+                            unsampled);
   /* What is missing has no time and no thread, so a selection cannot narrow it. */
   if (gaps->len > 0)
     g_string_append_printf (line, "%s%s", job->scope.is_part ? "; in the whole trace, " : ", ",
@@ -32,17 +32,15 @@ static void
 write_event (CprofReportJob *job, const CprofEventStats *stats)
 {
   const CprofSampledEvent *event = cprof_catalog_event (job->catalog, stats->event);
-  gboolean is_waiting = (event->flags & CPROF_SAMPLED_WAITS) != 0;
-  g_autofree char *title = g_strdup_printf (
-      "%s (%s)", is_waiting ? cprof_wait_stacks_table.title : "Hottest functions", event->name);
+  g_autofree char *title = g_strdup_printf ("Hottest functions (%s)", event->name);
   g_autoptr (CprofTable) table = NULL;
   CprofTableScope scope = job->scope;
 
-  if (is_waiting && stats->n_samples == 0)
+  if (event->flags & CPROF_SAMPLED_WAITS)
     return;
   scope.event = stats->event;
-  table = cprof_table_new (is_waiting ? &cprof_wait_stacks_table : &cprof_functions_table, &scope);
-  if (!is_waiting && g_strcmp0 (job->sort, "total") == 0)
+  table = cprof_table_new (&cprof_functions_table, &scope);
+  if (g_strcmp0 (job->sort, "total") == 0)
     cprof_table_sort (table, cprof_table_class_find (table->klass, "total"), TRUE);
   cprof_report_write_title (job, title);
   write_totals (job, event, stats);

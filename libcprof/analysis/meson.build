@@ -48,4 +48,6 @@ analysis_sources = files(
   'tables/table.c',
   'tables/threads.c',
   'tables/waits.c',
+  'wait-words.c',
+  'waits.c',
 )

@@ -4,18 +4,12 @@
 #include "events/site-cache.h"
 
 uint32_t
-cprof_place_set_find (CprofPlaceSet *self, uint32_t stack)
+cprof_place_set_add (CprofPlaceSet *self, uint32_t number)
 {
-  uint32_t number =
-      stack != CPROF_NONE ? cprof_pair_map_find (&self->by_stack, stack, 0) : CPROF_NONE;
-  const CprofSite *site;
+  const CprofSite *site = cprof_catalog_site (self->catalog, number);
   gpointer first;
   g_autofree char *key = NULL;
 
-  if (stack == CPROF_NONE || number != CPROF_NONE)
-    return number;
-  number = cprof_stack_place (self->catalog, stack).site;
-  site = cprof_catalog_site (self->catalog, number);
   /* The strings are interned. */
   key = g_strdup_printf ("%p %p %u", cprof_site_short_name (self->catalog, number),
                          site->file ?: site->module, site->line);
@@ -25,6 +19,18 @@ cprof_place_set_find (CprofPlaceSet *self, uint32_t stack)
     number = GPOINTER_TO_UINT (first);
   else
     g_hash_table_insert (self->by_text, g_steal_pointer (&key), GUINT_TO_POINTER (number));
+  return number;
+}
+
+uint32_t
+cprof_place_set_find (CprofPlaceSet *self, uint32_t stack)
+{
+  uint32_t number =
+      stack != CPROF_NONE ? cprof_pair_map_find (&self->by_stack, stack, 0) : CPROF_NONE;
+
+  if (stack == CPROF_NONE || number != CPROF_NONE)
+    return number;
+  number = cprof_place_set_add (self, cprof_stack_place (self->catalog, stack).site);
   return cprof_pair_map_add (&self->by_stack, stack, 0, number);
 }
 

@@ -14,6 +14,8 @@ typedef struct
 
 /* Frames with the same short name, file and line are one place. CPROF_NONE gives CPROF_NONE. */
 uint32_t cprof_place_set_find (CprofPlaceSet *self, uint32_t stack);
+/* The same for a frame that is known to be a place. */
+uint32_t cprof_place_set_add (CprofPlaceSet *self, uint32_t number);
 void cprof_place_set_clear (CprofPlaceSet *self);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC (CprofPlaceSet, cprof_place_set_clear)
 

@@ -5,6 +5,7 @@
 #include "analysis/locks.h"
 #include "analysis/preemptions.h"
 #include "analysis/section-tally.h"
+#include "analysis/waits.h"
 #include "events/sample-extent.h"
 #include "util/pair-map.h"
 
@@ -59,6 +60,7 @@ struct CprofSummarizer
   GArray *threads;
   GArray *events;
   CprofPreemptions preemptions;
+  CprofWaitTally waits;
   GArray *snapshots;
   GArray *series;
   CprofPairMap series_numbers[CPROF_EVENT_FRAME + 1]; /* by kind, then (process, site) */
@@ -170,6 +172,8 @@ take_sample (CprofSummarizer *self, const CprofEvent *sample)
   __builtin_prefetch (&g_array_index (event->stacks, StackTally, sample->stack), 1);
   self->owed[self->n_owed++] = (OwedSample){ event->stacks, sample->stack, sample->weight };
 
+  if (event->extent == CPROF_EXTENT_WAIT)
+    cprof_wait_tally_add (&self->waits, self->catalog, sample);
   if (event->extent == CPROF_EXTENT_WAIT && sample->time_ns != CPROF_UNKNOWN)
     {
       cprof_sample_extent (event->extent, sample, CPROF_UNKNOWN, &start_ns, &end_ns);
@@ -200,6 +204,10 @@ take_event (CprofSink *sink, const CprofEvent *event)
         note_thread (self, event)->preempted_ns += event->length_ns;
       cprof_preemptions_add (&self->preemptions, self->catalog, event);
       cprof_section_tally_wait (self->sections, event);
+      break;
+    case CPROF_EVENT_BLOCKED_CALL:
+      note_thread (self, event);
+      cprof_wait_tally_add (&self->waits, self->catalog, event);
       break;
     case CPROF_EVENT_OVERLAP:
     case CPROF_EVENT_ASYNC:
@@ -234,7 +242,6 @@ take_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_FREE:
     case CPROF_EVENT_HEAP_COUNT:
     case CPROF_EVENT_HEAP_END:
-    case CPROF_EVENT_BLOCKED_CALL:
     case CPROF_EVENT_WAKE:
     case CPROF_EVENT_FLOW_OUT:
     case CPROF_EVENT_FLOW_IN:
@@ -281,6 +288,7 @@ cprof_summarizer_free (CprofSummarizer *self)
   g_array_unref (self->threads);
   g_array_unref (self->events);
   cprof_preemptions_clear (&self->preemptions);
+  cprof_wait_tally_clear (&self->waits);
   g_array_unref (self->snapshots);
   g_array_unref (self->series);
   for (size_t i = 0; i < G_N_ELEMENTS (self->series_numbers); i++)
@@ -431,6 +439,7 @@ cprof_summarizer_snapshot (CprofSummarizer *self)
   summary->end_ns = self->end_ns;
   summary->threads = list_threads (self);
   summary->events = list_events (self);
+  cprof_wait_tally_fill (&self->waits, summary);
   summary->snapshots = list_snapshots (self);
   summary->series = list_series (self);
   cprof_lock_tally_fill (self->locks, summary);
@@ -469,6 +478,9 @@ clear_summary (gpointer data)
   g_array_unref (summary->threads);
   g_array_unref (summary->sections);
   g_array_unref (summary->events);
+  g_array_unref (summary->waits);
+  g_array_unref (summary->preemptions);
+  g_array_unref (summary->deadlocks);
   g_array_unref (summary->snapshots);
   g_array_unref (summary->series);
   g_array_unref (summary->paths);

@@ -110,6 +110,10 @@ typedef struct
   GArray *snapshots; /* of CprofSnapshotStats, in time order */
   GArray *series;    /* of CprofSeriesStats */
   GArray *paths;     /* of CprofPath; empty without CPROF_SUMMARY_PATHS */
+  /* See waits.h. The first two are longest first. */
+  GArray *waits;       /* of CprofWaitStats */
+  GArray *preemptions; /* likewise, by place alone */
+  GArray *deadlocks;   /* of CprofDeadlocked, cycle by cycle */
   /* See locks.h. Both are by blocked time, longest first. */
   GArray *locks;      /* of CprofLockStats */
   GArray *idle_waits; /* of CprofIdleStats */

@@ -320,6 +320,8 @@ find_event_flags (const char *name, const char *unit)
 {
   uint32_t flags = g_str_equal (name, "off-cpu") ? CPROF_SAMPLED_WAITS : 0;
 
+  if (g_str_equal (name, "preempted"))
+    flags = CPROF_SAMPLED_WAITS | CPROF_SAMPLED_PREEMPTION;
   if (g_str_equal (unit, CPROF_UNIT_NS))
     return CPROF_SAMPLED_TIME | (flags != 0 ? flags : CPROF_SAMPLED_CPU_TIME);
   return flags | (g_str_equal (unit, CPROF_UNIT_BYTES) ? CPROF_SAMPLED_BYTES : 0);

@@ -103,8 +103,9 @@ typedef enum
 {
   CPROF_SAMPLED_TIME = 1 << 0, /* nanoseconds */
   CPROF_SAMPLED_BYTES = 1 << 1,
-  CPROF_SAMPLED_WAITS = 1 << 2,    /* time off the CPU, which starts at the sample's time */
-  CPROF_SAMPLED_CPU_TIME = 1 << 3, /* time on it, which ends there */
+  CPROF_SAMPLED_WAITS = 1 << 2,      /* time off the CPU, which starts at the sample's time */
+  CPROF_SAMPLED_CPU_TIME = 1 << 3,   /* time on it, which ends there */
+  CPROF_SAMPLED_PREEMPTION = 1 << 8, /* waits, all of them with the thread ready to run */
 } CprofSampledFlags;
 
 /* What samples were taken on. The reader updates the counts. */

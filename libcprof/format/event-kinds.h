@@ -54,7 +54,8 @@ typedef enum
                                     | CPROF_HAS_SITE | CPROF_HAS_FLAGS | CPROF_HAS_VALUE)          \
   X (FREE,              13, TYPED,  CPROF_HAS_ID | CPROF_HAS_FLAGS | CPROF_FOR_ALL_THREADS)        \
   X (BLOCKED_CALL,      14, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
-                                    | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_NOTE)            \
+                                    | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_NOTE             \
+                                    | CPROF_HAS_OTHER | CPROF_HAS_FLAGS)                           \
   X (CONTENTION,        15, TYPED,  CPROF_HAS_LENGTH | CPROF_HAS_SITE | CPROF_HAS_STACK            \
                                     | CPROF_HAS_OBJECT | CPROF_HAS_ID | CPROF_HAS_OTHER            \
                                     | CPROF_HAS_FLAGS)                                             \

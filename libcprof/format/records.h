@@ -94,6 +94,11 @@ enum
 
   CPROF_WAS_PREEMPTED = 1 << 0,
 
+  CPROF_BLOCKED_ESTIMATED = 1 << 0, /* right on average, but maybe not of this very stretch */
+  CPROF_BLOCKED_ON_MUTEX = 1 << 1,
+  CPROF_BLOCKED_ON_THREAD = 1 << 2, /* for it to end */
+  CPROF_BLOCKED_DEADLOCK = 1 << 3,  /* the other thread waits for this one, maybe through more */
+
   CPROF_ALLOC_MAPPED = 1 << 0,    /* by mmap(), and no part of the heap */
   CPROF_ALLOC_CONTINUED = 1 << 1, /* no call: what is left of the block that was freed last */
   CPROF_FREE_TEMPORARY = 1 << 0,  /* by its own thread, which allocated nothing in between */

@@ -50,6 +50,7 @@ static const CprofArch arches[] = {
       .sigreturn_size = 9,
       .context_offset = 40, /* ucontext_t.uc_mcontext */
       .context_order = { 8, 9, 10, 11, 12, 13, 14, 15, 5, 4, 6, 3, 1, 0, 2, 7, 16 },
+      .call_arguments = { 5, 4, 1, 10, 8, 9 },
       .ends_in_call = x86_ends_in_call,
   },
   {
@@ -66,6 +67,7 @@ static const CprofArch arches[] = {
       .sigreturn_size = 8,
       .context_offset = 128 + 184, /* past siginfo_t, ucontext_t.uc_mcontext.regs */
       .context_order = AARCH64_ORDER,
+      .call_arguments = { 0, 1, 2, 3, 4, 5 },
       .ends_in_call = aarch64_ends_in_call,
   },
 };

@@ -34,6 +34,8 @@ typedef struct
   uint16_t context_offset; /* from the stack pointer */
   uint8_t context_order[CPROF_MAX_REGISTERS];
 
+  uint8_t call_arguments[6]; /* the registers of a system call's arguments */
+
   /* Whether the eight bytes before @end finish with a call instruction. */
   bool (*ends_in_call) (const uint8_t *end);
 } CprofArch;

@@ -49,6 +49,7 @@ cprof_collector_free (CprofCollector *collector)
 {
   if (collector == NULL)
     return;
+  cprof_looker_clear (&collector->looker);
   cprof_stacks_clear (&collector->stacks);
   cprof_task_table_clear (&collector->tasks);
   cprof_image_set_free (collector->tasks.images);

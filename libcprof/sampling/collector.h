@@ -38,12 +38,12 @@ struct CprofCollector
   CprofStacks stacks;
   CprofSampleTotals tallies[CPROF_N_CHANNELS];
   CprofWaits waits;
+  CprofLooker looker;
   pid_t only_pid;          /* if not 0, other processes are ignored */
   pid_t own_tid;           /* is ignored */
   int64_t clock_offset_ns; /* from the records' clock to this process's */
   unsigned cpu;            /* where the record that is being added was made, if that is known */
   CprofUnwound unwound;
-  uint8_t peeked_bytes[CPROF_MAX_STACK_BYTES];
   /* If not NULL, it is called before each record, to add a second source's up to that time. */
   void (*catch_up) (CprofCollector *collector, uint64_t time_ns, void *data);
   void *catch_up_data;

@@ -3,6 +3,7 @@
 
 #include "sampling/lost-file.h"
 #include "symbols/debug-file.h"
+#include "symbols/function-start.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -493,6 +494,21 @@ cprof_image_follows_call (CprofImage *image, uint64_t address)
 
   read_code (image->file, address - 1, sizeof bytes - 1, 1, bytes);
   return image->file->set->arch->ends_in_call (bytes + sizeof bytes);
+}
+
+size_t
+cprof_image_read_prologue (CprofImage *image, uint64_t address, uint8_t *bytes, size_t size)
+{
+  uint64_t start, end;
+
+  if (!ensure_open (image->file)
+      || !cprof_function_bounds (image->file->opened, address, &start, &end))
+    return 0;
+  if (size > address - start)
+    size = address - start;
+  memset (bytes, 0, size);
+  read_code (image->file, start, 0, size, bytes);
+  return size;
 }
 
 bool

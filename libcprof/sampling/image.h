@@ -75,5 +75,8 @@ cprof_image_rule (CprofImage *image, uint64_t address)
 
 /* Whether the instruction before @address is a call. */
 bool cprof_image_follows_call (CprofImage *image, uint64_t address);
+/* Reads up to @size bytes of the function around @address, from its start and no further than
+ * @address. Returns how many. */
+size_t cprof_image_read_prologue (CprofImage *image, uint64_t address, uint8_t *bytes, size_t size);
 /* Whether @address is in the procedure linkage table, _init or _fini. */
 bool cprof_image_in_stub (const CprofImage *image, uint64_t address);

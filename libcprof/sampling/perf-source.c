@@ -69,9 +69,9 @@ channel_of (unsigned role)
 }
 
 static bool
-wait_for (CprofSampleSource *source, int fd, int timeout_ms)
+wait_for (CprofSampleSource *source, int fd, uint64_t timeout_ns)
 {
-  return cprof_ring_set_wait (((PerfSource *) source)->rings, fd, timeout_ms);
+  return cprof_ring_set_wait (((PerfSource *) source)->rings, fd, timeout_ns);
 }
 
 static void
@@ -442,7 +442,7 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
   outcome->wanted_ring_bytes = ring_bytes[0];
   outcome->costs = cprof_sampling_costs_of_perf (&self->attrs[0]);
   collector->tasks.has_waits = self->source.has_waits;
-  collector->waits.has_stacks = self->source.has_wait_stacks;
+  collector->waits.has_kernel_stacks = self->source.has_wait_stacks;
   collector->clock_offset_ns = read_clock_offset_ns ();
   collector->own_tid = gettid ();
   self->pid = options.pid;
@@ -468,7 +468,7 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
     *source = &self->source;
   else
     {
-      collector->tasks.has_waits = collector->waits.has_stacks = false;
+      collector->tasks.has_waits = collector->waits.has_kernel_stacks = false;
       collector->clock_offset_ns = collector->own_tid = 0;
       free_source (&self->source);
     }

@@ -173,10 +173,10 @@ cprof_ring_set_connect (CprofRingSet *set, unsigned channel, size_t index, int f
 }
 
 bool
-cprof_ring_set_wait (CprofRingSet *set, int fd, int timeout_ms)
+cprof_ring_set_wait (CprofRingSet *set, int fd, uint64_t timeout_ns)
 {
   set->polled[set->n_rings] = (struct pollfd){ fd, POLLIN };
-  poll (set->polled, set->n_rings + 1, timeout_ms);
+  cprof_poll_ns (set->polled, set->n_rings + 1, timeout_ns);
   return set->polled[set->n_rings].revents != 0;
 }
 

@@ -24,5 +24,5 @@ int cprof_ring_set_cpu (const CprofRingSet *set, size_t index);
 int cprof_ring_set_connect (CprofRingSet *set, unsigned channel, size_t index, int fd);
 
 /* As CprofSampleSource's functions. */
-bool cprof_ring_set_wait (CprofRingSet *set, int fd, int timeout_ms);
+bool cprof_ring_set_wait (CprofRingSet *set, int fd, uint64_t timeout_ns);
 void cprof_ring_set_drain (CprofRingSet *set, CprofCollector *collector);

@@ -6,6 +6,7 @@
 #include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
 #include "sampling/thread.h"
+#include "sampling/wait-poller.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -34,6 +35,7 @@ struct CprofSession
   CprofCollector *collector;
   CprofSampleSource *source;  /* NULL if nothing works */
   CprofSampleSource *mailbox; /* the source itself, one beside perf for hooks, or NULL */
+  CprofWaitPoller *poller;    /* if waits are wanted and the source has none */
   bool uses_timers;
   CprofHeapGaps heap_gaps; /* that were told of */
   uint64_t start_ns;
@@ -83,6 +85,24 @@ timers_will_do (const CprofSessionOptions *options)
 {
   return options->method != CPROF_METHOD_PERF && options->source.n_events == 1
          && cprof_session_event_is_clock (options->source.events[0]);
+}
+
+static bool
+is_look_forbidden (pid_t pid)
+{
+  CprofSystemCall call;
+
+  return pid != 0 && cprof_look_read_call (pid, pid, &call) == CPROF_LOOK_FORBIDDEN;
+}
+
+/* The timers cannot get into a running process, but its waits can be seen from outside. */
+static bool
+waits_will_do (const CprofSessionOptions *options)
+{
+  pid_t pid = options->source.pid;
+
+  return pid != 0 && pid != getpid () && !options->source.no_waits && options->source.n_events == 1
+         && cprof_session_event_is_clock (options->source.events[0]) && !is_look_forbidden (pid);
 }
 
 static uint64_t
@@ -138,9 +158,12 @@ cprof_session_check (const CprofSessionOptions *given, char *message)
       fd = cprof_event_open (&attr, options.source.pid, -1, -1, 0);
       if (fd >= 0)
         close (fd);
-      else if (fd != -ESRCH)
+      else if (fd != -ESRCH && !waits_will_do (&options))
         {
           explain (&options, &attr, fd, message);
+          if (is_look_forbidden (options.source.pid) && cprof_event_probe ("cpu-clock") != 0)
+            snprintf (message + strlen (message), CPROF_MESSAGE_SIZE - strlen (message),
+                      ". To record its waits without perf, %s", cprof_look_remedy ());
           return fd;
         }
     }
@@ -230,6 +253,13 @@ open_hooks (CprofSession *session)
 }
 
 static bool
+uses_perf (const CprofSession *session)
+{
+  return session->source != NULL && session->source != cprof_empty_source ()
+         && !session->uses_timers;
+}
+
+static bool
 has_two_sources (const CprofSession *session)
 {
   return session->mailbox != NULL && session->mailbox != session->source;
@@ -289,6 +319,7 @@ write_event (CprofSession *session, unsigned channel, int64_t cpu_ns)
   CprofSampleTotals *tally = &session->collector->tallies[channel];
   bool is_waits = channel == CPROF_CHANNEL_WAIT_STACKS;
   const char *name = is_waits ? "off-cpu" : session->options.source.events[channel];
+  CprofWaits *waits = &session->collector->waits;
   CprofRecord record = { .kind = CPROF_RECORD_EVENT,
                          .id = tally->event,
                          .name = cprof_bytes (name),
@@ -299,10 +330,17 @@ write_event (CprofSession *session, unsigned channel, int64_t cpu_ns)
                          .unsampled_ns = CPROF_FORMAT_UNKNOWN };
 
   if (is_waits)
-    record.unsampled_ns = session->collector->waits.unstacked_ns;
+    record.unsampled_ns = waits->unstacked_blocked_ns;
   else if (tally->is_clock)
     record.unsampled_ns = cpu_ns > (int64_t) tally->weight ? cpu_ns - tally->weight : 0;
   tally->event = cprof_writer_add (session->writer, &record);
+
+  if (!is_waits || !waits->has_kernel_stacks)
+    return;
+  record.id = waits->preempted_event;
+  record.name = cprof_bytes ("preempted");
+  record.unsampled_ns = waits->unstacked_preempted_ns;
+  waits->preempted_event = cprof_writer_add (session->writer, &record);
 }
 
 /* Brings the threads' lives, the events' counts and the cost up to date. @known_cpu_ns is a total
@@ -316,7 +354,7 @@ write_totals (CprofSession *session, int64_t known_cpu_ns)
   cpu_ns = MAX (cpu_ns, known_cpu_ns);
   for (unsigned channel = 0; channel < session->options.source.n_events; channel++)
     write_event (session, channel, cpu_ns);
-  if (session->source->has_wait_stacks)
+  if (!session->options.source.no_waits)
     write_event (session, CPROF_CHANNEL_WAIT_STACKS, cpu_ns);
 
   overhead_ns = MAX (overhead_ns, session->overhead_ns);
@@ -347,7 +385,7 @@ read_counts (CprofSession *session)
 static void
 describe (CprofSession *session)
 {
-  const char *method = session->source == NULL ? "none" : session->uses_timers ? "timers" : "perf";
+  const char *method = uses_perf (session) ? "perf" : session->uses_timers ? "timers" : "none";
 
   cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
                                                      .name = cprof_bytes ("record.method"),
@@ -367,6 +405,7 @@ describe (CprofSession *session)
 static void
 free_session (CprofSession *session, int cancel_fd)
 {
+  cprof_wait_poller_free (session->poller);
   if (has_two_sources (session))
     session->mailbox->free (session->mailbox);
   if (session->collector != NULL)
@@ -410,6 +449,16 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
           open_timers (self, result != 0 ? message : NULL);
           result = 0;
         }
+      else if (self->source == NULL && waits_will_do (&self->options))
+        {
+          cprof_session_warn (
+              self, "method",
+              "%s. CPU timers cannot attach to a running process, so only its waits "
+              "are recorded; for samples, start it with `cprof record -- COMMAND`.",
+              message);
+          self->source = cprof_empty_source ();
+          result = 0;
+        }
       else if (self->source != NULL && options->hooks != 0 && options->source.pid == 0)
         open_hooks (self);
     }
@@ -429,6 +478,8 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
                         "the heap is not recorded, since the allocator of a running process cannot "
                         "be reached; start it with `cprof record --heap -- COMMAND`");
   describe (self);
+  if (self->source != NULL && !self->source->has_waits && !options->source.no_waits)
+    self->poller = cprof_wait_poller_new (self->collector, options->source.pid);
   self->start_ns = self->collector->tasks.last_exec_ns = cprof_now_ns ();
   self->next_counts_ns = self->start_ns + CPROF_NS_PER_S;
   *session = self;
@@ -465,6 +516,16 @@ step_ms (const CprofSession *session, uint64_t now_ns)
   return tasks->processes.n_used > 1 ? FAMILY_STEP_MS : TURN_MS;
 }
 
+static void
+look_at_waits (CprofSession *session, bool is_last)
+{
+  if (session->poller != NULL)
+    cprof_wait_poller_run (session->poller, is_last);
+  else if (session->source->has_waits)
+    cprof_waits_look (session->collector, is_last);
+  cprof_waits_check_deadlocks (session->collector, is_last);
+}
+
 /* Takes records for up to a turn. Returns whether @fd is readable. */
 static bool
 take_turn (CprofSession *session, int fd)
@@ -473,12 +534,17 @@ take_turn (CprofSession *session, int fd)
 
   for (;;)
     {
-      int timeout_ms = step_ms (session, now_ns);
-      bool is_readable = session->source->wait (session->source, fd, timeout_ms);
+      uint64_t step_ns = step_ms (session, now_ns) * CPROF_NS_PER_MS;
+      uint64_t look_ns = cprof_waits_next_step_ns (&session->collector->waits, now_ns);
+      bool is_readable;
 
+      if (!session->options.source.no_waits)
+        step_ns = MIN (step_ns, look_ns);
+      is_readable = session->source->wait (session->source, fd, step_ns);
       drain (session);
+      look_at_waits (session, false);
       now_ns = cprof_now_ns ();
-      if (is_readable || timeout_ms == TURN_MS || now_ns >= end_ns)
+      if (is_readable || step_ns == TURN_MS * CPROF_NS_PER_MS || now_ns >= end_ns)
         return is_readable;
       if (now_ns >= session->next_facts_ns)
         {
@@ -503,10 +569,9 @@ cprof_session_run (CprofSession *session, int fd)
   cprof_symbolizer_flush (session->symbolizer);
 
   now_ns = cprof_now_ns ();
-  if (now_ns >= session->next_clocks_ns)
+  if (now_ns >= session->next_clocks_ns && session->poller == NULL)
     {
       cprof_task_table_read_clocks (tasks);
-      cprof_waits_peek (session->collector, now_ns);
       session->next_clocks_ns = now_ns
                                 + MIN ((cprof_now_ns () - now_ns) * CLOCK_SHARE,
                                        (1 + tasks->threads.n_used) * CPROF_NS_PER_MS);
@@ -532,7 +597,7 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
 {
   const CprofCollector *collector = session->collector;
   uint64_t n_lost_tasks = collector->tallies[CPROF_CHANNEL_TASKS].n_lost;
-  int missed_cpu = session->uses_timers ? -1 : cprof_perf_source_missed_cpu (session->source);
+  int missed_cpu = uses_perf (session) ? cprof_perf_source_missed_cpu (session->source) : -1;
 
   if (total->n_lost > 0 && session->ring_bytes < session->wanted_ring_bytes)
     cprof_session_warn (session, NULL,
@@ -553,6 +618,11 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
                         "%" PRIu64 " records of waits, threads and libraries were lost, so some "
                         "waits and names may be missing; --no-waits sends fewer",
                         n_lost_tasks);
+  if (collector->looker.forbidden_name[0] != '\0' && !collector->waits.has_kernel_stacks)
+    cprof_session_warn (session, "looks",
+                        "the system forbids a look at %s while it is blocked, so its waits have no "
+                        "stacks; %s",
+                        collector->looker.forbidden_name, cprof_look_remedy ());
   if (collector->stacks.n_missing > 0)
     cprof_session_warn (session, "files",
                         "%.500s%s was deleted, replaced or unreadable while recording, so its "
@@ -597,9 +667,14 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
 
   if (source != NULL)
     {
-      uint64_t end_ns = cprof_now_ns ();
+      uint64_t end_ns;
       int64_t counted_ns;
 
+      drain (session);
+      look_at_waits (session, true);
+      if (session->poller != NULL)
+        cprof_wait_poller_end (session->poller);
+      end_ns = cprof_now_ns ();
       source->stop (source);
       if (has_two_sources (session))
         session->mailbox->stop (session->mailbox);

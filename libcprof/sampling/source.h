@@ -32,9 +32,9 @@ typedef struct
 typedef struct CprofSampleSource CprofSampleSource;
 struct CprofSampleSource
 {
-  /* Sleeps until records are piling up, @fd is readable or @timeout_ms is over. Returns whether @fd
+  /* Sleeps until records are piling up, @fd is readable or @timeout_ns is over. Returns whether @fd
    * is readable. */
-  bool (*wait) (CprofSampleSource *source, int fd, int timeout_ms);
+  bool (*wait) (CprofSampleSource *source, int fd, uint64_t timeout_ns);
   /* Gives the waiting records to @collector in time order. */
   void (*drain) (CprofSampleSource *source, CprofCollector *collector);
   CprofSourceCount (*count) (CprofSampleSource *source, unsigned channel);
@@ -65,6 +65,10 @@ int cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid,
                             CprofPerfOutcome *outcome);
 /* Returns a CPU that the program can use by now but that has no events, or -1. */
 int cprof_perf_source_missed_cpu (const CprofSampleSource *source);
+
+/* empty-source.c */
+
+CprofSampleSource *cprof_empty_source (void);
 
 /* timer-source.c */
 

@@ -151,3 +151,11 @@ cprof_space_find (const CprofSpace *space, uint64_t address)
              ? mapping_at (space, index)
              : NULL;
 }
+
+const CprofMapping *
+cprof_space_find_below (const CprofSpace *space, uint64_t address)
+{
+  size_t index = search (space, address);
+
+  return index > 0 ? mapping_at (space, index - 1) : NULL;
+}

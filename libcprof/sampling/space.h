@@ -31,3 +31,5 @@ void cprof_space_clear (CprofSpace *space);
 
 /* Returns the mapping that holds @address, valid until @space changes, or NULL. */
 const CprofMapping *cprof_space_find (const CprofSpace *space, uint64_t address);
+/* Likewise, the last mapping that ends at or below @address. */
+const CprofMapping *cprof_space_find_below (const CprofSpace *space, uint64_t address);

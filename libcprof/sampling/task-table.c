@@ -61,7 +61,7 @@ free_thread (void *data)
 {
   CprofSeenThread *task = data;
 
-  cprof_map_clear (&task->lent_stacks, NULL);
+  cprof_map_clear (&task->loans, free);
   free (task);
 }
 
@@ -223,8 +223,13 @@ cprof_task_table_fork (CprofTaskTable *tasks, const CprofPerfTask *record)
   bool is_process = record->pid != record->parent_pid;
   const CprofSeenProcess *parent;
   char name[CPROF_COMM_SIZE] = "";
-  CprofSeenThread *task;
+  CprofSeenThread *task = cprof_map_find (&tasks->threads, record->tid)->pointer;
 
+  if (task != NULL && task->was_discovered && task->process->pid == (pid_t) record->pid)
+    {
+      task->was_discovered = false;
+      return task;
+    }
   if (parent_task != NULL)
     memcpy (name, parent_task->name, sizeof name);
   if (is_process)
@@ -258,7 +263,7 @@ cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns)
       cprof_space_clear (&process->space);
       cprof_map_clear (&process->frames, NULL);
       process->is_loading = true;
-      process->next_scan_ns = 0;
+      process->next_scan_ns = process->program_inode = 0;
       cprof_process_facts_exec (&process->facts);
       if (tasks->reads_commands)
         cprof_process_facts_read_command (&process->facts, pid);

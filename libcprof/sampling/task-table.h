@@ -6,6 +6,7 @@
 #include "preload/records.h"
 #include "record/writer.h"
 #include "sampling/life.h"
+#include "sampling/look.h"
 #include "sampling/process-facts.h"
 #include "sampling/space.h"
 
@@ -31,10 +32,11 @@ struct CprofSeenThread
   bool was_preempted;
   uint32_t wait_stack;        /* from the kernel */
   bool is_wait_stack_sampled; /* it stands for the waits that got none, too */
-  uint32_t peeked_stack;      /* read from outside, at peeked_ns */
-  bool is_peeked_whole;
-  uint64_t peeked_ns;
-  CprofMap lent_stacks; /* see waits.c */
+  CprofLook look;             /* from outside, at looked_ns; its stack is 0 if there is none */
+  uint64_t looked_ns;
+  CprofMap loans; /* see waits.c */
+
+  bool was_discovered; /* in /proc, so the record of its start may be yet to come */
 };
 
 struct CprofSeenProcess
@@ -47,6 +49,7 @@ struct CprofSeenProcess
   CprofSpace space;
   CprofMap frames; /* those outside any image, by address */
   uint64_t next_scan_ns;
+  uint64_t program_inode; /* or 0 if not known */
   uint64_t resident_bytes;
   CprofProcessFacts facts;
   bool is_loading; /* it is inside exec, and has no user stack yet */

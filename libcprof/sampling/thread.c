@@ -15,6 +15,14 @@ cprof_now_ns (void)
 }
 
 int
+cprof_poll_ns (struct pollfd *polled, size_t n_polled, uint64_t timeout_ns)
+{
+  struct timespec timeout = { timeout_ns / CPROF_NS_PER_S, timeout_ns % CPROF_NS_PER_S };
+
+  return ppoll (polled, n_polled, &timeout, NULL);
+}
+
+int
 cprof_thread_start (pthread_t *thread, const char *name, void *(*run) (void *), void *data)
 {
   sigset_t all, old;

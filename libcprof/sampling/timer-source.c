@@ -43,9 +43,9 @@ typedef struct
 } TimerSource;
 
 static bool
-wait_for (CprofSampleSource *source, int fd, int timeout_ms)
+wait_for (CprofSampleSource *source, int fd, uint64_t timeout_ns)
 {
-  return poll (&(struct pollfd){ fd, POLLIN }, 1, timeout_ms) > 0;
+  return cprof_poll_ns (&(struct pollfd){ fd, POLLIN }, 1, timeout_ns) > 0;
 }
 
 static int

@@ -177,6 +177,8 @@ walk_on (Walk *walk, bool may_guess)
       if (!(kind == CPROF_RULE_NONE ? follow_frame_pointer (walk) : follow_rule (walk, rule)))
         break;
     }
+  unwound->sp_without_fp =
+      walk->registers.known >> walk->arch->fp & 1 ? 0 : register_value (walk, walk->arch->sp);
   return CPROF_UNWOUND_CUT;
 }
 

@@ -39,6 +39,8 @@ typedef struct
   CprofCutCause cause;
   size_t n_frames;                            /* at least 1 */
   CprofUnwoundFrame frames[CPROF_MAX_FRAMES]; /* the innermost first */
+  /* If it was cut with the frame pointer unknown, the last frame's stack pointer. Otherwise 0. */
+  uint64_t sp_without_fp;
 } CprofUnwound;
 
 void cprof_unwind (const CprofArch *arch, const CprofSpace *space, const CprofRegisters *registers,

@@ -98,7 +98,7 @@ test_text (void)
                                    "1 with a cut stack, 2 lost");
   cprof_assert_contains (run->out, "  29.4%  1.00 µs    55.9%  1.90 µs  step (inlined)  game.c:4 ");
   cprof_assert_contains (run->out, "  14.7%   500 ns    14.7%   500 ns  [no samples]\n");
-  cprof_assert_contains (run->out, "Source\n     100.0%   700 ns  step (inlined)  game.c:4\n");
+  cprof_assert_contains (run->out, "Source\n   700 ns  100.0%      1  step  game.c:4\n");
   cprof_assert_contains (run->out, "1.00 TiB");
   cprof_assert_contains (run->out, "gc/mark");
   cprof_assert_contains (run->err, "format-1.cprof: A stored warning.\n");

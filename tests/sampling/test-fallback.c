@@ -32,7 +32,8 @@ static void
 test_says_what_timers_cannot_do (void)
 {
   g_autofree char *pid = g_strdup_printf ("%d", getpid ());
-  g_autoptr (CprofTestRun) attach = cprof_test_run (REFUSED, "1", CPROF, "record", "-p", pid);
+  g_autoptr (CprofTestRun) attach =
+      cprof_test_run (REFUSED, "1", CPROF, "record", "--no-waits", "-p", pid);
   g_autoptr (CprofTestRun) faults =
       cprof_test_run (REFUSED, "1", CPROF, "record", "-e", "page-faults", "true");
   g_autoptr (CprofTestRun) is_static = cprof_test_run (

@@ -76,11 +76,14 @@ test_rationed_stacks (void)
   for (uint32_t i = 0; i < cprof_catalog_n_threads (profile->catalog); i++)
     total_ns += waited_ns (profile, i);
   g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*")
-                         + cprof_test_event (profile, "off-cpu")->unsampled_ns,
+                         + cprof_test_event (profile, "off-cpu")->unsampled_ns
+                         + cprof_test_weigh (profile, "preempted", "*")
+                         + cprof_test_event (profile, "preempted")->unsampled_ns,
                      ==, total_ns);
   g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*;rally;*"), >, 0);
-  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*;run_rally;*"), >,
-                     0.5 * waited_ns (profile, 0));
+  g_assert_cmpfloat (cprof_test_weigh (profile, "off-cpu", "*;run_rally;*")
+                         + cprof_test_weigh (profile, "preempted", "*;run_rally;*"),
+                     >, 0.5 * waited_ns (profile, 0));
 }
 
 static void

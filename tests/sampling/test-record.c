@@ -251,7 +251,7 @@ test_waits_name_the_programs_line (void)
                              "'%s' report -n 0 trace.cprof | sed -n '/^Where threads wait/,/^$/p'",
                              CPROF, CPROF);
   g_test_message ("%s", report);
-  g_assert_true (g_regex_match_simple ("nanosleep +main +locks.cc:8\n", report, 0, 0));
+  g_assert_true (g_regex_match_simple ("nanosleep .* main +locks.cc:8\\b", report, 0, 0));
   g_assert_null (strstr (report, "gthr"));
 }
 

@@ -202,11 +202,13 @@ test_blocked_and_preempted (void)
                                             .flags = i == 1 ? CPROF_WAS_PREEMPTED : 0 });
     }
   summary = cprof_summarizer_snapshot (summarizer);
-  table = cprof_table_new (&cprof_wait_stacks_table, &(CprofTableScope){ summary, .event = event });
+  table = cprof_table_new (&cprof_waits_table, &(CprofTableScope){ summary });
+  g_assert_cmpuint (cprof_table_n_rows (table), ==, 1);
   assert_cell (table, 0, "blocked_ns", 100);
-  assert_cell (table, 0, "preempted_ns", 0);
-  assert_cell (table, 1, "blocked_ns", 0);
-  assert_cell (table, 1, "preempted_ns", 200);
+  cprof_table_free (table);
+  table = cprof_table_new (&cprof_preemptions_table, &(CprofTableScope){ summary });
+  g_assert_cmpuint (cprof_table_n_rows (table), ==, 1);
+  assert_cell (table, 0, "preempted_ns", 200);
   assert_times (summary, NULL, "900 ns wall, 600 ns CPU, 100 ns blocked, 200 ns preempted");
   assert_times (summary, &(CprofFilter){ 100, 600 },
                 "500 ns wall, 200 ns CPU, 100 ns blocked, 200 ns preempted");

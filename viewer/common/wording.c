@@ -112,6 +112,8 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
   if (source == CPROF_SOURCE_SECTIONS)
     return g_strdup (_ ("Sections"));
   name = cprof_catalog_event (catalog, source)->name;
+  if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_PREEMPTION))
+    return g_strdup (_ ("Preempted stacks"));
   if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_WAITS))
     return g_strdup (_ ("Waiting stacks"));
   if (g_str_equal (name, "cpu-clock"))

@@ -8,7 +8,10 @@ extern const CprofTableClass cprof_sections_table; /* of CprofSectionStats */
 extern const CprofTableClass cprof_events_table;    /* of CprofEventStats */
 extern const CprofTableClass cprof_functions_table; /* of CprofFunctionStats */
 
-extern const CprofTableClass cprof_wait_stacks_table; /* only for an event of waits */
+extern const CprofTableClass cprof_waits_table, cprof_preemptions_table; /* of CprofWaitStats */
+extern const CprofTableClass cprof_deadlocks_table;                      /* of CprofDeadlocked */
+/* The blocked time that has no stack. It has no time or thread either, so a part of a run has 0. */
+int64_t cprof_waits_table_unplaced_ns (const CprofTable *table);
 
 extern const CprofTableClass cprof_locks_table; /* of CprofLockStats */
 extern const CprofTableClass cprof_idle_table;  /* of CprofIdleStats */

@@ -1,125 +1,117 @@
-/* Groups the stacks of waits by the place in the program that they are made from. They all end in
- * the kernel's scheduler, so a table of their innermost functions would say nothing. */
+/* The tables of blocked calls, of preemptions and of deadlocked threads. */
+#include "analysis/waits.h"
 #include "analysis/tables/cells.h"
 
-/* Either site may be CPROF_NONE. */
-typedef struct
-{
-  uint32_t call;   /* the function of the C or C++ library that waits */
-  uint32_t caller; /* the line outside it, its headers and the kernel */
-  double blocked_ns;
-  double preempted_ns;
-} WaitPlace;
+#define AT(field) offsetof (CprofWaitStats, field)
 
-static gboolean
-is_runtime (const CprofSite *site)
-{
-  static const char *const prefixes[] = { "/libc.so",      "/libc-2",    "/libpthread",
-                                          "/libstdc++.so", "/libc++.so", "/ld-" };
-  const char *slash = site->module != NULL ? strrchr (site->module, '/') : NULL;
-
-  for (size_t i = 0; slash != NULL && i < G_N_ELEMENTS (prefixes); i++)
-    if (g_str_has_prefix (slash, prefixes[i]))
-      return TRUE;
-  return g_strcmp0 (site->module, "[vdso]") == 0;
-}
-
-/* The libraries' headers put code of theirs into the program: all of std::mutex, and the checked
- * read() of _FORTIFY_SOURCE. As a caller it would make one row of every lock in the program. */
-static gboolean
-is_from_runtime_header (const CprofSite *site)
-{
-  const char *rest = site->file != NULL ? strstr (site->file, "/include/") : NULL;
-
-  return rest != NULL
-         && (strstr (rest, "/c++/") != NULL
-             || (g_str_has_prefix (site->file, "/usr/include/")
-                 && strstr (rest, "/bits/") != NULL));
-}
-
-static WaitPlace
-find_place (CprofCatalog *catalog, uint32_t number)
-{
-  WaitPlace place = { CPROF_NONE, CPROF_NONE };
-
-  for (; number != CPROF_NONE && place.caller == CPROF_NONE;
-       number = cprof_catalog_stack (catalog, number)->parent)
-    {
-      uint32_t frame = cprof_catalog_stack (catalog, number)->site;
-      const CprofSite *site = cprof_catalog_site (catalog, frame);
-
-      if (is_runtime (site))
-        place.call = site->function;
-      else if (!(site->flags & CPROF_SITE_KERNEL) && !is_from_runtime_header (site))
-        place.caller = frame;
-    }
-  return place;
-}
-
-static int
-compare_places (gconstpointer a, gconstpointer b)
-{
-  const WaitPlace *first = a, *second = b;
-
-  return CPROF_COMPARE (first->caller, second->caller) ?: CPROF_COMPARE (first->call, second->call);
-}
-
-static int
-compare_weights (gconstpointer a, gconstpointer b)
-{
-  const WaitPlace *first = a, *second = b;
-
-  return CPROF_COMPARE (second->blocked_ns, first->blocked_ns)
-             ?: CPROF_COMPARE (second->preempted_ns, first->preempted_ns);
-}
-
-static void
-fill (CprofTable *table)
-{
-  const CprofEventStats *stats =
-      &g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event);
-  GArray *places = g_array_new (FALSE, FALSE, sizeof (WaitPlace));
-  WaitPlace *all;
-  guint n_distinct = 0;
-
-  for (guint stack = 0; stack < stats->stack_weights->len; stack++)
-    if (g_array_index (stats->stack_weights, double, stack) > 0)
-      {
-        WaitPlace place = find_place (table->catalog, stack);
-
-        place.preempted_ns = g_array_index (stats->preempted_weights, double, stack);
-        place.blocked_ns = g_array_index (stats->stack_weights, double, stack) - place.preempted_ns;
-        table->whole += place.blocked_ns;
-        g_array_append_val (places, place);
-      }
-
-  g_array_sort (places, compare_places);
-  all = (WaitPlace *) places->data;
-  for (guint i = 0; i < places->len; i++)
-    if (n_distinct > 0 && compare_places (&all[n_distinct - 1], &all[i]) == 0)
-      {
-        all[n_distinct - 1].blocked_ns += all[i].blocked_ns;
-        all[n_distinct - 1].preempted_ns += all[i].preempted_ns;
-      }
-    else
-      all[n_distinct++] = all[i];
-  g_array_sort (g_array_set_size (places, n_distinct), compare_weights);
-  table->rows = places;
-  table->unit = cprof_catalog_event (table->catalog, stats->event)->unit;
-}
-
-#define AT(field) offsetof (WaitPlace, field)
-
-static const CprofTableColumn columns[] = {
-  { NULL, "Blocked %", CPROF_COLUMN_PERCENT, AT (blocked_ns), cprof_get_percent },
-  { "blocked_ns", "Blocked", CPROF_COLUMN_WEIGHT, AT (blocked_ns) },
-  { "preempted_ns", "Preempted", CPROF_COLUMN_WEIGHT, AT (preempted_ns), NULL,
-    CPROF_COLUMN_SPARSE },
-  { "call", "In", CPROF_COLUMN_TEXT, AT (call), cprof_get_name },
-  { "function", "Called From", CPROF_COLUMN_NAME, AT (caller), cprof_get_name },
-  CPROF_LOCATION_COLUMNS ("Source", AT (caller)),
+static const CprofTableColumn wait_columns[] = {
+  { NULL, N_ ("Call"), CPROF_COLUMN_TEXT, AT (what) },
+  { "blocked_ns", N_ ("Blocked"), CPROF_COLUMN_WEIGHT, AT (length_ns), NULL, CPROF_COLUMN_BAR },
+  { NULL, "Share", CPROF_COLUMN_PERCENT, AT (length_ns), cprof_get_percent,
+    .omit = CPROF_IN_VIEWER },
+  { "count", N_ ("Waits"), CPROF_COLUMN_COUNT, AT (n_waits), NULL, CPROF_COLUMN_MINOR },
+  CPROF_PLACE_COLUMNS (N_ ("From"), AT (words.site)),
+  { "via", N_ ("Via"), CPROF_COLUMN_TEXT, AT (words.via), NULL, CPROF_COLUMN_MINOR },
+  { "call", NULL, CPROF_COLUMN_TEXT, AT (words.call) },
+  { "object", NULL, CPROF_COLUMN_TEXT, AT (object) },
   { NULL },
 };
 
-const CprofTableClass cprof_wait_stacks_table = { "waits", "Where threads wait", columns, fill,
-                                                  .is_per_event = TRUE };
+static void
+take_rows (CprofTable *table, GArray *rows)
+{
+  table->rows = g_array_ref (rows);
+  table->unit = CPROF_UNIT_NS;
+  for (guint i = 0; i < rows->len; i++)
+    table->whole += g_array_index (rows, CprofWaitStats, i).length_ns;
+}
+
+int64_t
+cprof_waits_table_unplaced_ns (const CprofTable *table)
+{
+  int64_t unplaced_ns = 0;
+
+  for (uint32_t i = 0; !table->scope.is_part && i < table->scope.summary->events->len; i++)
+    if (cprof_catalog_event_is (table->catalog, i, CPROF_SAMPLED_WAITS)
+        && !cprof_catalog_event_is (table->catalog, i, CPROF_SAMPLED_PREEMPTION))
+      unplaced_ns = MAX (unplaced_ns, cprof_catalog_event (table->catalog, i)->unsampled_ns);
+  return unplaced_ns;
+}
+
+static void
+fill_waits (CprofTable *table)
+{
+  take_rows (table, table->scope.summary->waits);
+  table->whole += (double) cprof_waits_table_unplaced_ns (table);
+}
+
+const CprofTableClass cprof_waits_table = { "waits", N_ ("Where threads wait"), wait_columns,
+                                            fill_waits };
+
+static const CprofTableColumn preemption_columns[] = {
+  { "preempted_ns", "Preempted", CPROF_COLUMN_WEIGHT, AT (length_ns) },
+  CPROF_PLACE_COLUMNS ("Function", AT (words.site)),
+  { NULL },
+};
+
+static void
+fill_preemptions (CprofTable *table)
+{
+  take_rows (table, table->scope.summary->preemptions);
+}
+
+const CprofTableClass cprof_preemptions_table = { "preemptions", "Where threads were preempted",
+                                                  preemption_columns, fill_preemptions };
+
+static const CprofTableColumn frame_columns[] = {
+  CPROF_PLACE_COLUMNS ("Function", 0),
+  { NULL },
+};
+
+/* The rows are sites, the innermost first. */
+static void
+fill_frames (CprofTable *table)
+{
+  uint32_t stack = ((const CprofDeadlocked *) table->scope.parent)->wait.stack;
+
+  table->rows = g_array_new (FALSE, FALSE, sizeof (uint32_t));
+  for (; stack != CPROF_NONE; stack = cprof_catalog_stack (table->catalog, stack)->parent)
+    {
+      uint32_t site = cprof_catalog_stack (table->catalog, stack)->site;
+
+      if (!(cprof_catalog_site (table->catalog, site)->flags & CPROF_SITE_KERNEL))
+        g_array_append_val (table->rows, site);
+    }
+}
+
+static const CprofTableClass frames_table = { "stack", NULL, frame_columns, fill_frames };
+
+static CprofCell
+get_cycle (const CprofTable *table, const void *row)
+{
+  return cprof_cell_whole (((const CprofDeadlocked *) row)->cycle);
+}
+
+#undef AT
+#define AT(field) offsetof (CprofDeadlocked, wait.field)
+
+static const CprofTableColumn deadlock_columns[] = {
+  { "cycle", NULL, CPROF_COLUMN_ID, 0, get_cycle },
+  { "pid", NULL, CPROF_COLUMN_ID, AT (thread), cprof_get_thread_pid },
+  { "tid", NULL, CPROF_COLUMN_ID, AT (thread), cprof_get_tid },
+  { "holder_tid", NULL, CPROF_COLUMN_ID, AT (other_thread), cprof_get_tid },
+  { "object", NULL, CPROF_COLUMN_TEXT, AT (object), cprof_get_name },
+  { "address", NULL, CPROF_COLUMN_COUNT, AT (id) },
+  { "blocked_ns", NULL, CPROF_COLUMN_DURATION, AT (length_ns) },
+  { "stack", NULL, CPROF_COLUMN_TABLE, .nested = &frames_table },
+  { NULL },
+};
+
+static void
+fill_deadlocks (CprofTable *table)
+{
+  table->rows = g_array_ref (table->scope.summary->deadlocks);
+}
+
+const CprofTableClass cprof_deadlocks_table = { "deadlocks", "Deadlock", deadlock_columns,
+                                                fill_deadlocks };

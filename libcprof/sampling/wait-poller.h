@@ -1,0 +1,15 @@
+/* Finds waits where no switches are reported, by asking /proc about each thread in turn. */
+#pragma once
+
+#include "sampling/collector.h"
+
+typedef struct CprofWaitPoller CprofWaitPoller;
+
+/* Watches @pid or, if that is 0, the children of the calling thread; and their descendants. Returns
+ * NULL if there is no memory. */
+CprofWaitPoller *cprof_wait_poller_new (CprofCollector *collector, pid_t pid);
+/* Call it after the waiting records are drained. The last round leaves out no thread. */
+void cprof_wait_poller_run (CprofWaitPoller *poller, bool is_last);
+/* Writes the waits that are still going on. */
+void cprof_wait_poller_end (CprofWaitPoller *poller);
+void cprof_wait_poller_free (CprofWaitPoller *poller);
