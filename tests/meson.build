@@ -35,6 +35,7 @@ if with_tools
   subdir('waits')
   subdir('preload')
   subdir('heap')
+  subdir('locks')
   subdir('trace')
   subdir('native')
   subdir('import')

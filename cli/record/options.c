@@ -39,6 +39,7 @@ typedef enum
   NO_COMMAND_LINES,
   TIMERS,
   HEAP,
+  LOCKS,
   MAX_SIZE,
   KEEP_LATEST,
   STDIN,
@@ -73,6 +74,7 @@ static const struct
   [TIMERS] = { "timers", 0, FLAG, NULL, "Use CPU timers even where perf is allowed" },
   [HEAP] = { "heap", 0, INTERVAL, "INTERVAL",
              "Sample allocations (--heap alone: 64K), or \"all\"" },
+  [LOCKS] = { "locks", 0, FLAG, NULL, "Record contended locks, their holders, and who woke whom" },
   [MAX_SIZE] = { "max-size", 0, SIZE, "SIZE", "Stop storing events at this size (16G)" },
   [KEEP_LATEST] = { "keep-latest", 0, SIZE, "SIZE", "Keep only the newest SIZE of events" },
   [STDIN] = { "stdin", 0, PATH, "FILE", "Give FILE to the command as its standard input" },
@@ -322,6 +324,8 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
   };
   if (values[HEAP].is_given)
     job->session.hooks |= CPROF_FEATURE_HEAP;
+  if (values[LOCKS].is_given)
+    job->session.hooks |= CPROF_FEATURE_LOCKS;
   job->session.heap_interval = values[HEAP].whole;
   if (values[TIMERS].is_given)
     job->session.method = CPROF_METHOD_TIMERS;

@@ -8,6 +8,8 @@
 static const char *
 library_for (uint32_t hooks)
 {
+  if (hooks & CPROF_FEATURE_LOCKS)
+    return hooks & CPROF_FEATURE_HEAP ? "libcprof-heap-locks.so" : "libcprof-locks.so";
   return hooks & CPROF_FEATURE_HEAP ? "libcprof-heap.so" : CPROF_PRELOAD_NAME;
 }
 

@@ -13,15 +13,28 @@ typedef struct
   int64_t from_ns;
   int64_t time_ns;
   uint32_t thread;
+  const CprofWaitReason *behind; /* the wait for a lock of this thread that led here, or NULL */
 } Walk;
 
 /* Takes the walk back to @start_ns in one state. */
 static void
 add_span (Walk *walk, int64_t start_ns, CprofPathState state)
 {
-  CprofPathSpan span = { MAX (start_ns, walk->from_ns), walk->time_ns, walk->thread, state };
+  CprofPathSpan span = { MAX (start_ns, walk->from_ns), walk->time_ns, walk->thread, state,
+                         CPROF_NONE };
 
   if (span.start_ns >= span.end_ns)
+    return;
+  if (walk->behind != NULL && walk->behind->holder == walk->thread
+      && walk->behind->start_ns < span.end_ns)
+    {
+      CprofPathSpan held = span;
+
+      held.start_ns = span.end_ns = walk->time_ns = MAX (span.start_ns, walk->behind->start_ns);
+      held.held_stack = walk->behind->holder_stack;
+      g_array_append_val (walk->spans, held);
+    }
+  if (span.start_ns == span.end_ns)
     return;
   g_array_append_val (walk->spans, span);
   walk->time_ns = span.start_ns;
@@ -101,6 +114,8 @@ step (Walk *walk)
     {
       stay (walk, wake->resumed_ns);
       add_span (walk, wake->time_ns, CPROF_PATH_PREEMPTED);
+      walk->behind = cprof_dependencies_explain (walk->dependencies, walk->thread,
+                                                 wake->time_ns - 1, wake->time_ns);
       move_to (walk, wake->thread);
       return;
     }
@@ -213,6 +228,7 @@ clear_path (gpointer data)
   g_array_unref (path->spans);
   g_array_unref (path->places);
   g_array_unref (path->threads);
+  g_hash_table_unref (path->commands);
 }
 
 void

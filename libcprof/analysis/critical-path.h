@@ -18,6 +18,7 @@ typedef struct
   int64_t end_ns;
   uint32_t thread;
   CprofPathState state;
+  uint32_t held_stack; /* where it held the lock that the path goes on through, or CPROF_NONE */
 } CprofPathSpan;
 
 /* The path's time at one place, or on one thread. */
@@ -37,9 +38,10 @@ typedef struct
   int64_t end_ns;
   uint32_t thread; /* on which it ends; CPROF_NONE if it is empty */
   int64_t state_ns[CPROF_N_PATH_STATES];
-  GArray *spans;   /* of CprofPathSpan, in time order; they fill the path exactly */
-  GArray *places;  /* of CprofPathShare, longest first */
-  GArray *threads; /* likewise */
+  GArray *spans;        /* of CprofPathSpan, in time order; they fill the path exactly */
+  GArray *places;       /* of CprofPathShare, longest first */
+  GArray *threads;      /* likewise */
+  GHashTable *commands; /* the command lines of their processes, by number */
 } CprofCriticalPath;
 
 /* Walks back from @to_ns on @thread to @from_ns, both cut to the run. For a section or a frame,

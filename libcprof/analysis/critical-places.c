@@ -15,9 +15,8 @@ typedef struct
   int64_t running_ns;
   int64_t sampled_ns;
   int64_t period_ns;
-  int64_t weight_seen_ns; /* these two grow as the samples are charged */
-  int64_t charged_ns;
-  gboolean is_begun;
+  int64_t weight_seen_ns; /* the parts of those two that have been charged */
+  int64_t running_seen_ns;
 } Thread;
 
 typedef struct
@@ -97,7 +96,7 @@ charge_wait (Sum *sum, const CprofPathSpan *span)
   const CprofWaitReason *reason =
       cprof_dependencies_explain (sum->dependencies, span->thread, span->start_ns, span->end_ns);
   int64_t length_ns = span->end_ns - span->start_ns;
-  uint32_t stack = reason != NULL ? reason->stack : CPROF_NONE, number;
+  uint32_t stack = reason != NULL ? reason->stack : span->held_stack, number;
   const CprofCpuSample *samples;
   guint n_samples;
 
@@ -139,17 +138,31 @@ true_running_ns (const Sum *sum, uint32_t number)
   return cpu_ns != CPROF_UNKNOWN ? MIN (thread->running_ns, cpu_ns) : thread->running_ns;
 }
 
+/* Returns the part of @total_ns that goes to the next @weight out of @whole. Rounding the sum so
+ * far, and not each part, makes the parts add up exactly. */
+static int64_t
+share_out (int64_t total_ns, int64_t *seen, int64_t weight, int64_t whole)
+{
+  int64_t before_ns = (int64_t) ((__int128) total_ns * *seen / whole);
+
+  *seen += weight;
+  return (int64_t) ((__int128) total_ns * *seen / whole) - before_ns;
+}
+
 static void
 charge_running (Sum *sum, const CprofPathSpan *span)
 {
   Thread *thread = &sum->threads[span->thread];
-  int64_t running_ns = true_running_ns (sum, span->thread);
+  int64_t running_ns = true_running_ns (sum, span->thread),
+          length_ns = span->end_ns - span->start_ns;
+  int64_t own_ns = share_out (running_ns, &thread->running_seen_ns, length_ns, thread->running_ns);
+  uint32_t held_place = cprof_place_set_find (&sum->places, span->held_stack);
   gboolean has_waits = cprof_catalog_info (sum->catalog)->has_waits;
   guint n_samples;
   const CprofCpuSample *samples = cprof_dependencies_samples (
       sum->dependencies, span->thread, span->start_ns, span->end_ns, &n_samples);
 
-  if (thread->sampled_ns == 0 && running_ns == thread->running_ns)
+  if (thread->sampled_ns == 0 && running_ns == thread->running_ns && held_place == CPROF_NONE)
     {
       gboolean is_watched =
           cprof_catalog_thread (sum->catalog, span->thread)->cpu_ns != CPROF_UNKNOWN;
@@ -159,23 +172,23 @@ charge_running (Sum *sum, const CprofPathSpan *span)
       return;
     }
 
-  if (!thread->is_begun)
-    {
-      thread->is_begun = TRUE;
-      charge (sum, span, CPROF_NONE, CPROF_PATH_BLOCKED, thread->running_ns - running_ns);
-      charge (sum, span, CPROF_NONE, CPROF_PATH_RUNNING, thread->sampled_ns == 0 ? running_ns : 0);
-    }
-  /* Rounding the sum so far, and not each part, makes the parts add up exactly. */
+  charge (sum, span, held_place, CPROF_PATH_BLOCKED, length_ns - own_ns);
+  if (thread->sampled_ns == 0)
+    charge (sum, span, held_place, CPROF_PATH_RUNNING, own_ns);
   for (guint i = 0; i < n_samples && thread->sampled_ns > 0; i++)
-    {
-      int64_t before_ns = thread->charged_ns;
+    charge (
+        sum, span, cprof_place_set_find (&sum->places, samples[i].stack), CPROF_PATH_RUNNING,
+        share_out (running_ns, &thread->weight_seen_ns, samples[i].weight_ns, thread->sampled_ns));
+}
 
-      thread->weight_seen_ns += samples[i].weight_ns;
-      thread->charged_ns =
-          (int64_t) ((__int128) running_ns * thread->weight_seen_ns / thread->sampled_ns);
-      charge (sum, span, cprof_place_set_find (&sum->places, samples[i].stack), CPROF_PATH_RUNNING,
-              thread->charged_ns - before_ns);
-    }
+static void
+note_command (Sum *sum, uint32_t process)
+{
+  const char *const *words = cprof_catalog_process (sum->catalog, process)->life.command;
+
+  if (words != NULL && !g_hash_table_contains (sum->path->commands, GUINT_TO_POINTER (process)))
+    g_hash_table_insert (sum->path->commands, GUINT_TO_POINTER (process),
+                         g_strjoinv (" ", (char **) words));
 }
 
 static void
@@ -197,6 +210,7 @@ weigh_span (Sum *sum, const CprofPathSpan *span)
       if (name == NULL || !g_hash_table_lookup_extended (sum->groups, name, NULL, &first))
         g_hash_table_insert (sum->groups, (gpointer) name, first = GUINT_TO_POINTER (span->thread));
       thread->group = GPOINTER_TO_UINT (first);
+      note_command (sum, cprof_catalog_thread (sum->catalog, span->thread)->process);
     }
   if (span->state != CPROF_PATH_RUNNING)
     return;
@@ -230,6 +244,7 @@ cprof_critical_path_sum (CprofCriticalPath *path, const CprofDependencies *depen
 
   path->places = g_array_new (FALSE, FALSE, sizeof (CprofPathShare));
   path->threads = g_array_new (FALSE, FALSE, sizeof (CprofPathShare));
+  path->commands = g_hash_table_new_full (NULL, NULL, NULL, g_free);
   for (guint i = 0; i < path->spans->len; i++)
     weigh_span (&sum, &spans[i]);
   for (guint i = 0; i < path->spans->len; i++)

@@ -4,12 +4,17 @@
 
 #include "events/flows.h"
 #include "events/sample-extent.h"
+#include "util/pair-map.h"
 
 /* A thread that takes up a flow this soon was waiting for it, whatever else is known. */
 #define PROMPT_FLOW_NS 200000
 /* One that was idle for long may take this part of that time to wake up, up to a limit. */
 #define WAKING_SHARE 4
 #define MAX_WAKING_NS 20000000
+
+/* A shorter wait may have been given the stack of another, by a look that came late or not at all.
+ */
+#define MIN_SURE_LOOK_NS 100000000
 
 /* Each list's items start with the time that they are sorted by. */
 enum
@@ -41,6 +46,7 @@ struct CprofDependencies
   uint32_t n_threads;
   Thread *threads;
   GArray *flow_ends;
+  CprofPairMap hooked_stacks; /* a set, without their addresses */
 };
 
 static void
@@ -75,6 +81,9 @@ add_wait (CprofDependencies *self, unsigned list, const CprofEvent *event)
     .is_preempted = list == SWITCHES && (event->flags & CPROF_WAS_PREEMPTED),
   };
 
+  if (list == HOOKED_WAITS && wait.stack != CPROF_NONE)
+    cprof_pair_map_add (&self->hooked_stacks,
+                        cprof_catalog_interned_stack (self->catalog, wait.stack), 0, 0);
   append (&self->threads[event->thread], list, &wait, sizeof wait);
 }
 
@@ -146,6 +155,34 @@ sort_lists (CprofDependencies *self, unsigned first, unsigned last)
     for (unsigned list = first; list <= last; list++)
       if (self->threads[i].lists[list] != NULL)
         g_array_sort (self->threads[i].lists[list], compare_times);
+}
+
+static gboolean
+is_inside_a_hook (const CprofDependencies *self, uint32_t stack)
+{
+  for (stack = cprof_catalog_interned_stack (self->catalog, stack); stack != CPROF_NONE;
+       stack = cprof_catalog_stack (self->catalog, stack)->parent)
+    if (cprof_pair_map_find (&self->hooked_stacks, stack, 0) != CPROF_NONE)
+      return TRUE;
+  return FALSE;
+}
+
+/* The hooks have the exact times of the waits that they saw, so estimates of those only mislead. */
+static void
+drop_estimates (CprofDependencies *self, GArray *list)
+{
+  guint n_kept = 0;
+
+  if (list == NULL || self->hooked_stacks.n_used == 0)
+    return;
+  for (guint i = 0; i < list->len; i++)
+    {
+      CprofWaitReason wait = g_array_index (list, CprofWaitReason, i);
+
+      if (wait.end_ns - wait.start_ns >= MIN_SURE_LOOK_NS || !is_inside_a_hook (self, wait.stack))
+        g_array_index (list, CprofWaitReason, n_kept++) = wait;
+    }
+  g_array_set_size (list, n_kept);
 }
 
 /* The number of items whose time is at most @time_ns. */
@@ -287,6 +324,11 @@ cprof_dependencies_new (CprofTrace *trace, const CprofProgress *progress, GError
 
   if (!cprof_trace_replay (trace, NULL, &self->sink, progress, error))
     return NULL;
+  for (uint32_t i = 0; i < self->n_threads; i++)
+    {
+      drop_estimates (self, self->threads[i].lists[BLOCKED_CALLS]);
+      drop_estimates (self, self->threads[i].lists[WAIT_STACKS]);
+    }
   sort_lists (self, 0, N_LISTS - 1);
   add_flows (self);
   return g_steal_pointer (&self);
@@ -307,6 +349,7 @@ clear_dependencies (gpointer data)
     for (unsigned list = 0; list < N_LISTS; list++)
       g_clear_pointer (&self->threads[i].lists[list], g_array_unref);
   g_free (self->threads);
+  cprof_pair_map_clear (&self->hooked_stacks);
   g_clear_pointer (&self->flow_ends, g_array_unref);
   cprof_trace_unref (self->trace);
 }

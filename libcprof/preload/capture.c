@@ -68,8 +68,8 @@ copy_page_by_page (uint64_t *out, uintptr_t sp, size_t size)
 
 /* A fiber's stack has an unknown end, and even a thread's own may have guard pages within. So the
  * kernel reads it, and stops at the first page that it cannot. */
-static size_t
-copy_stack (uint64_t *out, const CprofHostThread *thread, uintptr_t sp, size_t room)
+size_t
+cprof_capture_stack (uint64_t *out, const CprofHostThread *thread, uintptr_t sp, size_t room)
 {
   size_t to_end = thread->stack_end - sp, size = to_end < room ? to_end : room;
   size_t first = SMALLEST_PAGE - sp % SMALLEST_PAGE;
@@ -93,7 +93,7 @@ cprof_capture (uint64_t *out, const CprofHostThread *thread, const ucontext_t *c
 
   *out++ = PERF_SAMPLE_REGS_ABI_64;
   out = copy_registers (out, context);
-  size = copy_stack (out + 1, thread, CONTEXT_SP (context), stack_bytes);
+  size = cprof_capture_stack (out + 1, thread, CONTEXT_SP (context), stack_bytes);
   *out++ = size;
   out += size / 8;
   if (size > 0)

@@ -21,7 +21,8 @@
   for (const CprofFeature *const *at = features, *(feature); at < features + N_FEATURES; at++)     \
     if (((feature) = *at) != NULL && ((feature)->flag & (flags)) && (feature)->function != NULL)
 
-static const CprofFeature *const features[] = { &cprof_timers_feature, &cprof_heap_feature };
+static const CprofFeature *const features[] = { &cprof_timers_feature, &cprof_heap_feature,
+                                                &cprof_locks_feature };
 #define N_FEATURES (sizeof features / sizeof (void *))
 
 /* glibc has pthread_atfork() only as a stub that each program links.
@@ -127,8 +128,11 @@ cprof_host_begin_thread (CprofHostThread *thread, bool is_forked)
 void
 cprof_host_end_thread (CprofHostThread *thread)
 {
-  FOREACH_FEATURE (feature, cprof_host.features, end_thread)
+  /* The timers come last, since they tell the collector that the thread is gone. */
+  FOREACH_FEATURE (feature, cprof_host.features & ~(uint32_t) CPROF_FEATURE_TIMERS, end_thread)
   feature->end_thread (thread);
+  if (cprof_host_has (CPROF_FEATURE_TIMERS))
+    cprof_timers_feature.end_thread (thread);
 }
 
 void

@@ -36,8 +36,11 @@ struct CprofHostThread
 
   void *function; /* what the host asked the thread to run */
   void *data;
+  uint32_t creator_tid; /* these two only for the locks, and 0 if unknown */
+  uint64_t created_ns;
 
   CprofThreadTimer timer;
+  CprofThreadLocks locks;
 };
 
 /* Each function may be NULL. */
@@ -63,6 +66,7 @@ extern const CprofFeature cprof_timers_feature;
 /* Only a library that is built with such a feature has it. */
 #define CPROF_OPTIONAL __attribute__ ((weak, visibility ("hidden")))
 extern const CprofFeature cprof_heap_feature CPROF_OPTIONAL;
+extern const CprofFeature cprof_locks_feature CPROF_OPTIONAL;
 
 typedef struct
 {

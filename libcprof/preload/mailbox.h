@@ -4,6 +4,7 @@
  * which would block a ring of bytes for good; here it only ties up one slot. */
 #pragma once
 
+#include "preload/lock-notes.h"
 #include "preload/reason.h"
 #include "preload/records.h"
 
@@ -37,6 +38,7 @@ typedef enum
 {
   CPROF_FEATURE_TIMERS = 1 << 0,
   CPROF_FEATURE_HEAP = 1 << 1,
+  CPROF_FEATURE_LOCKS = 1 << 2,
 } CprofFeatureFlags;
 
 /* The programs that were left alone for one reason. */
@@ -57,9 +59,10 @@ typedef struct
   uint32_t stack_bytes;
   uint32_t n_slots;
   uint32_t is_closed;
-  uint64_t other_bytes; /* what the features map besides */
-  char heap_path[48];   /* opens the CprofHeapArea */
-  uint64_t n_lost;      /* samples that found no free slot */
+  uint64_t other_bytes;      /* what the features map besides */
+  char heap_path[48];        /* opens the CprofHeapArea */
+  uint64_t lock_ring_offset; /* from the start of the mailbox, or 0 */
+  uint64_t n_lost;           /* samples that found no free slot */
   CprofReasonNote notes[CPROF_N_REASONS];
   uint32_t states[CPROF_MAILBOX_MAX_SLOTS];
 } CprofMailbox;

@@ -40,9 +40,7 @@ preload_options = {
   'install_dir': preload_install_dir,
 }
 preload_library = shared_module('cprof-timers', preload_sources, kwargs: preload_options)
-heap_library = shared_module(
-  'cprof-heap',
-  preload_sources,
+heap_sources = files(
   'frame-rule.c',
   'heap-blocks.c',
   'heap-events.c',
@@ -52,8 +50,22 @@ heap_library = shared_module(
   'heap-new.c',
   'heap.c',
   'walk.c',
-  kwargs: preload_options,
 )
+heap_library = shared_module('cprof-heap', preload_sources, heap_sources, kwargs: preload_options)
+
+lock_sources = files('lock-joins.c', 'lock-mutexes.c', 'lock-signals.c', 'locks.c')
+lock_options = preload_options
+if host_machine.cpu_family() == 'x86_64'
+  lock_options += {
+    'link_args': preload_options['link_args']
+    + ['-Wl,--version-script=' + meson.current_source_dir() / 'locks.map'],
+    'link_depends': 'locks.map',
+  }
+endif
+lock_libraries = [
+  shared_module('cprof-locks', preload_sources, lock_sources, kwargs: lock_options),
+  shared_module('cprof-heap-locks', preload_sources, heap_sources, lock_sources, kwargs: lock_options),
+]
 
 # Where `cprof record` looks for it. The relative path holds even if the prefix is moved.
 preload_from_bindir = get_option('prefix') / preload_install_dir

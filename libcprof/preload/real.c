@@ -25,6 +25,7 @@ typedef struct
   const uint16_t *versions;
   const uint32_t *gnu_hash;
   const uint32_t *sysv_hash;
+  bool wants_old;
 } Tables;
 
 static const struct link_map *
@@ -73,8 +74,10 @@ read_tables (const struct link_map *object)
 static bool
 defines (const Tables *tables, uint32_t index, const char *name)
 {
+  uint16_t version = tables->versions != NULL ? tables->versions[index] : VER_NDX_GLOBAL;
+
   return tables->symbols[index].st_shndx != SHN_UNDEF
-         && (tables->versions == NULL || !(tables->versions[index] & VERSION_IS_HIDDEN))
+         && (version <= VER_NDX_GLOBAL || ((version & VERSION_IS_HIDDEN) != 0) == tables->wants_old)
          && strcmp (tables->strings + tables->symbols[index].st_name, name) == 0;
 }
 
@@ -126,15 +129,16 @@ search (const Tables *tables, const char *name)
 }
 
 static void *
-search_from (const struct link_map *object, const char *name)
+search_from (const struct link_map *object, const char *name, bool wants_old)
 {
   for (; object != NULL; object = object->l_next)
     {
       Tables tables = read_tables (object);
-      uint32_t index = search (&tables, name);
+      uint32_t index;
       void *address;
 
-      if (index == 0)
+      tables.wants_old = wants_old;
+      if ((index = search (&tables, name)) == 0)
         continue;
       address = (void *) (object->l_addr + tables.symbols[index].st_value);
       return ELF64_ST_TYPE (tables.symbols[index].st_info) == STT_GNU_IFUNC
@@ -148,7 +152,7 @@ void *
 cprof_real_find (CprofReal *real)
 {
   const struct link_map *own = own_object ();
-  void *address = own != NULL ? search_from (own->l_next, real->name) : NULL;
+  void *address = own != NULL ? search_from (own->l_next, real->name, real->is_old) : NULL;
 
   __atomic_store_n (&real->address, address, __ATOMIC_RELAXED);
   return address;
@@ -164,7 +168,7 @@ cprof_real_find_all (void)
 void *
 cprof_real_first (const char *name)
 {
-  return search_from (first_object (), name);
+  return search_from (first_object (), name, false);
 }
 
 /* Every linker puts the symbols in the first segment. */

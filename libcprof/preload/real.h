@@ -8,20 +8,27 @@
 /* Marks a function that stands in for the C library's. */
 #define CPROF_EXPORT __attribute__ ((visibility ("default")))
 
-typedef struct
+/* Its size is a multiple of its alignment, so that the linker leaves no gaps between them. */
+typedef struct __attribute__ ((aligned (32)))
 {
   const char *name;
   void *address;
+  bool is_old; /* not the default version, but the one that is kept for old programs */
 } CprofReal;
 
 /* Once in each file that calls CPROF_REAL (name). The linker gathers these for
  * cprof_real_find_all(). */
 #define CPROF_DECLARE_REAL(name) static CprofReal real_##name CPROF_REAL_ENTRY = { #name }
-#define CPROF_REAL_ENTRY __attribute__ ((used, section ("cprof_real"), aligned (16)))
+#define CPROF_REAL_ENTRY __attribute__ ((used, section ("cprof_real")))
 
 /* The default version of @name in the libraries after this one, or NULL. It works before any
  * constructor has run. */
 #define CPROF_REAL(name) ((__typeof__ (name) *) cprof_real_get (&real_##name))
+
+#define CPROF_DECLARE_OLD_REAL(name)                                                               \
+  static CprofReal old_real_##name                                                                 \
+      __attribute__ ((used, section ("cprof_real"))) = { #name, NULL, true }
+#define CPROF_OLD_REAL(name) ((__typeof__ (name) *) cprof_real_get (&old_real_##name))
 
 void *cprof_real_find (CprofReal *real);
 

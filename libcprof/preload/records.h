@@ -84,6 +84,7 @@ typedef struct
 } CprofPerfLost;
 
 /* The preloaded library's own records, numbered clear of the kernel's. */
+#define CPROF_PERF_RECORD_LOCK_STACK 61
 #define CPROF_PERF_RECORD_COMMAND 62
 #define CPROF_PERF_RECORD_STATUS 63
 /* A longer command line is cut. */

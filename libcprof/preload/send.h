@@ -51,6 +51,9 @@ void cprof_send_process (const CprofHostThread *thread);
 
 bool cprof_capture_is_readable (uintptr_t address);
 uintptr_t cprof_capture_pc (const ucontext_t *context);
+/* Copies at most @room bytes of the stack from @sp, and returns how many. */
+size_t cprof_capture_stack (uint64_t *out, const CprofHostThread *thread, uintptr_t sp,
+                            size_t room);
 /* Writes the registers and at most @stack_bytes of the stack, as a sample has them after its kernel
  * addresses. No address can make it fault. Returns the end of what it wrote. */
 uint64_t *cprof_capture (uint64_t *out, const CprofHostThread *thread, const ucontext_t *context,

@@ -1,5 +1,5 @@
 /* Gives each thread of the host a record, from its start to its end. */
-#include "preload/host.h"
+#include "preload/send.h"
 
 #include <elf.h>
 #include <pthread.h>
@@ -80,6 +80,8 @@ take_record (void *function, void *data)
     }
   thread->function = function;
   thread->data = data;
+  thread->creator_tid = cprof_host_thread != NULL ? cprof_host_thread->tid : 0;
+  thread->created_ns = cprof_host_has (CPROF_FEATURE_LOCKS) ? cprof_send_now_ns () : 0;
   return thread;
 }
 

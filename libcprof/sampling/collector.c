@@ -50,6 +50,8 @@ cprof_collector_free (CprofCollector *collector)
   if (collector == NULL)
     return;
   cprof_looker_clear (&collector->looker);
+  cprof_lock_notes_clear (&collector->locks);
+  cprof_wakes_clear (&collector->wakes);
   cprof_stacks_clear (&collector->stacks);
   cprof_task_table_clear (&collector->tasks);
   cprof_image_set_free (collector->tasks.images);
@@ -122,6 +124,15 @@ unwind_user_stack (CprofCollector *collector, CprofSeenProcess *process, const S
   cprof_unwind (arch, &process->space, &sample->registers, &sample->stack, unwound);
   if (unwound->end == CPROF_UNWOUND_UNMAPPED)
     process->next_scan_ns = now_ns + (cprof_now_ns () - now_ns) * SCAN_SHARE;
+}
+
+void
+cprof_collector_unwind (CprofCollector *collector, CprofSeenProcess *process,
+                        const CprofRegisters *registers, const CprofStackCopy *stack)
+{
+  unwind_user_stack (
+      collector, process,
+      &(Sample){ .abi = PERF_SAMPLE_REGS_ABI_64, .registers = *registers, .stack = *stack });
 }
 
 void
@@ -221,6 +232,9 @@ on_fork (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
     return;
   record.time_ns += collector->clock_offset_ns;
   task = cprof_task_table_fork (&collector->tasks, &record);
+  /* The timers do not know which thread forked, and the lock hooks then say it. */
+  if (task != NULL && !collector->locks.adds_threads)
+    cprof_wakes_start (collector, task, (pid_t) record.parent_tid, record.time_ns);
   if (task != NULL && collector->tasks.has_waits)
     {
       task->life.off_since_ns = record.time_ns;
@@ -241,6 +255,7 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
   /* The timers add the thread's last reading of its own CPU clock. */
   if (record->header.size >= WITH_ORIGIN (CprofPerfTask) + sizeof (uint64_t))
     task->life.clock_ns = *(const uint64_t *) (record + 1);
+  cprof_wakes_exit (collector, task, task->life.last_ns);
   cprof_task_table_exit (&collector->tasks, task);
 }
 
@@ -327,7 +342,10 @@ advance (CprofCollector *collector, CprofSeenThread *task, const struct perf_eve
     cprof_waits_switch_out (collector, task, time_ns,
                             header->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT);
   else
-    cprof_waits_switch_in (collector, task, time_ns);
+    {
+      cprof_wakes_resume (collector, task, time_ns);
+      cprof_waits_switch_in (collector, task, time_ns);
+    }
   task->life.last_ns = time_ns;
 }
 
@@ -344,6 +362,12 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
   if (collector->catch_up != NULL || collector->heap != NULL)
     catch_up (collector, header);
 
+  /* The waker may be any thread of the machine, which must not be taken for one of ours. */
+  if (channel == CPROF_CHANNEL_WAKES && header->type == PERF_RECORD_SAMPLE)
+    {
+      cprof_wakes_add_sample (collector, header);
+      return;
+    }
   if (handlers[header->type].needs_task)
     {
       memcpy (&origin, (const char *) header + cprof_perf_origin_offset (header), sizeof origin);

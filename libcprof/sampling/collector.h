@@ -1,8 +1,10 @@
 /* The collector: turns records in perf's layout, in time order, into the trace's. */
 #pragma once
 
+#include "sampling/lock-notes.h"
 #include "sampling/stacks.h"
 #include "sampling/waits.h"
+#include "sampling/wakes.h"
 
 /* A record's size has 16 bits. */
 #define CPROF_MAX_STACK_BYTES (63 * 1024)
@@ -12,6 +14,7 @@ enum
 {
   CPROF_CHANNEL_WAIT_STACKS = CPROF_MAX_EVENTS, /* samples of context switches */
   CPROF_CHANNEL_TASKS,                          /* mappings, names, forks, exits and switches */
+  CPROF_CHANNEL_WAKES,                          /* samples of sched_waking */
   CPROF_N_CHANNELS,
 };
 
@@ -38,6 +41,8 @@ struct CprofCollector
   CprofStacks stacks;
   CprofSampleTotals tallies[CPROF_N_CHANNELS];
   CprofWaits waits;
+  CprofLockNotes locks;
+  CprofWakes wakes;
   CprofLooker looker;
   pid_t only_pid;          /* if not 0, other processes are ignored */
   pid_t own_tid;           /* is ignored */
@@ -57,6 +62,9 @@ void cprof_collector_free (CprofCollector *collector);
 /* Takes one record, aligned to 8 bytes, of @header's size. It ignores one that is malformed. */
 void cprof_collector_add (CprofCollector *collector, unsigned channel,
                           const struct perf_event_header *header);
+/* Unwinds a stack of 64-bit code into collector->unwound. */
+void cprof_collector_unwind (CprofCollector *collector, CprofSeenProcess *process,
+                             const CprofRegisters *registers, const CprofStackCopy *stack);
 void cprof_collector_write_sample (CprofCollector *collector, unsigned channel,
                                    const CprofSeenThread *task, uint64_t time_ns, uint32_t stack,
                                    uint64_t weight);

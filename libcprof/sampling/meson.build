@@ -15,6 +15,8 @@ sampling_sources = files(
   'image.c',
   'left-alone.c',
   'life.c',
+  'lock-notes.c',
+  'lock-ring.c',
   'look.c',
   'lost-file.c',
   'overhead.c',
@@ -37,4 +39,5 @@ sampling_sources = files(
   'wait-looks.c',
   'wait-poller.c',
   'waits.c',
+  'wakes.c',
 )

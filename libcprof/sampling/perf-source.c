@@ -242,6 +242,15 @@ plan (PerfSource *self, const CprofSourceOptions *options, CprofCollector *colle
       ring_bytes[CPROF_CHANNEL_WAIT_STACKS] = ring_bytes_for (BURSTY_RING_BYTES);
     }
 
+  attr = &self->attrs[CPROF_CHANNEL_WAKES];
+  if (options->wants_wakes && may_see_kernel
+      && cprof_wakes_find_tracepoint (&collector->wakes, attr))
+    {
+      set_common (attr, options);
+      attr->sample_type |= PERF_SAMPLE_RAW;
+      ring_bytes[CPROF_CHANNEL_WAKES] = ring_bytes_for (SWITCH_RING_BYTES);
+    }
+
   attr = &self->attrs[CPROF_CHANNEL_TASKS];
   *attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
                                     .size = sizeof *attr,

@@ -60,6 +60,7 @@ with_defaults (const CprofSessionOptions *given)
   source->follows_rate = source->period_ns != 0 && source->period_count == 0;
   if (source->period_ns == 0)
     source->period_ns = CPROF_DEFAULT_PERIOD_NS;
+  source->wants_wakes = (options.hooks & CPROF_FEATURE_LOCKS) != 0 && !source->no_waits;
   source->stack_bytes = (source->stack_bytes + 7) & ~7U;
   return options;
 }
@@ -257,6 +258,22 @@ uses_perf (const CprofSession *session)
 {
   return session->source != NULL && session->source != cprof_empty_source ()
          && !session->uses_timers;
+}
+
+static void
+open_locks (CprofSession *session)
+{
+  if (session->options.source.pid != 0)
+    cprof_session_warn (session, "locks",
+                        "the holders of locks are not recorded, since a running process cannot be "
+                        "hooked; start it with `cprof record --locks -- COMMAND`");
+  if (session->mailbox == NULL)
+    return;
+  session->collector->locks.ring = cprof_timer_source_lock_ring (session->mailbox);
+  session->collector->locks.adds_threads = session->uses_timers;
+  cprof_writer_add (session->writer, &(CprofRecord){ .kind = CPROF_RECORD_PROPERTY,
+                                                     .name = cprof_bytes ("record.locks"),
+                                                     .text = cprof_bytes ("hooked") });
 }
 
 static bool
@@ -477,6 +494,8 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
     cprof_session_warn (self, "heap",
                         "the heap is not recorded, since the allocator of a running process cannot "
                         "be reached; start it with `cprof record --heap -- COMMAND`");
+  if (options->hooks & CPROF_FEATURE_LOCKS)
+    open_locks (self);
   describe (self);
   if (self->source != NULL && !self->source->has_waits && !options->source.no_waits)
     self->poller = cprof_wait_poller_new (self->collector, options->source.pid);
@@ -609,6 +628,12 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
                         "CPU %d was added while recording, so what ran there has no samples and "
                         "reads as waiting; record again",
                         missed_cpu);
+  if (collector->locks.ring != NULL && collector->locks.ring->n_lost > 0)
+    cprof_session_warn (session, "locks.lost",
+                        "%" PRIu64
+                        " notes of lock waits were lost because cprof could not keep up, "
+                        "so the time lost to locks reads too low; leave it a free CPU",
+                        collector->locks.ring->n_lost);
   if (total->n_throttled > 0)
     cprof_session_warn (session, "throttled",
                         "the kernel throttled sampling %" PRIu64 " times; lower the rate",

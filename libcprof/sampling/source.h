@@ -20,6 +20,7 @@ typedef struct
   bool follows_rate;
   uint32_t stack_bytes; /* or 0 for as much as there is room for */
   bool no_waits;
+  bool wants_wakes; /* from the kernel, if it allows that */
 } CprofSourceOptions;
 
 /* What an event had counted when it was last read. */
@@ -85,5 +86,7 @@ void cprof_timer_source_drain_beside (CprofSampleSource *source, CprofSampleSour
 const char *cprof_timer_source_address (const CprofSampleSource *source);
 /* The command can write to it, so nothing in it is to be trusted. */
 CprofMailbox *cprof_timer_source_mailbox (const CprofSampleSource *source);
+/* Likewise; NULL without CPROF_FEATURE_LOCKS. */
+CprofLockRing *cprof_timer_source_lock_ring (const CprofSampleSource *source);
 /* The kernel's tick: no CPU timer fires more often. */
 uint64_t cprof_timer_floor_ns (void);

@@ -32,6 +32,7 @@ typedef struct
   int fd;
   CprofMailbox *mailbox;
   size_t size;
+  size_t ring_offset; /* of the locks' notes, or 0 */
   uint32_t n_slots;
   uint32_t stack_bytes;
   char address[48];
@@ -73,8 +74,11 @@ deliver (TimerSource *self, uint32_t index, CprofCollector *collector)
 
       if (header->size == 0 || header->size % 8 != 0 || header->size > size - offset)
         break;
-      cprof_collector_add (collector, header->type == PERF_RECORD_SAMPLE ? 0 : CPROF_CHANNEL_TASKS,
-                           header);
+      if (header->type == CPROF_PERF_RECORD_LOCK_STACK)
+        cprof_lock_ring_add_stack (collector, header);
+      else
+        cprof_collector_add (collector,
+                             header->type == PERF_RECORD_SAMPLE ? 0 : CPROF_CHANNEL_TASKS, header);
       offset += header->size;
     }
 }
@@ -105,7 +109,11 @@ deliver_until (CprofCollector *collector, uint64_t time_ns, void *data)
   if (time_ns > self->gathered_ns)
     gather (self);
   while (self->next_ready < self->n_ready && self->ready[self->next_ready].time_ns <= time_ns)
-    deliver (self, self->ready[self->next_ready++].index, collector);
+    {
+      cprof_lock_ring_read (collector, self->ready[self->next_ready].time_ns);
+      deliver (self, self->ready[self->next_ready++].index, collector);
+    }
+  cprof_lock_ring_read (collector, time_ns < self->gathered_ns ? time_ns : self->gathered_ns);
 }
 
 static void
@@ -228,6 +236,11 @@ cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
   self->n_slots = n_slots < CPROF_MAILBOX_MAX_SLOTS ? n_slots : CPROF_MAILBOX_MAX_SLOTS;
   self->stack_bytes = options->stack_bytes != 0 ? options->stack_bytes : CPROF_MAX_STACK_BYTES;
   self->size = sizeof *self->mailbox + self->n_slots * cprof_mailbox_slot_size (self->stack_bytes);
+  if (features & CPROF_FEATURE_LOCKS)
+    {
+      self->ring_offset = (self->size + _Alignof(CprofLockRing) - 1) & -_Alignof(CprofLockRing);
+      self->size = self->ring_offset + sizeof (CprofLockRing);
+    }
   result = make_mailbox (self);
   if (result != 0)
     {
@@ -241,6 +254,7 @@ cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
   self->mailbox->period_ns = options->period_ns;
   self->mailbox->stack_bytes = self->stack_bytes;
   self->mailbox->n_slots = self->n_slots;
+  self->mailbox->lock_ring_offset = self->ring_offset;
   /* A path, unlike an inherited descriptor, survives a program that closes them all. */
   snprintf (self->address, sizeof self->address, "/proc/%d/fd/%d", getpid (), self->fd);
   *source = &self->source;
@@ -257,6 +271,15 @@ CprofMailbox *
 cprof_timer_source_mailbox (const CprofSampleSource *source)
 {
   return ((const TimerSource *) source)->mailbox;
+}
+
+CprofLockRing *
+cprof_timer_source_lock_ring (const CprofSampleSource *source)
+{
+  const TimerSource *self = (const TimerSource *) source;
+
+  return self->ring_offset != 0 ? (CprofLockRing *) ((char *) self->mailbox + self->ring_offset)
+                                : NULL;
 }
 
 uint64_t

@@ -89,8 +89,8 @@ static const Case cases[] = {
     "[{'ph':'i','name':'m','ts':2},{'ph':'C','name':'q','ts':0,'args':{'value':1.5}},"
     "{'ph':'C','name':'pets','ts':1,'args':{'cats':'2','dogs':NaN}}]",
     "plot q@0 1.5\nplot pets cats@1000 2\nplot pets dogs@1000 nan\nmark m@2000\n" },
-  { "kinds-left-out", "[" X ("a", 0, 1) "{'ph':'s'},{'ph':'f'},{'ph':'s'}]", "a@0-1000\n",
-    "line 2, column 1: cprof does not show every kind of event; skipped 3 (1 \"f\", 2 \"s\")" },
+  { "kinds-left-out", "[" X ("a", 0, 1) "{'ph':'O'},{'ph':'N'},{'ph':'O'}]", "a@0-1000\n",
+    "line 2, column 1: cprof does not show every kind of event; skipped 3 (1 \"N\", 2 \"O\")" },
   { "samples",
     "{'samples':[{'ts':2,'sf':2.0,'weight':'3'},{'ts':1,'sf':'1'},\n{'ts':3,'sf':9},{'ts':4,'sf':3}],"
     "'traceEvents':[{'ph':'P','ts':5,'stack':['main','g']}],"

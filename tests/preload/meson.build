@@ -15,6 +15,7 @@ test(
     cprof_exe,
     preload_library,
     heap_library,
+    lock_libraries,
     executable('host', host_sources, kwargs: host_options),
     executable('host-static', host_sources, link_args: '-static', kwargs: host_options),
   ],

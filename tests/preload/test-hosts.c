@@ -14,6 +14,7 @@ typedef struct
 static const Method methods[] = {
   { "timers", "--timers", TRUE },
   { "heap", "--heap=all", FALSE },
+  { "locks", "--locks", FALSE },
 };
 
 typedef struct

@@ -30,12 +30,23 @@ static const CprofTableColumn place_columns[] = {
   { NULL },
 };
 
+static CprofCell
+get_command (const CprofTable *table, const void *thread)
+{
+  uint32_t process = cprof_catalog_thread (table->catalog, *(const uint32_t *) thread)->process;
+
+  return cprof_cell_text (g_hash_table_lookup (
+      ((const CprofCriticalPath *) table->scope.parent)->commands, GUINT_TO_POINTER (process)));
+}
+
 static const CprofTableColumn thread_columns[] = {
   TIME_COLUMNS,
   { "start_ns", N_ ("From"), CPROF_COLUMN_MOMENT, AT (start_ns) },
   { "pid", NULL, CPROF_COLUMN_ID, AT (thread), cprof_get_thread_pid },
   { "tid", N_ ("Id"), CPROF_COLUMN_ID, AT (thread), cprof_get_tid },
   { "name", N_ ("Name"), CPROF_COLUMN_NAME, AT (thread), cprof_get_thread_name },
+  { "command", N_ ("Command"), CPROF_COLUMN_TEXT, AT (thread), get_command,
+    CPROF_COLUMN_OF_PROCESS },
   { NULL },
 };
 

@@ -15,10 +15,11 @@ foreach name : ['python', 'stacks']
   )
 endforeach
 
+overhead_script = find_program('overhead.py')
 foreach name : ['switches', 'overhead']
   benchmark(
     'sampling-' + name,
-    find_program('overhead.py'),
+    overhead_script,
     args: [name, meson.project_build_root()],
     depends: [cprof_exe, preload_library, perf_workload] + sampling_programs,
     kwargs: bench_defaults,

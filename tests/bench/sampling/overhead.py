@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What recording costs the program, as medians: `overhead.py switches|overhead BUILD [ROUNDS]`."""
+"""What recording costs the program, as medians: `overhead.py switches|overhead|locks BUILD [ROUNDS]`."""
 
 import os
 import pathlib
@@ -46,10 +46,34 @@ def measure(script: str, recorders: list[list[str]], n_rounds: int) -> list[tupl
     ]
 
 
+def compare_locks(build: str, n_rounds: int) -> None:
+    program = f"{build}/tests/bench/locks/bench-locks"
+    plain = [f"{build}/cli/cprof", "record", "--"]
+    hooked = [*plain[:-1], "--locks", "--"]
+    for name in ["alone", "threaded"]:
+        command = [program, name, str(scaled(5000000))]
+        runs = [
+            [float(subprocess.check_output(way + command, stderr=subprocess.DEVNULL)) for way in [[], hooked]]
+            for _ in range(n_rounds)
+        ]
+        bare, ours = map(statistics.median, zip(*runs))
+        print(f"uncontended pair, {name}: {bare:.1f} ns bare; over bare {ours / bare:.2f}")
+
+    scripts = {"pool": f"'{program}' pool {scaled(100000)}", "hot lock": f"'{program}' hot {scaled(4000000)}"}
+    if shutil.which("redis-server") is not None:
+        scripts["redis"] = real_programs()["redis-server"]
+    for name, script in scripts.items():
+        (without, _), (with_locks, _) = measure(script, [plain, hooked], n_rounds)
+        print(f"{name}: {without:.2f} s recorded; with --locks {with_locks / without:.2f}", flush=True)
+
+
 def main(mode: str, build: str, n_rounds: int) -> None:
     cprof = [f"{build}/cli/cprof", "record", "--"]
     perf = ["perf", "record", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock", "-F", "1000"]
     refused = [f"{build}/tests/perf/workload", "refuse", "13", *cprof]
+    if mode == "locks":
+        compare_locks(build, n_rounds)
+        return
     if mode == "switches":
         cpu = min(os.sched_getaffinity(0))
         script = f"taskset -c {cpu} '{build}/tests/sampling/switches' rally {scaled(100000)}"
