@@ -236,7 +236,6 @@ cprof_walk (CprofWalker *walker, const CprofWalkStart *start)
   catch_up (walker);
   n_left = walker->is_reusable ? walker->n_frames : 0;
   walker->is_reusable = true;
-  walker->is_whole = false;
   walker->probed_page = 0;
 
   while (n_found < CPROF_HEAP_MAX_FRAMES)
@@ -246,7 +245,6 @@ cprof_walk (CprofWalker *walker, const CprofWalkStart *start)
 
       if (meets_last (walker->frames, &n_left, &at) && n_left + n_found <= CPROF_HEAP_MAX_FRAMES)
         {
-          walker->is_whole = true;
           keep_found (walker, n_left, n_found);
           return;
         }
@@ -260,13 +258,18 @@ cprof_walk (CprofWalker *walker, const CprofWalkStart *start)
       n_found += n_found > 0
                  || (at.caller != 0 ? at.pc + 1 == at.caller
                                     : !cprof_loaded_object_holds (&library, at.pc));
-      if (!step_out (walker, frame, step, &at))
+      /* These ends depend on nothing that a later walk fails to check. */
+      if ((step.flags & CPROF_STEP_IS_OUTERMOST)
+          || ((step.flags & CPROF_STEP_USES_FP) && at.fp == 0))
         {
           walker->is_whole = step.flags & CPROF_STEP_IS_OUTERMOST;
-          break;
+          keep_found (walker, 0, n_found);
+          return;
         }
+      if (!step_out (walker, frame, step, &at))
+        break;
     }
-  walker->is_reusable &= walker->is_whole;
+  walker->is_reusable = walker->is_whole = false;
   keep_found (walker, 0, n_found);
 }
 

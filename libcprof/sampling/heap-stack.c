@@ -9,10 +9,11 @@
 static const CprofMapping *
 find_code (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t address)
 {
-  const CprofMapping *mapping = cprof_space_find (&process->space, address);
+  const CprofMapping *mapping =
+      process != NULL ? cprof_space_find (&process->space, address) : NULL;
   uint64_t now_ns;
 
-  if (mapping != NULL || (now_ns = cprof_now_ns ()) < process->next_scan_ns)
+  if (mapping != NULL || process == NULL || (now_ns = cprof_now_ns ()) < process->next_scan_ns)
     return mapping;
   cprof_task_table_scan (tasks, process);
   mapping = cprof_space_find (&process->space, address);
@@ -21,12 +22,24 @@ find_code (CprofTaskTable *tasks, CprofSeenProcess *process, uint64_t address)
   return mapping;
 }
 
+/* The first code of the loader, and of some programs, has no rule to tell the host so. */
+static bool
+is_entry (CprofCollector *collector, pid_t pid, uint64_t address)
+{
+  const CprofMapping *mapping = find_code (
+      &collector->tasks, cprof_map_find (&collector->tasks.processes, pid)->pointer, address);
+  const CprofRule *rule = mapping != NULL && mapping->image != NULL
+                              ? cprof_image_rule (mapping->image, address - mapping->bias)
+                              : NULL;
+
+  return rule != NULL && cprof_rule_kind (rule) == CPROF_RULE_OUTERMOST;
+}
+
 static uint32_t
 intern (CprofCollector *collector, pid_t pid, uint32_t parent, uint64_t address, bool *is_known)
 {
   CprofSeenProcess *process = cprof_map_find (&collector->tasks.processes, pid)->pointer;
-  const CprofMapping *mapping =
-      process != NULL ? find_code (&collector->tasks, process, address) : NULL;
+  const CprofMapping *mapping = find_code (&collector->tasks, process, address);
 
   *is_known = mapping != NULL;
   /* It is no code, so the frames beyond it were guesses. */
@@ -46,8 +59,10 @@ cprof_heap_stacks_update (CprofHeapStacks *stacks, CprofHeapLaneStack *stack, pi
   if (record->n_kept > stack->n_frames || record->n_kept + n_addresses > CPROF_HEAP_MAX_FRAMES)
     return 0;
   if (record->n_kept == 0)
-    *ids =
-        record->flags & CPROF_HEAP_IS_CUT ? cprof_stacks_truncated (&stacks->collector->stacks) : 0;
+    *ids = (record->flags & CPROF_HEAP_IS_CUT)
+                   && (n_addresses == 0 || !is_entry (stacks->collector, pid, addresses[0]))
+               ? cprof_stacks_truncated (&stacks->collector->stacks)
+               : 0;
   stack->n_frames = record->n_kept + n_addresses;
 
   id = *ids;

@@ -83,6 +83,13 @@ test_allocator (gconstpointer data)
   g_assert_cmpfloat (recording_totals (operators, "by_operators").n_temporary, ==, 12);
   g_assert_cmpfloat (recording_totals (operators, "by_operators").left_bytes, ==, 2000);
   assert_counts_match_blocks (operators);
+  /* The C++ library allocates before main(), below the loader. */
+  RECORDING_FOREACH (operators, block)
+  {
+    g_autofree char *stack = recording_stack (operators, block);
+
+    g_assert_null (strstr (stack, "[truncated]"));
+  }
 }
 
 /* In the rest, @data is an option that chooses how the CPU is sampled. */
