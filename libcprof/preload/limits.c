@@ -11,7 +11,7 @@
 
 CPROF_DECLARE_REAL (mlockall);
 CPROF_DECLARE_REAL (prctl);
-CPROF_DECLARE_REAL (setrlimit64);
+CPROF_DECLARE_REAL (prlimit64);
 CPROF_DECLARE_REAL (syscall);
 
 static void
@@ -66,25 +66,37 @@ mlockall (int flags)
 }
 
 CPROF_EXPORT int
-setrlimit64 (__rlimit_resource_t resource, const struct rlimit64 *limit)
+prlimit64 (pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *limit,
+           struct rlimit64 *old)
 {
   long result;
 
-  if (resource == RLIMIT_AS && cprof_host_has (~0U) && !cprof_host_is_borrowed ()
+  if (resource == RLIMIT_AS && limit != NULL && cprof_host_has (~0U)
+      && (pid == 0 || (uint32_t) pid == cprof_host.pid) && !cprof_host_is_borrowed ()
       && !cprof_host_fits_in (limit->rlim_cur))
     cprof_host_withdraw (CPROF_REASON_ADDRESS_SPACE);
-  if (CPROF_REAL (setrlimit64) != NULL)
-    return CPROF_REAL (setrlimit64) (resource, limit);
+  if (CPROF_REAL (prlimit64) != NULL)
+    return CPROF_REAL (prlimit64) (pid, resource, limit, old);
 
   /* musl has no function of this name. */
-  result = CPROF_SYSCALL (SYS_prlimit64, 0, resource, limit, NULL);
+  result = CPROF_SYSCALL (SYS_prlimit64, pid, resource, limit, old);
   if (result < 0)
     errno = -result;
   return result < 0 ? -1 : 0;
 }
 
-/* With 64-bit offsets the header gives setrlimit() the symbol above, so the plain one needs a
- * label. */
+CPROF_EXPORT int
+setrlimit64 (__rlimit_resource_t resource, const struct rlimit64 *limit)
+{
+  return prlimit64 (0, resource, limit, NULL);
+}
+
+/* With 64-bit offsets the header gives the plain functions the symbols above, so they need labels.
+ */
+CPROF_EXPORT int cprof_plain_prlimit (pid_t pid, enum __rlimit_resource resource,
+                                      const struct rlimit64 *limit,
+                                      struct rlimit64 *old) __asm__("prlimit")
+    __attribute__ ((alias ("prlimit64"), nothrow, leaf));
 CPROF_EXPORT int cprof_plain_setrlimit (__rlimit_resource_t resource,
                                         const struct rlimit64 *limit) __asm__("setrlimit")
     __attribute__ ((alias ("setrlimit64"), nothrow, leaf, nonnull));

@@ -198,7 +198,7 @@ run_limited (void)
 {
   void *block = in_parent ();
 
-  setrlimit (RLIMIT_AS, &(struct rlimit){ 256 << 20, 256 << 20 });
+  prlimit (0, RLIMIT_AS, &(struct rlimit){ 256 << 20, 256 << 20 }, NULL);
   free (block);
 }
 
