@@ -109,9 +109,12 @@ choose_pool (CprofHeapThread *thread, const char *name, uint64_t hash)
 void
 cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size, const void *caller)
 {
-  CprofHeapThread *thread = cprof_heap_enter ();
+  CprofHeapThread *thread;
 
-  if (thread == NULL)
+  /* A pool may be emptied without a word. The collector would notice only if this is sampled. */
+  if (cprof_heap_host.interval != 0)
+    cprof_preloaded_pool_free (pool, block);
+  if ((thread = cprof_heap_enter ()) == NULL)
     return;
   thread->latest_pooled = (uintptr_t) block;
   if (draw (thread, &thread->pool_distance, size))

@@ -155,6 +155,8 @@ end_heap (CprofHeapSource *self, Heap *heap, uint32_t flags)
   account (self, heap);
   for (const Lane *lane = heap->lanes; lane != NULL; lane = lane->next)
     flags |= __atomic_load_n (&lane->shared->is_cut, __ATOMIC_RELAXED) ? CPROF_HEAP_END_CUT : 0;
+  /* Nothing tells whose thread it was that had no lane. */
+  flags |= cprof_heap_source_gaps (self).is_crowded ? CPROF_HEAP_END_LOST : 0;
   cprof_heap_ledger_end (&heap->ledger, flags | (heap->n_lost > 0 ? CPROF_HEAP_END_LOST : 0));
   heap->has_ended = true;
 }

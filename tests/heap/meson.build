@@ -1,6 +1,5 @@
 # The programs that get profiled: optimised, but with every call and every frame kept.
 heap_args = ['-O2', '-g', '-fomit-frame-pointer', '-fno-optimize-sibling-calls', '-fno-builtin']
-heap_c_args = heap_args + cc.get_supported_arguments('-fno-ipa-icf', '-fno-ipa-cp', '-fno-ipa-sra')
 unsanitized = { 'override_options': ['b_sanitize=none', 'b_lto=false'] }
 
 add_languages('cpp', native: false)
@@ -11,7 +10,7 @@ heap_programs = [
     'workload-stacks.c',
     # Not the whole library, which may be built with a sanitizer.
     meson.project_source_root() / 'libcprof/record/pools.c',
-    c_args: heap_c_args,
+    c_args: heap_args,
     include_directories: public_include,
     dependencies: [threads_dep, dl_dep],
     kwargs: unsanitized,

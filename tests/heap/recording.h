@@ -47,7 +47,8 @@ Totals recording_totals (const Recording *self, const char *place);
 char *recording_stack (const Recording *self, const Block *block);
 
 #define RECORDING_FOREACH(self, block)                                                             \
-  for (const Block *block = (Block *) (self)->blocks->data, *end = (block) + (self)->blocks->len;  \
+  for (const Block *(block) = (Block *) (self)->blocks->data,                                      \
+                   *end = (block) + (self)->blocks->len;                                           \
        (block) < end; (block)++)
 
 void cprof_test_add_heap_recording (void);

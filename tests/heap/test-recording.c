@@ -235,10 +235,10 @@ test_pools (void)
   g_autoptr (GString) left = g_string_new (NULL);
 
   assert_clean (recording);
-  assert_place (recording, "pooled", 3, 14 * MIB, 10 * MIB);
+  assert_place (recording, "pooled", 4, 18 * MIB, 10 * MIB);
   assert_place (recording, "in_parent", 1, 4 * MIB, 4 * MIB);
   RECORDING_FOREACH (recording, block)
-  if (!block->is_freed && block->alloc.site != CPROF_NONE)
+  if (!block->is_freed && block->alloc.site != CPROF_NONE && block->alloc.bytes > 0)
     g_string_append_printf (left, "%s %d;",
                             cprof_catalog_site (recording->catalog, block->alloc.site)->name,
                             (int) (block->alloc.bytes / MIB));

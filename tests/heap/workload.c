@@ -241,6 +241,9 @@ run_pools (void)
   cprof_heap_free ("strings", arena);
   cprof_heap_free ("nodes", arena + 1);
   cprof_heap_free (NULL, NULL);
+  /* A block that is not sampled still ends the one at its address. */
+  pooled ("reset", arena, 1 << 22);
+  cprof_heap_alloc ("reset", arena, 0);
   kept = arena;
 }
 
