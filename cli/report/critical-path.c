@@ -121,12 +121,12 @@ cprof_report_path_text (CprofReportJob *job)
       return;
     }
 
-  cprof_text_page_line (&job->page,
-                        "  %s: %s running, %s preempted, %s blocked with no known waker",
+  cprof_text_page_line (&job->page, "  %s: %s running, %s preempted, %s %s with no known waker",
                         cprof_format_duration (path->end_ns - path->start_ns).text,
                         cprof_format_duration (path->state_ns[CPROF_PATH_RUNNING]).text,
                         cprof_format_duration (path->state_ns[CPROF_PATH_PREEMPTED]).text,
-                        cprof_format_duration (path->state_ns[CPROF_PATH_BLOCKED]).text);
+                        cprof_format_duration (path->state_ns[CPROF_PATH_BLOCKED]).text,
+                        cprof_catalog_info (job->catalog)->has_waits ? "blocked" : "waiting");
   if (path->state_ns[CPROF_PATH_BLOCKED] > (path->end_ns - path->start_ns) / 10
       && cprof_catalog_find_property (job->catalog, "record.method") != NULL
       && cprof_catalog_find_property (job->catalog, "record.locks") == NULL)

@@ -19,6 +19,8 @@ typedef struct
 #define KIND_SPECIAL 0x70
 #define KIND_SHARED 0x80
 
+#define N_CONTENTION_MARKS 8192
+
 #define FIELD(mutex, field)                                                                        \
   __atomic_load_n (&((const GlibcMutex *) (mutex))->field, __ATOMIC_RELAXED)
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
@@ -41,8 +43,18 @@ CPROF_DECLARE_REAL (pthread_rwlock_trywrlock);
 CPROF_DECLARE_REAL (pthread_rwlock_unlock);
 CPROF_DECLARE_REAL (pthread_rwlock_wrlock);
 
+/* A look at a mutex's word costs less than a try, but misses a wait that begins nanoseconds later.
+ * So it serves only until the first contention at that address. */
+static bool contention_marks[N_CONTENTION_MARKS];
+
+ALWAYS_INLINE bool *
+contention_mark (const void *mutex)
+{
+  return &contention_marks[(uintptr_t) mutex / 8 % N_CONTENTION_MARKS];
+}
+
 /* Takes @mutex if that needs no wait, and returns 0 or an error. Otherwise returns EBUSY, and the
- * real function is to be called. A look at the word would miss the waits that begin just after it.
+ * real function is to be called.
  * glibc's try leaves a robust mutex that cannot be recovered locked, so those are never tried. */
 ALWAYS_INLINE int
 try_mutex (void *mutex, CprofCaller caller)
@@ -70,13 +82,9 @@ begin_wait (CprofLockWait *wait)
           || (cprof_host_thread != NULL && wait->holder_tid == cprof_host_thread->tid))
         return;
     }
+  if (!*contention_mark (wait->object))
+    *contention_mark (wait->object) = true;
   cprof_lock_wait_begin (wait);
-}
-
-ALWAYS_INLINE bool
-may_be_wanted (const void *mutex)
-{
-  return FIELD (mutex, word) > 1 || cprof_lock_host.is_foreign;
 }
 
 void
@@ -129,11 +137,15 @@ unlock_wanted_mutex (pthread_mutex_t *mutex, uintptr_t pc, uintptr_t sp, uintptr
 CPROF_EXPORT int
 pthread_mutex_lock (pthread_mutex_t *mutex)
 {
+  __typeof__ (pthread_mutex_lock) *real = cprof_lock_host.quiet_lock;
   CprofCaller caller;
 
-  /* With one thread, glibc locks without an atomic instruction, but does not try so. */
-  if (!cprof_lock_host.has_threads && FIELD (mutex, word) == 0 && !cprof_lock_host.is_foreign)
-    return CPROF_REAL (pthread_mutex_lock) (mutex);
+  if (__builtin_expect (real != NULL && !*contention_mark (mutex) && FIELD (mutex, word) == 0, 1))
+    {
+      if (cprof_lock_host.has_threads)
+        cprof_lock_taken (mutex, CPROF_CALLER, 0);
+      return real (mutex);
+    }
   caller = CPROF_CALLER;
   return lock_mutex (mutex, caller.pc, caller.sp, caller.fp);
 }
@@ -141,10 +153,11 @@ pthread_mutex_lock (pthread_mutex_t *mutex)
 CPROF_EXPORT int
 pthread_mutex_unlock (pthread_mutex_t *mutex)
 {
+  __typeof__ (pthread_mutex_unlock) *real = cprof_lock_host.quiet_unlock;
   CprofCaller caller;
 
-  if (__builtin_expect (!may_be_wanted (mutex), 1))
-    return CPROF_REAL (pthread_mutex_unlock) (mutex);
+  if (__builtin_expect (real != NULL && FIELD (mutex, word) <= 1, 1))
+    return real (mutex);
   caller = CPROF_CALLER;
   return unlock_wanted_mutex (mutex, caller.pc, caller.sp, caller.fp);
 }
@@ -213,8 +226,7 @@ mtx_timedlock (mtx_t *mutex, const struct timespec *deadline)
 CPROF_EXPORT int
 mtx_unlock (mtx_t *mutex)
 {
-  if (may_be_wanted (mutex))
-    cprof_lock_release_mutex (mutex, CPROF_CALLER);
+  cprof_lock_release_mutex (mutex, CPROF_CALLER);
   return CPROF_CALL_REAL (mtx_unlock, mutex);
 }
 

@@ -35,6 +35,8 @@ typedef struct
   uint64_t since_ns;   /* of the last release, or of the first waiter */
 } Bucket;
 
+CPROF_DECLARE_REAL (pthread_mutex_lock);
+CPROF_DECLARE_REAL (pthread_mutex_unlock);
 CPROF_DECLARE_REAL (pthread_self);
 
 CprofLockHost cprof_lock_host;
@@ -315,6 +317,10 @@ start (void)
 {
   cprof_lock_host.is_foreign = cprof_real_first ("gnu_get_libc_version") == NULL;
   cprof_lock_host.is_on = true;
+  if (cprof_lock_host.is_foreign)
+    return;
+  cprof_lock_host.quiet_lock = CPROF_REAL (pthread_mutex_lock);
+  cprof_lock_host.quiet_unlock = CPROF_REAL (pthread_mutex_unlock);
 }
 
 static void

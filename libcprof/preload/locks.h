@@ -4,6 +4,7 @@
 
 #include "preload/host.h"
 
+#include <pthread.h>
 #include <time.h>
 
 /* Use it only in the stand-in itself. */
@@ -30,6 +31,9 @@ typedef struct
   bool is_on;       /* until then, every stand-in only passes its call on */
   bool is_foreign;  /* the C library is not glibc, so a mutex's fields are not known */
   bool has_threads; /* a second one has started */
+  /* glibc's functions, for a mutex that nobody else wants; or NULL. */
+  int (*quiet_lock) (pthread_mutex_t *mutex);
+  int (*quiet_unlock) (pthread_mutex_t *mutex);
 } CprofLockHost;
 
 extern CprofLockHost cprof_lock_host __attribute__ ((visibility ("hidden")));
@@ -45,9 +49,15 @@ static inline __attribute__ ((always_inline)) void
 cprof_lock_taken (const void *lock, CprofCaller taker, uint64_t since_ns)
 {
   CprofHostThread *thread = cprof_host_thread;
+  CprofHeldLock *held;
 
-  if (thread != NULL)
-    *cprof_held_lock (thread, lock) = (CprofHeldLock){ lock, taker, since_ns };
+  if (thread == NULL)
+    return;
+  /* The atomic instruction that follows would have to wait for the stores. */
+  held = cprof_held_lock (thread, lock);
+  if (held->lock != lock || held->taker.pc != taker.pc || held->taker.sp != taker.sp
+      || held->since_ns != since_ns)
+    *held = (CprofHeldLock){ lock, taker, since_ns };
 }
 
 /* Where the real function would refuse these arguments, trying the lock first could hide that. */

@@ -234,6 +234,37 @@ test_flows_survive_copies (void)
   experiment (&pipeline, trace);
 }
 
+static gboolean
+has_fixed_field (const char *bytes, size_t size, unsigned field, uint64_t value)
+{
+  unsigned tag = field << 3 | 1;
+  uint8_t wanted[10] = { (tag & 0x7f) | 0x80, tag >> 7 };
+
+  value = GUINT64_TO_LE (value);
+  memcpy (wanted + 2, &value, sizeof value);
+  return memmem (bytes, size, wanted, sizeof wanted) != NULL;
+}
+
+/* A track event's fields 47 and 48 start and end a flow. */
+static void
+test_flows_reach_perfetto (void)
+{
+  const uint64_t n_flows = (uint64_t) (N_STAGES - 1) * (2 * N_JOBS - QUEUE_LENGTH);
+  Pipeline pipeline = make_pipeline (1);
+  g_autofree char *bytes = NULL;
+  gsize size;
+
+  simulate (&pipeline);
+  cprof_test_shell ("'%s' export --format perfetto -o a.pftrace '%s'",
+                    cprof_test_built ("cli/cprof"), write_flows (&pipeline));
+  g_assert_true (g_file_get_contents (cprof_test_scratch ("a.pftrace"), &bytes, &size, NULL));
+  for (uint64_t id = 1; id <= n_flows + 1; id++)
+    {
+      g_assert_cmpint (has_fixed_field (bytes, size, 47, id), ==, id <= n_flows);
+      g_assert_cmpint (has_fixed_field (bytes, size, 48, id), ==, id <= n_flows);
+    }
+}
+
 static void
 test_never_guesses (void)
 {
@@ -288,6 +319,7 @@ add_path_tests (void)
   g_test_add_func ("/locks/path/predicts-what-a-cut-gains", test_wakes);
   g_test_add_func ("/locks/path/follows-only-the-flows-that-were-awaited", test_flows);
   g_test_add_func ("/locks/path/flows-survive-a-copy-and-an-export", test_flows_survive_copies);
+  g_test_add_func ("/locks/path/flows-reach-perfetto", test_flows_reach_perfetto);
   g_test_add_func ("/locks/path/never-guesses-a-waker", test_never_guesses);
   g_test_add_func ("/locks/path/of-a-range", test_ranges);
   g_test_add_func ("/locks/path/leaves-a-circle-of-wake-ups", test_circle);
