@@ -139,13 +139,19 @@ void
 cprof_heap_ledger_alloc (CprofHeapLedger *ledger, uint32_t pool, uint64_t address,
                          CprofLedgerBlock block, uint32_t flags)
 {
-  CprofMap *numbers = pool == 0 ? &ledger->numbers : numbers_of_pool (ledger, pool);
-  uint32_t number = numbers != NULL ? cprof_map_find (numbers, address)->number : 0;
+  CprofMap *numbers = &ledger->numbers;
+  uint32_t number;
 
+  if (pool != 0 && (numbers = numbers_of_pool (ledger, pool)) == NULL)
+    {
+      ledger->n_lost++;
+      return;
+    }
+  number = cprof_map_find (numbers, address)->number;
   /* The block that was there has been freed in a way that no hook sees. */
   if (number != 0)
     retire (ledger, number, 0);
-  if (numbers != NULL && (number = take_number (ledger, block)) != 0
+  if ((number = take_number (ledger, block)) != 0
       && cprof_map_set_number (numbers, address, number))
     write_alloc (ledger, number, block, pool, flags);
   else

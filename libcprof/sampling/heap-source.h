@@ -15,12 +15,12 @@ typedef struct
 int cprof_heap_source_open (uint64_t interval, CprofMailbox *mailbox, CprofCollector *collector,
                             CprofHeapSource **source);
 /* Also ends the heaps of the processes that still run. */
-void cprof_heap_source_free (CprofHeapSource *source);
+void cprof_heap_source_free (CprofHeapSource *self);
 
 /* These two go around each draining of the other sources, during which the collector calls
  * cprof_heap_source_catch_up() before each record. */
-void cprof_heap_source_begin_turn (CprofHeapSource *source);
-void cprof_heap_source_end_turn (CprofHeapSource *source);
-void cprof_heap_source_catch_up (CprofHeapSource *source, uint64_t time_ns);
+void cprof_heap_source_begin_turn (CprofHeapSource *self);
+void cprof_heap_source_end_turn (CprofHeapSource *self);
+void cprof_heap_source_catch_up (CprofHeapSource *self, uint64_t time_ns);
 
-CprofHeapGaps cprof_heap_source_gaps (const CprofHeapSource *source);
+CprofHeapGaps cprof_heap_source_gaps (const CprofHeapSource *self);
