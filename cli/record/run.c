@@ -3,6 +3,7 @@
 #include "record/file.h"
 #include "record/record.h"
 #include "sampling/thread.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -165,27 +166,11 @@ add_property (CprofWriter *writer, const char *key, const char *value)
                                               .text = cprof_bytes (value) });
 }
 
-static char *
-join_for_shell (char **words)
-{
-  static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
-  GString *line = g_string_new (NULL);
-
-  for (char **word = words; *word != NULL; word++)
-    {
-      gboolean is_plain = **word != '\0' && (*word)[strspn (*word, plain)] == '\0';
-      g_autofree char *quoted = is_plain ? g_strdup (*word) : g_shell_quote (*word);
-
-      g_string_append_printf (line, "%s%s", word > words ? " " : "", quoted);
-    }
-  return g_string_free (line, FALSE);
-}
-
 static void
 describe_command (CprofWriter *writer, char **command, gboolean with_arguments)
 {
-  g_autofree char *line =
-      join_for_shell (with_arguments ? command : (char *[]){ command[0], NULL });
+  g_autofree char *line = cprof_text_command (
+      (const char *const *) (with_arguments ? command : (char *[]){ command[0], NULL }));
   g_autofree char *folder = g_get_current_dir ();
 
   add_property (writer, "title", line);

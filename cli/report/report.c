@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "input.h"
 #include "load/reader.h"
+#include "report/views.h"
 #include "util/text.h"
 
 #define DEFAULT_LIMIT 20
@@ -14,6 +15,7 @@ static const CprofReportPart parts[] = {
   { &cprof_deadlocks_table, cprof_report_deadlocks_text },
   { NULL, cprof_report_path_text, cprof_report_path_json },
   { &cprof_locks_table, cprof_report_locks_text },
+  { NULL, cprof_report_leading_processes_text },
   { &cprof_sections_table, cprof_report_sections_text },
   { &cprof_events_table, cprof_report_samples_text },
   { &cprof_waits_table, cprof_report_waits_text },
@@ -22,6 +24,7 @@ static const CprofReportPart parts[] = {
   { &cprof_frames_table },
   { &cprof_plots_table },
   { &cprof_marks_table },
+  { &cprof_processes_table, cprof_report_processes_text },
   { &cprof_threads_table, cprof_report_threads_text },
   { NULL, cprof_report_calibration_text, cprof_report_calibration_json },
 };
@@ -41,6 +44,13 @@ cprof_report_write_table (CprofReportJob *job, const char *title, const CprofTab
   if (cprof_table_n_rows (table) > 0)
     cprof_report_write_title (job, title);
   cprof_table_write_text (table, &job->page);
+}
+
+void
+cprof_report_write_nothing (CprofReportJob *job, const char *title, const char *reason)
+{
+  cprof_report_write_title (job, title);
+  cprof_text_page_line (&job->page, "  %s", reason);
 }
 
 void
@@ -68,13 +78,17 @@ write_part (CprofReportJob *job, const CprofReportPart *part, gboolean as_json)
 }
 
 static void
-write_report (CprofReportJob *job, gboolean as_json)
+write_report (CprofReportJob *job, const CprofReportViews *views, gboolean as_json)
 {
+  /* The heading is first. */
+  size_t n_parts = cprof_report_views_are_wanted (views) && !as_json ? 1 : G_N_ELEMENTS (parts);
+
   job->json.output = job->page.output;
   if (as_json)
     cprof_json_open_object (&job->json, NULL);
-  for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
+  for (size_t i = 0; i < n_parts; i++)
     write_part (job, &parts[i], as_json);
+  cprof_report_views_write (views, job, as_json);
   if (as_json)
     cprof_json_close (&job->json);
 }
@@ -100,6 +114,7 @@ cprof_cmd_report (int argc, char **argv)
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("FILE");
   g_auto (CprofInput) input = { 0 };
+  g_auto (CprofReportViews) views = { 0 };
   g_autoptr (CprofSummary) summary = NULL;
   g_autoptr (CprofCriticalPath) path = NULL;
   g_autoptr (GError) error = NULL;
@@ -110,7 +125,8 @@ cprof_cmd_report (int argc, char **argv)
       context, "Print a trace's sections, hottest functions and memory snapshots.");
   cprof_input_add_options_with_stacks (&input, context);
   g_option_context_add_main_entries (context, entries, NULL);
-  if (!cprof_cli_parse (context, &argc, &argv))
+  cprof_report_views_add_options (&views, context);
+  if (!cprof_cli_parse (context, &argc, &argv) || !cprof_report_views_check (&views))
     return CPROF_EXIT_USAGE;
   if (argc < 2)
     return cprof_cli_usage ("name a trace to report on");
@@ -123,8 +139,14 @@ cprof_cmd_report (int argc, char **argv)
     return cprof_cli_usage ("--limit: \"%s\" is not a number of rows", limit_text);
   if (sort_text != NULL && !g_strv_contains (sort_names, sort_text))
     return cprof_cli_usage ("--sort: \"%s\" is not total, self, calls or max", sort_text);
+  if ((wants_path || path_section != NULL) && cprof_report_views_are_wanted (&views))
+    return cprof_cli_usage ("--critical-path does not go with --tree, --callers, --callees, --by, "
+                            "--instances or --stalls");
 
-  if (wants_path || path_section != NULL)
+  if (cprof_report_views_are_wanted (&views))
+    summary =
+        cprof_report_views_read (&views, &input, argv[1], as_json ? 0 : (guint) limit, &error);
+  else if (wants_path || path_section != NULL)
     summary = cprof_report_read_with_path (&input, argv[1], path_section, &path, &error);
   else
     summary = cprof_input_summarize (&input, argv[1], 0, &error);
@@ -133,10 +155,11 @@ cprof_cmd_report (int argc, char **argv)
   job.name = cprof_path_label (argv[1]);
   job.filter = cprof_input_filter (&input);
   job.sort = sort_text;
+  job.has_limit = limit_text != NULL;
   job.path = path;
   job.scope = cprof_table_scope (summary, job.filter);
   job.catalog = summary->catalog;
-  write_report (&job, as_json);
+  write_report (&job, &views, as_json);
   if (!cprof_cli_close_page (&job.page, &error))
     return cprof_cli_fail (error);
   /* Last, where they do not scroll away. */

@@ -12,6 +12,7 @@ typedef struct
   const CprofFilter *filter;     /* or NULL */
   const char *sort;              /* "total", "self", "calls", "max" or NULL */
   const CprofCriticalPath *path; /* or NULL */
+  gboolean has_limit;            /* the page's was asked for */
   CprofTableScope scope;
   CprofCatalog *catalog;
   CprofTextPage page;
@@ -30,6 +31,8 @@ typedef struct
 void cprof_report_write_title (CprofReportJob *job, const char *title);
 /* Writes @table under @title, unless it has no rows. */
 void cprof_report_write_table (CprofReportJob *job, const char *title, const CprofTable *table);
+/* Writes @title, and why there is nothing under it. */
+void cprof_report_write_nothing (CprofReportJob *job, const char *title, const char *reason);
 /* Appends "1,234 things" to a list between commas. */
 void cprof_report_append_count (GString *line, uint64_t count, const char *one, const char *many);
 
@@ -57,6 +60,8 @@ void cprof_report_snapshots_text (CprofReportJob *job);
 void cprof_report_deadlocks_text (CprofReportJob *job);
 void cprof_report_waits_text (CprofReportJob *job);
 
+void cprof_report_leading_processes_text (CprofReportJob *job);
+void cprof_report_processes_text (CprofReportJob *job);
 void cprof_report_threads_text (CprofReportJob *job);
 
 void cprof_report_calibration_text (CprofReportJob *job);

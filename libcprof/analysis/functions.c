@@ -236,3 +236,33 @@ cprof_summary_callees (const CprofSummary *summary, uint32_t event, uint32_t fun
 {
   return list_by_key (summary, event, key_callee, &function, compare_by_total);
 }
+
+const char *
+cprof_site_module_name (const CprofSite *site)
+{
+  return site->flags & CPROF_SITE_KERNEL ? "[kernel]" : site->module ?: "[unknown]";
+}
+
+static uint32_t
+key_listed (CprofCatalog *catalog, const CprofStack *stack, gpointer keys)
+{
+  return ((const uint32_t *) keys)[stack->site];
+}
+
+GArray *
+cprof_summary_modules (const CprofSummary *summary, uint32_t event)
+{
+  uint32_t n_sites = cprof_catalog_n_sites (summary->catalog);
+  g_autoptr (GHashTable) first_sites = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autofree uint32_t *keys = g_new (uint32_t, n_sites + 1);
+
+  for (uint32_t i = 0; i < n_sites; i++)
+    {
+      const char *module = cprof_site_module_name (cprof_catalog_site (summary->catalog, i));
+
+      if (!g_hash_table_contains (first_sites, module))
+        g_hash_table_insert (first_sites, (gpointer) module, GUINT_TO_POINTER (i));
+      keys[i] = GPOINTER_TO_UINT (g_hash_table_lookup (first_sites, module));
+    }
+  return list_by_key (summary, event, key_listed, keys, compare_by_self);
+}

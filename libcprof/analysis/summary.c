@@ -18,6 +18,7 @@ typedef struct
   int64_t frame_ns;
   int64_t wait_ns;
   int64_t preempted_ns;
+  double weight;
 } Thread;
 
 typedef struct
@@ -36,6 +37,7 @@ typedef struct
 typedef struct
 {
   CprofExtentKind extent;
+  gboolean is_main;
   GArray *stacks; /* of StackTally; NULL before the first sample */
 } Event;
 
@@ -151,6 +153,15 @@ tally_owed_samples (CprofSummarizer *self)
   self->n_owed = 0;
 }
 
+uint32_t
+cprof_main_event (CprofCatalog *catalog)
+{
+  for (uint32_t i = 0; i < cprof_catalog_n_events (catalog); i++)
+    if (!cprof_catalog_event_is (catalog, i, CPROF_SAMPLED_WAITS))
+      return i;
+  return CPROF_NONE;
+}
+
 static void
 take_sample (CprofSummarizer *self, const CprofEvent *sample)
 {
@@ -163,6 +174,7 @@ take_sample (CprofSummarizer *self, const CprofEvent *sample)
   if (event->stacks == NULL)
     {
       event->stacks = g_array_new (FALSE, TRUE, sizeof (StackTally));
+      event->is_main = sample->event == cprof_main_event (self->catalog);
       event->extent = cprof_extent_kind (cprof_catalog_event (self->catalog, sample->event));
     }
   if (sample->stack >= event->stacks->len)
@@ -179,7 +191,8 @@ take_sample (CprofSummarizer *self, const CprofEvent *sample)
       cprof_sample_extent (event->extent, sample, CPROF_UNKNOWN, &start_ns, &end_ns);
       cprof_preemptions_add (&self->preemptions, self->catalog, sample);
     }
-  note_event (self, sample->thread, start_ns, end_ns);
+  note_event (self, sample->thread, start_ns, end_ns)->weight +=
+      event->is_main ? sample->weight : 0;
 }
 
 static Thread *
@@ -309,6 +322,7 @@ list_threads (CprofSummarizer *self)
       CprofThreadStats stats = { i, has_waits ? thread->wait_ns : CPROF_UNKNOWN,
                                  has_waits ? thread->preempted_ns : CPROF_UNKNOWN };
 
+      stats.weight = thread->weight;
       if (thread->has_events)
         g_array_append_val (list, stats);
     }

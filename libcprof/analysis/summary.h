@@ -88,6 +88,7 @@ typedef struct
   uint32_t thread;
   int64_t wait_ns;      /* or CPROF_UNKNOWN */
   int64_t preempted_ns; /* its part in which the thread was ready to run; likewise */
+  double weight;        /* of its samples of the first event that is not of waits */
 } CprofThreadStats;
 
 /* A path of nested sections. Its parent has a lower index. Sections that overlap are paths of their
@@ -130,6 +131,12 @@ const CprofSectionStats *cprof_summary_find_section (const CprofSummary *summary
 GArray *cprof_summary_lines (const CprofSummary *summary, uint32_t event, const char *file);
 GArray *cprof_summary_callers (const CprofSummary *summary, uint32_t event, uint32_t function);
 GArray *cprof_summary_callees (const CprofSummary *summary, uint32_t event, uint32_t function);
+/* The same with one for each module, by self weight. Its site is any of the module's. */
+GArray *cprof_summary_modules (const CprofSummary *summary, uint32_t event);
+/* The module's path, "[kernel]" or "[unknown]". */
+const char *cprof_site_module_name (const CprofSite *site);
+/* The event that CprofThreadStats weighs, or CPROF_NONE. */
+uint32_t cprof_main_event (CprofCatalog *catalog);
 
 typedef enum
 {

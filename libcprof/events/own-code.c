@@ -116,6 +116,12 @@ cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t site)
        folder++)
     if (strstr (frame->file, *folder) != NULL)
       return TRUE;
+  /* A static program has the C library inside it, and with no lines. */
+  if (frame->file == NULL && frame->module != NULL
+      && strstr (cprof_path_base (frame->module), ".so") == NULL
+      && ((frame->flags & (CPROF_SITE_ALLOCATOR | CPROF_SITE_LOCK))
+          || g_strv_contains (system_functions, frame->name)))
+    return TRUE;
   /* A whole path outranks the name: a specialization of std::hash is its author's. */
   return !has_whole_path (frame)
          && starts_with_any (cprof_site_short_name (catalog, site), reserved_prefixes);

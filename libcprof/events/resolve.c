@@ -101,7 +101,12 @@ fit_site (CprofCatalog *catalog, CprofResolveKind kind, const char *name, uint32
 
   if (!is_of_kind (site, kind))
     return FITS_NOT;
-  if (kind == CPROF_RESOLVE_SECTION || g_str_equal (site->name, name))
+  /* Tables show a section as "subsystem/name". */
+  if (site->subsystem != NULL && g_str_has_prefix (name, site->subsystem)
+      && name[strlen (site->subsystem)] == '/'
+      && g_str_equal (name + strlen (site->subsystem) + 1, site->name))
+    return FITS_WHOLE;
+  if ((kind == CPROF_RESOLVE_SECTION && site->address == 0) || g_str_equal (site->name, name))
     return fit_text (site->name, name);
   bare = dup_without_arguments (cprof_site_short_name (catalog, number));
   fit = fit_folded (bare, name);

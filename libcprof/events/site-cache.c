@@ -92,7 +92,7 @@ cprof_site_short_name (CprofCatalog *catalog, uint32_t site)
   Entry *entry;
   char *made;
 
-  if (!(frame->flags & CPROF_SITE_FRAME))
+  if (!(frame->flags & CPROF_SITE_FRAME) && frame->address == 0)
     return frame->name;
   entry = find_entry (self, frame->function);
   name = __atomic_load_n (&entry->short_name, __ATOMIC_ACQUIRE);

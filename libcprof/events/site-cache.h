@@ -4,7 +4,7 @@
 
 #include "events/catalog.h"
 
-/* See symbols/short-name.h. Only frames are shortened. Equal short names of frames are one string,
+/* See symbols/short-name.h. Only functions are shortened. Their equal short names are one string,
  * which lives as long as @catalog. */
 const char *cprof_site_short_name (CprofCatalog *catalog, uint32_t site);
 /* The name to show to a person: the short one, unless full names were asked for. */

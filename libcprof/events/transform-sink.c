@@ -3,7 +3,7 @@
 
 #include "events/section-times.h"
 #include "events/stack-mapper.h"
-#include "util/stable-array.h"
+#include "util/spool.h"
 
 /* A sample in a third of an event's room. */
 typedef struct
@@ -24,8 +24,8 @@ struct CprofTransformSink
   CprofCatalog *to;
   CprofStackMapper *mapper; /* NULL while events are held */
   GPtrArray *sections;      /* of CprofSectionTimes */
-  CprofStableArray samples; /* of HeldSample */
-  CprofStableArray others;  /* of CprofEvent */
+  CprofSpool *samples;      /* of HeldSample */
+  CprofSpool *others;       /* of CprofEvent */
   GStringChunk *texts;
   gboolean has_kept;
   gboolean has_dropped;
@@ -82,16 +82,31 @@ hold (CprofTransformSink *self, const CprofEvent *event)
   HeldSample sample = {
     event->time_ns, event->weight, event->stack, event->thread, event->event,
   };
-  CprofEvent *copy;
+  CprofEvent copy = *event;
 
   if (event->kind == CPROF_EVENT_SAMPLE)
     {
-      CPROF_STABLE_APPEND (&self->samples, &sample);
+      cprof_spool_add (self->samples, &sample);
       return;
     }
-  copy = CPROF_STABLE_APPEND (&self->others, event);
   if ((cprof_event_traits (event->kind) & CPROF_HAS_NOTE) && event->note.text != NULL)
-    copy->note.text = g_string_chunk_insert_const (self->texts, event->note.text);
+    copy.note.text = g_string_chunk_insert_const (self->texts, event->note.text);
+  cprof_spool_add (self->others, &copy);
+}
+
+static void
+release_sample (const void *record, gpointer self)
+{
+  const HeldSample *held = record;
+
+  pass_on (self, cprof_sample_event (held->time_ns, held->weight, held->stack, held->thread,
+                                     held->event));
+}
+
+static void
+release_other (const void *record, gpointer self)
+{
+  pass_on (self, *(const CprofEvent *) record);
 }
 
 static void
@@ -124,6 +139,8 @@ cprof_transform_sink_new (const CprofTransforms *transforms, CprofCatalog *from,
     .from = from,
     .to = to,
     .sections = g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_section_times_free),
+    .samples = cprof_spool_new (sizeof (HeldSample)),
+    .others = cprof_spool_new (sizeof (CprofEvent)),
     .texts = g_string_chunk_new (256),
   };
   for (guint i = 0; i < transforms->steps->len; i++)
@@ -153,20 +170,8 @@ cprof_transform_sink_finish (CprofTransformSink *self, GError **error)
     if (!cprof_section_times_finish (self->sections->pdata[i], error))
       return FALSE;
   self->mapper = cprof_stack_mapper_new (self->transforms, self->from, self->to, FALSE, error);
-  if (self->mapper == NULL)
-    return FALSE;
-
-  for (uint64_t i = 0; i < self->samples.length; i++)
-    {
-      const HeldSample *held = CPROF_STABLE_AT (&self->samples, HeldSample, i);
-      CprofEvent sample =
-          cprof_sample_event (held->time_ns, held->weight, held->stack, held->thread, held->event);
-
-      pass_on (self, sample);
-    }
-  for (uint64_t i = 0; i < self->others.length; i++)
-    pass_on (self, *CPROF_STABLE_AT (&self->others, CprofEvent, i));
-  return TRUE;
+  return self->mapper != NULL && cprof_spool_replay (self->samples, release_sample, self, error)
+         && cprof_spool_replay (self->others, release_other, self, error);
 }
 
 gboolean
@@ -180,8 +185,8 @@ cprof_transform_sink_free (CprofTransformSink *self)
 {
   g_clear_pointer (&self->mapper, cprof_stack_mapper_free);
   g_ptr_array_unref (self->sections);
-  cprof_stable_array_clear (&self->samples);
-  cprof_stable_array_clear (&self->others);
+  cprof_spool_free (self->samples);
+  cprof_spool_free (self->others);
   g_string_chunk_free (self->texts);
   g_free (self);
 }

@@ -8,8 +8,9 @@ typedef struct CprofTransformSink CprofTransformSink;
 
 /* @from and @to are as in stack-mapper.h. They and @transforms must outlive the sink.
  *
- * With a focus or a section in the chain, events with stacks are held until the end: a reader may
- * deliver a section after the samples inside it, and what a name means depends on all the names. */
+ * With a focus or a section in the chain, events with stacks are spooled until the end: a reader
+ * may deliver a section after the samples inside it, and what a name means depends on all the
+ * names. */
 CprofTransformSink *cprof_transform_sink_new (const CprofTransforms *transforms, CprofCatalog *from,
                                               CprofCatalog *to, CprofSink *next);
 CprofSink *cprof_transform_sink_input (CprofTransformSink *self);

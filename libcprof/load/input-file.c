@@ -4,6 +4,7 @@
 #include "format/live.h"
 #include "io/native/reader.h"
 #include "load/reader.h"
+#include "util/spool.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -34,14 +35,6 @@ refuse (const CprofInputFile *self, CprofTraceError code, const char *reason, GE
   return FALSE;
 }
 
-/* /tmp is often in memory, and a trace may be larger than that. */
-static const char *
-spool_folder (void)
-{
-  return g_getenv ("TMPDIR") == NULL && access ("/var/tmp", W_OK) == 0 ? "/var/tmp"
-                                                                       : g_get_tmp_dir ();
-}
-
 static gboolean
 fail_to_spool (const CprofInputFile *self, GError **error)
 {
@@ -49,7 +42,7 @@ fail_to_spool (const CprofInputFile *self, GError **error)
 
   g_set_error (error, G_FILE_ERROR, g_file_error_from_errno (code),
                "%s: cannot keep a copy in %s: %s. Set TMPDIR to another folder.", self->name,
-               spool_folder (), g_strerror (code));
+               cprof_spool_folder (), g_strerror (code));
   return FALSE;
 }
 
@@ -57,7 +50,7 @@ fail_to_spool (const CprofInputFile *self, GError **error)
 static gboolean
 begin_spool (CprofInputFile *self, GError **error)
 {
-  g_autofree char *path = g_build_filename (spool_folder (), "cprof-XXXXXX", NULL);
+  g_autofree char *path = g_build_filename (cprof_spool_folder (), "cprof-XXXXXX", NULL);
 
   self->fd = g_mkstemp_full (path, O_RDWR | O_APPEND | O_CLOEXEC, 0600);
   if (self->fd < 0)

@@ -3,6 +3,7 @@
 
 #include "format/live.h"
 #include "perf/event.h"
+#include "preload/inspect.h"
 #include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
 #include "sampling/thread.h"
@@ -227,7 +228,10 @@ open_timers (CprofSession *session, const char *refusal)
 
   session->source = session->mailbox;
   session->uses_timers = result == 0;
-  if (session->uses_timers)
+  /* The measuring makes the library's system calls, for which a seccomp filter may kill. */
+  if (session->uses_timers
+      && cprof_timer_source_mailbox (session->mailbox)->n_seccomp_filters
+             >= cprof_inspect_seccomp_filters ())
     session->costs = cprof_sampling_costs_of_timers ();
   if (result != 0)
     cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",

@@ -162,6 +162,10 @@ skip_noise (Parser *parser)
 
   if (starts (in, "[abi:") || starts (in, " [clone "))
     in = skip_pair (strchr (in, '[')) ?: in;
+  /* The inline namespaces in which nlohmann::json and Abseil keep their versions. */
+  else if ((starts (in, "json_abi_") || starts (in, "lts_20"))
+           && starts (in + word_length (in), "::"))
+    in += word_length (in) + 2;
   else
     in += match_any (in, anywhere) ?: is_in_std (parser) ? match_any (in, in_std) : 0;
   if (in == parser->in)

@@ -6,6 +6,7 @@ util_sources = files(
   'order.c',
   'output-gzip.c',
   'output.c',
+  'spool.c',
   'stable-array.c',
   'text.c',
 )

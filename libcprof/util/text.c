@@ -114,3 +114,19 @@ cprof_text_parse_duration (const char *text, int64_t *ns)
       }
   return FALSE;
 }
+
+char *
+cprof_text_command (const char *const *words)
+{
+  static const char plain[] = G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "%+,-./:=@_";
+  GString *line = g_string_new (NULL);
+
+  for (const char *const *word = words; *word != NULL; word++)
+    {
+      gboolean is_plain = **word != '\0' && (*word)[strspn (*word, plain)] == '\0';
+      g_autofree char *quoted = is_plain ? g_strdup (*word) : g_shell_quote (*word);
+
+      g_string_append_printf (line, "%s%s", word > words ? " " : "", quoted);
+    }
+  return g_string_free (line, FALSE);
+}

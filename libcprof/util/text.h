@@ -17,6 +17,8 @@ char *cprof_text_weight (double weight, const char *unit);
 char *cprof_text_number (double value);
 /* @text on one line as valid UTF-8, with control characters as \n, \t, \x1b or \u202e. */
 char *cprof_text_printable (const char *text);
+/* @words, up to a NULL, as a shell takes them. */
+char *cprof_text_command (const char *const *words);
 
 /* Reads "10ms", "50 us", "1.5s", "2min" or a number of seconds such as "1e-5". Returns FALSE for
  * anything else, and for a negative time. */

@@ -25,3 +25,11 @@ test(
   suite: 'cli',
   kwargs: test_defaults,
 )
+
+test(
+  'views',
+  executable('test-views', 'test-views.c', dependencies: test_support_dep),
+  depends: [cprof_exe, preload_library],
+  suite: 'cli',
+  kwargs: test_defaults,
+)

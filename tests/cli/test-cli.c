@@ -94,7 +94,7 @@ test_text (void)
   g_assert_true (g_str_has_prefix (
       run->out, "game --level 1\n5.01 s wall, 3.40 µs CPU, 700 ns blocked, 50 ns preempted\n"
                 "2 processes, 3 threads, 7 events dropped\n"));
-  cprof_assert_contains (run->out, "Hottest functions (cpu-clock)\n  3 samples that weigh 2.90 µs, "
+  cprof_assert_contains (run->out, "Hottest places (cpu-clock)\n  3 samples that weigh 2.90 µs, "
                                    "1 with a cut stack, 2 lost");
   cprof_assert_contains (run->out, "  29.4%  1.00 µs    55.9%  1.90 µs  step (inlined)  game.c:4 ");
   cprof_assert_contains (run->out, "  14.7%   500 ns    14.7%   500 ns  [no samples]\n");

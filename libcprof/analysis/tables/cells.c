@@ -23,9 +23,30 @@ cprof_get_name (const CprofTable *table, const void *site)
 {
   const CprofSite *entry = site_at (table, site);
 
-  return (CprofCell){ entry->name != NULL, .whole = *(const uint32_t *) site, .text = entry->name,
+  return (CprofCell){ entry->name != NULL,
+                      .whole = *(const uint32_t *) site,
+                      .text = entry->name,
+                      .label = (entry->flags & CPROF_SITE_FRAME) || entry->address != 0
+                                   ? cprof_site_label (table->catalog, *(const uint32_t *) site)
+                                   : NULL,
                       .prefix = entry->flags & CPROF_SITE_FRAME ? NULL : entry->subsystem,
                       .note = entry->flags & CPROF_SITE_INLINED ? "inlined" : NULL };
+}
+
+CprofCell
+cprof_get_short_name (const CprofTable *table, const void *site)
+{
+  uint32_t number = *(const uint32_t *) site;
+
+  return cprof_cell_text (number != CPROF_NONE ? cprof_site_short_name (table->catalog, number)
+                                               : NULL);
+}
+
+CprofCell
+cprof_get_source (const CprofTable *table, const void *site)
+{
+  return site_at (table, site)->file != NULL ? cprof_get_location (table, site)
+                                             : cprof_get_module (table, site);
 }
 
 CprofCell
@@ -106,4 +127,41 @@ CprofCell
 cprof_get_percent (const CprofTable *table, const void *weight)
 {
   return cprof_cell_real (100 * *(const double *) weight / table->whole);
+}
+
+CprofCell
+cprof_get_unsplit_wait (const CprofTable *table, const void *times)
+{
+  const CprofTimes *all = times;
+
+  return cprof_cell_whole (all->blocked_ns == CPROF_UNKNOWN ? all->wait_ns : CPROF_UNKNOWN);
+}
+
+/* CPU time with no samples has no time and no thread, so a part of a trace goes without its row. So
+ * does JSON, where the event has a key for it. */
+void
+cprof_table_fill_event (CprofTable *table, const GArray *rows, const void *gap, double *gap_weight)
+{
+  const CprofSampledEvent *event = cprof_catalog_event (table->catalog, table->scope.event);
+  size_t size = g_array_get_element_size ((GArray *) rows);
+  const char *weights =
+      rows->len > 0 ? rows->data + ((const char *) gap_weight - (const char *) gap) : NULL;
+  guint place = 0;
+
+  table->unit = event->unit;
+  table->whole =
+      g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event).weight;
+  if (event->unsampled_ns <= 0 || !(event->flags & CPROF_SAMPLED_TIME) || table->scope.is_part
+      || table->scope.parent != NULL)
+    {
+      table->rows = g_array_ref ((GArray *) rows);
+      return;
+    }
+  *gap_weight = (double) event->unsampled_ns;
+  while (place < rows->len && *(const double *) (weights + place * size) >= *gap_weight)
+    place++;
+  table->rows = g_array_sized_new (FALSE, FALSE, (guint) size, rows->len + 1);
+  g_array_append_vals (table->rows, rows->data, rows->len);
+  g_array_insert_vals (table->rows, place, gap, 1);
+  table->whole += *gap_weight;
 }

@@ -1,5 +1,6 @@
 /* The tables of a comparison: of its sections, and of an event's functions. */
 #include "analysis/tables/cells.h"
+#include "events/site-cache.h"
 
 #define BEFORE(metric) offsetof (CprofDiffRow, before[CPROF_DIFF_##metric])
 #define AFTER(metric) offsetof (CprofDiffRow, after[CPROF_DIFF_##metric])
@@ -68,7 +69,11 @@ get_name (const CprofTable *table, const void *data)
 {
   const CprofDiffRow *row = data;
 
-  return (CprofCell){ TRUE, .whole = row->site, .text = row->name, .prefix = row->subsystem };
+  return (CprofCell){ TRUE, .whole = row->site, .text = row->name,
+                      .label = site_of (row)->flags & CPROF_SITE_UNNAMED
+                                   ? NULL
+                                   : cprof_site_label (row->catalog, row->site),
+                      .prefix = row->subsystem };
 }
 
 static CprofCell

@@ -1,5 +1,6 @@
 /* The table of one event's functions, and the table of events that holds those in JSON. */
 #include "analysis/tables/cells.h"
+#include "events/site-cache.h"
 
 static const CprofSampledEvent *
 event_at (const CprofTable *table, const void *number)
@@ -11,8 +12,16 @@ static CprofCell
 get_function (const CprofTable *table, const void *site)
 {
   if (*(const uint32_t *) site == CPROF_NONE)
-    return (CprofCell){ TRUE, .whole = CPROF_NONE, .text = N_ ("[no samples]") };
+    return cprof_cell_no_samples ();
   return cprof_get_name (table, site);
+}
+
+static CprofCell
+get_is_own (const CprofTable *table, const void *site)
+{
+  uint32_t number = *(const uint32_t *) site;
+
+  return cprof_cell_whole (number != CPROF_NONE && cprof_site_is_own (table->catalog, number));
 }
 
 static CprofCell
@@ -37,42 +46,27 @@ static const CprofTableColumn function_columns[] = {
     .omit = CPROF_IN_JSON | CPROF_IN_VIEWER },
   { "total", N_ ("Total"), CPROF_COLUMN_WEIGHT, AT (total), NULL,
     CPROF_COLUMN_BAR | CPROF_COLUMN_MINOR },
-  { "name", N_ ("Function"), CPROF_COLUMN_NAME, AT (hot_site), get_function },
+  { "name", N_ ("Function"), CPROF_COLUMN_NAME, AT (hot_site), get_function, CPROF_COLUMN_WIDE },
   CPROF_LOCATION_COLUMNS (N_ ("Hottest Line"), AT (hot_site)),
   { "module", N_ ("Module"), CPROF_COLUMN_PATH, AT (hot_site), cprof_get_module,
     CPROF_COLUMN_MINOR },
+  { "short_name", NULL, CPROF_COLUMN_TEXT, AT (hot_site), cprof_get_short_name,
+    .omit = CPROF_IN_CSV },
+  { "own", NULL, CPROF_COLUMN_BOOLEAN, AT (hot_site), get_is_own, .omit = CPROF_IN_CSV },
   { "event", NULL, CPROF_COLUMN_TEXT, 0, get_own_event, .omit = CPROF_IN_JSON },
   { "unit", NULL, CPROF_COLUMN_TEXT, 0, get_own_unit, .omit = CPROF_IN_JSON },
   { NULL },
 };
 
-/* CPU time with no samples is a row of no site, so that shares are of all CPU time. It has no time
- * and no thread, so a part of a trace goes without it. So does JSON, where the event has a key for
- * it. */
 static void
 fill_functions (CprofTable *table)
 {
   const CprofEventStats *stats =
       &g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event);
-  const CprofSampledEvent *event = event_at (table, &stats->event);
-  const CprofFunctionStats *functions = (const CprofFunctionStats *) stats->functions->data;
-  CprofFunctionStats gap = { CPROF_NONE, CPROF_NONE, event->unsampled_ns, event->unsampled_ns };
-  guint place = 0;
+  CprofFunctionStats gap = { CPROF_NONE, CPROF_NONE,
+                             .total = event_at (table, &stats->event)->unsampled_ns };
 
-  table->unit = event->unit;
-  table->whole = stats->weight;
-  if (event->unsampled_ns <= 0 || !(event->flags & CPROF_SAMPLED_TIME) || table->scope.is_part
-      || table->scope.parent != NULL)
-    {
-      table->rows = g_array_ref (stats->functions);
-      return;
-    }
-  while (place < stats->functions->len && functions[place].self >= gap.self)
-    place++;
-  table->rows = g_array_sized_new (FALSE, FALSE, sizeof gap, stats->functions->len + 1);
-  g_array_append_vals (table->rows, functions, stats->functions->len);
-  g_array_insert_val (table->rows, place, gap);
-  table->whole += gap.self;
+  cprof_table_fill_event (table, stats->functions, &gap, &gap.self);
 }
 
 const CprofTableClass cprof_functions_table = {
@@ -120,6 +114,7 @@ static const CprofTableColumn event_columns[] = {
   { "truncated", NULL, CPROF_COLUMN_COUNT, AT (n_truncated) },
   { "unnamed", NULL, CPROF_COLUMN_COUNT, AT (n_unnamed) },
   { "unsampled_ns", NULL, CPROF_COLUMN_DURATION, AT (event), get_unsampled },
+  { "places", NULL, CPROF_COLUMN_TABLE, AT (event), .nested = &cprof_places_table },
   { "functions", NULL, CPROF_COLUMN_TABLE, AT (event), .nested = &cprof_functions_table },
   { NULL },
 };
@@ -131,3 +126,13 @@ fill_events (CprofTable *table)
 }
 
 const CprofTableClass cprof_events_table = { "samples", NULL, event_columns, fill_events };
+
+static const CprofTableColumn event_module_columns[] = {
+  { "event", NULL, CPROF_COLUMN_TEXT, AT (event), get_event },
+  { "unit", NULL, CPROF_COLUMN_TEXT, AT (event), get_unit },
+  { "rows", NULL, CPROF_COLUMN_TABLE, AT (event), .nested = &cprof_modules_table },
+  { NULL },
+};
+
+const CprofTableClass cprof_event_modules_table = { "modules", NULL, event_module_columns,
+                                                    fill_events };

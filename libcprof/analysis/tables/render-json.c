@@ -6,6 +6,8 @@ write_cell (CprofCell cell, const CprofTableColumn *column, const char *key, Cpr
 {
   if (!cell.has_value)
     cprof_json_null (json, key);
+  else if (cell.words != NULL)
+    cprof_json_texts (json, key, (char **) cell.words, g_strv_length ((char **) cell.words));
   else if (cprof_column_is_text (column))
     cprof_json_text (json, key, cell.text);
   else if (column->type == CPROF_COLUMN_BOOLEAN)

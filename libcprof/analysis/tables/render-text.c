@@ -1,7 +1,12 @@
 /* Lays a table out by the width that its text has on a terminal, or writes it as Markdown. */
 #include "analysis/tables/render.h"
 
+#include "analysis/tables/cells.h"
+#include "events/site-cache.h"
+#include "symbols/short-name.h"
 #include "util/text.h"
+
+#include <stdlib.h>
 
 #define GAP 2
 /* Where no width is set, a longer name pushes only its own row out of line. */
@@ -11,6 +16,8 @@
 #define MIN_TEXT_WIDTH 8
 /* Later rows stream by unmeasured. */
 #define MAX_MEASURED_ROWS 1000
+/* A name that would need more bytes to differ from another stays short. */
+#define MAX_DISTINCT_LENGTH 100
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
 #define HEADINGS G_MAXUINT
@@ -19,58 +26,8 @@ typedef struct
 {
   const CprofTableColumn *column;
   int width;
+  GPtrArray *labels; /* of the first rows, told apart; it and each of them may be NULL */
 } Slot;
-
-static void
-write_line (const CprofTextPage *page, const char *style, const char *text)
-{
-  if (style != NULL && page->has_styles)
-    cprof_output_printf (page->output, "%s%s\033[0m", style, text);
-  else
-    cprof_output_puts (page->output, text);
-  cprof_output_putc (page->output, '\n');
-}
-
-void
-cprof_text_page_line (const CprofTextPage *page, const char *format, ...)
-{
-  g_autofree char *text = NULL;
-  g_autofree char *safe = NULL;
-  va_list args;
-
-  va_start (args, format);
-  text = g_strdup_vprintf (format, args);
-  va_end (args);
-  safe = cprof_text_printable (text);
-  write_line (page, NULL, safe);
-}
-
-void
-cprof_text_page_title (const CprofTextPage *page, const char *title)
-{
-  g_autofree char *safe = cprof_text_printable (title);
-
-  write_line (page, BOLD, safe);
-}
-
-/* @row may be HEADINGS. */
-static char *
-format_cell (const CprofTable *table, guint row, const CprofTableColumn *column)
-{
-  g_autofree char *text = NULL;
-  CprofCell cell;
-
-  if (row == HEADINGS)
-    return g_strdup (column->title);
-  cell = cprof_table_cell (table, row, column);
-  text = cprof_cell_format (&cell, column);
-  if (text == NULL)
-    return g_strdup (cprof_column_is_text (column) || (column->flags & CPROF_COLUMN_SPARSE) ? ""
-                                                                                            : "-");
-  if (column->type == CPROF_COLUMN_WORD)
-    return g_ascii_strdown (text, -1);
-  return cell.note != NULL ? g_strdup_printf ("%s (%s)", text, cell.note) : g_steal_pointer (&text);
-}
 
 static int
 width_at (const char *text)
@@ -107,12 +64,128 @@ cut_to_width (const char *text, int width)
   return g_strdup_printf ("%.*s…%s", (int) (head_end - text), text, tail);
 }
 
+static void
+write_line (const CprofTextPage *page, const char *style, const char *text)
+{
+  if (style != NULL && page->has_styles)
+    cprof_output_printf (page->output, "%s%s\033[0m", style, text);
+  else
+    cprof_output_puts (page->output, text);
+  cprof_output_putc (page->output, '\n');
+}
+
+/* Breaks @text between words. Later lines keep the first one's indent. */
+static void
+write_wrapped (const CprofTextPage *page, char *text)
+{
+  int indent = (int) strspn (text, " "), used = indent;
+  char *start = text + indent, *space = NULL;
+
+  for (char *at = start; page->width > 0 && *at != '\0'; at = g_utf8_next_char (at))
+    {
+      space = *at == ' ' ? at : space;
+      used += width_at (at);
+      if (used <= page->width || space == NULL)
+        continue;
+      cprof_output_printf (page->output, "%*s%.*s\n", indent, "", (int) (space - start), start);
+      start = space + 1;
+      at = g_steal_pointer (&space);
+      used = indent;
+    }
+  cprof_output_printf (page->output, "%*s%s\n", indent, "", start);
+}
+
+void
+cprof_text_page_line (const CprofTextPage *page, const char *format, ...)
+{
+  g_autofree char *text = NULL;
+  g_autofree char *safe = NULL;
+  va_list args;
+
+  va_start (args, format);
+  text = g_strdup_vprintf (format, args);
+  va_end (args);
+  safe = cprof_text_printable (text);
+  write_wrapped (page, safe);
+}
+
+void
+cprof_text_page_title (const CprofTextPage *page, const char *title)
+{
+  g_autofree char *safe = cprof_text_printable (title);
+  g_autofree char *cut =
+      page->width > 0 && width_of (safe) > page->width ? cut_to_width (safe, page->width) : NULL;
+
+  write_line (page, BOLD, cut ?: safe);
+}
+
+/* Returns labels for those of the first @n_rows whose short names would read alike. In a tree, its
+ * callers tell a name apart. */
+static GPtrArray *
+tell_apart (const CprofTable *table, const CprofTableColumn *column, guint n_rows)
+{
+  g_autofree const char **names = g_new (const char *, n_rows + 1);
+  GPtrArray *labels = g_ptr_array_new_with_free_func (free);
+
+  g_ptr_array_set_size (labels, (gint) n_rows);
+  for (guint row = 0; row < n_rows; row++)
+    {
+      CprofCell cell = cprof_table_cell (table, row, column);
+      gboolean is_shortened = cell.label != NULL && cell.label != cell.text && cell.guide == NULL;
+
+      names[row] = is_shortened && !(column->flags & CPROF_COLUMN_COMMAND) ? cell.text : "";
+    }
+  if (!cprof_names_tell_apart (names, n_rows, (char **) labels->pdata))
+    g_error ("out of memory");
+  for (guint row = 0; row < n_rows; row++)
+    if (*names[row] == '\0' || strlen (labels->pdata[row]) > MAX_DISTINCT_LENGTH)
+      g_clear_pointer (&labels->pdata[row], free);
+  return labels;
+}
+
+/* @row may be HEADINGS. A name is made @excess characters shorter, if it can be. */
+static char *
+format_cell (const CprofTable *table, guint row, const Slot *slot, int excess)
+{
+  const CprofTableColumn *column = slot->column;
+  g_autofree char *fitted = NULL;
+  g_autofree char *text = NULL;
+  CprofCell cell;
+
+  if (row == HEADINGS)
+    return g_strdup (column->title);
+  cell = cprof_table_cell (table, row, column);
+  if (slot->labels != NULL && row < slot->labels->len && slot->labels->pdata[row] != NULL)
+    cell.label = slot->labels->pdata[row];
+  if (excess > 0 && cell.note != NULL)
+    excess -= width_of (g_steal_pointer (&cell.note)) + (int) strlen (" ()");
+  if (excess > 0 && cell.has_value && !(column->flags & CPROF_COLUMN_COMMAND)
+      && (cell.label != NULL || column->get == cprof_get_function))
+    cell.label = fitted =
+        cprof_name_fit (cell.label ?: cell.text,
+                        (size_t) MAX (width_of (cell.label ?: cell.text) - excess, MIN_TEXT_WIDTH));
+  text = cprof_cell_format (&cell, column);
+  if (text == NULL)
+    return g_strdup (cprof_column_is_text (column) || (column->flags & CPROF_COLUMN_SPARSE) ? ""
+                                                                                            : "-");
+  if (column->type == CPROF_COLUMN_WORD)
+    return g_ascii_strdown (text, -1);
+  return cell.note != NULL ? g_strdup_printf ("%s (%s)", text, cell.note) : g_steal_pointer (&text);
+}
+
+static void
+clear_slot (gpointer slot)
+{
+  g_clear_pointer (&((Slot *) slot)->labels, g_ptr_array_unref);
+}
+
 /* Returns a Slot for each of @columns that has something in the first @n_rows. */
 static GArray *
 measure (const CprofTable *table, const CprofTableColumn **columns, guint n_rows, int max_width)
 {
   GArray *slots = g_array_new (FALSE, FALSE, sizeof (Slot));
 
+  g_array_set_clear_func (slots, clear_slot);
   for (; *columns != NULL; columns++)
     {
       Slot slot = { *columns, width_of ((*columns)->title) };
@@ -120,12 +193,17 @@ measure (const CprofTable *table, const CprofTableColumn **columns, guint n_rows
       if (slot.column->type == CPROF_COLUMN_TABLE
           || !cprof_table_has_values (table, slot.column, n_rows))
         continue;
+      if (slot.column->type == CPROF_COLUMN_NAME)
+        slot.labels = tell_apart (table, slot.column, MIN (n_rows, MAX_MEASURED_ROWS));
       for (guint row = 0; row < MIN (n_rows, MAX_MEASURED_ROWS); row++)
         {
-          g_autofree char *text = format_cell (table, row, slot.column);
+          g_autofree char *text = format_cell (table, row, &slot, 0);
           int width = width_of (text);
 
-          slot.width = width <= max_width ? MAX (slot.width, width) : slot.width;
+          slot.width =
+              width <= (slot.column->flags & CPROF_COLUMN_WIDE ? 2 : 1) * (int64_t) max_width
+                  ? MAX (slot.width, width)
+                  : slot.width;
         }
       g_array_append_val (slots, slot);
     }
@@ -135,6 +213,8 @@ measure (const CprofTable *table, const CprofTableColumn **columns, guint n_rows
 static int
 capped_width (const Slot *slot, int text_width)
 {
+  if (slot->column->flags & CPROF_COLUMN_WIDE)
+    text_width *= 2;
   return cprof_column_is_text (slot->column) ? MIN (slot->width, text_width) : slot->width;
 }
 
@@ -170,10 +250,19 @@ append_spaces (GString *line, int n_spaces)
     g_string_append_c (line, ' ');
 }
 
+static char *
+fit_cell (const CprofTable *table, guint row, const Slot *slot, int excess)
+{
+  g_autofree char *text = format_cell (table, row, slot, excess);
+
+  return width_of (text) > slot->width ? cut_to_width (text, slot->width) : g_steal_pointer (&text);
+}
+
 static void
 write_row (const CprofTable *table, guint row, const GArray *slots, int indent,
            const CprofTextPage *page)
 {
+  gboolean keeps_names = table->catalog != NULL && cprof_catalog_shows_full_names (table->catalog);
   g_autoptr (GString) line = g_string_sized_new (255);
 
   append_spaces (line, indent);
@@ -181,12 +270,12 @@ write_row (const CprofTable *table, guint row, const GArray *slots, int indent,
     {
       const Slot *slot = &g_array_index (slots, Slot, i);
       gboolean is_text = cprof_column_is_text (slot->column);
-      g_autofree char *text = format_cell (table, row, slot->column);
+      g_autofree char *text = format_cell (table, row, slot, 0);
       int padding = slot->width - width_of (text);
       g_autofree char *cut = NULL;
 
-      if (is_text && padding < 0 && page->width > 0 && slot->width > 0)
-        padding = slot->width - width_of (cut = cut_to_width (text, slot->width));
+      if (is_text && padding < 0 && page->width > 0 && slot->width > 0 && !keeps_names)
+        padding = slot->width - width_of (cut = fit_cell (table, row, slot, -padding));
       append_spaces (line, GAP + (is_text ? 0 : MAX (padding, 0)));
       append_spaces (g_string_append (line, cut ?: text), is_text ? padding : 0);
     }
@@ -254,7 +343,7 @@ write_markdown_row (const CprofTable *table, guint row, const GArray *slots, Cpr
   for (guint i = 0; i < slots->len; i++)
     {
       const CprofTableColumn *column = g_array_index (slots, Slot, i).column;
-      g_autofree char *text = format_cell (table, row, column);
+      g_autofree char *text = format_cell (table, row, &g_array_index (slots, Slot, i), 0);
 
       cprof_output_puts (output, "| ");
       if (row != HEADINGS && *text != '\0' && cprof_column_is_text (column)

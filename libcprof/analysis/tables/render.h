@@ -13,7 +13,8 @@ typedef struct
   gboolean has_styles;
 } CprofTextPage;
 
-/* These write one line, with control characters made visible. A title stands out on a terminal. */
+/* These write one line, with control characters made visible. To fit the width, a line is broken
+ * between words, and a title, which stands out on a terminal, is cut. */
 void cprof_text_page_line (const CprofTextPage *page, const char *format, ...) G_GNUC_PRINTF (2, 3);
 void cprof_text_page_title (const CprofTextPage *page, const char *title);
 

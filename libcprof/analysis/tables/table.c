@@ -6,12 +6,20 @@
 
 #include <inttypes.h>
 
+static gboolean
+drops_samples (const CprofFilter *filter)
+{
+  return filter != NULL && filter->transforms != NULL
+         && (cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_IN_SECTION)
+             || cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_FOCUS));
+}
+
 CprofTableScope
 cprof_table_scope (CprofSummary *summary, const CprofFilter *filter)
 {
   gboolean has_range = cprof_filter_has_range (filter)
                        || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_RANGE);
-  gboolean is_part = has_range || cprof_filter_chooses_threads (filter)
+  gboolean is_part = has_range || cprof_filter_chooses_threads (filter) || drops_samples (filter)
                      || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_THREADS);
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
 
@@ -50,9 +58,19 @@ cprof_table_new (const CprofTableClass *klass, const CprofTableScope *scope)
 
   *self = (CprofTable){ klass, cprof_table_scope_copy (scope),
                         scope->summary != NULL ? scope->summary->catalog : NULL };
-  if (!klass->is_per_event
-      || (scope->summary != NULL && scope->event < scope->summary->events->len))
+  if (klass->fill != NULL
+      && (!klass->is_per_event
+          || (scope->summary != NULL && scope->event < scope->summary->events->len)))
     klass->fill (self);
+  return self;
+}
+
+CprofTable *
+cprof_table_new_with_rows (const CprofTableClass *klass, const CprofTableScope *scope, GArray *rows)
+{
+  CprofTable *self = cprof_table_new (klass, scope);
+
+  self->rows = g_array_ref (rows);
   return self;
 }
 
@@ -173,7 +191,7 @@ get_text_key (gconstpointer data, guint row, unsigned which)
   if (which == 0)
     return cell.prefix;
   return cell.has_value && sorting->column->type == CPROF_COLUMN_PATH ? last_name (cell.text)
-                                                                      : cell.text;
+                                                                      : cell.label ?: cell.text;
 }
 
 void
@@ -263,9 +281,10 @@ format_text (const CprofCell *cell, const CprofTableColumn *column)
 
   for (unsigned i = 0; i < cell->depth; i++)
     g_string_append (text, "  ");
+  g_string_append (text, cell->guide ?: "");
   if (cell->prefix != NULL)
     g_string_append_c (g_string_append (text, cell->prefix), '/');
-  g_string_append (text, column->type == CPROF_COLUMN_PATH ? last_name (cell->text) : cell->text);
+  g_string_append (text, column->type == CPROF_COLUMN_PATH ? last_name (cell->text) : cell->label ?: cell->text);
   if (column->type == CPROF_COLUMN_PATH && cell->whole != 0)
     g_string_append_printf (text, ":%" PRId64, cell->whole);
   return cprof_text_printable (text->str);
@@ -308,7 +327,8 @@ cprof_cell_format (const CprofCell *cell, const CprofTableColumn *column)
       return cprof_text_count ((uint64_t) cell->whole);
     case CPROF_COLUMN_DURATION:
     case CPROF_COLUMN_MOMENT:
-      return cprof_text_duration (cell->number);
+      return column->flags & CPROF_COLUMN_EXACT ? format_real ("%.6f", cell->number / 1e9, " s")
+                                                : cprof_text_duration (cell->number);
     case CPROF_COLUMN_BYTES:
       return cprof_text_bytes (cell->number);
     case CPROF_COLUMN_GROWTH:

@@ -52,6 +52,9 @@ typedef enum
   CPROF_COLUMN_MINOR = 1 << 2,      /* a narrow terminal may leave it out */
   CPROF_COLUMN_SPARSE = 1 << 3,     /* people see nothing for 0 */
   CPROF_COLUMN_OF_PROCESS = 1 << 4, /* people see it only where there are several processes */
+  CPROF_COLUMN_WIDE = 1 << 5,       /* a narrow terminal gives it twice the room of other texts */
+  CPROF_COLUMN_EXACT = 1 << 6,      /* people see a moment to the microsecond, to type it back */
+  CPROF_COLUMN_COMMAND = 1 << 7,    /* its labels are no functions' names */
 } CprofColumnFlags;
 
 /* A cell of all zeros is empty. */
@@ -62,8 +65,11 @@ typedef struct
   double number;  /* of whole numbers too */
   int64_t whole;  /* of a name, its site */
   const char *text;
-  const char *prefix; /* people see "prefix/text" */
-  const char *note;   /* a terminal shows "text (note)" */
+  const char *label; /* what people see in place of the text, such as a short name; or NULL */
+  const char *guide; /* the lines of a tree, which people see first; or NULL */
+  const char *const *words; /* in place of a text, a list for JSON that ends with NULL */
+  const char *prefix;       /* people see "prefix/text" */
+  const char *note;         /* a terminal shows "text (note)" */
   const char *unit;
 } CprofCell;
 
@@ -87,7 +93,7 @@ typedef struct
   CprofSummary *summary;
   CprofDiff *diff;
   uint32_t event;     /* for a table of one event; of a comparison, which of its tables */
-  gboolean is_part;   /* of the run: a range of time or a choice of threads */
+  gboolean is_part;   /* of the run: a range of time, some threads or some samples */
   gboolean has_range; /* the former */
   guint n_processes;  /* with events */
   const void *parent; /* the row that a nested table is in */
@@ -127,6 +133,9 @@ void cprof_table_scope_clear (CprofTableScope *scope);
 
 /* Keeps a reference to the scope's summary or comparison. */
 CprofTable *cprof_table_new (const CprofTableClass *klass, const CprofTableScope *scope);
+/* For a class with no fill(). Keeps a reference to @rows too. */
+CprofTable *cprof_table_new_with_rows (const CprofTableClass *klass, const CprofTableScope *scope,
+                                       GArray *rows);
 CprofTable *cprof_table_new_nested (const CprofTable *self, guint row,
                                     const CprofTableColumn *column);
 void cprof_table_free (CprofTable *self);

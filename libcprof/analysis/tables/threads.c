@@ -3,29 +3,17 @@
 
 #include "base/duration.h"
 
-typedef struct
-{
-  uint32_t thread;
-  CprofTimes times;
-} Row;
-
-#define AT(field) offsetof (Row, field)
-
-static CprofCell
-get_unsplit_wait (const CprofTable *table, const void *data)
-{
-  const CprofTimes *times = data;
-
-  return cprof_cell_whole (times->blocked_ns == CPROF_UNKNOWN ? times->wait_ns : CPROF_UNKNOWN);
-}
+#define AT(field) offsetof (CprofThreadRow, field)
 
 static const CprofTableColumn columns[] = {
   { "tid", "Id", CPROF_COLUMN_ID, AT (thread), cprof_get_tid },
+  { NULL, "Share", CPROF_COLUMN_PERCENT, AT (weight), cprof_get_percent, CPROF_COLUMN_MINOR },
   { "cpu_ns", "CPU", CPROF_COLUMN_DURATION, AT (times.cpu_ns) },
   { "blocked_ns", "Blocked", CPROF_COLUMN_DURATION, AT (times.blocked_ns) },
   { "preempted_ns", "Preempted", CPROF_COLUMN_DURATION, AT (times.preempted_ns) },
   { "wait_ns", NULL, CPROF_COLUMN_DURATION, AT (times.wait_ns) },
-  { NULL, "Waiting", CPROF_COLUMN_DURATION, AT (times), get_unsplit_wait },
+  { NULL, "Waiting", CPROF_COLUMN_DURATION, AT (times), cprof_get_unsplit_wait },
+  { NULL, "Wall", CPROF_COLUMN_DURATION, AT (times.wall_ns), NULL, CPROF_COLUMN_MINOR },
   { "pid", "PID", CPROF_COLUMN_ID, AT (thread), cprof_get_thread_pid, CPROF_COLUMN_OF_PROCESS },
   { "process", "Process", CPROF_COLUMN_TEXT, AT (thread), cprof_get_thread_process,
     CPROF_COLUMN_OF_PROCESS },
@@ -34,11 +22,12 @@ static const CprofTableColumn columns[] = {
 };
 
 /* A thread's CPU time is recorded for its whole life. That of a part is what its waits leave. */
-static Row
+static CprofThreadRow
 make_row (const CprofTable *table, const CprofThreadStats *stats)
 {
   const CprofThread *thread = cprof_catalog_thread (table->catalog, stats->thread);
   const CprofSummary *summary = table->scope.summary;
+  CprofThreadRow row = { stats->thread, .start_ns = thread->start_ns, .weight = stats->weight };
   CprofTimes times = { CPROF_UNKNOWN, CPROF_UNKNOWN, stats->wait_ns,
                        cprof_blocked_ns (stats->wait_ns, stats->preempted_ns),
                        stats->preempted_ns };
@@ -57,14 +46,29 @@ make_row (const CprofTable *table, const CprofThreadStats *stats)
 
       times.cpu_ns = MIN (MAX (life_ns, times.wait_ns) - times.wait_ns, thread->cpu_ns);
     }
-  return (Row){ stats->thread, times };
+
+  if (thread->cpu_ns != CPROF_UNKNOWN && table->scope.has_range
+      && summary->start_ns != CPROF_UNKNOWN)
+    {
+      row.start_ns = MAX (thread->start_ns, summary->start_ns);
+      times.wall_ns = MAX (MIN (thread->end_ns, summary->end_ns) - row.start_ns, 0);
+    }
+  else if (thread->cpu_ns != CPROF_UNKNOWN)
+    times.wall_ns = thread->end_ns - thread->start_ns;
+  row.is_cpu_sampled = times.cpu_ns == CPROF_UNKNOWN && stats->weight > 0
+                       && cprof_catalog_event_is (table->catalog, cprof_main_event (table->catalog),
+                                                  CPROF_SAMPLED_CPU_TIME);
+  if (row.is_cpu_sampled)
+    times.cpu_ns = (int64_t) MIN (stats->weight, 0x1p62);
+  row.times = times;
+  return row;
 }
 
 static int
 compare_threads (gconstpointer a, gconstpointer b, gpointer catalog)
 {
-  const CprofThread *x = cprof_catalog_thread (catalog, ((const Row *) a)->thread);
-  const CprofThread *y = cprof_catalog_thread (catalog, ((const Row *) b)->thread);
+  const CprofThread *x = cprof_catalog_thread (catalog, ((const CprofThreadRow *) a)->thread);
+  const CprofThread *y = cprof_catalog_thread (catalog, ((const CprofThreadRow *) b)->thread);
   int order = CPROF_COMPARE (cprof_catalog_process (catalog, x->process)->pid,
                              cprof_catalog_process (catalog, y->process)->pid);
 
@@ -78,11 +82,11 @@ fill (CprofTable *table)
   const GArray *active = table->scope.summary->threads;
   int64_t no_wait_ns = cprof_catalog_info (table->catalog)->has_waits ? 0 : CPROF_UNKNOWN;
 
-  table->rows = g_array_new (FALSE, FALSE, sizeof (Row));
+  table->rows = g_array_new (FALSE, FALSE, sizeof (CprofThreadRow));
   for (uint32_t i = 0, next = 0; i < cprof_catalog_n_threads (table->catalog); i++)
     {
       CprofThreadStats stats = { i, no_wait_ns, no_wait_ns };
-      Row row;
+      CprofThreadRow row;
 
       if (next < active->len && g_array_index (active, CprofThreadStats, next).thread == i)
         stats = g_array_index (active, CprofThreadStats, next++);
@@ -90,6 +94,7 @@ fill (CprofTable *table)
                || cprof_catalog_thread (table->catalog, i)->cpu_ns == CPROF_UNKNOWN)
         continue;
       row = make_row (table, &stats);
+      table->whole += row.weight;
       g_array_append_val (table->rows, row);
     }
   g_array_sort_with_data (table->rows, compare_threads, table->catalog);
@@ -102,6 +107,15 @@ add_time (int64_t *sum_ns, int64_t part_ns)
 {
   if (part_ns != CPROF_UNKNOWN && __builtin_add_overflow (MAX (*sum_ns, 0), part_ns, sum_ns))
     *sum_ns = INT64_MAX;
+}
+
+void
+cprof_times_add (CprofTimes *sum, const CprofTimes *more)
+{
+  add_time (&sum->cpu_ns, more->cpu_ns);
+  add_time (&sum->wait_ns, more->wait_ns);
+  add_time (&sum->blocked_ns, more->blocked_ns);
+  add_time (&sum->preempted_ns, more->preempted_ns);
 }
 
 /* For a trace with no lives, as those of the first release are. */
@@ -124,19 +138,20 @@ CprofTimes
 cprof_threads_table_sum (const CprofTable *table)
 {
   const CprofSummary *summary = table->scope.summary;
-  CprofTimes sum = { CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN, CPROF_UNKNOWN };
+  CprofTimes sum = CPROF_TIMES_UNKNOWN;
   int64_t start_ns = summary->start_ns != CPROF_UNKNOWN ? summary->start_ns : INT64_MAX;
   int64_t end_ns = summary->end_ns;
 
   for (guint i = 0; i < cprof_table_n_rows (table); i++)
     {
-      const Row *row = cprof_table_row (table, i);
+      const CprofThreadRow *row = cprof_table_row (table, i);
       const CprofThread *thread = cprof_catalog_thread (table->catalog, row->thread);
+      CprofTimes times = row->times;
 
-      add_time (&sum.cpu_ns, row->times.cpu_ns);
-      add_time (&sum.wait_ns, row->times.wait_ns);
-      add_time (&sum.blocked_ns, row->times.blocked_ns);
-      add_time (&sum.preempted_ns, row->times.preempted_ns);
+      /* The sum of samples comes below, with the time that they missed. */
+      if (row->is_cpu_sampled)
+        times.cpu_ns = CPROF_UNKNOWN;
+      cprof_times_add (&sum, &times);
       if (thread->cpu_ns != CPROF_UNKNOWN && !table->scope.has_range)
         {
           start_ns = MIN (start_ns, thread->start_ns);

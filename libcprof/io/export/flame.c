@@ -1,10 +1,12 @@
 /* Chooses the bars of an exported flame graph, and describes them. */
 #include "io/export/flame.h"
 
+#include "events/site-cache.h"
 #include "util/text.h"
 
 /* A taller picture passes what browsers can paint on a canvas. */
 #define MAX_ROWS 800
+#define MAX_FULL_NAME_CHARACTERS 400
 #define MAX_LEGEND_ENTRIES 8
 
 const CprofSite *
@@ -13,6 +15,28 @@ cprof_flame_picture_site (const CprofFlamePicture *flame, uint32_t node)
   uint32_t site = flame->tree->nodes[node].site;
 
   return site == CPROF_NONE ? NULL : cprof_catalog_site (flame->tree->catalog, site);
+}
+
+char *
+cprof_flame_picture_dup_label (const CprofFlamePicture *flame, uint32_t node)
+{
+  uint32_t site = flame->tree->nodes[node].site;
+
+  return cprof_text_printable (site != CPROF_NONE ? cprof_site_label (flame->tree->catalog, site)
+                                                  : cprof_call_tree_name (flame->tree, node));
+}
+
+void
+cprof_flame_picture_append_full_name (const CprofFlamePicture *flame, uint32_t node,
+                                      GString *tooltip)
+{
+  g_autofree char *label = cprof_flame_picture_dup_label (flame, node);
+  g_autofree char *name = cprof_text_printable (cprof_call_tree_name (flame->tree, node));
+  glong length = g_utf8_strlen (name, -1);
+  const char *end = g_utf8_offset_to_pointer (name, MIN (length, MAX_FULL_NAME_CHARACTERS));
+
+  if (!g_str_equal (label, name))
+    g_string_append_printf (tooltip, "\n%.*s%s", (int) (end - name), name, *end != '\0' ? "…" : "");
 }
 
 char *

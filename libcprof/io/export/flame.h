@@ -43,6 +43,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofFlamePicture, cprof_flame_picture_free)
 
 /* NULL for the root and for "[other]". */
 const CprofSite *cprof_flame_picture_site (const CprofFlamePicture *flame, uint32_t node);
+/* The name on a bar, which is short unless full names were asked for. */
+char *cprof_flame_picture_dup_label (const CprofFlamePicture *flame, uint32_t node);
+/* Adds a line with the full name, or the start of a very long one, unless the label is that. */
+void cprof_flame_picture_append_full_name (const CprofFlamePicture *flame, uint32_t node,
+                                           GString *tooltip);
 /* These return one printable line. "1.25 ms (12.5%)"; "src/gc.c:12" or the module, or NULL;
  * "inlined, allocator", or NULL. */
 char *cprof_flame_picture_dup_share (const CprofFlamePicture *flame, double weight);

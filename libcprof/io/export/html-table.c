@@ -16,7 +16,8 @@ write_cell (CprofCell cell, const CprofTableColumn *column, CprofOutput *output)
     cprof_output_puts (output, "<td></td>");
   else if (number != NULL)
     cprof_write_template (output, "<td data-value=\"%s\">%s</td>", number, shown);
-  else if (column->type == CPROF_COLUMN_PATH)
+  else if (column->type == CPROF_COLUMN_PATH
+           || (cell.label != NULL && !g_str_equal (cell.label, cell.text)))
     cprof_write_template (output, "<td title=\"%s\">%s</td>", cell.text, shown);
   else
     cprof_write_template (output, "<td>%s</td>", shown);

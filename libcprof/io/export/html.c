@@ -102,6 +102,15 @@ write_warnings (const Content *content, CprofOutput *output)
 }
 
 static void
+write_tables (const Content *content, const CprofTableClass *klass, CprofOutput *output)
+{
+  g_autoptr (GPtrArray) tables = cprof_export_list_tables (content->job, content->summary, klass);
+
+  for (guint i = 0; i < tables->len; i++)
+    cprof_table_write_html (tables->pdata[i], output);
+}
+
+static void
 write_sections (const Content *content, CprofOutput *output)
 {
   for (guint i = 0; i < content->flames->len; i++)
@@ -113,11 +122,9 @@ write_sections (const Content *content, CprofOutput *output)
   for (const CprofTableClass *const *klass = cprof_export_tables;
        *klass != NULL && content->summary != NULL; klass++)
     {
-      g_autoptr (GPtrArray) tables =
-          cprof_export_list_tables (content->job, content->summary, *klass);
-
-      for (guint i = 0; i < tables->len; i++)
-        cprof_table_write_html (tables->pdata[i], output);
+      if (*klass == &cprof_functions_table)
+        write_tables (content, &cprof_places_table, output);
+      write_tables (content, *klass, output);
     }
 }
 

@@ -41,7 +41,7 @@ write_bar (const CprofFlamePicture *flame, uint32_t index, CprofOutput *output)
   const CprofNode *node = &flame->tree->nodes[index];
   const CprofSite *site = cprof_flame_picture_site (flame, index);
   double whole = flame->tree->nodes[0].total;
-  g_autofree char *name = cprof_text_printable (cprof_call_tree_name (flame->tree, index));
+  g_autofree char *name = cprof_flame_picture_dup_label (flame, index);
   g_autoptr (GString) tooltip = g_string_new (name);
   uint32_t rgb = flame->describe (flame, index, tooltip);
   double room_px = node->total / whole * WIDTH_PX - 2 * LABEL_INSET_PX;
@@ -54,6 +54,7 @@ write_bar (const CprofFlamePicture *flame, uint32_t index, CprofOutput *output)
   box = g_strdup_printf ("x=\"%s%%\" y=\"%u\" width=\"%s%%\" height=\"%d\"", x,
                          node->depth * ROW_PX, width, ROW_PX - 1);
 
+  cprof_flame_picture_append_full_name (flame, index, tooltip);
   cprof_output_puts (output, "<g class=\"bar\"><title>");
   cprof_write_markup (output, tooltip->str, TRUE);
   cprof_output_printf (output, "</title><rect %s fill=\"#%06x\"/>", box, rgb);

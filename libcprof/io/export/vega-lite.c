@@ -26,7 +26,7 @@ write_bar (CprofJson *json, const CprofFlamePicture *flame, uint32_t index)
   double whole = flame->tree->nodes[0].total;
 
   cprof_json_open_object (json, NULL);
-  take_text (json, "name", cprof_text_printable (cprof_call_tree_name (flame->tree, index)));
+  take_text (json, "name", cprof_flame_picture_dup_label (flame, index));
   cprof_json_count (json, "depth", node->depth);
   cprof_json_real (json, "start", node->offset / whole);
   cprof_json_real (json, "end", (node->offset + node->total) / whole);
