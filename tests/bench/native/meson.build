@@ -22,7 +22,12 @@ report_bench = executable(
   dependencies: [bench_dep, cprof_trace_dep],
   build_by_default: false,
 )
-foreach name, part : {'report': 'sections', 'report-samples': 'samples', 'merge': 'merge'}
+foreach name, part : {
+  'report': 'sections',
+  'report-samples': 'samples',
+  'report-views': 'views',
+  'merge': 'merge',
+}
   benchmark(
     name,
     report_bench,

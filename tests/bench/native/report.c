@@ -251,6 +251,31 @@ bench_samples (void)
   grow_tenfold ("samples", n, path, ours);
 }
 
+/* CPROF_BENCH_BASELINE names the `cprof` of the release to compare with. */
+static void
+bench_views (void)
+{
+  const char *path = record ("samples", cprof_bench_scaled (5000000), "samples.cprof");
+  const char *baseline = g_getenv ("CPROF_BENCH_BASELINE");
+  double trees[N_RUNS], defaults[N_RUNS];
+
+  for (int i = 0; i < N_RUNS; i++)
+    {
+      double default_s = cprof_bench_run (CPROF, "report", path).cpu_s;
+
+      trees[i] = cprof_bench_run (CPROF, "report", "--tree", path).cpu_s / default_s;
+      if (baseline != NULL)
+        defaults[i] = default_s / cprof_bench_run (baseline, "report", path).cpu_s;
+    }
+  cprof_bench_at_most ("--tree over the default report, CPU time",
+                       cprof_bench_median (trees, N_RUNS), 2, "times");
+  if (baseline != NULL)
+    cprof_bench_at_most ("the default report over the baseline's, CPU time",
+                         cprof_bench_median (defaults, N_RUNS), 1.2, "times");
+  else
+    printf ("CPROF_BENCH_BASELINE names no earlier cprof, so that comparison is left out\n");
+}
+
 static void
 bench_merge (void)
 {
@@ -277,6 +302,7 @@ main (int argc, char **argv)
     void (*run) (void);
   } parts[] = { { "sections", bench_sections },
                 { "samples", bench_samples },
+                { "views", bench_views },
                 { "merge", bench_merge } };
 
   for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
