@@ -199,12 +199,12 @@ end_lock_wait (CprofCollector *collector, const CprofSeenThread *task, const Cpr
       return;
     }
 
-  for (size_t i = first; holder != &history->acts[end - 1];)
+  while (holder != &history->acts[end - 1])
     {
-      const Act *next;
+      size_t i =
+          first_from (history, (holder != NULL ? holder->time_ns : note->start_ns) + piece_ns);
+      const Act *next = &history->acts[MIN (i, end - 1)];
 
-      i = first_from (history, (holder != NULL ? holder->time_ns : note->start_ns) + piece_ns);
-      next = &history->acts[MIN (i, end - 1)];
       if (holder != NULL && (holder->thread != next->thread || holder->stack != next->stack))
         {
           write_piece (collector, wait, holder->time_ns, holder);

@@ -47,10 +47,13 @@ void
 cprof_lock_ring_read (CprofCollector *collector, uint64_t time_ns)
 {
   CprofLockNotes *notes = &collector->locks;
-  uint64_t head = notes->ring != NULL ? __atomic_load_n (&notes->ring->head, __ATOMIC_RELAXED) : 0;
-  uint64_t first = notes->tail;
-  uint64_t end = MIN (head, first + CPROF_N_LOCK_NOTES);
+  uint64_t first = notes->tail, head, end;
   size_t n_holes = 0;
+
+  if (notes->ring == NULL)
+    return;
+  head = __atomic_load_n (&notes->ring->head, __ATOMIC_RELAXED);
+  end = MIN (head, first + CPROF_N_LOCK_NOTES);
 
   for (size_t i = 0; i < notes->n_holes; i++)
     if (!take (collector, notes->holes[i], time_ns) && head - notes->holes[i] < CPROF_N_LOCK_NOTES)
