@@ -55,6 +55,10 @@
       <default>1000</default>
       <summary>Samples in each second of CPU time</summary>
     </key>
+    <key name="record-locks" type="b">
+      <default>false</default>
+      <summary>Whether to record contended locks and wake-ups</summary>
+    </key>
     <key name="record-no-waits" type="b">
       <default>false</default>
       <summary>Whether to leave out time off the CPU</summary>

@@ -79,6 +79,7 @@ add_wait (CprofDependencies *self, unsigned list, const CprofEvent *event)
     .holder_stack = has & CPROF_HAS_OTHER ? event->other_stack : CPROF_NONE,
     .is_contention = list == HOOKED_WAITS && !(event->flags & CPROF_CONTENTION_IDLE),
     .is_preempted = list == SWITCHES && (event->flags & CPROF_WAS_PREEMPTED),
+    .call_flags = list == BLOCKED_CALLS ? event->flags : 0,
   };
 
   if (list == HOOKED_WAITS && wait.stack != CPROF_NONE)

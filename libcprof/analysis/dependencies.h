@@ -34,6 +34,7 @@ typedef struct
   uint32_t stack;
   uint32_t holder; /* a thread */
   uint32_t holder_stack;
+  uint32_t call_flags;     /* of a BLOCKED_CALL, else 0 */
   guint is_contention : 1; /* it wanted a lock; otherwise news, or the kernel */
   guint is_preempted : 1;
 } CprofWaitReason;

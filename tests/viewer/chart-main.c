@@ -12,5 +12,6 @@ main (int argc, char **argv)
   cprof_add_screen_tests ();
   cprof_add_text_tests ();
   cprof_add_paint_tests ();
+  cprof_add_wait_tests ();
   return g_test_run ();
 }

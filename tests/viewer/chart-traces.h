@@ -48,3 +48,4 @@ void cprof_add_scene_tests (void);
 void cprof_add_screen_tests (void);
 void cprof_add_text_tests (void);
 void cprof_add_paint_tests (void);
+void cprof_add_wait_tests (void);

@@ -39,6 +39,7 @@ test(
     'chart-scene.c',
     'chart-screen.c',
     'chart-text.c',
+    'chart-waits.c',
     dependencies: chart_traces_dep,
   ),
   suite: 'viewer',

@@ -2,6 +2,7 @@
 #include "details/details-private.h"
 
 #include "analysis/inspect.h"
+#include "waits/wait-details.h"
 
 /* How finely a bar is searched for the longest instance of a child, and how deep. */
 #define N_BUCKETS 4096
@@ -204,6 +205,8 @@ describe_stretch (CprofDetails *self, Subject *subject, const CprofDetailsQuesti
                             cprof_text_duration (length_ns (&subject->typical)),
                             cprof_selection_of_bar (subject->trace, &subject->typical));
   add_place (self, subject);
+  if (subject->track->kind != CPROF_TRACK_ASYNC)
+    cprof_details_add_critical_path (self, question);
   add_children (self, subject);
   /* An async section takes no one thread's time. */
   if (subject->track->kind != CPROF_TRACK_ASYNC)
@@ -243,4 +246,6 @@ cprof_details_describe_bar (CprofDetails *self, const CprofDetailsQuestion *ques
     add_place (self, &subject);
   else
     describe_stretch (self, &subject, question, progress);
+  if (track->kind == CPROF_TRACK_WAITS)
+    cprof_details_explain_wait (self, question);
 }

@@ -6,6 +6,7 @@
 #include "common/meter.h"
 #include "common/parts.h"
 #include "util/text.h"
+#include "waits/causes.h"
 
 #include <glib/gi18n.h>
 
@@ -438,6 +439,8 @@ cprof_details_pane_new (CprofDocument *document)
 
   self->document = g_object_ref (document);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
+  g_signal_connect_object (cprof_causes_of (document), "changed", G_CALLBACK (on_data_changed),
+                           self, G_CONNECT_SWAPPED);
   cprof_document_watch (document, "summary-changed trace-changed state-changed",
                         G_CALLBACK (on_data_changed), self);
   on_selection_changed (self);

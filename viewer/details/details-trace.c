@@ -2,6 +2,7 @@
 #include "details/details-private.h"
 
 #include "common/process-words.h"
+#include "waits/wait-details.h"
 
 #define N_BEST 3
 /* A range is searched for its slowest frame in this many steps. */
@@ -256,10 +257,14 @@ static const struct
   const char *title;
   void (*add) (CprofDetails *self, const CprofDetailsQuestion *question);
 } suppliers[] = {
+  { N_ ("Deadlock"), cprof_details_add_deadlocks },
   { N_ ("Busiest Processes"), add_busiest_processes },
   { N_ ("Process"), add_chosen_process },
   { N_ ("Hottest Lines"), add_hottest_lines },
   { N_ ("Slowest Frame"), add_slowest_frame },
+  { N_ ("Worst Lock"), cprof_details_add_worst_lock },
+  { N_ ("Longest Waits"), cprof_details_add_longest_waits },
+  { N_ ("Critical Path"), cprof_details_add_critical_path },
   { N_ ("Most Time Blocked"), add_most_blocked },
   { N_ ("Greatest Memory Growth"), add_greatest_growth },
   { N_ ("Most Self Time"), add_most_self_time },

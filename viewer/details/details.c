@@ -4,6 +4,7 @@
 #include "analysis/places.h"
 #include "chart/shares.h"
 #include "timeline/scene.h"
+#include "waits/causes.h"
 
 void
 cprof_details_question_init (CprofDetailsQuestion *question, CprofDocument *document)
@@ -11,6 +12,7 @@ cprof_details_question_init (CprofDetailsQuestion *question, CprofDocument *docu
   CprofSummary *summary = cprof_document_get_summary (document);
   CprofSummary *whole = cprof_document_get_whole_summary (document);
 
+  cprof_causes_copy (cprof_causes_of (document), &question->dependencies, &question->path);
   question->trace = cprof_trace_ref (cprof_document_get_trace (document));
   question->filter = cprof_document_dup_filter (document);
   question->summary = summary != NULL ? cprof_summary_ref (summary) : NULL;
@@ -24,6 +26,8 @@ void
 cprof_details_question_clear (CprofDetailsQuestion *question)
 {
   g_clear_pointer (&question->trace, cprof_trace_unref);
+  g_clear_pointer (&question->dependencies, cprof_dependencies_unref);
+  g_clear_pointer (&question->path, cprof_critical_path_unref);
   g_clear_pointer (&question->filter, cprof_document_filter_free);
   g_clear_pointer (&question->summary, cprof_summary_unref);
   g_clear_pointer (&question->whole_summary, cprof_summary_unref);

@@ -2,6 +2,7 @@
  * to start looking. */
 #pragma once
 
+#include "analysis/critical-path.h"
 #include "document/document.h"
 
 #define CPROF_DETAILS_N_BINS 48
@@ -50,6 +51,8 @@ typedef struct
   CprofSummary *summary;       /* of the filter; these two may be NULL */
   CprofSummary *whole_summary; /* which says what is typical */
   CprofSelection selection;
+  CprofDependencies *dependencies; /* these two may be NULL; see waits/causes.h */
+  CprofCriticalPath *path;
   gboolean is_part;   /* as cprof_document_is_part() says */
   gboolean shows_all; /* as cprof_document_shows_all() says */
 } CprofDetailsQuestion;

@@ -2,6 +2,7 @@
 #include "page/page-private.h"
 
 #include "common/parts.h"
+#include "waits/causes.h"
 
 #define N_NUMBERED_VIEWS 9
 
@@ -164,6 +165,13 @@ static void
 clear_threads (GSimpleAction *action, GVariant *unused, gpointer self)
 {
   cprof_document_choose_threads (CPROF_PAGE (self)->document, NULL, 0);
+}
+
+static void
+show_critical_path (GSimpleAction *action, GVariant *choice, gpointer self)
+{
+  cprof_causes_show_path (cprof_causes_of (CPROF_PAGE (self)->document),
+                          g_variant_get_uint32 (choice));
 }
 
 static void
@@ -339,6 +347,7 @@ cprof_page_add_actions (CprofPage *self)
     { "zoom-fit", zoom },
     { "zoom-selection", zoom_selection },
     { "range-from-selection", range_from_selection },
+    { "critical-path", show_critical_path, "u" },
     { "clear-range", clear_range },
     { "clear-threads", clear_threads },
     { "show-thread", show_thread, "u" },

@@ -1,12 +1,20 @@
 /* The table of views. */
 #include "page/views.h"
 
+#include "waits/lock-table.h"
+
 #include <glib/gi18n.h>
 
 static gboolean
 has_sections (const CprofSummary *summary)
 {
   return summary->sections->len > 0;
+}
+
+static gboolean
+has_waits (const CprofSummary *summary)
+{
+  return summary->waits->len > 0 || summary->locks->len > 0;
 }
 
 static gboolean
@@ -28,5 +36,9 @@ const CprofViewClass cprof_views[] = {
     .tables = { { &cprof_functions_table, N_ ("Functions"), N_ ("No Samples"), "self" } } },
   { "memory", N_ ("Memory"), has_snapshots,
     .tables = { { &cprof_snapshots_table, N_ ("Snapshots"), N_ ("No Snapshots"), "time_ns" } } },
+  { "waits", N_ ("Waits"), has_waits,
+    .tables = { { &cprof_waits_table, N_ ("Calls"), N_ ("No Waits"), "blocked_ns" },
+                { &cprof_lock_places_table, N_ ("Locks"), N_ ("No Contention Was Recorded"),
+                  "blocked_ns" } } },
   { NULL },
 };

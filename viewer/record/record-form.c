@@ -19,6 +19,8 @@ static const struct
   const char *subtitle;
   gboolean needs_command; /* it cannot be had by attaching */
 } switches[] = {
+  { "record-locks", "--locks", N_ ("Locks"),
+    N_ ("Record contended locks, their holders, and which thread woke which"), TRUE },
   { "record-no-waits", "--no-waits", N_ ("Leave Out Waits"),
     N_ ("Record no time off the CPU, which costs a program that often switches threads") },
 };

@@ -1,6 +1,9 @@
 /* Turns clicks, drags, scrolling, pinches and keys into moves of the timeline. */
 #include "timeline/timeline-private.h"
 
+#include "waits/causes.h"
+#include "waits/wait-overlay.h"
+
 #include <glib/gi18n.h>
 #include <math.h>
 
@@ -37,6 +40,8 @@ select_hit (CprofTimeline *self, const CprofHit *hit)
 static void
 open_menu (CprofTimeline *self, double x_px, double y_px)
 {
+  g_autofree char *path_action =
+      g_strdup_printf ("page.critical-path(uint32 %d)", CPROF_SHOW_PATH_OF_BAR);
   g_autoptr (GMenu) extra = g_menu_new ();
   g_autoptr (GMenu) time = g_menu_new ();
   g_autoptr (GMenu) threads = g_menu_new ();
@@ -47,6 +52,7 @@ open_menu (CprofTimeline *self, double x_px, double y_px)
                                  self->menu_thread != CPROF_NONE);
   g_menu_append (time, _ ("_Zoom to Selection"), "page.zoom-selection");
   g_menu_append (time, _ ("Use as Time _Range"), "page.range-from-selection");
+  g_menu_append (time, _ ("Critical Pat_h"), path_action);
   g_menu_append (threads, _ ("_Pin or Unpin Thread"), "timeline.pin");
   g_menu_append (threads, _ ("_Fold All Threads"), "page.fold-all");
   g_menu_append (threads, _ ("_Unfold Everything"), "page.unfold-all");
@@ -114,6 +120,8 @@ on_released (CprofTimeline *self, int n_press, double x_px, double y_px, GtkGest
       || hit.kind == CPROF_HIT_OVERVIEW || hit.kind == CPROF_HIT_GUTTER_EDGE)
     return;
   self->has_measure = FALSE;
+  if (n_press == 1 && cprof_wait_overlay_click (self->scene, x_px, y_px))
+    return;
   if (hit.kind == CPROF_HIT_RULER)
     cprof_document_clear_range (get_document (self));
   else if (hit.kind == CPROF_HIT_THREAD)

@@ -4,6 +4,8 @@
 #include "common/process-words.h"
 #include "common/wording.h"
 #include "util/text.h"
+#include "waits/causes.h"
+#include "waits/wait-overlay.h"
 
 #include <glib/gi18n.h>
 
@@ -182,7 +184,8 @@ draw_hover (CprofTimeline *self, GtkSnapshot *snapshot, const CprofHit *hit)
       rect.width = MAX (rect.width, 2);
       cprof_overlay_fill (snapshot, rect, theme->text, rect.width > 2 ? 0.16 : 0.6);
     }
-  return hit->kind == CPROF_HIT_BAR ? cprof_word_bar_tooltip (hit->band->track, &hovered.bar)
+  return hit->kind == CPROF_HIT_BAR ? cprof_wait_overlay_extend_card (
+             self->scene, &hovered, cprof_word_bar_tooltip (hit->band->track, &hovered.bar))
                                     : cprof_word_point_tooltip (hit->band->track, hit->point);
 }
 
@@ -253,6 +256,7 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
 
   gtk_snapshot_push_clip (snapshot, &GRAPHENE_RECT_INIT (scene->gutter_px, scene->bands_y_px,
                                                          scene->width_px, scene->height_px));
+  cprof_wait_overlay_draw (scene, snapshot, cprof_chart_get_canvas (self)->theme);
   card = draw_hover (self, snapshot, &hit);
   if (cprof_scene_selection_rect (scene, cprof_document_get_selection (scene->document), &rect)
       && rect.y > -rect.height && rect.y < scene->height_px && !is_behind_pins (scene, &rect))
@@ -342,6 +346,8 @@ cprof_timeline_new (CprofDocument *document)
   for (size_t i = 0; i < G_N_ELEMENTS (handlers); i++)
     g_signal_connect_object (document, handlers[i].signal, handlers[i].handler, self,
                              G_CONNECT_SWAPPED);
+  g_signal_connect_object (cprof_causes_of (document), "changed",
+                           G_CALLBACK (gtk_widget_queue_draw), self, G_CONNECT_SWAPPED);
   on_selection_changed (self);
   return GTK_WIDGET (self);
 }

@@ -72,8 +72,8 @@ cprof_advise_on_cut_stacks (CprofCatalog *catalog, gboolean are_waits)
   const char *cause = cprof_catalog_find_property (catalog, CPROF_KEY_CUT) ?: "";
 
   if (are_waits && cprof_catalog_find_property (catalog, CPROF_KEY_CUT_WAITS) != NULL)
-    return g_strdup ("Linux does not tell a blocked thread's frame pointer, which that code needs. "
-                     "Build with -fomit-frame-pointer, or record as root.");
+    return g_strdup ("Linux does not tell a blocked thread's frame pointer, and no search of the "
+                     "stack found one that leads to the thread's start. Record as root.");
   if (g_str_equal (cause, CPROF_CAUSE_DEPTH))
     return g_strdup ("They are deeper than the copy that a sample takes: record with a larger "
                      "--stack-size.");
