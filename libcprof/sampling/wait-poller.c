@@ -22,6 +22,8 @@
 #define IDLE_NS_PER_THREAD 200000
 #define DISCOVERY_BUDGET ((CprofTimeBudget){ .share = 200, .burst_ns = 5 * CPROF_NS_PER_MS })
 #define DISCOVERY_INTERVAL_NS (3 * CPROF_NS_PER_MS)
+/* A thread that runs for less than this at a time is taken to block, not to be preempted. */
+#define SHORT_RUN_NS 500000
 /* A thread that has reported its end is still listed for a moment. */
 #define LINGER_NS CPROF_NS_PER_S
 
@@ -42,8 +44,9 @@ typedef struct
   uint64_t due_ns;
   bool may_have_children; /* that are new */
 
-  Counts counts;    /* as last read */
-  int64_t given_ns; /* the blocked time so far, with an offset, that waits have been given */
+  uint64_t waking_ns; /* the time in the queue that followed a wait, and counts as part of it */
+  Counts counts;      /* as last read */
+  int64_t given_ns;   /* the blocked time so far, with an offset, that waits have been given */
 
   /* The wait that it was last found in, if look.stack is not 0. */
   CprofLook look;
@@ -83,9 +86,9 @@ read_counts (const Watch *watch, Counts *counts)
 }
 
 static int64_t
-blocked_so_far_ns (const Counts *counts, uint64_t now_ns)
+blocked_so_far_ns (const Watch *watch, uint64_t now_ns)
 {
-  return (int64_t) (now_ns - counts->cpu_ns - counts->queued_ns);
+  return (int64_t) (now_ns - watch->counts.cpu_ns - watch->counts.queued_ns + watch->waking_ns);
 }
 
 static CprofSeenThread *
@@ -167,7 +170,7 @@ notice_exec (CprofWaitPoller *self, CprofSeenThread *task)
 static void
 begin_wait (CprofWaitPoller *self, Watch *watch, const CprofLook *look, uint64_t now_ns)
 {
-  int64_t blocked_ns = blocked_so_far_ns (&watch->counts, now_ns);
+  int64_t blocked_ns = blocked_so_far_ns (watch, now_ns);
   uint64_t new_ns = MIN ((uint64_t) MAX (blocked_ns - watch->given_ns, 0), now_ns - watch->seen_ns);
   uint64_t earlier_ns = watch->look.stack != 0 ? new_ns / 2 : 0;
 
@@ -234,7 +237,7 @@ adopt (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
     }
   watch->thread = task->id;
   watch->seen_ns = now_ns;
-  watch->given_ns = blocked_so_far_ns (&watch->counts, now_ns);
+  watch->given_ns = blocked_so_far_ns (watch, now_ns);
 }
 
 /* Ends the last wait of a thread that is gone, or has said that it is going. */
@@ -257,6 +260,7 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
 {
   CprofSeenThread *task = find_task (self, watch);
   Counts before = watch->counts;
+  bool blocks_often;
 
   if (!read_counts (watch, &watch->counts))
     return false;
@@ -278,7 +282,15 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
   leave_wait (watch, task);
   watch->may_have_children = true;
   cprof_map_set_number (&self->stirred, watch->pid, watch->pid);
-  return look_again (self, watch, task, now_ns);
+  blocks_often =
+      watch->counts.cpu_ns - before.cpu_ns < (watch->counts.n_runs - before.n_runs) * SHORT_RUN_NS;
+  if (blocks_often)
+    watch->waking_ns += watch->counts.queued_ns - before.queued_ns;
+  if (!look_again (self, watch, task, now_ns))
+    return false;
+  /* Looks miss short waits most, and the time would go to longer ones. The next is likely short. */
+  self->collector->waits.has_missed |= blocks_often && !watch->goes_on;
+  return true;
 }
 
 static void

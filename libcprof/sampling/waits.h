@@ -28,6 +28,8 @@ typedef struct
   uint64_t n_handovers; /* switches straight to another watched thread */
 
   uint64_t eager_until_ns; /* short waits are going on, so looks come often */
+  bool has_missed;         /* a short wait, so the next round should follow at once */
+  bool is_retrying;
   uint64_t looks_paid_until_ns;
   uint64_t long_looks_paid_until_ns;
   uint64_t deadlocks_paid_until_ns;
