@@ -72,6 +72,18 @@ borrow (CprofSeenThread *task, uint64_t key, uint64_t length_ns)
   return loan->look;
 }
 
+/* There are many classes, and each starts with nothing to lend. Until then a near one stands in. */
+static CprofLook
+borrow_by_length (CprofSeenThread *task, uint64_t length_ns)
+{
+  static const unsigned eighths[] = { 8, 9, 7, 11, 6, 13, 5, 16, 4 };
+  CprofLook look = { 0 };
+
+  for (size_t i = 0; look.stack == 0 && i < sizeof eighths / sizeof *eighths; i++)
+    look = borrow (task, class_of (task, length_ns * eighths[i] / 8), length_ns);
+  return look;
+}
+
 /* Returns the stack and the call of the wait that is ending, as far as they are known. */
 static CprofLook
 explain (CprofSeenThread *task, uint64_t length_ns)
@@ -80,7 +92,7 @@ explain (CprofSeenThread *task, uint64_t length_ns)
   CprofLook look = task->look;
 
   if (task->wait_stack == 0 && look.stack == 0)
-    return borrow (task, class, length_ns);
+    return borrow_by_length (task, length_ns);
 
   if (task->wait_stack != 0 && look.stack == 0)
     look = borrow (task, BY_STACK | task->wait_stack, length_ns);

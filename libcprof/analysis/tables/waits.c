@@ -5,15 +5,15 @@
 #define AT(field) offsetof (CprofWaitStats, field)
 
 static const CprofTableColumn wait_columns[] = {
-  { NULL, N_ ("Call"), CPROF_COLUMN_TEXT, AT (what) },
+  { NULL, "Call", CPROF_COLUMN_TEXT, AT (what), .omit = CPROF_IN_VIEWER },
+  { "call", N_ ("In"), CPROF_COLUMN_TEXT, AT (words.call), .omit = CPROF_IN_TEXT | CPROF_IN_HTML },
+  { "object", N_ ("On"), CPROF_COLUMN_TEXT, AT (object), .omit = CPROF_IN_TEXT | CPROF_IN_HTML },
   { "blocked_ns", N_ ("Blocked"), CPROF_COLUMN_WEIGHT, AT (length_ns), NULL, CPROF_COLUMN_BAR },
   { NULL, "Share", CPROF_COLUMN_PERCENT, AT (length_ns), cprof_get_percent,
     .omit = CPROF_IN_VIEWER },
   { "count", N_ ("Waits"), CPROF_COLUMN_COUNT, AT (n_waits), NULL, CPROF_COLUMN_MINOR },
   CPROF_PLACE_COLUMNS (N_ ("From"), AT (words.site)),
   { "via", N_ ("Via"), CPROF_COLUMN_TEXT, AT (words.via), NULL, CPROF_COLUMN_MINOR },
-  { "call", NULL, CPROF_COLUMN_TEXT, AT (words.call) },
-  { "object", NULL, CPROF_COLUMN_TEXT, AT (object) },
   { NULL },
 };
 
