@@ -1,6 +1,9 @@
 /* A report's samples: for each event, its hottest functions. */
 #include "report/report.h"
 
+#include "analysis/places.h"
+#include "events/own-code.h"
+#include "symbols/names.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -50,6 +53,23 @@ write_totals (CprofReportJob *job, const CprofSampledEvent *event, const CprofEv
   cprof_text_page_line (&job->page, "  %s", line->str);
 }
 
+/* Of a program that is a thin shell around a library, the places say little. */
+static void
+suggest_library (CprofReportJob *job, const CprofTable *places)
+{
+  const CprofPlaceStats *top = cprof_table_row (places, 0);
+  const char *module;
+
+  if (top->call == CPROF_NONE || top->call_weight < places->whole / 2)
+    return;
+  module = cprof_catalog_site (job->catalog, top->call)->module;
+  if (module != NULL && module != cprof_catalog_site (job->catalog, top->site)->module
+      && !cprof_module_is_runtime (module))
+    cprof_text_page_line (&job->page,
+                          "  Most is in one call to a library; `--own %s` looks inside.",
+                          cprof_path_base (module));
+}
+
 /* Places say more than functions only where they have lines or library calls. Returns whether it
  * wrote them, and the event's totals above them. */
 static gboolean
@@ -64,6 +84,7 @@ write_places (CprofReportJob *job, const CprofTableScope *scope, const CprofEven
     return FALSE;
   cprof_report_write_title (job, title);
   write_totals (job, event, stats);
+  suggest_library (job, table);
   cprof_table_write_text (table, &job->page);
   return TRUE;
 }

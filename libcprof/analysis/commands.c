@@ -49,6 +49,7 @@ find_count (WordCounts *self, const char *program, const char *word)
   return &g_array_index (self->counts, Count, slot);
 }
 
+/* Words that look like files' names come first, as the end may be cut to fit. */
 static char *
 abridge (WordCounts *self, const char *const *words)
 {
@@ -56,17 +57,17 @@ abridge (WordCounts *self, const char *const *words)
   guint n_runs = find_count (self, words[0], words[0])->n_commands;
   GString *text = g_string_new (cprof_path_base (words[0]));
 
-  for (size_t i = 1; words[i] != NULL; i++)
-    {
-      gboolean is_rare = find_count (self, words[0], words[i])->n_commands <= (n_runs + 1) / 2;
+  for (int takes_any = FALSE; takes_any <= TRUE; takes_any++)
+    for (size_t i = 1; words[i] != NULL; i++)
+      {
+        const char *word = cprof_path_base (words[i]);
 
-      if (is_rare && words[i][0] != '-'
-          && g_hash_table_add (seen, (gpointer) cprof_path_base (words[i])))
-        g_string_append_printf (text, " %s", cprof_path_base (words[i]));
-      else if (!g_str_has_suffix (text->str, " …"))
-        g_string_append (text, " …");
-    }
-  return g_string_free (text, FALSE);
+        if (words[i][0] != '-' && *word != '\0' && (takes_any || strchr (word + 1, '.') != NULL)
+            && find_count (self, words[0], words[i])->n_commands <= (n_runs + 1) / 2
+            && g_hash_table_add (seen, (gpointer) word))
+          g_string_append_printf (text, " %s", word);
+      }
+  return g_string_free (g_string_append (text, " …"), FALSE);
 }
 
 GPtrArray *

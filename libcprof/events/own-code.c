@@ -92,6 +92,12 @@ has_whole_path (const CprofSite *site)
   return site->file != NULL && g_path_is_absolute (site->file);
 }
 
+gboolean
+cprof_module_is_runtime (const char *path)
+{
+  return path[0] == '[' || starts_with_any (cprof_path_base (path), runtime_libraries);
+}
+
 /* A program is its user's wherever it is installed, so only libraries go by their folder. */
 static gboolean
 is_system_module (const char *path)

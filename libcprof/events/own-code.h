@@ -7,3 +7,5 @@
 gboolean cprof_own_code_by_default (CprofCatalog *catalog, uint32_t site);
 /* Whether @site is code that the system's headers or the compiler put into its module. */
 gboolean cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t site);
+/* Whether the module at @path is the kernel's, or a language's own library such as libc. */
+gboolean cprof_module_is_runtime (const char *path);

@@ -153,6 +153,18 @@ test_focus_on_many (void)
 }
 
 static void
+test_thin_program (void)
+{
+  cprof_test_write (TRACE,
+                    "tool 7 1.000000: 1000 cpu-clock:\n"
+                    "\t10 solve+0x1 (/usr/lib/libsolver.so.2)\n"
+                    "\t20 main+0x1 (/usr/bin/tool)\n\n",
+                    -1);
+  cprof_assert_contains (report (""), "`--own libsolver.so.2`");
+  g_assert_null (strstr (report ("--own libsolver.so.2"), "--own"));
+}
+
+static void
 test_folded_weights (void)
 {
   cprof_test_write (TRACE, "main;a 700\nmain;b 300\n", -1);
@@ -199,6 +211,7 @@ main (int argc, char **argv)
   g_test_add_func ("/report/lists-instances", test_instances);
   g_test_add_func ("/report/finds-stalls", test_stalls);
   g_test_add_func ("/report/focuses-on-many-samples", test_focus_on_many);
+  g_test_add_func ("/report/points-into-a-library", test_thin_program);
   g_test_add_func ("/report/weighs-folded-stacks", test_folded_weights);
   g_test_add_data_func ("/report/describes-processes/default", "--frequency=1000", test_processes);
   g_test_add_data_func ("/report/describes-processes/timers", "--timers", test_processes);
