@@ -10,11 +10,18 @@
 /* All zero is an empty one. */
 typedef CprofMap CprofPairMap;
 
+/* A product, since clang's analyzer takes a shift of CPROF_NONE for an overflow. */
+static inline uint64_t
+cprof_pair_key (uint32_t first, uint32_t second)
+{
+  return first * (UINT64_C (1) << 32) + second;
+}
+
 /* Returns the pair's value, or CPROF_NONE. */
 static inline uint32_t
 cprof_pair_map_find (const CprofPairMap *self, uint32_t first, uint32_t second)
 {
-  return (uint32_t) (cprof_map_find (self, (uint64_t) first << 32 | second)->number - 1);
+  return (uint32_t) (cprof_map_find (self, cprof_pair_key (first, second))->number - 1);
 }
 
 /* Returns the pair's value, which becomes @value (not CPROF_NONE) if it had none. */
@@ -25,7 +32,7 @@ cprof_pair_map_add (CprofPairMap *self, uint32_t first, uint32_t second, uint32_
 
   if (known != CPROF_NONE)
     return known;
-  if (!cprof_map_set_number (self, (uint64_t) first << 32 | second, (uint64_t) value + 1))
+  if (!cprof_map_set_number (self, cprof_pair_key (first, second), (uint64_t) value + 1))
     g_error ("out of memory");
   return value;
 }
