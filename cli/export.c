@@ -75,7 +75,7 @@ new_context (CprofInput *input, Words *words, CprofExportOptions *options)
     { "bottom-up", 0, 0, G_OPTION_ARG_NONE, &options->bottom_up,
       "Start from the innermost frames (flame graphs)" },
     { "table", 0, 0, G_OPTION_ARG_STRING, &words->table,
-      "Only sections, functions, memory or series (csv)", "TABLE" },
+      "Only sections, functions, memory, series or heap (csv)", "TABLE" },
     { NULL },
   };
   GOptionContext *context = g_option_context_new ("FILE");

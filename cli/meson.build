@@ -21,6 +21,7 @@ cli_sources = files(
   'report/calibration.c',
   'report/critical-path.c',
   'report/heading.c',
+  'report/heap.c',
   'report/locks.c',
   'report/outlines.c',
   'report/processes.c',

@@ -20,6 +20,7 @@ static const CprofReportPart parts[] = {
   { &cprof_events_table, cprof_report_samples_text },
   { &cprof_waits_table, cprof_report_waits_text },
   { &cprof_idle_table },
+  { NULL, cprof_report_heap_text, cprof_report_heap_json },
   { &cprof_snapshots_table, cprof_report_snapshots_text },
   { &cprof_frames_table },
   { &cprof_plots_table },

@@ -55,6 +55,9 @@ void cprof_report_sections_text (CprofReportJob *job);
 
 void cprof_report_samples_text (CprofReportJob *job);
 
+void cprof_report_heap_text (CprofReportJob *job);
+void cprof_report_heap_json (CprofReportJob *job);
+
 void cprof_report_snapshots_text (CprofReportJob *job);
 
 void cprof_report_deadlocks_text (CprofReportJob *job);

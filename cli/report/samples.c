@@ -98,7 +98,7 @@ write_event (CprofReportJob *job, const CprofEventStats *stats)
   CprofTableScope scope = job->scope;
   gboolean has_places;
 
-  if (event->flags & CPROF_SAMPLED_WAITS)
+  if (event->flags & (CPROF_SAMPLED_WAITS | CPROF_SAMPLED_HEAP))
     return;
   scope.event = stats->event;
   table = cprof_table_new (&cprof_functions_table, &scope);

@@ -1,6 +1,7 @@
 /* Sums up a loaded trace, from its digests where it can. The sections of a large one are shared
  * out, thread by thread, among workers whose tallies are then merged. */
 #include "analysis/summary.h"
+#include "events/heap-events.h"
 #include "store/walk.h"
 
 #define MAX_SHARES 4
@@ -48,7 +49,8 @@ divide (const CprofTrace *trace, const CprofFilter *filter, guint8 *owners)
   for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
     n_all += count_sections (cprof_trace_track (trace, i), filter);
   n_wanted = MIN (MIN (g_get_num_processors (), MAX_SHARES), n_all / MIN_SECTIONS_PER_SHARE);
-  n_wanted = MAX (n_wanted, 1);
+  /* Only the summarizer that has had the allocations can charge them to sections. */
+  n_wanted = cprof_catalog_has_heap (cprof_trace_catalog (trace)) ? 1 : MAX (n_wanted, 1);
   for (uint32_t i = 0; n_all > 0 && i < cprof_trace_n_tracks (trace); i++)
     {
       const CprofTrack *track = cprof_trace_track (trace, i);
@@ -104,9 +106,11 @@ static gboolean
 sum_track (Share *share, const CprofTrack *track, CprofSink *cutter, const CprofProgress *progress,
            GError **error)
 {
-  /* Planning covers the whole track, which may cost more than walking a short range. */
-  gboolean is_short = count_sections (track, &share->filter)
-                      < cprof_digest_cache_min_sections (cprof_trace_digest_cache (share->trace));
+  /* Planning covers the whole track, which may cost more than walking a short range. And a digest
+   * knows nothing of allocations. */
+  gboolean is_short = count_sections (track, &share->filter) < cprof_digest_cache_min_sections (
+                          cprof_trace_digest_cache (share->trace))
+                      || cprof_catalog_has_heap (track->catalog);
   g_autoptr (GArray) segments = is_short ? NULL : cprof_trace_segments (share->trace, track);
   g_autoptr (CprofWalk) walk =
       cprof_walk_new (track, 0, share->filter.from_ns, share->filter.to_ns);

@@ -2,6 +2,7 @@
 #include "analysis/summary.h"
 
 #include "analysis/functions.h"
+#include "analysis/heap/tally.h"
 #include "analysis/locks.h"
 #include "analysis/preemptions.h"
 #include "analysis/section-tally.h"
@@ -58,6 +59,7 @@ struct CprofSummarizer
   int64_t start_ns;
   int64_t end_ns;
   CprofSectionTally *sections;
+  CprofHeapTally *heap;
   CprofLockTally *locks;
   GArray *threads;
   GArray *events;
@@ -96,6 +98,7 @@ take_edges (CprofSink *sink, uint32_t thread, const CprofEdge *edges, size_t n_e
     return;
   note_event (self, thread, edges[0].time_ns, edges[n_edges - 1].time_ns);
   cprof_section_tally_edges (self->sections, thread, edges, n_edges);
+  cprof_heap_tally_edges (self->heap, thread, edges, n_edges);
 }
 
 static Series *
@@ -226,6 +229,16 @@ take_event (CprofSink *sink, const CprofEvent *event)
     case CPROF_EVENT_ASYNC:
       note_thread (self, event);
       cprof_section_tally_span (self->sections, event);
+      cprof_heap_tally_add (self->heap, event);
+      break;
+    case CPROF_EVENT_ALLOC:
+      note_thread (self, event);
+      cprof_heap_tally_add (self->heap, event);
+      break;
+    case CPROF_EVENT_FREE:
+    case CPROF_EVENT_HEAP_COUNT:
+    case CPROF_EVENT_HEAP_END:
+      cprof_heap_tally_add (self->heap, event);
       break;
     case CPROF_EVENT_SNAPSHOT:
     case CPROF_EVENT_SNAPSHOT_RESIDENT:
@@ -251,10 +264,6 @@ take_event (CprofSink *sink, const CprofEvent *event)
       cprof_lock_tally_add (self->locks, event);
       break;
     case CPROF_EVENT_NOTE:
-    case CPROF_EVENT_ALLOC:
-    case CPROF_EVENT_FREE:
-    case CPROF_EVENT_HEAP_COUNT:
-    case CPROF_EVENT_HEAP_END:
     case CPROF_EVENT_WAKE:
     case CPROF_EVENT_FLOW_OUT:
     case CPROF_EVENT_FLOW_IN:
@@ -279,6 +288,7 @@ cprof_summarizer_new (CprofCatalog *catalog, CprofSummaryFlags flags)
   self->end_ns = CPROF_UNKNOWN;
   self->sections = cprof_section_tally_new (catalog, (flags & CPROF_SUMMARY_PATHS) != 0);
   self->locks = cprof_lock_tally_new (catalog);
+  self->heap = cprof_heap_tally_new (catalog);
   self->threads = g_array_new (FALSE, TRUE, sizeof (Thread));
   self->events = g_array_new (FALSE, TRUE, sizeof (Event));
   g_array_set_clear_func (self->events, clear_event);
@@ -297,6 +307,7 @@ void
 cprof_summarizer_free (CprofSummarizer *self)
 {
   cprof_section_tally_free (self->sections);
+  cprof_heap_tally_free (self->heap);
   cprof_lock_tally_free (self->locks);
   g_array_unref (self->threads);
   g_array_unref (self->events);
@@ -366,8 +377,31 @@ clear_event_stats (gpointer data)
   g_clear_pointer (&stats->preempted_weights, g_array_unref);
 }
 
+/* Returns the StackTally of each stack for one of the heap's events, or NULL for any other. */
 static GArray *
-list_events (CprofSummarizer *self)
+tally_heap_event (const CprofSummary *summary, uint32_t event)
+{
+  CprofHeapMeasure measure;
+  const CprofHeapStats *heap = cprof_summary_heap_of_event (summary, event, &measure);
+  GArray *tallies = heap != NULL ? g_array_new (FALSE, TRUE, sizeof (StackTally)) : NULL;
+
+  for (guint i = 0; heap != NULL && i < heap->stacks->len; i++)
+    {
+      const CprofHeapCosts *costs = &g_array_index (heap->stacks, CprofHeapCosts, i);
+
+      if (costs->stack == CPROF_NONE)
+        continue;
+      g_array_set_size (tallies, MAX (tallies->len, costs->stack + 1));
+      g_array_index (tallies, StackTally, costs->stack) = (StackTally){
+        .weight = round (cprof_heap_costs_value (costs, measure)),
+        .n_samples = cprof_heap_costs_sum (costs, measure)->n_samples,
+      };
+    }
+  return tallies;
+}
+
+static GArray *
+list_events (CprofSummarizer *self, const CprofSummary *summary)
 {
   GArray *list = g_array_new (FALSE, FALSE, sizeof (CprofEventStats));
 
@@ -375,8 +409,9 @@ list_events (CprofSummarizer *self)
   g_array_set_size (self->events, cprof_catalog_n_events (self->catalog));
   for (guint i = 0; i < self->events->len; i++)
     {
-      CprofEventStats stats =
-          describe_event (self->catalog, i, g_array_index (self->events, Event, i).stacks);
+      g_autoptr (GArray) of_heap = tally_heap_event (summary, i);
+      CprofEventStats stats = describe_event (
+          self->catalog, i, of_heap ?: g_array_index (self->events, Event, i).stacks);
 
       if (cprof_catalog_event (self->catalog, i)->flags & CPROF_SAMPLED_WAITS)
         cprof_preemptions_fill (&self->preemptions, &stats);
@@ -452,12 +487,14 @@ cprof_summarizer_snapshot (CprofSummarizer *self)
   summary->start_ns = self->end_ns == CPROF_UNKNOWN ? CPROF_UNKNOWN : self->start_ns;
   summary->end_ns = self->end_ns;
   summary->threads = list_threads (self);
-  summary->events = list_events (self);
+  summary->heap = cprof_heap_tally_summarize (self->heap);
+  summary->events = list_events (self, summary);
   cprof_wait_tally_fill (&self->waits, summary);
   summary->snapshots = list_snapshots (self);
   summary->series = list_series (self);
   cprof_lock_tally_fill (self->locks, summary);
   cprof_section_tally_fill (self->sections, summary);
+  cprof_heap_tally_fill_sections (self->heap, summary);
   return summary;
 }
 
@@ -498,6 +535,7 @@ clear_summary (gpointer data)
   g_array_unref (summary->snapshots);
   g_array_unref (summary->series);
   g_array_unref (summary->paths);
+  g_clear_pointer (&summary->heap, cprof_heap_summary_free);
   g_array_unref (summary->locks);
   g_array_unref (summary->idle_waits);
   cprof_catalog_unref (summary->catalog);

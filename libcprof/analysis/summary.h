@@ -28,6 +28,9 @@ typedef struct
   int64_t preempted_ns;
   int64_t self_preempted_ns;
   int64_t overhead_ns; /* the recorder's estimated part of total_ns */
+  /* What their threads allocated with malloc() inside them; CPROF_UNKNOWN without a heap. */
+  int64_t heap_calls;
+  int64_t heap_bytes;
   uint32_t slowest_thread;
   int64_t slowest_start_ns;
   CprofHistogram lengths;
@@ -100,6 +103,8 @@ typedef struct
   int64_t self_ns; /* an unfinished section counts for as long as it was seen */
 } CprofPath;
 
+typedef struct CprofHeapSummary CprofHeapSummary;
+
 typedef struct
 {
   CprofCatalog *catalog;
@@ -115,6 +120,8 @@ typedef struct
   GArray *waits;       /* of CprofWaitStats */
   GArray *preemptions; /* likewise, by place alone */
   GArray *deadlocks;   /* of CprofDeadlocked, cycle by cycle */
+  /* See heap/heap.h. NULL unless it was recorded. */
+  CprofHeapSummary *heap;
   /* See locks.h. Both are by blocked time, longest first. */
   GArray *locks;      /* of CprofLockStats */
   GArray *idle_waits; /* of CprofIdleStats */

@@ -3,6 +3,7 @@
 
 #include "cprof-trace.h"
 #include "events/frame-kind.h"
+#include "events/heap-events.h"
 #include "events/site-cache.h"
 #include "symbols/rust-names.h"
 #include "util/pair-map.h"
@@ -322,7 +323,9 @@ find_event_flags (const char *name, const char *unit)
 
   if (g_str_equal (name, "preempted"))
     flags = CPROF_SAMPLED_WAITS | CPROF_SAMPLED_PREEMPTION;
-  if (g_str_equal (unit, CPROF_UNIT_NS))
+  if (cprof_heap_event_parse (name, NULL, NULL))
+    flags |= CPROF_SAMPLED_HEAP;
+  else if (g_str_equal (unit, CPROF_UNIT_NS))
     return CPROF_SAMPLED_TIME | (flags != 0 ? flags : CPROF_SAMPLED_CPU_TIME);
   return flags | (g_str_equal (unit, CPROF_UNIT_BYTES) ? CPROF_SAMPLED_BYTES : 0);
 }

@@ -105,6 +105,7 @@ typedef enum
   CPROF_SAMPLED_BYTES = 1 << 1,
   CPROF_SAMPLED_WAITS = 1 << 2,      /* time off the CPU, which starts at the sample's time */
   CPROF_SAMPLED_CPU_TIME = 1 << 3,   /* time on it, which ends there */
+  CPROF_SAMPLED_HEAP = 1 << 7,       /* see heap-events.h */
   CPROF_SAMPLED_PREEMPTION = 1 << 8, /* waits, all of them with the thread ready to run */
 } CprofSampledFlags;
 

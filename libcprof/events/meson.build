@@ -4,6 +4,7 @@ events_sources = files(
   'filter.c',
   'flows.c',
   'frame-kind.c',
+  'heap-events.c',
   'match.c',
   'own-code.c',
   'recorded-file.c',

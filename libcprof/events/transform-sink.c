@@ -109,6 +109,14 @@ release_other (const void *record, gpointer self)
   pass_on (self, *(const CprofEvent *) record);
 }
 
+/* A process's exact counts do not hold once some of its allocations are dropped. */
+static void
+push_without_counts (CprofTransformSink *self, CprofEvent count)
+{
+  count.id = count.bytes = 0;
+  cprof_sink_push (self->next, &count);
+}
+
 static void
 take_event (CprofSink *sink, const CprofEvent *event)
 {
@@ -116,7 +124,11 @@ take_event (CprofSink *sink, const CprofEvent *event)
 
   for (guint i = 0; i < self->sections->len; i++)
     cprof_section_times_add_span (self->sections->pdata[i], event);
-  if (!(cprof_event_traits (event->kind) & (CPROF_HAS_STACK | CPROF_HAS_OTHER)))
+  if (self->mapper == NULL && event->kind == CPROF_EVENT_HEAP_COUNT)
+    push_without_counts (self, *event);
+  /* What ends a block must stay behind its allocation. */
+  else if (!(cprof_event_traits (event->kind) & (CPROF_HAS_STACK | CPROF_HAS_OTHER))
+           && event->kind != CPROF_EVENT_FREE && event->kind != CPROF_EVENT_HEAP_END)
     cprof_sink_push (self->next, event);
   else if (self->mapper != NULL)
     pass_on (self, *event);

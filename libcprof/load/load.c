@@ -2,6 +2,7 @@
 #include "load/load.h"
 
 #include "analysis/digester.h"
+#include "events/heap-events.h"
 #include "load/memory.h"
 #include "load/reader.h"
 #include "store/store.h"
@@ -164,10 +165,12 @@ sum_up (Loader *self, CprofTrace *trace, GError **error)
       if (!cprof_trace_make_digests (trace, &progress, error))
         return NULL;
     }
-  /* In a live trace, waits came after the sections that they fall in, so sum it up again. */
+  /* In a live trace, waits and allocations came after the sections that they fall in, so sum it up
+   * again. */
   else if (self->summarizer != NULL
            && (!self->has_caught_up
-               || !cprof_catalog_info (cprof_trace_catalog (trace))->has_waits))
+               || !(cprof_catalog_info (cprof_trace_catalog (trace))->has_waits
+                    || cprof_catalog_has_heap (cprof_trace_catalog (trace)))))
     return cprof_summarizer_snapshot (self->summarizer);
   return cprof_summarize (trace, NULL, CPROF_SUMMARY_PATHS, &progress, error);
 }

@@ -111,13 +111,13 @@ cprof_trace_replay (const CprofTrace *trace, const CprofFilter *filter, CprofSin
             - cprof_lane_view_seek (&track->lanes[k], MIN (replay.from_ns, replay.to_ns));
     }
 
-  /* The order of the kinds puts a thread's waits before its sections. */
-  for (guint i = 0; i < tracks->len; i++)
-    if (!replay_track (&replay, tracks->pdata[i]))
-      return FALSE;
+  /* The log's allocations come before sections, and by the order of the kinds, so do waits. */
   for (uint64_t i = 0; i < log->n_blocks; i++)
     if (!advance (&replay,
                   cprof_event_log_replay_block (log, i, replay.from_ns, replay.to_ns, replay.sink)))
+      return FALSE;
+  for (guint i = 0; i < tracks->len; i++)
+    if (!replay_track (&replay, tracks->pdata[i]))
       return FALSE;
   return TRUE;
 }

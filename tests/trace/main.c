@@ -14,6 +14,7 @@ main (int argc, char **argv)
   cprof_test_add_call_tree ();
   cprof_test_add_inspect ();
   cprof_test_add_places ();
+  cprof_test_add_heap ();
   cprof_test_add_transforms ();
   cprof_test_add_tables ();
   cprof_test_add_text ();

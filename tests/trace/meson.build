@@ -5,6 +5,7 @@ test(
     'call-tree.c',
     'catalog.c',
     'digest.c',
+    'heap.c',
     'inspect.c',
     'main.c',
     'model.c',

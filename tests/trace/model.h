@@ -53,6 +53,7 @@ void cprof_test_add_digest (void);
 void cprof_test_add_call_tree (void);
 void cprof_test_add_inspect (void);
 void cprof_test_add_places (void);
+void cprof_test_add_heap (void);
 void cprof_test_add_transforms (void);
 void cprof_test_add_tables (void);
 void cprof_test_add_text (void);

@@ -33,6 +33,27 @@ get_spread (const CprofTable *table, const void *row)
       stats->max_ns != CPROF_UNKNOWN ? (double) stats->max_ns / MAX (stats->min_ns, 1) : NAN);
 }
 
+/* An unfinished call has allocated too. */
+static CprofCell
+get_each (const CprofSectionStats *stats, int64_t sum)
+{
+  double n_calls = (double) (stats->n_calls + stats->n_unfinished);
+
+  return cprof_cell_whole (sum != CPROF_UNKNOWN ? llround ((double) sum / MAX (n_calls, 1)) : sum);
+}
+
+static CprofCell
+get_heap_calls_each (const CprofTable *table, const void *row)
+{
+  return get_each (row, ((const CprofSectionStats *) row)->heap_calls);
+}
+
+static CprofCell
+get_heap_bytes_each (const CprofTable *table, const void *row)
+{
+  return get_each (row, ((const CprofSectionStats *) row)->heap_bytes);
+}
+
 static const CprofTableColumn columns[] = {
   { "total_ns", N_ ("Total"), CPROF_COLUMN_DURATION, AT (total_ns), NULL, CPROF_COLUMN_BAR },
   { "self_ns", N_ ("Self"), CPROF_COLUMN_DURATION, AT (self_ns), NULL, CPROF_COLUMN_BAR },
@@ -55,6 +76,11 @@ static const CprofTableColumn columns[] = {
     .hint = N_ ("Show the slowest instance") },
   { NULL, N_ ("Lengths"), CPROF_COLUMN_SPREAD, 0, get_spread,
     .hint = N_ ("How many instances had each length, on a logarithmic scale") },
+  { NULL, N_ ("Allocs/Call"), CPROF_COLUMN_COUNT, 0, get_heap_calls_each, CPROF_COLUMN_SPARSE,
+    .hint = N_ ("How often one call allocates on the heap, on average") },
+  { NULL, N_ ("Bytes/Call"), CPROF_COLUMN_BYTES, 0, get_heap_bytes_each,
+    CPROF_COLUMN_SPARSE | CPROF_COLUMN_MINOR,
+    .hint = N_ ("How much one call allocates on the heap, on average") },
   { "subsystem", NULL, CPROF_COLUMN_TEXT, AT (site), cprof_get_subsystem },
   { "name", N_ ("Section"), CPROF_COLUMN_NAME, AT (site), cprof_get_name },
   { "file", "Source", CPROF_COLUMN_PATH, AT (site), cprof_get_location, CPROF_COLUMN_MINOR,
@@ -66,6 +92,8 @@ static const CprofTableColumn columns[] = {
   { "wait_ns", NULL, CPROF_COLUMN_DURATION, AT (wait_ns) },
   { "self_wait_ns", NULL, CPROF_COLUMN_DURATION, AT (self_wait_ns), .omit = CPROF_IN_CSV },
   { "overhead_ns", NULL, CPROF_COLUMN_DURATION, AT (overhead_ns) },
+  { "heap_calls", NULL, CPROF_COLUMN_COUNT, AT (heap_calls) },
+  { "heap_bytes", NULL, CPROF_COLUMN_BYTES, AT (heap_bytes) },
   { NULL },
 };
 

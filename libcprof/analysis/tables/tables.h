@@ -31,6 +31,10 @@ extern const CprofTableClass cprof_idle_table;  /* of CprofIdleStats */
 /* Of CprofPathShare. The scope's `parent` is the CprofCriticalPath. */
 extern const CprofTableClass cprof_path_places_table, cprof_path_threads_table;
 
+/* Of CprofHeapCosts. The scope's `parent` is a CprofHeapStats, or NULL for malloc()'s. The first
+ * is by each place's largest share of any cost, so that a leak is not buried under churn. */
+extern const CprofTableClass cprof_heap_table, cprof_heap_by_kept_table, cprof_heap_by_bytes_table;
+
 extern const CprofTableClass cprof_snapshots_table; /* of CprofSnapshotStats */
 
 /* Of CprofSeriesStats: all of them, then those of each kind. */

@@ -53,10 +53,12 @@ is_waiting (CprofCatalog *catalog, uint32_t source)
 
 static void
 offer_events (GArray *sources, const CprofSummary *summary, const CprofExportOptions *options,
-              gboolean waits)
+              uint32_t flags)
 {
   for (uint32_t event = 0; event < summary->events->len; event++)
-    if (is_waiting (summary->catalog, event) == waits)
+    if ((cprof_catalog_event (summary->catalog, event)->flags
+         & (CPROF_SAMPLED_WAITS | CPROF_SAMPLED_HEAP))
+        == flags)
       offer (sources, summary, options, event);
 }
 
@@ -65,9 +67,10 @@ cprof_measure_list (const CprofSummary *summary, const CprofExportOptions *optio
 {
   GArray *sources = g_array_new (FALSE, FALSE, sizeof (uint32_t));
 
-  offer_events (sources, summary, options, FALSE);
+  offer_events (sources, summary, options, 0);
   offer (sources, summary, options, CPROF_SOURCE_SECTIONS);
-  offer_events (sources, summary, options, TRUE);
+  offer_events (sources, summary, options, CPROF_SAMPLED_HEAP);
+  offer_events (sources, summary, options, CPROF_SAMPLED_WAITS);
   return sources;
 }
 

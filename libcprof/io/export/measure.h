@@ -13,7 +13,7 @@ const char *cprof_measure_name (CprofCatalog *catalog, uint32_t source);
 const char *cprof_measure_unit (CprofCatalog *catalog, uint32_t source);
 
 /* Returns the wanted sources that have weight in @summary, as uint32_t: events on the CPU, then
- * sections, then waits. */
+ * sections, the heap and waits. */
 GArray *cprof_measure_list (const CprofSummary *summary, const CprofExportOptions *options);
 
 /* Picks the first of those, for a format with room for one. If it had a choice, it says so in

@@ -1,4 +1,5 @@
 /* Writes one source's stacks as a gzipped pprof profile. */
+#include "analysis/heap/heap.h"
 #include "io/export/measure.h"
 #include "io/export/proto.h"
 #include "io/export/writer.h"
@@ -19,6 +20,7 @@ enum
   PROFILE_PERIOD_TYPE = 11,
   PROFILE_PERIOD = 12,
   PROFILE_COMMENT = 13,
+  PROFILE_DEFAULT_SAMPLE_TYPE = 14,
   VALUE_TYPE = 1,
   VALUE_UNIT = 2,
   SAMPLE_LOCATIONS = 1,
@@ -42,6 +44,16 @@ enum
 /* A location here is a source line, yet stores tell locations apart by address: each mapping gets a
  * range of this size, and each location an address in it. */
 #define MAPPING_BYTES ((uint64_t) 1 << 32)
+
+/* A heap's profile has these values in each sample, as those of Go and tcmalloc do. */
+enum
+{
+  ALLOC_OBJECTS,
+  ALLOC_SPACE,
+  INUSE_OBJECTS,
+  INUSE_SPACE,
+  N_HEAP_VALUES,
+};
 
 /* Where a stack's innermost location is: a real frame with the calls inlined into it. */
 typedef struct
@@ -192,7 +204,8 @@ find_place (Pprof *self, const Place *places, const CprofMeasureStack *stack)
 }
 
 static void
-write_sample (Pprof *self, const Place *places, uint32_t stack, uint64_t weight)
+write_sample (Pprof *self, const Place *places, uint32_t stack, const double *values,
+              size_t n_values)
 {
   g_autoptr (GString) message = g_string_new (NULL);
   size_t locations = cprof_proto_open (message, SAMPLE_LOCATIONS);
@@ -200,8 +213,30 @@ write_sample (Pprof *self, const Place *places, uint32_t stack, uint64_t weight)
   for (; stack != CPROF_NONE; stack = places[stack].callers)
     cprof_proto_varint (message, intern_location (self, places[stack].chain));
   cprof_proto_close (message, locations);
-  cprof_proto_uint (message, SAMPLE_VALUE, weight);
+  for (size_t i = 0; i < n_values; i++)
+    cprof_proto_uint (message, SAMPLE_VALUE, (uint64_t) round (CLAMP (values[i], 0, 0x1p62)));
   write_field (self, PROFILE_SAMPLE, message);
+}
+
+/* What is in use is what was never freed, unless the peak was asked for. */
+static void
+add_heap_values (CprofCatalog *catalog, const CprofHeapStats *heap, CprofHeapMeasure measure,
+                 double *all)
+{
+  for (guint i = 0; i < heap->stacks->len; i++)
+    {
+      const CprofHeapCosts *costs = &g_array_index (heap->stacks, CprofHeapCosts, i);
+      const CprofHeapSum *in_use = measure == CPROF_HEAP_PEAK ? &costs->at_peak : &costs->leaked;
+      double *values;
+
+      if (costs->stack == CPROF_NONE)
+        continue;
+      values = all + (size_t) cprof_catalog_interned_stack (catalog, costs->stack) * N_HEAP_VALUES;
+      values[ALLOC_OBJECTS] += costs->allocated.calls;
+      values[ALLOC_SPACE] += costs->allocated.bytes;
+      values[INUSE_OBJECTS] += in_use->calls;
+      values[INUSE_SPACE] += in_use->bytes;
+    }
 }
 
 static gboolean
@@ -210,11 +245,16 @@ write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, ui
 {
   uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
   g_autofree Place *places = g_new (Place, n_stacks);
-  g_autofree double *weights = g_new0 (double, n_stacks);
+  CprofHeapMeasure measure;
+  const CprofHeapStats *heap = cprof_summary_heap_of_event (summary, source, &measure);
+  size_t n_values = heap != NULL ? N_HEAP_VALUES : 1;
+  g_autofree double *weights = g_new0 (double, n_stacks *n_values);
   gboolean is_rounded = FALSE;
 
   /* Stacks that differ only in their addresses make one sample. */
-  for (uint32_t i = 0; i < n_stacks; i++)
+  if (heap != NULL)
+    add_heap_values (summary->catalog, heap, measure, weights);
+  for (uint32_t i = 0; heap == NULL && i < n_stacks; i++)
     weights[source == CPROF_SOURCE_SECTIONS ? i
                                             : cprof_catalog_interned_stack (summary->catalog, i)] +=
         cprof_measure_stack (summary, source, i).self;
@@ -222,12 +262,12 @@ write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, ui
   for (uint32_t i = 0; i < n_stacks; i++)
     {
       CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
-      double weight = round (fmin (weights[i], 0x1p62));
+      double weight = round (fmin (weights[i * n_values], 0x1p62));
 
       places[i] = find_place (self, places, &stack);
-      is_rounded |= weight != weights[i];
-      if (weight > 0)
-        write_sample (self, places, i, (uint64_t) weight);
+      is_rounded |= heap == NULL && weight != weights[i];
+      if (weight > 0 || (heap != NULL && weights[i * n_values + INUSE_OBJECTS] > 0))
+        write_sample (self, places, i, weights + i * n_values, n_values);
       if (i % 1024 == 0 && !cprof_export_goes_on (job, error))
         return FALSE;
     }
@@ -250,23 +290,59 @@ type_name (CprofCatalog *catalog, uint32_t source)
 }
 
 static void
+write_type (Pprof *self, unsigned field, const char *name, const char *unit)
+{
+  g_autoptr (GString) type = g_string_new (NULL);
+
+  cprof_proto_uint (type, VALUE_TYPE, intern_string (self, name));
+  cprof_proto_uint (type, VALUE_UNIT, intern_string (self, unit));
+  write_field (self, field, type);
+}
+
+static void
+write_heap_types (Pprof *self, CprofHeapMeasure measure)
+{
+  static const char *const names[N_HEAP_VALUES] = { "alloc_objects", "alloc_space", "inuse_objects",
+                                                    "inuse_space" };
+  static const int shown[CPROF_N_HEAP_MEASURES] = {
+    [CPROF_HEAP_BYTES] = ALLOC_SPACE,
+    [CPROF_HEAP_CALLS] = ALLOC_OBJECTS,
+    [CPROF_HEAP_PEAK] = INUSE_SPACE,
+    [CPROF_HEAP_LEAKED] = INUSE_SPACE,
+  };
+
+  for (int i = 0; i < N_HEAP_VALUES; i++)
+    write_type (self, PROFILE_SAMPLE_TYPE, names[i],
+                i == ALLOC_SPACE || i == INUSE_SPACE ? "bytes" : "count");
+  write_type (self, PROFILE_PERIOD_TYPE, "space", "bytes");
+  write_number (self, PROFILE_DEFAULT_SAMPLE_TYPE, intern_string (self, names[shown[measure]]));
+}
+
+static void
 write_header (Pprof *self, CprofExportJob *job, const CprofSummary *summary, uint32_t source)
 {
   int64_t origin_ns = cprof_catalog_info (job->catalog)->origin_wall_ns;
   g_autofree char *title = cprof_export_dup_title (job);
-  g_autoptr (GString) type = g_string_new (NULL);
+  CprofHeapMeasure measure;
+  gboolean is_heap = cprof_summary_heap_of_event (summary, source, &measure) != NULL;
   double period = 1;
 
   /* The first string must be the empty one. */
   intern_string (self, "");
-  cprof_proto_uint (type, VALUE_TYPE, intern_string (self, type_name (job->catalog, source)));
-  cprof_proto_uint (type, VALUE_UNIT,
-                    intern_string (self, cprof_measure_unit (job->catalog, source)));
-  write_field (self, PROFILE_SAMPLE_TYPE, type);
-  write_field (self, PROFILE_PERIOD_TYPE, type);
+  if (is_heap)
+    write_heap_types (self, measure);
+  else
+    {
+      const char *unit = cprof_measure_unit (job->catalog, source);
+
+      write_type (self, PROFILE_SAMPLE_TYPE, type_name (job->catalog, source), unit);
+      write_type (self, PROFILE_PERIOD_TYPE, type_name (job->catalog, source), unit);
+    }
   write_number (self, PROFILE_COMMENT, intern_string (self, title));
 
-  if (source != CPROF_SOURCE_SECTIONS && summary->start_ns != CPROF_UNKNOWN)
+  if (is_heap)
+    period = (double) MAX (summary->heap->interval_bytes, 1);
+  else if (source != CPROF_SOURCE_SECTIONS && summary->start_ns != CPROF_UNKNOWN)
     {
       const CprofEventStats *stats = &g_array_index (summary->events, CprofEventStats, source);
 

@@ -5,7 +5,8 @@
 #include "io/export/measure.h"
 
 const CprofTableClass *const cprof_export_tables[] = {
-  &cprof_sections_table, &cprof_functions_table, &cprof_snapshots_table, &cprof_series_table, NULL,
+  &cprof_sections_table, &cprof_functions_table, &cprof_snapshots_table,
+  &cprof_series_table,   &cprof_heap_table,      NULL,
 };
 
 const char *const *

@@ -36,6 +36,9 @@ typedef struct
   int64_t patient_from_ns;
   GArray *held_samples; /* of CprofRecord */
 
+  bool has_heap;         /* the catalog has the events of malloc()'s heap */
+  const char *last_pool; /* and those of this pool */
+
   CprofIdTable thread_times; /* of CprofThreadTimes, by catalog thread */
   CprofIdTable streams;      /* of CprofEdgeStream pointers, by the file's thread id */
   GPtrArray *all_streams;

@@ -2,6 +2,7 @@
 #include "io/native/context.h"
 
 #include "events/event-record.h"
+#include "events/heap-events.h"
 #include "format/heap-run.h"
 
 /* Larger weights could add up to infinity. */
@@ -136,6 +137,17 @@ push_with_text (CprofReadContext *self, CprofEvent *event, CprofBytes bytes)
   cprof_sink_push (self->sink, event);
 }
 
+/* No record defines the heap's events, and only a reader may add to the catalog. */
+static void
+meet_heap (CprofReadContext *self, const char *pool)
+{
+  if (!self->has_heap)
+    cprof_heap_events_intern (self->catalog, NULL);
+  self->has_heap = true;
+  if (pool != NULL && pool != self->last_pool)
+    cprof_heap_events_intern (self->catalog, self->last_pool = pool);
+}
+
 CPROF_ALWAYS_INLINE bool
 push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind kind,
             CprofTask *thread)
@@ -151,6 +163,8 @@ push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind ki
   event.length_ns = end_ns - event.time_ns;
   cprof_read_saw (self, thread, end_ns);
   resolve_ids (self, &event, thread, record->kind == CPROF_RECORD_TYPED);
+  if (kind == CPROF_EVENT_ALLOC)
+    meet_heap (self, cprof_heap_pool_name (self->catalog, &event));
 
   if ((traits & CPROF_IN_ORDER) && !follow_last (self, &event))
     return true;
@@ -269,6 +283,7 @@ take_heap_run (CprofReadContext *self, const CprofRecord *run)
   CprofHeapEntry entry = { .time_ns = run->time_ns };
   uint32_t thread_id = run->thread;
 
+  meet_heap (self, NULL);
   while (next != end)
     {
       if (!cprof_heap_entry_decode (&next, end, &entry) || entry.time_ns > CPROF_MAX_TIME_NS)

@@ -21,3 +21,10 @@ foreach name : ['python', 'perl', 'threads']
     kwargs: bench_defaults,
   )
 endforeach
+
+benchmark(
+  'heap-report',
+  executable('bench-heap-report', 'report.c', dependencies: bench_dep),
+  depends: [cprof_exe, heap_library, bench_heap_threads],
+  kwargs: bench_defaults,
+)

@@ -1,0 +1,72 @@
+/* Keeps blocks in pages, since a filter leaves gaps in their numbers and a file may hold any. */
+#include "analysis/heap/blocks.h"
+
+static void
+clear_pages (gpointer pages)
+{
+  cprof_map_clear (pages, g_free);
+}
+
+/* Returns the pages of the process of @thread, by number. */
+static CprofMap *
+find_pages (CprofHeapBlocks *self, uint32_t thread)
+{
+  uint32_t number = cprof_catalog_thread (self->catalog, thread)->process;
+
+  if (self->processes == NULL)
+    {
+      self->processes = g_array_new (FALSE, TRUE, sizeof (CprofMap));
+      g_array_set_clear_func (self->processes, clear_pages);
+    }
+  if (number >= self->processes->len)
+    g_array_set_size (self->processes, number + 1);
+  return &g_array_index (self->processes, CprofMap, number);
+}
+
+void
+cprof_heap_blocks_turn_page (CprofHeapBlocks *self, const CprofEvent *event)
+{
+  CprofMap *pages = find_pages (self, event->thread);
+
+  self->page_thread = event->thread;
+  self->page_number = event->id / CPROF_HEAP_PAGE_BLOCKS;
+  self->page = cprof_map_find (pages, self->page_number)->pointer;
+  if (self->page != NULL)
+    return;
+  self->page = g_new0 (CprofHeapBlock, CPROF_HEAP_PAGE_BLOCKS);
+  if (!cprof_map_set_pointer (pages, self->page_number, self->page))
+    g_error ("out of memory");
+}
+
+void
+cprof_heap_blocks_end (CprofHeapBlocks *self, uint32_t thread, CprofHeapBlockFunc func,
+                       gpointer data)
+{
+  CprofMap *pages = find_pages (self, thread);
+  const CprofHeapBlock *page;
+
+  CPROF_MAP_FOREACH (pages, page)
+    {
+      for (int k = 0; k < CPROF_HEAP_PAGE_BLOCKS; k++)
+        if (page[k].weight > 0)
+          func (&page[k], data);
+    }
+  clear_pages (pages);
+  self->page = NULL;
+}
+
+gboolean
+cprof_heap_blocks_has_running (const CprofHeapBlocks *self)
+{
+  for (guint i = 0; self->processes != NULL && i < self->processes->len; i++)
+    if (g_array_index (self->processes, CprofMap, i).n_used > 0)
+      return TRUE;
+  return FALSE;
+}
+
+void
+cprof_heap_blocks_clear (CprofHeapBlocks *self)
+{
+  g_clear_pointer (&self->processes, g_array_unref);
+  self->page = NULL;
+}
