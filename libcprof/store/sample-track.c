@@ -6,6 +6,8 @@
 
 /* The most waits that are looked at between two samples. */
 #define MAX_WAITS 64
+/* The most that are stepped over, where a search would cost more. */
+#define MAX_STEPS 6
 #define N_WEIGHT_PROBES 16
 
 static uint32_t
@@ -54,12 +56,24 @@ typedef struct
   gboolean joins; /* the sample before it */
 } Placement;
 
+/* The first wait that ends at or after @time_ns. It is mostly a few steps after @hint. */
+static uint64_t
+seek_wait (const CprofLaneView *waits, int64_t time_ns, uint64_t hint)
+{
+  if (hint > 0 && cprof_lane_view_at (waits, hint - 1).end_ns >= time_ns)
+    return cprof_lane_view_seek (waits, time_ns);
+  for (int n_steps = 0; n_steps < MAX_STEPS; n_steps++, hint++)
+    if (hint == waits->n_bars || cprof_lane_view_at (waits, hint).end_ns >= time_ns)
+      return hint;
+  return cprof_lane_view_seek (waits, time_ns);
+}
+
 /* A sample covers the time before it, back to where its thread last woke up. It joins the sample
  * that ended at @previous_ns (or CPROF_UNKNOWN) if only preemption lies between them. What is
- * shorter than @bucket_ns counts for nothing. */
+ * shorter than @bucket_ns counts for nothing. @hint starts as 0, and speeds up the next call. */
 static Placement
 place (const CprofTrack *track, int64_t previous_ns, int64_t start_ns, int64_t end_ns,
-       int64_t bucket_ns)
+       int64_t bucket_ns, uint64_t *hint)
 {
   gboolean has_previous = previous_ns != CPROF_UNKNOWN;
   Placement placed = { start_ns, has_previous && start_ns - previous_ns < bucket_ns };
@@ -69,7 +83,8 @@ place (const CprofTrack *track, int64_t previous_ns, int64_t start_ns, int64_t e
 
   if (track->waits == NULL || (placed.joins && end_ns - start_ns < bucket_ns))
     return placed;
-  index = MIN (cprof_lane_view_seek (track->waits, end_ns) + 1, track->waits->n_bars);
+  *hint = seek_wait (track->waits, end_ns, *hint);
+  index = MIN (*hint + 1, track->waits->n_bars);
   for (int n_waits = 0; index > 0 && n_waits < MAX_WAITS; n_waits++)
     {
       CprofLaneBar wait = cprof_lane_view_at (track->waits, --index);
@@ -91,13 +106,13 @@ place (const CprofTrack *track, int64_t previous_ns, int64_t start_ns, int64_t e
 }
 
 static Placement
-place_sample (const CprofTrack *track, uint64_t index, int64_t bucket_ns)
+place_sample (const CprofTrack *track, uint64_t index, int64_t bucket_ns, uint64_t *hint)
 {
   CprofLaneBar sample = cprof_lane_view_at (track->lanes, index);
 
   return place (track,
                 index > 0 ? cprof_lane_view_at (track->lanes, index - 1).end_ns : CPROF_UNKNOWN,
-                sample.start_ns, sample.end_ns, bucket_ns);
+                sample.start_ns, sample.end_ns, bucket_ns, hint);
 }
 
 static void
@@ -147,6 +162,8 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
   g_autoptr (GArray) picks = g_array_new (FALSE, FALSE, sizeof (CprofRun));
   g_autofree guint *open = NULL; /* for each row, the run that the last pick is in */
   const CprofStack *previous = NULL;
+  uint64_t hint = 0;
+  guint n_runs = runs->len;
 
   if (query->first_row >= end_row)
     return;
@@ -160,11 +177,12 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
       const CprofRun *pick = &g_array_index (picks, CprofRun, i);
       const CprofStack *stack = cut_stack (track->catalog, pick->site, end_row - 1);
       Placement placed = place (track, i > 0 ? pick[-1].end_ns : CPROF_UNKNOWN, pick->start_ns,
-                                pick->end_ns, MAX (query->bucket_ns, 1));
+                                pick->end_ns, MAX (query->bucket_ns, 1), &hint);
       uint32_t n_shared = 0;
 
       if (previous != NULL && placed.joins)
-        n_shared = count_shared_rows (track->catalog, previous, stack);
+        n_shared = previous == stack ? stack->depth + 1
+                                     : count_shared_rows (track->catalog, previous, stack);
       previous = stack;
 
       for (uint32_t row = query->first_row; row < n_shared; row++)
@@ -184,10 +202,14 @@ cprof_sample_track_query (const CprofTrack *track, const CprofQuery *query, GArr
           run.site = stack->site;
           run.n_members = 1;
           run.longest_ns = run.end_ns - run.start_ns;
-          open[run.row - query->first_row] = runs->len;
-          g_array_append_val (runs, run);
+          /* Appending one by one is slow. */
+          if (n_runs == runs->len)
+            g_array_set_size (runs, n_runs + 1024);
+          open[run.row - query->first_row] = n_runs;
+          g_array_index (runs, CprofRun, n_runs++) = run;
         }
     }
+  g_array_set_size (runs, n_runs);
   if (track->waits != NULL)
     drop_runs_outside (query, runs);
 }
@@ -198,7 +220,7 @@ cprof_sample_track_first_new_row (const CprofTrack *track, uint64_t index)
   CprofLaneBar sample = cprof_lane_view_at (&track->lanes[0], index);
   CprofLaneBar previous;
 
-  if (!place_sample (track, index, 1).joins)
+  if (!place_sample (track, index, 1, &(uint64_t){ 0 }).joins)
     return 0;
   previous = cprof_lane_view_at (&track->lanes[0], index - 1);
   return count_shared_rows (track->catalog, cprof_catalog_stack (track->catalog, previous.word),
@@ -244,14 +266,15 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
     sites,
   };
   double heaviest = -1;
+  uint64_t hint = 0;
 
-  while (place_sample (track, index, bucket_ns).joins
+  while (place_sample (track, index, bucket_ns, &hint).joins
          && find_member_site (&members, cprof_lane_view_at (lane, index - 1).word) != CPROF_NONE)
     index--;
 
   bar->row = members.prefix->depth;
   bar->index = index;
-  bar->start_ns = bar->end_ns = place_sample (track, index, bucket_ns).start_ns;
+  bar->start_ns = bar->end_ns = place_sample (track, index, bucket_ns, &hint).start_ns;
   for (; index < lane->n_bars; index++)
     {
       CprofLaneBar sample = cprof_lane_view_at (lane, index);
@@ -259,7 +282,7 @@ cprof_sample_track_get_bar (const CprofTrack *track, uint32_t row, uint64_t inde
       double *weight;
 
       if (site == CPROF_NONE
-          || (index > bar->index && !place_sample (track, index, bucket_ns).joins))
+          || (index > bar->index && !place_sample (track, index, bucket_ns, &hint).joins))
         break;
       weight = g_hash_table_lookup (weights, GUINT_TO_POINTER (site));
       if (weight == NULL)

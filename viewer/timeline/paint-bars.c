@@ -120,8 +120,7 @@ paint_runs (CprofTimelinePainter *self, const CprofBand *band, uint32_t first_ro
   GArray *runs = self->scene->runs;
   CprofRun *all = (CprofRun *) runs->data;
   const Brush brush = pick_up_brush (self);
-  uint32_t line_row = CPROF_NONE;
-  uint32_t *line = NULL;
+  uint32_t **lines = g_newa (uint32_t *, n_rows); /* the top one of each row, or NULL */
   guint n_wide = 0;
 
   if (runs->len == 0)
@@ -130,19 +129,14 @@ paint_runs (CprofTimelinePainter *self, const CprofBand *band, uint32_t first_ro
     {
       CprofBox box = cprof_canvas_box (canvas, cprof_timeline_row_rect (self->scene, band, row));
 
+      lines[row - first_row] = box.top < box.bottom ? cprof_canvas_line (canvas, box.top) : NULL;
       cprof_paint_backdrop (self, MIN (box.top + 1, box.bottom));
       self->backdrop_top = MAX (self->backdrop_top, box.bottom);
     }
   for (guint i = 0, n_runs = runs->len; i < n_runs; i++)
     {
-      if (all[i].row != line_row)
-        {
-          CprofBox box =
-              cprof_canvas_box (canvas, cprof_timeline_row_rect (self->scene, band, all[i].row));
+      uint32_t *line = lines[all[i].row - first_row];
 
-          line_row = all[i].row;
-          line = box.top < box.bottom ? cprof_canvas_line (canvas, box.top) : NULL;
-        }
       if (line != NULL && paint_run_line (self, &brush, band->track, &all[i], line))
         all[n_wide++] = all[i];
     }

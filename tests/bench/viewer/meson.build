@@ -22,5 +22,7 @@ benchmark(
     build_by_default: false,
   ),
   depends: compiled_schemas,
-  kwargs: bench_defaults + {'env': window_env},
+  kwargs: bench_defaults + {
+    'env': window_env + {'GSETTINGS_SCHEMA_DIR': meson.project_build_root() / 'data'},
+  },
 )
