@@ -51,7 +51,7 @@ find_the_faults (void)
   cprof_ui_click ("text:Slowest");
   cprof_ui_wait (!is_busy ());
   cprof_ui_point ("bar:update score");
-  cprof_ui_xdotool ("click", "--repeat", "3", "5");
+  cprof_ui_xdotool ("click", "--repeat", "5", "5");
   take_with_source ("viewer");
 
   reopen ();

@@ -13,6 +13,8 @@
 #define GAP_PX 5
 #define SPACING_PX 14
 #define MAX_LABEL_PX 160
+/* A narrower legend of the timeline leaves out the stripes, in favour of names. */
+#define ROOMY_PX 900
 
 struct _CprofLegend
 {
@@ -68,7 +70,7 @@ cprof_legend_paint (CprofChart *chart, CprofCanvas *canvas)
   g_string_truncate (self->text, 0);
   if (summary == NULL)
     return;
-  if (event != CPROF_NONE)
+  if (event != CPROF_NONE && (!self->is_for_timeline || self->room.width > ROOMY_PX))
     paint_entry (self, canvas, _ ("Allocator, lock, kernel"),
                  cprof_bar_style_of_rgb (0x9a9a9a) | CPROF_BAR_STRIPED, TRUE);
   if (self->is_for_timeline && cprof_catalog_info (summary->catalog)->has_waits)

@@ -3,6 +3,8 @@
 
 #include "events/site-cache.h"
 
+#include <stdlib.h>
+
 /* Shares of the busiest thread's work. */
 #define BUSY_SHARE 0.2
 #define IDLE_SHARE 0.02
@@ -20,19 +22,25 @@ cprof_track_shows_running (const CprofTrack *track)
                                      CPROF_SAMPLED_WAITS | CPROF_SAMPLED_BYTES);
 }
 
+static int
+compare_depths (const void *a, const void *b)
+{
+  return CPROF_COMPARE (*(const uint32_t *) a, *(const uint32_t *) b);
+}
+
 void
 cprof_track_main_rows (const CprofTrack *track, uint32_t *first_row, uint32_t *end_row)
 {
   uint64_t n_samples = cprof_track_n_bars (track, 0);
   uint64_t n_probes = MIN (n_samples, N_PROBES);
   uint32_t outermost = CPROF_NONE;
+  uint32_t depths[N_PROBES] = { 0 };
 
-  *end_row = 1;
   for (uint64_t i = 0; i < n_probes; i++)
     {
       uint32_t stack = cprof_track_sample_stack (track, (2 * i + 1) * n_samples / (2 * n_probes));
 
-      *end_row = MAX (*end_row, cprof_catalog_stack (track->catalog, stack)->depth + 1);
+      depths[i] = cprof_catalog_stack (track->catalog, stack)->depth;
       while (stack != CPROF_NONE)
         {
           const CprofStack *frame = cprof_catalog_stack (track->catalog, stack);
@@ -43,6 +51,9 @@ cprof_track_main_rows (const CprofTrack *track, uint32_t *first_row, uint32_t *e
         }
     }
   *first_row = outermost != CPROF_NONE ? outermost : 0;
+  qsort (depths, n_probes, sizeof *depths, compare_depths);
+  *end_row = MAX (depths[n_probes * 9 / 10], *first_row + 1) + 1;
+  *end_row = MIN (*end_row, track->n_rows);
 }
 
 static void

@@ -6,9 +6,9 @@
 /* Past these, threads and deep tracks start folded, so that the first screen shows the whole. */
 #define MANY_THREADS 32
 #define MANY_ROWS 64
-#define MANY_GRAPHS 3
+#define MANY_GRAPHS 6
 /* A flame chart of samples starts with at least this many rows, and under sections at most. */
-#define FEW_ROWS 5
+#define FEW_ROWS 4
 /* Among many processes it starts with at most this many, to leave the others in sight. */
 #define ROWS_AMONG_PROCESSES 10
 #define MANY_PROCESSES 4
@@ -197,27 +197,29 @@ add_thread (CprofBands *self, const CprofProcessActivity *process,
     }
 }
 
+/* Plots must not push the threads out of sight, so they come after those, and start low where they
+ * are many. Snapshots and async sections come first. */
 static void
-add_own_tracks (CprofBands *self, const CprofProcessActivity *process, gboolean folds_graphs)
+add_own_tracks (CprofBands *self, const CprofProcessActivity *process, gboolean are_plots)
 {
+  gboolean is_crowded = process->tracks.end - process->tracks.first > MANY_GRAPHS
+                        || self->activity->processes->len > 1;
+
   for (uint32_t i = process->tracks.first; i < process->tracks.end; i++)
     {
       const CprofTrack *track = cprof_trace_track (self->trace, i);
 
-      if (is_drawn (track))
+      if (is_drawn (track) && (track->kind == CPROF_TRACK_PLOT) == are_plots)
         add_band (self, (CprofBand){ CPROF_BAND_TRACK, 0, CPROF_NONE, track, process },
-                  track->kind == CPROF_TRACK_PLOT ? folds_graphs
-                                                  : track_starts_folded (self, track));
+                  are_plots ? is_crowded : track_starts_folded (self, track));
     }
 }
 
 static void
 add_process (CprofBands *self, const CprofProcessActivity *process)
 {
-  guint n_own = count_drawn (self, process->tracks), n_drawn = n_own;
+  guint n_drawn = count_drawn (self, process->tracks);
   gboolean is_one_of_many = self->activity->processes->len > 1 && self->activity->n_leading > 0;
-  /* Plots must not push the threads out of sight. */
-  gboolean has_plots_last = n_own > MANY_GRAPHS || (n_own > 0 && !process->is_annotated);
 
   for (guint i = 0; i < process->n_threads && n_drawn == 0; i++)
     n_drawn += count_drawn (self, cprof_activity_thread (self->activity, process, i)->tracks);
@@ -226,12 +228,10 @@ add_process (CprofBands *self, const CprofProcessActivity *process)
                    (CprofBand){ CPROF_BAND_PROCESS, process->process, CPROF_NONE, NULL, process },
                    is_one_of_many && !process->is_leading && !process->is_annotated))
     return;
-  if (!has_plots_last)
-    add_own_tracks (self, process, FALSE);
+  add_own_tracks (self, process, FALSE);
   for (guint i = 0; i < process->n_threads; i++)
     add_thread (self, process, cprof_activity_thread (self->activity, process, i), FALSE);
-  if (has_plots_last)
-    add_own_tracks (self, process, is_one_of_many || n_own > MANY_GRAPHS);
+  add_own_tracks (self, process, TRUE);
 }
 
 static void

@@ -3,11 +3,14 @@
 
 #include "common/process-words.h"
 #include "common/wording.h"
+#include "document/bookmarks.h"
 #include "util/text.h"
 #include "waits/causes.h"
 #include "waits/wait-overlay.h"
 
 #include <glib/gi18n.h>
+
+#define FLAG_PX 9
 
 G_DEFINE_FINAL_TYPE (CprofTimeline, cprof_timeline, CPROF_TYPE_CHART)
 
@@ -122,6 +125,32 @@ draw_range (CprofTimeline *self, GtkSnapshot *snapshot, int64_t from_ns, int64_t
                           theme->accent, 1);
   if (right > left)
     cprof_overlay_tag (self, snapshot, ruler, length);
+}
+
+/* A flag on the ruler for each. Returns the note of the one at @pointer_px, or NULL. */
+static const char *
+draw_bookmarks (CprofTimeline *self, GtkSnapshot *snapshot, double pointer_px)
+{
+  CprofScene *scene = self->scene;
+  const GArray *bookmarks = cprof_document_get_bookmarks (scene->document);
+  uint32_t rgb = cprof_chart_get_canvas (self)->theme->accent;
+  double height = scene->bands_y_px - scene->ruler_y_px;
+  const char *note = NULL;
+
+  for (guint i = 0; i < bookmarks->len; i++)
+    {
+      const CprofBookmark *bookmark = &g_array_index (bookmarks, CprofBookmark, i);
+      double x = cprof_scene_x (scene, bookmark->start_ns);
+
+      if (x < scene->gutter_px || x > scene->width_px)
+        continue;
+      cprof_overlay_fill (snapshot, (CprofRect){ x, scene->ruler_y_px, 2, height }, rgb, 1);
+      cprof_overlay_fill (snapshot, (CprofRect){ x, scene->ruler_y_px, FLAG_PX, height / 4 }, rgb,
+                          1);
+      if (ABS (pointer_px - x) <= FLAG_PX && bookmark->note != NULL && *bookmark->note != '\0')
+        note = bookmark->note;
+    }
+  return note;
 }
 
 static void
@@ -240,6 +269,7 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
   CprofScene *scene = self->scene;
   CprofHit hit = { CPROF_HIT_NOTHING };
   g_autofree char *card = NULL;
+  const char *note;
   int64_t from_ns, to_ns;
   double x_px, y_px;
   CprofRect rect;
@@ -263,6 +293,9 @@ cprof_timeline_overlay (CprofChart *chart, GtkSnapshot *snapshot)
     cprof_overlay_ring (self, snapshot, (CprofRect){ rect.x, rect.y, rect.width - 1, rect.height });
   gtk_snapshot_pop (snapshot);
 
+  note = draw_bookmarks (self, snapshot, x_px);
+  if (note != NULL && hit.kind == CPROF_HIT_RULER)
+    card = cprof_word_text (note);
   if (card == NULL)
     card = dup_hint (self, &hit, x_px);
   if (card != NULL)
@@ -337,6 +370,7 @@ cprof_timeline_new (CprofDocument *document)
     { "reveal", G_CALLBACK (on_reveal) },
     { "filter-changed", G_CALLBACK (cprof_chart_repaint) },
     { "summary-changed", G_CALLBACK (cprof_chart_repaint) },
+    { "bookmarks-changed", G_CALLBACK (gtk_widget_queue_draw) },
     { "search-changed", G_CALLBACK (cprof_chart_repaint) },
     { "palette-changed", G_CALLBACK (cprof_chart_repaint) },
   };
