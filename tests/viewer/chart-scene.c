@@ -117,8 +117,11 @@ test_steps (void)
   assert_step (scene, 0, 1, "run");
   assert_step (scene, 0, 1, "hot");
   assert_step (scene, 1, 0, "malloc");
-  assert_step (scene, 0, 1, "malloc");
   assert_step (scene, -1, 0, "hot");
+  /* Plots come after the threads. */
+  cprof_scene_step (scene, 0, 1);
+  g_assert_cmpuint (cprof_document_get_selection (scene->document)->site, ==,
+                    cprof_site_called (scene->document, "queue"));
 }
 
 static void
