@@ -127,6 +127,8 @@ typedef struct
   const CprofProgress *progress;
   GError **error;
   uint64_t n_steps;
+  gboolean only_counts; /* annotations, in place of finding the next match */
+  uint64_t n_annotations;
 } Search;
 
 /* Negative if the search meets @a before @b. Samples in one track go by index, then row; other bars
@@ -178,6 +180,23 @@ keeps_thread (const Search *search, const CprofTrack *track, uint32_t thread)
          || search->filter.keeps_thread (track->catalog, thread, search->filter.data);
 }
 
+static void
+offer_bar (Search *search, const CprofTrack *track, Place place, uint32_t word)
+{
+  const CprofLaneExtra *extra = word & CPROF_WORD_HAS_EXTRA
+                                    ? cprof_lane_view_extra (&track->lanes[place.row], place.index)
+                                    : NULL;
+  gboolean is_annotated = extra != NULL && cprof_match_has_text (search->match, extra->text);
+
+  if (track->kind == CPROF_TRACK_ASYNC && extra != NULL
+      && !keeps_thread (search, track, extra->thread))
+    return;
+  if (search->only_counts)
+    search->n_annotations += is_annotated;
+  else if (is_annotated || cprof_match_has (search->match, word & CPROF_WORD_SITE))
+    offer (search, track, place);
+}
+
 /* Returns FALSE if stopped. */
 static gboolean
 search_lane (Search *search, const CprofTrack *track, uint32_t row)
@@ -209,12 +228,47 @@ search_lane (Search *search, const CprofTrack *track, uint32_t row)
         continue;
       if (track->kind == CPROF_TRACK_SAMPLES)
         offer_frames (search, track, place, bar.word);
-      else if (cprof_match_has (search->match, bar.word & CPROF_WORD_SITE)
-               && (track->kind != CPROF_TRACK_ASYNC
-                   || keeps_thread (search, track, cprof_lane_view_extra (lane, index)->thread)))
-        offer (search, track, place);
+      else
+        offer_bar (search, track, place, bar.word);
     }
   return TRUE;
+}
+
+/* Returns FALSE if stopped. */
+static gboolean
+search_tracks (Search *search, const CprofTrace *trace)
+{
+  gboolean wants_names = !search->only_counts && cprof_match_n_sites (search->match) > 0;
+
+  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace); i++)
+    {
+      const CprofTrack *track = cprof_trace_track (trace, i);
+
+      if (!(track->flags & CPROF_TRACK_HAS_NAMES)
+          || (track->kind == CPROF_TRACK_SAMPLES && !wants_names)
+          || (track->thread != CPROF_NONE && !keeps_thread (search, track, track->thread)))
+        continue;
+      for (uint32_t row = 0; row < MIN (track->n_rows, track->n_lanes); row++)
+        if (!search_lane (search, track, row))
+          return FALSE;
+    }
+  return TRUE;
+}
+
+uint64_t
+cprof_count_annotations (const CprofTrace *trace, const CprofFilter *filter,
+                         const CprofMatch *match, const CprofProgress *progress, GError **error)
+{
+  Search search = {
+    .match = match,
+    .filter = filter != NULL ? *filter : CPROF_FILTER_ALL,
+    .direction = 1,
+    .progress = progress,
+    .error = error,
+    .only_counts = TRUE,
+  };
+
+  return search_tracks (&search, trace) ? search.n_annotations : 0;
 }
 
 gboolean
@@ -233,17 +287,8 @@ cprof_find_match (const CprofTrace *trace, const CprofFilter *filter, const Cpro
 
   if (after != NULL)
     search.after = (Place){ after->start_ns, after->track_id, after->index, after->row };
-  for (uint32_t i = 0; i < cprof_trace_n_tracks (trace) && cprof_match_n_sites (match) > 0; i++)
-    {
-      const CprofTrack *track = cprof_trace_track (trace, i);
-
-      if (!(track->flags & CPROF_TRACK_HAS_NAMES)
-          || (track->thread != CPROF_NONE && !keeps_thread (&search, track, track->thread)))
-        continue;
-      for (uint32_t row = 0; row < MIN (track->n_rows, track->n_lanes); row++)
-        if (!search_lane (&search, track, row))
-          return FALSE;
-    }
+  if (!search_tracks (&search, trace))
+    return FALSE;
   if (search.has_best)
     cprof_track_get_bar (cprof_trace_track_by_id (trace, search.best.track_id), search.best.row,
                          search.best.index, bar);

@@ -40,7 +40,12 @@ gboolean cprof_find_by_length (const CprofTrace *trace, uint32_t site, int64_t l
 /* Finds the frame of median length in a frames track. */
 gboolean cprof_find_typical_frame (const CprofTrack *frames, CprofBar *bar);
 /* Finds the matching section, mark or merged samples that starts next after @after (before it, if
- * @backwards), among what @filter keeps. With a NULL @after it finds the first (or last). */
+ * @backwards), among what @filter keeps. With a NULL @after it finds the first (or last).
+ * A bar matches by its name or by its annotation. */
 gboolean cprof_find_match (const CprofTrace *trace, const CprofFilter *filter,
                            const CprofMatch *match, const CprofBar *after, gboolean backwards,
                            CprofBar *bar, const CprofProgress *progress, GError **error);
+/* The number of bars whose annotation matches, among what @filter keeps. */
+uint64_t cprof_count_annotations (const CprofTrace *trace, const CprofFilter *filter,
+                                  const CprofMatch *match, const CprofProgress *progress,
+                                  GError **error);

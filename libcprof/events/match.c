@@ -14,6 +14,7 @@ struct CprofPattern
 
 struct CprofMatch
 {
+  CprofPattern *pattern; /* or NULL */
   uint32_t n_sites;
   uint32_t n_matches;
   guint8 matches[];
@@ -155,9 +156,11 @@ test_pattern (CprofCatalog *catalog, uint32_t site, gconstpointer pattern)
 CprofMatch *
 cprof_match_new (CprofCatalog *catalog, const char *pattern)
 {
-  g_autoptr (CprofPattern) compiled = cprof_pattern_new (pattern);
+  CprofPattern *compiled = cprof_pattern_new (pattern);
+  CprofMatch *match = cprof_match_new_by_test (catalog, test_pattern, compiled);
 
-  return cprof_match_new_by_test (catalog, test_pattern, compiled);
+  match->pattern = compiled;
+  return match;
 }
 
 CprofMatch *
@@ -166,16 +169,28 @@ cprof_match_ref (CprofMatch *match)
   return g_atomic_rc_box_acquire (match);
 }
 
+static void
+clear_match (gpointer data)
+{
+  g_clear_pointer (&((CprofMatch *) data)->pattern, cprof_pattern_unref);
+}
+
 void
 cprof_match_unref (CprofMatch *match)
 {
-  g_atomic_rc_box_release (match);
+  g_atomic_rc_box_release_full (match, clear_match);
 }
 
 gboolean
 cprof_match_has (const CprofMatch *match, uint32_t site)
 {
   return site < match->n_sites && match->matches[site];
+}
+
+gboolean
+cprof_match_has_text (const CprofMatch *match, const char *text)
+{
+  return match->pattern != NULL && matches (match->pattern->names, text);
 }
 
 uint32_t

@@ -43,4 +43,7 @@ void cprof_match_unref (CprofMatch *match);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofMatch, cprof_match_unref)
 
 gboolean cprof_match_has (const CprofMatch *match, uint32_t site);
+/* Whether the pattern that it was made from is in @text, such as an annotation, which may be NULL.
+ */
+gboolean cprof_match_has_text (const CprofMatch *match, const char *text);
 uint32_t cprof_match_n_sites (const CprofMatch *match);

@@ -183,7 +183,7 @@ test_shares_of_lines (void)
   g_autoptr (CprofSummary) summary = cprof_summarize (trace, NULL, 0, NULL, NULL);
   /* Spelt otherwise than in the frames, as a section's __FILE__ is. */
   g_autoptr (CprofSourceFile) file = load (summary->catalog, "../app.c", NULL, NULL);
-  g_autoptr (GArray) shares = cprof_source_file_shares (file, summary, 0);
+  g_autoptr (GArray) shares = cprof_source_file_shares (file, summary, 0, 0);
 
   g_assert_cmpuint (shares->len, ==, 3);
   g_assert_cmpfloat (cprof_line_shares_find (shares, 10)->total, ==, 1);

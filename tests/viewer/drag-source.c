@@ -1,5 +1,6 @@
 /* Stands in for a file manager: a small window from which the files that it is given can be
- * dragged. It prints the window's id, and ends with the drag. */
+ * dragged. It prints the window's id, and ends with the drag. With --move first, it offers no copy.
+ */
 #include <gdk/x11/gdkx.h>
 #include <gtk/gtk.h>
 #include <signal.h>
@@ -39,13 +40,15 @@ main (int argc, char **argv)
 {
   g_autoptr (GMainLoop) loop = g_main_loop_new (NULL, FALSE);
   g_autoptr (GdkContentProvider) content = NULL;
+  gboolean only_moves = g_strcmp0 (argv[1], "--move") == 0;
   GtkDragSource *source;
   GtkWidget *window;
 
   prctl (PR_SET_PDEATHSIG, SIGTERM);
   gtk_init ();
-  content = offer (argv + 1);
+  content = offer (argv + 1 + only_moves);
   source = gtk_drag_source_new ();
+  gtk_drag_source_set_actions (source, only_moves ? GDK_ACTION_MOVE : GDK_ACTION_COPY);
   gtk_drag_source_set_content (source, content);
   g_signal_connect_swapped (source, "drag-end", G_CALLBACK (g_main_loop_quit), loop);
 

@@ -76,6 +76,7 @@ test(
     'window-charts.c',
     'window-compare.c',
     'window-desktop.c',
+    'window-explore.c',
     'window-main.c',
     'window-open.c',
     'window-process.c',

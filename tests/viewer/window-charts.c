@@ -1,51 +1,9 @@
 /* The timeline, the flame graph, the tables and the search, under a real pointer and keyboard. */
 #include "chart-traces.h"
-#include "window-tests.h"
+#include "window-state.h"
 
 #include "cprof.h"
 #include "timeline/timeline.h"
-
-/* The page's state at a path such as "timeline.from_ns". */
-static JsonNode *
-dup_state (const char *path)
-{
-  g_autoptr (JsonObject) state = cprof_page_describe (cprof_ui_page ());
-  g_auto (GStrv) keys = g_strsplit (path, ".", 2);
-  JsonNode *node = json_object_get_member (state, keys[0]);
-
-  if (keys[1] != NULL && JSON_NODE_HOLDS_OBJECT (node))
-    node = json_object_get_member (json_node_get_object (node), keys[1]);
-  return json_node_copy (node);
-}
-
-static double
-number (const char *path)
-{
-  g_autoptr (JsonNode) node = dup_state (path);
-
-  return JSON_NODE_HOLDS_NULL (node) ? -1 : json_node_get_double (node);
-}
-
-static gboolean
-says (const char *path, const char *part)
-{
-  g_autoptr (JsonNode) node = dup_state (path);
-
-  return !JSON_NODE_HOLDS_NULL (node) && json_node_get_string (node) != NULL
-         && strstr (json_node_get_string (node), part) != NULL;
-}
-
-static double
-span_ms (void)
-{
-  return (number ("timeline.to_ns") - number ("timeline.from_ns")) / CPROF_MS;
-}
-
-static int64_t
-selected_ms (void)
-{
-  return cprof_document_get_selection (cprof_ui_document ())->bar.start_ns / CPROF_MS;
-}
 
 static void
 test_zoom_and_pan (void)
@@ -203,6 +161,7 @@ test_tables (void)
   cprof_ui_wait (says ("view", "timeline") && selected_ms () == 3320 && span_ms () < 100);
 
   cprof_ui_key ("ctrl+4");
+  cprof_ui_click ("text:By Function");
   cprof_ui_click ("text:malloc");
   cprof_ui_wait (says ("details", "Callers\nrun: 250 ms"));
   cprof_ui_key ("Up");

@@ -1,4 +1,6 @@
 /* Compare With…: the table, the differential flame graph, and the way from both to the source. */
+#include "tables/rows.h"
+#include "tables/table-list.h"
 #include "window-tests.h"
 
 static void
@@ -46,7 +48,7 @@ test_search (void)
   cprof_ui_wait (cprof_ui_sees ("Vanished"));
   cprof_ui_key ("ctrl+f");
   cprof_ui_type ("legacy");
-  cprof_ui_wait (cprof_ui_find ("text:legacy") != NULL && cprof_ui_find ("text:parse") == NULL);
+  cprof_ui_wait (cprof_ui_find ("text:legacy") != NULL && !cprof_ui_sees ("+100.0%"));
   cprof_ui_key ("Return");
   cprof_ui_wait (cprof_shown_line () == 180);
   g_assert_true (cprof_ui_sees ("Vanished"));
@@ -109,6 +111,32 @@ test_sorts_and_closes (void)
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));
 }
 
+static const char *
+first_name (void)
+{
+  GtkWidget *view =
+      gtk_widget_get_ancestor (cprof_ui_find ("text:Total Before"), CPROF_TYPE_TABLE_LIST);
+
+  return cprof_table_name (cprof_table_list_get_table (CPROF_TABLE_LIST (view)), 0).text;
+}
+
+static void
+test_totals_of_a_caller (void)
+{
+  const char *before =
+      cprof_test_write ("before.folded", "main;outer;leaf 7770\nmain;rest 9000\n", -1);
+
+  cprof_ui_open (cprof_test_write ("after.folded", "main;outer;leaf 1110\nmain;rest 9000\n", -1));
+  cprof_ui_key ("ctrl+d");
+  cprof_ui_choose_file (before);
+  cprof_ui_click ("text:Total Before");
+  /* Only main has these totals, and it has no weight of its own. */
+  cprof_ui_wait (cprof_ui_find ("text:16770") != NULL && cprof_ui_find ("text:10110") != NULL);
+  cprof_ui_wait (g_str_equal (first_name (), "main"));
+  cprof_ui_click ("text:Δ Total");
+  cprof_ui_wait (g_str_equal (first_name (), "rest"));
+}
+
 static void
 test_part (void)
 {
@@ -136,6 +164,7 @@ cprof_add_compare_tests (void)
   cprof_ui_add ("/compare/search-filters-and-steps", test_search);
   cprof_ui_add ("/compare/nothing-spins-afterwards", test_rests);
   cprof_ui_add ("/compare/sorts-from-the-top-and-closes", test_sorts_and_closes);
+  cprof_ui_add ("/compare/a-caller-has-totals-that-sort", test_totals_of_a_caller);
   cprof_ui_add ("/compare/says-when-only-a-part-was-loaded", test_part);
   cprof_ui_add ("/compare/says-when-nothing-is-in-common", test_nothing_in_common);
 }

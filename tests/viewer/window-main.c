@@ -35,6 +35,7 @@ main (int argc, char **argv)
   cprof_ui_init (&argc, &argv);
   cprof_add_open_tests ();
   cprof_add_chart_tests ();
+  cprof_add_explore_tests ();
   cprof_add_source_tests ();
   cprof_add_record_tests ();
   cprof_add_save_tests ();

@@ -48,6 +48,15 @@ test_drop (void)
 }
 
 static void
+test_drop_as_move (void)
+{
+  const char *path = cprof_sample_trace_write ("run.cprof", NULL);
+
+  cprof_ui_drop ((const char *[]){ "--move", path, NULL }, "text:See Where the Time Goes");
+  cprof_ui_wait (shows ("run.cprof", 1));
+}
+
+static void
 test_bad_files (void)
 {
   cprof_ui_open (cprof_sample_trace_write ("good.cprof", NULL));
@@ -161,6 +170,8 @@ test_live_dies (void)
   g_subprocess_force_exit (game);
   cprof_ui_wait (cprof_ui_sees ("The program died."));
   g_assert_true (has_sections ());
+  cprof_ui_settle ();
+  g_assert_false (cprof_ui_sees ("did not close the trace"));
 }
 
 void
@@ -168,6 +179,7 @@ cprof_add_open_tests (void)
 {
   cprof_ui_add ("/open/by-chooser-then-from-recent", test_chooser_and_recent);
   cprof_ui_add ("/open/by-drop-even-on-the-source", test_drop);
+  cprof_ui_add ("/open/by-a-drop-that-offers-only-a-move", test_drop_as_move);
   cprof_ui_add ("/open/bad-files-leave-open-traces-alone", test_bad_files);
   cprof_ui_add ("/open/again-only-if-the-file-changed", test_same_file_twice);
   cprof_ui_add ("/open/tells-of-gaps", test_gaps);

@@ -95,6 +95,14 @@ test_calibration (void)
   cprof_ui_open (path);
   cprof_ui_click ("text:Calibration");
   cprof_ui_wait (cprof_ui_sees ("10.0 ms") && cprof_ui_sees ("Kept"));
+
+  /* Recording again takes one run, at the rate that was found. */
+  cprof_ui_key ("ctrl+r");
+  cprof_ui_wait (has_recordings (2));
+  g_assert_null (cprof_rounds_new_for_catalog (cprof_document_get_catalog (cprof_ui_document ())));
+  g_assert_cmpfloat_with_epsilon (
+      g_settings_get_uint (cprof_ui_settings (), "record-frequency"),
+      1e9 / g_array_index (rounds->results, CprofRoundResult, rounds->kept - 1).period_ns, 1);
 }
 
 static void
@@ -112,6 +120,59 @@ test_stop_keeps_last_good_round (void)
   g_assert_cmpstr (rounds->stop_message, ==, "Stopped on request.");
 }
 
+/* Whether `cprof record` has begun its trace of a running process. */
+static gboolean
+is_attached (void)
+{
+  g_autofree char *path = g_build_filename (g_get_user_cache_dir (), "cprof", "recordings", NULL);
+  g_autoptr (GDir) folder = g_dir_open (path, 0, NULL);
+
+  for (const char *name; folder != NULL && (name = g_dir_read_name (folder)) != NULL;)
+    {
+      g_autofree char *trace = g_build_filename (path, name, NULL);
+
+      if (g_str_has_prefix (name, "process-") && cprof_file_has (trace, "sleep"))
+        return TRUE;
+    }
+  return FALSE;
+}
+
+static void
+test_attach (void)
+{
+  g_autoptr (GSubprocess) sleeper = g_subprocess_new (0, NULL, "sleep", "100", NULL);
+  g_autofree char *label =
+      g_strdup_printf ("sleep (%s) 100", g_subprocess_get_identifier (sleeper));
+  GtkDropDown *choice;
+
+  cprof_ui_key ("ctrl+n");
+  cprof_ui_click ("widget:record-attach");
+  cprof_ui_key ("ctrl+r");
+  cprof_ui_wait (cprof_ui_sees ("Choose the process"));
+  choice = GTK_DROP_DOWN (cprof_ui_find ("widget:record-process"));
+  for (guint i = 0; i < g_list_model_get_n_items (gtk_drop_down_get_model (choice)); i++)
+    if (g_str_equal (
+            gtk_string_list_get_string (GTK_STRING_LIST (gtk_drop_down_get_model (choice)), i),
+            label))
+      gtk_drop_down_set_selected (choice, i);
+  g_assert_cmpuint (gtk_drop_down_get_selected (choice), >, 0);
+
+  cprof_ui_key ("ctrl+r");
+  cprof_ui_wait (is_attached () || cprof_ui_find ("text:Back") != NULL);
+  if (cprof_ui_find ("text:Back") != NULL && cprof_ui_sees ("perf"))
+    g_test_skip ("attaching needs perf events");
+  else
+    {
+      cprof_ui_click ("text:Stop");
+      cprof_ui_wait (has_recordings (1));
+      g_assert_cmpint (
+          cprof_catalog_process (cprof_document_get_catalog (cprof_ui_document ()), 0)->pid, ==,
+          g_ascii_strtoll (g_subprocess_get_identifier (sleeper), NULL, 10));
+    }
+  g_subprocess_force_exit (sleeper);
+  g_subprocess_wait (sleeper, NULL, NULL);
+}
+
 void
 cprof_add_record_tests (void)
 {
@@ -120,5 +181,6 @@ cprof_add_record_tests (void)
   cprof_ui_add ("/record/a-traces-command-never-runs-unseen",
                 test_traces_command_never_runs_unseen);
   cprof_ui_add ("/record/calibrates-and-shows-rounds-when-reopened", test_calibration);
+  cprof_ui_add ("/record/attaches-to-a-process", test_attach);
   cprof_ui_add ("/record/stop-keeps-the-last-good-round", test_stop_keeps_last_good_round);
 }

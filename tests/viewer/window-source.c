@@ -116,6 +116,75 @@ test_changed_file (void)
   g_assert_cmpuint (cprof_shown_line (), ==, 0);
 }
 
+static void
+test_no_room_while_empty (void)
+{
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_ui_click ("bar:render");
+  cprof_ui_wait (cprof_shown_line () == 150);
+  cprof_ui_key ("Escape");
+  cprof_ui_wait (cprof_ui_find ("widget:source") == NULL);
+  cprof_ui_click ("bar:compress");
+  cprof_ui_wait (cprof_shown_line () == 60);
+
+  /* Once the user has closed it, it stays closed. */
+  cprof_ui_key ("ctrl+F9");
+  cprof_ui_click ("bar:render");
+  cprof_ui_settle ();
+  g_assert_null (cprof_ui_find ("widget:source"));
+}
+
+static void
+test_gutter_follows_event (void)
+{
+  g_autofree char *samples =
+      g_strdup_printf ("app 1 1.0: 3 cycles:\n\t10 f (/a/app)\n  %1$s:10\n\napp 1 2.0: 1 "
+                       "cycles:\n\t20 g (/a/app)\n  %1$s:20\n\n"
+                       "app 1 3.0: 1 faults:\n\t10 f (/a/app)\n  %1$s:10\n\napp 1 4.0: 9 "
+                       "faults:\n\t20 g (/a/app)\n  %1$s:20\n\n",
+                       cprof_sample_source ("app.c"));
+
+  cprof_ui_open (cprof_test_write ("perf.txt", samples, -1));
+  cprof_ui_click ("text:Functions");
+  cprof_ui_click ("text:f");
+  cprof_ui_wait (cprof_ui_sees (": 75.0%"));
+  gtk_drop_down_set_selected (GTK_DROP_DOWN (cprof_ui_find ("widget:source-chooser")), 1);
+  cprof_ui_wait (cprof_ui_sees ("faults: 10.0%"));
+}
+
+static void
+test_assembly (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+  GtkTextBuffer *buffer;
+  GtkTextIter start, end;
+
+  if (!cprof_test_needs ("cc") || !cprof_test_needs ("objdump"))
+    return;
+  cprof_test_write ("spin.c",
+                    "#include <time.h>\nvolatile unsigned sum;\nint main (void) {\n"
+                    "  while (clock () < CLOCKS_PER_SEC / 10)\n"
+                    "    for (int i = 0; i < 1000000; i++) sum += 0x4711;\n"
+                    "  return sum == 0x1234;\n}\n",
+                    -1);
+  cprof_test_shell ("cc -g -O1 -o spin spin.c");
+  run = cprof_test_cprof ("record", "-o", "spin.cprof", "--", "./spin");
+  cprof_ui_open ("spin.cprof");
+  /* Transformed stacks have no addresses, and the instructions must show all the same. */
+  cprof_ui_key ("ctrl+u");
+  cprof_ui_click ("text:Functions");
+  cprof_ui_click ("text:spin.c:5");
+  cprof_ui_wait (cprof_shown_line () == 5);
+  cprof_ui_click ("text:Assembly");
+  cprof_ui_wait (cprof_ui_find ("widget:assembly") != NULL && cprof_ui_sees ("0x4711"));
+
+  buffer = gtk_text_view_get_buffer (GTK_TEXT_VIEW (cprof_ui_find ("widget:assembly")));
+  gtk_text_buffer_get_start_iter (buffer, &start);
+  g_assert_true (gtk_text_iter_forward_search (&start, "0x1234", 0, &start, &end, NULL));
+  gtk_text_buffer_place_cursor (buffer, &start);
+  cprof_ui_wait (cprof_shown_line () == 6);
+}
+
 void
 cprof_add_source_tests (void)
 {
@@ -123,5 +192,8 @@ cprof_add_source_tests (void)
   cprof_ui_add ("/source/the-editor-gets-file-and-line", test_editor_arguments);
   cprof_ui_add ("/source/a-missing-editor-is-named", test_missing_editor);
   cprof_ui_add ("/source/locating-one-file-finds-its-tree", test_locate_remembers);
+  cprof_ui_add ("/source/takes-no-room-while-empty", test_no_room_while_empty);
+  cprof_ui_add ("/source/the-gutter-follows-the-chosen-event", test_gutter_follows_event);
+  cprof_ui_add ("/source/instructions-lead-to-their-lines", test_assembly);
   cprof_ui_add ("/source/a-changed-file-is-flagged", test_changed_file);
 }

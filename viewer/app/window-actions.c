@@ -179,8 +179,9 @@ cprof_window_update_actions (CprofWindow *self)
   enable (self, "open-in-perfetto", is_loaded);
   enable (self, "compare", is_loaded && cprof_document_get_whole_summary (document) != NULL);
   gtk_widget_set_visible (self->export_button, tab != NULL);
-  gtk_widget_insert_action_group (
-      self->header, "page", tab != NULL ? cprof_page_get_actions (cprof_tab_get_page (tab)) : NULL);
+  gtk_widget_insert_action_group (GTK_WIDGET (self), "page",
+                                  tab != NULL ? cprof_page_get_actions (cprof_tab_get_page (tab))
+                                              : NULL);
 }
 
 void

@@ -13,7 +13,6 @@ struct _CprofWindow
   unsigned n_failures;
   AdwTabPage *last_shown; /* with a trace: where a tab that fails leads back to */
 
-  GtkWidget *header;
   AdwWindowTitle *title;
   GtkStack *stack;
   AdwTabView *tabs;

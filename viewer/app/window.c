@@ -224,7 +224,6 @@ cprof_window_class_init (CprofWindowClass *klass)
 
   g_type_ensure (CPROF_TYPE_START_PAGE);
   gtk_widget_class_set_template_from_resource (widget_class, CPROF_RESOURCE_PATH "/app/window.ui");
-  gtk_widget_class_bind_template_child (widget_class, CprofWindow, header);
   gtk_widget_class_bind_template_child (widget_class, CprofWindow, title);
   gtk_widget_class_bind_template_child (widget_class, CprofWindow, stack);
   gtk_widget_class_bind_template_child (widget_class, CprofWindow, tabs);

@@ -83,6 +83,7 @@ cprof_selection_menu_new (GMenuModel *extra)
 
   g_menu_append (common, _ ("Open in _Editor"), "win.open-in-editor");
   g_menu_append (common, _ ("Show _Slowest Instance"), "page.show-slowest");
+  g_menu_append (common, _ ("_List Instances"), "page.show-instances");
   g_menu_append (common, _ ("_Search for This Name"), "page.search-selection");
   g_menu_append (common, _ ("_Copy Name"), "page.copy-name");
   g_menu_append_section (model, NULL, G_MENU_MODEL (common));

@@ -12,3 +12,7 @@ GtkWidget *cprof_meter_new (void);
 void cprof_meter_set_share (GtkWidget *meter, double share);
 /* Draws a column for each bin. A bin with anything in it always shows. */
 void cprof_meter_set_bins (GtkWidget *meter, const uint64_t *bins, unsigned n_bins);
+/* Makes a click or a drag emit picked (double from, double to): whole bins, between 0 and 1. */
+void cprof_meter_allow_picking (GtkWidget *meter);
+/* Dims the bins outside that stretch. */
+void cprof_meter_set_picked (GtkWidget *meter, double from, double to);

@@ -75,6 +75,35 @@ cprof_choice_add (GtkWidget *choice, const char *label)
   return button;
 }
 
+static void
+set_up_item (GObject *factory, GtkListItem *item)
+{
+  GtkWidget *label = cprof_label_new ("", NULL);
+
+  gtk_label_set_max_width_chars (GTK_LABEL (label), 40);
+  gtk_list_item_set_child (item, label);
+}
+
+static void
+bind_item (GObject *factory, GtkListItem *item)
+{
+  gtk_label_set_text (GTK_LABEL (gtk_list_item_get_child (item)),
+                      gtk_string_object_get_string (gtk_list_item_get_item (item)));
+}
+
+GtkWidget *
+cprof_drop_down_new (const char *title)
+{
+  g_autoptr (GtkListItemFactory) factory = gtk_signal_list_item_factory_new ();
+  GtkWidget *drop_down = gtk_drop_down_new (G_LIST_MODEL (gtk_string_list_new (NULL)), NULL);
+
+  g_signal_connect (factory, "setup", G_CALLBACK (set_up_item), NULL);
+  g_signal_connect (factory, "bind", G_CALLBACK (bind_item), NULL);
+  gtk_drop_down_set_factory (GTK_DROP_DOWN (drop_down), factory);
+  cprof_widget_set_title (drop_down, title);
+  return drop_down;
+}
+
 GMenuModel *
 cprof_transform_menu_new (void)
 {

@@ -19,6 +19,8 @@ GtkWidget *cprof_icon_button (GtkWidget *button, const char *icon, const char *t
 /* Linked buttons, of which one is down: at first, the first. The second call returns the button. */
 GtkWidget *cprof_choice_new (void);
 GtkWidget *cprof_choice_add (GtkWidget *choice, const char *label);
+/* A drop-down of an empty GtkStringList, which cuts long texts to fit. */
+GtkWidget *cprof_drop_down_new (const char *title);
 /* The menu items that transform stacks by the selected function or section. */
 GMenuModel *cprof_transform_menu_new (void);
 /* What a view shows in place of data. */

@@ -217,7 +217,7 @@ describe_stretch (CprofDetails *self, Subject *subject, const CprofDetailsQuesti
   cprof_details_add_part (self, _ ("Recorder’s overhead"), subject->inside->overhead_ns,
                           length_ns (bar));
   if (stats != NULL && subject->track->kind != CPROF_TRACK_FRAMES)
-    cprof_details_add_statistics (self, stats);
+    cprof_details_add_statistics (self, stats, question->filter);
   cprof_bar_details_free (subject->inside);
   g_clear_pointer (&subject->typical_inside, cprof_bar_details_free);
 }

@@ -363,6 +363,12 @@ new_header (CprofDetailsPane *self)
   return header;
 }
 
+static void
+on_lengths_picked (GtkWidget *histogram, double from, double to)
+{
+  gtk_widget_activate_action (histogram, "page.show-lengths", "(dd)", from, to);
+}
+
 static GtkWidget *
 new_histogram (CprofDetailsPane *self)
 {
@@ -373,6 +379,9 @@ new_histogram (CprofDetailsPane *self)
   self->histogram = cprof_meter_new ();
   cprof_widget_set_title (self->histogram,
                           _ ("How many instances had each length, on a logarithmic scale"));
+  gtk_widget_set_name (self->histogram, "details-histogram");
+  cprof_meter_allow_picking (self->histogram);
+  g_signal_connect (self->histogram, "picked", G_CALLBACK (on_lengths_picked), NULL);
   gtk_widget_set_size_request (self->histogram, -1, 56);
   gtk_widget_add_css_class (self->histogram_box, "histogram");
   for (int i = 0; i < 2; i++)
@@ -413,7 +422,7 @@ cprof_details_pane_init (CprofDetailsPane *self)
   self->groups = gtk_box_new (GTK_ORIENTATION_VERTICAL, 12);
   self->buttons = gtk_box_new (GTK_ORIENTATION_HORIZONTAL, 6);
   add_button (self, _ ("Zoom"), _ ("Fill the timeline with it"), "page.zoom-selection");
-  add_button (self, _ ("Filter"), _ ("Show only its time in all views"),
+  add_button (self, _ ("Filter"), _ ("Show only its time and its thread in all views"),
               "page.range-from-selection");
   add_button (self, _ ("Slowest"), _ ("Show the slowest instance"), "page.show-slowest");
   gtk_widget_hide (self->verdict);

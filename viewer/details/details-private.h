@@ -25,7 +25,8 @@ void cprof_details_add_part (CprofDetails *self, const char *label, int64_t part
 void cprof_details_add_waits (CprofDetails *self, int64_t whole_ns, int64_t wait_ns,
                               int64_t preempted_ns);
 /* The statistics of all the sections of one site, with their histogram. */
-void cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats);
+void cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats,
+                                   const CprofFilter *filter);
 
 /* The heaviest places of @event, with their shares of @whole. */
 void cprof_details_add_places (CprofDetails *self, const CprofSummary *summary, uint32_t event,

@@ -129,9 +129,12 @@ cprof_details_add_waits (CprofDetails *self, int64_t whole_ns, int64_t wait_ns,
 }
 
 void
-cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats)
+cprof_details_add_statistics (CprofDetails *self, const CprofSectionStats *stats,
+                              const CprofFilter *filter)
 {
-  cprof_details_add_group (self, _ ("All Instances"), NULL, NULL);
+  cprof_details_add_group (
+      self, cprof_filter_selects (filter) ? _ ("Instances Within the Filter") : _ ("All Instances"),
+      NULL, NULL);
   cprof_details_add_fact (self, _ ("Calls"), cprof_word_count (stats->n_calls));
   if (stats->n_cut > 0)
     cprof_details_add_fact (self, _ ("Cut by the time range"), cprof_word_count (stats->n_cut));
@@ -164,7 +167,7 @@ describe_section (CprofDetails *self, const CprofDetailsQuestion *question,
   cprof_details_add_waits (self, stats->total_ns, stats->wait_ns, stats->preempted_ns);
   cprof_details_add_part (self, _ ("Recorder’s overhead"), stats->overhead_ns, stats->total_ns);
   cprof_details_add_inside (self, question, progress);
-  cprof_details_add_statistics (self, stats);
+  cprof_details_add_statistics (self, stats, question->filter);
 }
 
 /* Takes @functions. */

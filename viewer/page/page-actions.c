@@ -2,6 +2,7 @@
 #include "page/page-private.h"
 
 #include "common/parts.h"
+#include "tables/instance-view.h"
 #include "waits/causes.h"
 
 #define N_NUMBERED_VIEWS 9
@@ -189,6 +190,20 @@ show_slowest (GSimpleAction *action, GVariant *unused, gpointer data)
                                  cprof_document_get_selection (self->document)->site);
 }
 
+/* @stretch is a part of the histogram of lengths, or NULL for all. */
+static void
+show_instances (GSimpleAction *action, GVariant *stretch, gpointer data)
+{
+  CprofPage *self = data;
+  double from = 0, to = 1;
+
+  if (stretch != NULL)
+    g_variant_get (stretch, "(dd)", &from, &to);
+  cprof_instance_view_pick (
+      CPROF_INSTANCE_VIEW (gtk_stack_get_child_by_name (self->views, "instances")), from, to);
+  cprof_page_show_view (self, "instances");
+}
+
 static void
 open_bookmarks (GSimpleAction *action, GVariant *unused, gpointer data)
 {
@@ -277,6 +292,7 @@ update_actions (CprofPage *self)
   cprof_page_enable (self, "zoom-selection", has_range);
   cprof_page_enable (self, "range-from-selection", has_range);
   cprof_page_enable (self, "show-slowest", stats != NULL && stats->max_ns != CPROF_UNKNOWN);
+  cprof_page_enable (self, "show-instances", stats != NULL);
   cprof_page_enable (self, "copy-name", selected_name (self) != NULL);
   cprof_page_enable (self, "search-selection", selected_name (self) != NULL);
   g_simple_action_set_state (find_action (self, "color-by"),
@@ -352,6 +368,8 @@ cprof_page_add_actions (CprofPage *self)
     { "clear-threads", clear_threads },
     { "show-thread", show_thread, "u" },
     { "show-slowest", show_slowest },
+    { "show-instances", show_instances },
+    { "show-lengths", show_instances, "(dd)" },
     { "bookmarks", open_bookmarks },
     { "copy-name", copy_name },
     { "fold-all", fold },

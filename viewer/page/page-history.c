@@ -172,13 +172,19 @@ go (GSimpleAction *action, GVariant *unused, gpointer data)
   update_actions (self);
 }
 
-static void
-on_pressed (GtkGestureSingle *gesture, int n_presses, double x_px, double y_px, GtkWidget *page)
+static gboolean
+on_event (GtkEventController *controller, GdkEvent *event, GtkWidget *page)
 {
-  gtk_gesture_set_state (GTK_GESTURE (gesture), GTK_EVENT_SEQUENCE_CLAIMED);
-  gtk_widget_activate_action (
-      page, gtk_gesture_single_get_button (gesture) == MOUSE_BACK ? "page.back" : "page.forward",
-      NULL);
+  GdkEventType type = gdk_event_get_event_type (event);
+  guint button = type == GDK_BUTTON_PRESS || type == GDK_BUTTON_RELEASE
+                     ? gdk_button_event_get_button (event)
+                     : 0;
+
+  if (button != MOUSE_BACK && button != MOUSE_FORWARD)
+    return FALSE;
+  if (type == GDK_BUTTON_RELEASE)
+    gtk_widget_activate_action (page, button == MOUSE_BACK ? "page.back" : "page.forward", NULL);
+  return TRUE;
 }
 
 void
@@ -186,20 +192,16 @@ cprof_page_add_history (CprofPage *page)
 {
   static const GActionEntry actions[] = { { "back", go }, { "forward", go } };
   CprofHistory *self = page->history = g_new0 (CprofHistory, 1);
+  GtkEventController *mouse = gtk_event_controller_legacy_new ();
 
   self->page = page;
   self->stops = g_array_new (FALSE, FALSE, sizeof (Stop));
   g_array_set_clear_func (self->stops, clear_stop);
   g_action_map_add_action_entries (G_ACTION_MAP (page->actions), actions, G_N_ELEMENTS (actions),
                                    page);
-  for (guint button = MOUSE_BACK; button <= MOUSE_FORWARD; button++)
-    {
-      GtkEventController *click = g_object_new (GTK_TYPE_GESTURE_CLICK, "button", button,
-                                                "propagation-phase", GTK_PHASE_CAPTURE, NULL);
-
-      g_signal_connect (click, "pressed", G_CALLBACK (on_pressed), page);
-      gtk_widget_add_controller (GTK_WIDGET (page), click);
-    }
+  gtk_event_controller_set_propagation_phase (mouse, GTK_PHASE_CAPTURE);
+  g_signal_connect (mouse, "event", G_CALLBACK (on_event), page);
+  gtk_widget_add_controller (GTK_WIDGET (page), mouse);
   cprof_document_watch (page->document, "selection-changed trace-changed", G_CALLBACK (on_change),
                         page);
   g_signal_connect_swapped (page->timeline, "moved", G_CALLBACK (on_change), page);

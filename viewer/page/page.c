@@ -207,6 +207,14 @@ cprof_page_dispose (GObject *object)
     }
   while ((child = gtk_widget_get_first_child (GTK_WIDGET (self))) != NULL)
     gtk_widget_unparent (child);
+  if (self->actions != NULL)
+    {
+      g_auto (GStrv) names = g_action_group_list_actions (G_ACTION_GROUP (self->actions));
+
+      /* The window may hold the group for longer, and its actions hold parts of the page. */
+      for (char **name = names; *name != NULL; name++)
+        g_action_map_remove_action (G_ACTION_MAP (self->actions), *name);
+    }
   g_clear_object (&self->actions);
   g_clear_object (&self->document);
   G_OBJECT_CLASS (cprof_page_parent_class)->dispose (object);

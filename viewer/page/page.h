@@ -10,6 +10,7 @@
  *   page.own-code, page.fold-recursion   switches for those steps of the document's chain
  *   page.focus, page.hide, page.hide-module, page.in-section   add a step for the selection
  *   page.back, page.forward   Alt+Left, Alt+Right       page.bookmarks   Ctrl+B
+ *   page.show-instances  of the selected section   page.show-lengths (dd)   a part of its histogram
  * The page binds those keys itself, and Ctrl+1 to Ctrl+9 for its views. In the charts: W and S or
  * plus and minus zoom, A and D pan, arrows move (the selection, if there is one), Enter zooms to
  * the selection, M makes it the time range, Home fits, End follows a live trace, Escape clears,

@@ -1,6 +1,7 @@
 /* The search entry, its buttons, and the share that a worker finds for it. */
 #include "page/search-bar.h"
 
+#include "analysis/inspect.h"
 #include "common/job.h"
 #include "common/parts.h"
 #include "document/search.h"
@@ -20,9 +21,12 @@ struct _CprofSearchBar
 
 typedef struct
 {
+  CprofTrace *trace;
+  CprofFilter *filter;
   CprofSummary *summary;
   CprofMatch *match;
   char *text;
+  unsigned long n_annotations;
 } Request;
 
 G_DEFINE_FINAL_TYPE (CprofSearchBar, cprof_search_bar, ADW_TYPE_BIN)
@@ -31,14 +35,29 @@ static void
 weigh (gpointer data, const CprofProgress *progress)
 {
   Request *request = data;
+  g_autoptr (GError) error = NULL;
+  g_autofree char *names = cprof_search_describe (request->summary, request->match, progress);
+  g_autofree char *annotations = NULL;
+  unsigned long n = request->n_annotations =
+      cprof_count_annotations (request->trace, request->filter, request->match, progress, &error);
 
-  request->text = cprof_search_describe (request->summary, request->match, progress);
+  annotations = g_strdup_printf (ngettext ("%lu annotation", "%lu annotations", n), n);
+  if (n == 0)
+    request->text = g_steal_pointer (&names);
+  else
+    request->text = g_strjoin (" · ", annotations,
+                               cprof_match_n_sites (request->match) > 0 ? names : NULL, NULL);
 }
 
 static void
 on_weighed (gpointer data, gpointer owner)
 {
-  gtk_label_set_text (GTK_LABEL (CPROF_SEARCH_BAR (owner)->result), ((Request *) data)->text);
+  CprofSearchBar *self = owner;
+  Request *request = data;
+
+  gtk_label_set_text (GTK_LABEL (self->result), request->text);
+  cprof_widget_set_class (self->entry, "error",
+                          cprof_match_n_sites (request->match) + request->n_annotations == 0);
 }
 
 static void
@@ -46,6 +65,8 @@ free_request (gpointer data)
 {
   Request *request = data;
 
+  cprof_document_filter_free (request->filter);
+  cprof_trace_unref (request->trace);
   cprof_summary_unref (request->summary);
   cprof_match_unref (request->match);
   g_free (request->text);
@@ -59,10 +80,10 @@ update (CprofSearchBar *self)
   CprofMatch *match = cprof_document_get_match (self->document);
   Request *request;
 
-  cprof_widget_set_class (self->entry, "error", match != NULL && cprof_match_n_sites (match) == 0);
   if (summary == NULL || match == NULL)
     {
       cprof_job_cancel (&self->job);
+      gtk_widget_remove_css_class (self->entry, "error");
       gtk_label_set_text (GTK_LABEL (self->result),
                           *cprof_document_get_search (self->document) == '\0'
                               ? _ ("* stands for any text, and | separates choices")
@@ -70,6 +91,8 @@ update (CprofSearchBar *self)
       return;
     }
   request = g_new0 (Request, 1);
+  request->trace = cprof_trace_ref (cprof_document_get_trace (self->document));
+  request->filter = cprof_document_dup_filter (self->document);
   request->summary = cprof_summary_ref (summary);
   request->match = cprof_match_ref (match);
   if (cprof_document_get_state (self->document) == CPROF_DOCUMENT_FOLLOWING)
@@ -138,10 +161,10 @@ cprof_search_bar_init (CprofSearchBar *self)
 
   cprof_job_init (&self->job, &job, self);
   self->entry =
-      g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _ ("Search by name"), "name",
+      g_object_new (GTK_TYPE_SEARCH_ENTRY, "placeholder-text", _ ("Name or annotation"), "name",
                     "search-entry", "width-chars", 16, "max-width-chars", 30, NULL);
   gtk_accessible_update_property (GTK_ACCESSIBLE (self->entry), GTK_ACCESSIBLE_PROPERTY_LABEL,
-                                  _ ("Search by name"), -1);
+                                  _ ("Name or annotation"), -1);
   self->result = cprof_label_new ("", "numeric");
 
   gtk_widget_set_hexpand (self->result, TRUE);

@@ -1,6 +1,8 @@
 /* The table of views. */
 #include "page/views.h"
 
+#include "tables/instance-view.h"
+#include "tables/tree-view.h"
 #include "waits/lock-table.h"
 
 #include <glib/gi18n.h>
@@ -24,6 +26,12 @@ has_samples (const CprofSummary *summary)
 }
 
 static gboolean
+has_calls (const CprofSummary *summary)
+{
+  return has_samples (summary) || has_sections (summary);
+}
+
+static gboolean
 has_snapshots (const CprofSummary *summary)
 {
   return summary->snapshots->len > 0;
@@ -33,7 +41,10 @@ const CprofViewClass cprof_views[] = {
   { "sections", N_ ("Sections"), has_sections,
     .tables = { { &cprof_sections_table, N_ ("Sections"), N_ ("No Sections"), "total_ns" } } },
   { "functions", N_ ("Functions"), has_samples,
-    .tables = { { &cprof_functions_table, N_ ("Functions"), N_ ("No Samples"), "self" } } },
+    .tables = { { &cprof_places_table, N_ ("By Place"), N_ ("No Samples"), "weight" },
+                { &cprof_functions_table, N_ ("By Function"), N_ ("No Samples"), "self" } } },
+  { "call-tree", N_ ("Call Tree"), has_calls, cprof_tree_view_new },
+  { "instances", N_ ("Instances"), has_sections, cprof_instance_view_new },
   { "memory", N_ ("Memory"), has_snapshots,
     .tables = { { &cprof_snapshots_table, N_ ("Snapshots"), N_ ("No Snapshots"), "time_ns" } } },
   { "waits", N_ ("Waits"), has_waits,

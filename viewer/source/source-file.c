@@ -94,11 +94,12 @@ cprof_line_shares_find (GArray *shares, uint32_t line)
 }
 
 GArray *
-cprof_source_file_shares (const CprofSourceFile *file, const CprofSummary *summary, uint32_t event)
+cprof_source_file_shares (const CprofSourceFile *file, const CprofSummary *summary, uint32_t event,
+                          double unsampled)
 {
   GArray *shares = g_array_new (FALSE, FALSE, sizeof (CprofLineShare));
   double weight = event < summary->events->len
-                      ? g_array_index (summary->events, CprofEventStats, event).weight
+                      ? g_array_index (summary->events, CprofEventStats, event).weight + unsampled
                       : 0;
 
   for (guint i = 0; weight > 0 && i < file->spellings->len; i++)

@@ -32,8 +32,9 @@ typedef struct
   double total; /* with all that it calls */
 } CprofLineShare;
 
-/* Returns a CprofLineShare for each line that has samples, by line number. */
+/* Returns a CprofLineShare for each line that has samples, by line number. The whole includes
+ * @unsampled. */
 GArray *cprof_source_file_shares (const CprofSourceFile *file, const CprofSummary *summary,
-                                  uint32_t event);
+                                  uint32_t event, double unsampled);
 /* Returns NULL for a line without samples. */
 const CprofLineShare *cprof_line_shares_find (GArray *shares, uint32_t line);

@@ -4,9 +4,11 @@
 #include "app/application.h"
 #include "app/preferences.h"
 #include "app/recent.h"
+#include "chart/shares.h"
 #include "common/dialogs.h"
 #include "common/install.h"
 #include "common/wording.h"
+#include "source/assembly-view.h"
 #include "source/editor.h"
 #include "source/source-text.h"
 #include "util/text.h"
@@ -38,6 +40,8 @@ struct _CprofSourcePane
   GtkLabel *stale_label;
   GtkStack *stack;
   CprofSourceText *text;
+  CprofAssemblyView *assembly;
+  GtkWidget *editor_button;
   GtkLabel *empty_title;
   GtkLabel *empty_text;
   GtkLabel *tried_label;
@@ -69,13 +73,20 @@ static void
 show_empty (CprofSourcePane *self, const char *title, const char *text, const char *tried)
 {
   g_autofree char *valid = g_utf8_make_valid (text, -1);
+  g_autofree char *name =
+      self->site != CPROF_NONE ? cprof_word_site (get_catalog (self), self->site) : NULL;
 
   gtk_label_set_text (self->empty_title, title);
   gtk_label_set_text (self->empty_text, valid);
   gtk_label_set_text (self->tried_label, tried != NULL ? tried : "");
   gtk_widget_set_visible (GTK_WIDGET (self->tried_label), tried != NULL);
   gtk_widget_set_visible (self->locate_button, tried != NULL);
-  gtk_widget_set_visible (self->header, FALSE);
+  /* A function with no source still has instructions. */
+  gtk_widget_set_visible (self->header, name != NULL);
+  gtk_widget_set_visible (self->editor_button, FALSE);
+  gtk_label_set_text (self->place_label, name != NULL ? name : "");
+  gtk_widget_set_tooltip_text (GTK_WIDGET (self->place_label), NULL);
+  gtk_label_set_text (self->share_label, "");
   gtk_widget_set_visible (self->stale_strip, FALSE);
   gtk_stack_set_visible_child_name (self->stack, "empty");
 }
@@ -129,7 +140,10 @@ update_shares (CprofSourcePane *self)
     return;
   if (summary != NULL && event != CPROF_NONE)
     {
-      shares = cprof_source_file_shares (self->file, summary, event);
+      shares = cprof_source_file_shares (
+          self->file, summary, event,
+          cprof_unsampled_weight (summary->catalog, event,
+                                  is_other || cprof_document_shows_all (self->document)));
       share = cprof_line_shares_find (shares, get_site (self)->line);
     }
   if (share != NULL)
@@ -161,8 +175,25 @@ show_text (CprofSourcePane *self)
   gtk_widget_set_visible (self->stale_strip,
                           !has_line || cprof_source_file_is_newer (self->file, get_catalog (self)));
   gtk_widget_set_visible (self->header, TRUE);
+  gtk_widget_set_visible (self->editor_button, TRUE);
   gtk_stack_set_visible_child_name (self->stack, "text");
   update_shares (self);
+}
+
+static void
+on_source_line_picked (CprofSourcePane *self, guint line)
+{
+  if (!gtk_widget_get_visible (GTK_WIDGET (self->assembly)))
+    return;
+  cprof_source_text_highlight (self->text, &line, 1);
+  cprof_assembly_view_mark_line (self->assembly, line);
+}
+
+static void
+on_instruction_picked (CprofSourcePane *self, guint line)
+{
+  if (has_text (self))
+    cprof_source_text_mark_line (self->text, line);
 }
 
 static void
@@ -302,6 +333,8 @@ on_selection_changed (CprofSourcePane *self)
 
   forget_other (self);
   self->site = selection->kind != CPROF_SELECTION_NONE ? selection->site : CPROF_NONE;
+  cprof_assembly_view_mark_line (self->assembly,
+                                 self->site != CPROF_NONE ? get_site (self)->line : 0);
   refresh (self);
 }
 
@@ -391,6 +424,7 @@ cprof_source_pane_class_init (CprofSourcePaneClass *klass)
   gtk_widget_class_install_action (widget_class, "source.locate", NULL, on_locate);
 
   g_type_ensure (CPROF_TYPE_SOURCE_TEXT);
+  g_type_ensure (CPROF_TYPE_ASSEMBLY_VIEW);
   gtk_widget_class_set_template_from_resource (widget_class,
                                                CPROF_RESOURCE_PATH "/source/source-pane.ui");
   gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, header);
@@ -404,6 +438,10 @@ cprof_source_pane_class_init (CprofSourcePaneClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, empty_text);
   gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, tried_label);
   gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, locate_button);
+  gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, editor_button);
+  gtk_widget_class_bind_template_child (widget_class, CprofSourcePane, assembly);
+  gtk_widget_class_bind_template_callback (widget_class, on_source_line_picked);
+  gtk_widget_class_bind_template_callback (widget_class, on_instruction_picked);
 }
 
 static void
@@ -419,6 +457,7 @@ cprof_source_pane_new (CprofDocument *document)
   CprofSourcePane *self = g_object_new (CPROF_TYPE_SOURCE_PANE, NULL);
 
   self->document = g_object_ref (document);
+  cprof_assembly_view_follow (self->assembly, document);
   g_signal_connect_swapped (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   g_signal_connect_swapped (document, "summary-changed", G_CALLBACK (update_shares), self);
   g_signal_connect_swapped (document, "event-changed", G_CALLBACK (update_shares), self);

@@ -18,6 +18,8 @@ struct _CprofSourceText
   gboolean needs_scroll;
   double placed_px; /* where the last frame was scrolled to */
   guint scroll_tick;
+  gboolean is_quiet;    /* the cursor is moving, but not by the user */
+  unsigned cursor_line; /* as last seen */
 };
 
 G_DEFINE_FINAL_TYPE (CprofSourceText, cprof_source_text, GTK_SOURCE_TYPE_VIEW)
@@ -40,7 +42,9 @@ cprof_source_text_set (CprofSourceText *self, const char *path, const char *text
   if (language == NULL)
     language = gtk_source_language_manager_get_language (languages, "cpp");
   gtk_source_buffer_set_language (buffer, strlen (text) < MAX_COLORED_BYTES ? language : NULL);
+  self->is_quiet = TRUE;
   gtk_text_buffer_set_text (GTK_TEXT_BUFFER (buffer), text, -1);
+  self->is_quiet = FALSE;
 }
 
 void
@@ -110,24 +114,37 @@ cprof_source_text_map (GtkWidget *widget)
   start_scrolling (CPROF_SOURCE_TEXT (widget));
 }
 
-gboolean
-cprof_source_text_mark_line (CprofSourceText *self, unsigned line)
+void
+cprof_source_text_highlight (CprofSourceText *self, const unsigned *lines, size_t n_lines)
 {
   GtkTextBuffer *buffer = get_buffer (self);
-  gboolean exists = line <= (unsigned) gtk_text_buffer_get_line_count (buffer);
   GtkTextIter start;
   GtkTextIter end;
 
   gtk_text_buffer_get_bounds (buffer, &start, &end);
   gtk_text_buffer_remove_tag (buffer, self->tag, &start, &end);
-  if (exists && line > 0)
+  for (size_t i = 0; i < n_lines; i++)
     {
-      gtk_text_buffer_get_iter_at_line (buffer, &start, line - 1);
+      gtk_text_buffer_get_iter_at_line (buffer, &start, (int) lines[i] - 1);
       end = start;
       gtk_text_iter_forward_line (&end);
       gtk_text_buffer_apply_tag (buffer, self->tag, &start, &end);
     }
+}
+
+gboolean
+cprof_source_text_mark_line (CprofSourceText *self, unsigned line)
+{
+  GtkTextBuffer *buffer = get_buffer (self);
+  gboolean exists = line <= (unsigned) gtk_text_buffer_get_line_count (buffer);
+  gboolean marks = exists && line > 0;
+  GtkTextIter start;
+
+  cprof_source_text_highlight (self, &line, marks);
+  gtk_text_buffer_get_iter_at_line (buffer, &start, marks ? (int) line - 1 : 0);
+  self->is_quiet = TRUE;
   gtk_text_buffer_place_cursor (buffer, &start);
+  self->is_quiet = FALSE;
   gtk_text_buffer_move_mark (buffer, self->mark, &start);
   self->needs_scroll = TRUE;
   self->placed_px = -1;
@@ -154,6 +171,16 @@ cprof_source_text_get_visible_mark (CprofSourceText *self)
   if (self->needs_scroll || !is_mark_in_sight (self) || !gtk_text_iter_has_tag (&iter, self->tag))
     return 0;
   return gtk_text_iter_get_line (&iter) + 1;
+}
+
+static void
+on_cursor_moved (CprofSourceText *self)
+{
+  unsigned old_line = self->cursor_line;
+
+  self->cursor_line = cprof_source_text_get_cursor_line (self);
+  if (!self->is_quiet && self->cursor_line != old_line)
+    g_signal_emit_by_name (self, "line-picked", self->cursor_line);
 }
 
 static void
@@ -214,6 +241,8 @@ cprof_source_text_constructed (GObject *object)
   g_signal_connect (click, "pressed", G_CALLBACK (on_right_click), self);
   gtk_widget_add_controller (GTK_WIDGET (self), GTK_EVENT_CONTROLLER (click));
 
+  g_signal_connect_object (get_buffer (self), "notify::cursor-position",
+                           G_CALLBACK (on_cursor_moved), self, G_CONNECT_SWAPPED);
   g_signal_connect_object (adw_style_manager_get_default (), "notify::dark",
                            G_CALLBACK (apply_style), self, G_CONNECT_SWAPPED);
   apply_style (self);
@@ -230,6 +259,7 @@ cprof_source_text_dispose (GObject *object)
       GtkWidget *gutter = gtk_widget_get_parent (GTK_WIDGET (self->gutter));
 
       self->gutter = NULL;
+      self->is_quiet = TRUE;
       gtk_text_buffer_set_text (get_buffer (self), "", 0);
       for (GtkWidget *child; (child = gtk_widget_get_first_child (gutter)) != NULL;)
         gtk_source_gutter_remove (GTK_SOURCE_GUTTER (gutter), GTK_SOURCE_GUTTER_RENDERER (child));
@@ -243,6 +273,8 @@ cprof_source_text_class_init (CprofSourceTextClass *klass)
   G_OBJECT_CLASS (klass)->constructed = cprof_source_text_constructed;
   G_OBJECT_CLASS (klass)->dispose = cprof_source_text_dispose;
   GTK_WIDGET_CLASS (klass)->map = cprof_source_text_map;
+  g_signal_new ("line-picked", CPROF_TYPE_SOURCE_TEXT, G_SIGNAL_RUN_LAST, 0, NULL, NULL, NULL,
+                G_TYPE_NONE, 1, G_TYPE_UINT);
 }
 
 static void

@@ -39,11 +39,14 @@ cprof_table_dup_text (const CprofTable *table, guint row, const CprofTableColumn
 const CprofTableColumn *
 cprof_table_name_column (const CprofTableClass *klass)
 {
-  const CprofTableColumn *column = klass->columns;
+  const CprofTableColumn *name = NULL;
 
-  while (column->type != CPROF_COLUMN_NAME)
-    column++;
-  return column;
+  for (const CprofTableColumn *column = klass->columns;
+       column->key != NULL || column->title != NULL; column++)
+    if (column->title != NULL && cprof_column_is_text (column)
+        && (name == NULL || name->type != CPROF_COLUMN_NAME))
+      name = column;
+  return name;
 }
 
 CprofCell
@@ -86,8 +89,15 @@ is_row_of (const CprofTable *table, guint row, const CprofSelection *selection)
 guint
 cprof_table_row_of (const CprofTable *table, const CprofSelection *selection)
 {
+  guint found = G_MAXUINT;
+
+  /* A function may have a row for each of its places. */
   for (guint row = 0; selection->site != CPROF_NONE && row < cprof_table_n_rows (table); row++)
     if (is_row_of (table, row, selection))
-      return row;
-  return G_MAXUINT;
+      {
+        if (cprof_table_name (table, row).whole == selection->site)
+          return row;
+        found = MIN (found, row);
+      }
+  return found;
 }

@@ -4,6 +4,7 @@
 #include "common/meter.h"
 #include "common/parts.h"
 #include "common/wording.h"
+#include "events/site-cache.h"
 #include "tables/rows.h"
 
 #include <glib/gi18n.h>
@@ -43,15 +44,28 @@ fill_histogram (GtkWidget *meter, const CprofSectionStats *stats)
   cprof_meter_set_bins (meter, bins, N_BINS);
 }
 
-/* The tooltip has a name that may be cut, and the line that tells two of one name apart. */
+/* The tooltip has in full what may be short or cut, and the line that tells two of one name apart.
+ */
 static void
-set_name_tooltip (GtkWidget *label, CprofCatalog *catalog, uint32_t site, const char *name)
+set_tooltip (GtkWidget *label, CprofCatalog *catalog, const CprofCell *cell, const char *shown)
 {
-  g_autofree char *location = catalog != NULL && site != CPROF_NONE
-                                  ? cprof_word_location (cprof_catalog_site (catalog, site))
-                                  : NULL;
-  g_autofree char *tooltip = g_strjoin ("\n", name, location, NULL);
+  const CprofSite *site = NULL;
+  g_autofree char *location = NULL;
+  g_autofree char *tooltip = NULL;
+  g_autofree char *name = NULL;
 
+  /* Only a name from the catalog has a site for its number. */
+  if (cell->has_value && catalog != NULL
+      && (uint64_t) cell->whole < cprof_catalog_n_sites (catalog))
+    site = cprof_catalog_site (catalog, (uint32_t) cell->whole);
+  if (site != NULL && cell->text != site->name
+      && cell->text != cprof_site_label (catalog, (uint32_t) cell->whole))
+    site = NULL;
+  name = cell->has_value && cell->prefix == NULL
+             ? cprof_word_text (site != NULL ? site->name : cell->text)
+             : g_strdup (shown);
+  location = site != NULL ? cprof_word_location (site) : NULL;
+  tooltip = g_strjoin ("\n", name, location, NULL);
   gtk_widget_set_tooltip_text (label,
                                strlen (tooltip) > NAME_CHARS || location != NULL ? tooltip : NULL);
 }
@@ -63,7 +77,7 @@ fill_cell (gpointer item, gpointer value, gpointer data)
   CprofTableList *list = origin->list;
   const CprofTable *table = cprof_table_list_get_table (list);
   GtkWidget *meter = gtk_list_item_get_child (item);
-  GtkWidget *child = gtk_widget_get_first_child (meter);
+  GtkWidget *child = gtk_widget_get_last_child (meter);
   guint row = gtk_list_item_get_position (item);
   g_autofree char *text = NULL;
   CprofCell cell;
@@ -81,8 +95,8 @@ fill_cell (gpointer item, gpointer value, gpointer data)
   whole = g_array_index (list->shown->columns, CprofListColumn, origin->index).whole;
   g_object_set (child, "label", text, NULL);
   cprof_meter_set_share (meter, whole > 0 ? fmax (cell.number, 0) / whole : 0);
-  if (origin->column->type == CPROF_COLUMN_NAME)
-    set_name_tooltip (child, table->catalog, (uint32_t) cell.whole, text);
+  if (origin->column->type == CPROF_COLUMN_NAME || origin->column->type == CPROF_COLUMN_TEXT)
+    set_tooltip (child, table->catalog, &cell, text);
   if (list->hooks->dress != NULL)
     list->hooks->dress (list->owner, table, row, origin->column, child);
 }
@@ -131,7 +145,9 @@ new_content (GtkListItem *item, const CprofTableColumn *column)
   else
     {
       child = cprof_label_new ("", column->type != CPROF_COLUMN_NAME ? "dim-label" : NULL);
-      g_object_set (child, "width-chars", NAME_CHARS, "max-width-chars", NAME_CHARS + 4, NULL);
+      /* The end of a name is the function's own, and that of a path has the line. */
+      g_object_set (child, "width-chars", NAME_CHARS, "max-width-chars", NAME_CHARS + 4,
+                    "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
     }
   gtk_widget_set_hexpand (child, TRUE);
   return child;

@@ -17,6 +17,10 @@ typedef struct
 {
   const CprofTableClass *klass;
   CprofTableScope scope;
+  GArray *rows; /* these four are for a class with no fill() */
+  GBytes *texts;
+  const char *unit;
+  double whole;
   const CprofTableColumn *sort_column; /* or NULL */
   gboolean descending;
   GRegex *search;    /* or NULL */

@@ -4,6 +4,7 @@
 #include "chart/chart.h"
 #include "common/dialogs.h"
 #include "common/parts.h"
+#include "tables/rows.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -18,13 +19,21 @@ clear_search (CprofListing *listing)
 }
 
 static void
+clear_source (CprofListing *listing)
+{
+  cprof_table_scope_clear (&listing->scope);
+  g_clear_pointer (&listing->rows, g_array_unref);
+  g_clear_pointer (&listing->texts, g_bytes_unref);
+}
+
+static void
 free_listing (gpointer data)
 {
   CprofListing *listing = data;
 
   g_clear_pointer (&listing->table, cprof_table_free);
   g_clear_pointer (&listing->columns, g_array_unref);
-  cprof_table_scope_clear (&listing->scope);
+  clear_source (listing);
   clear_search (listing);
   g_free (listing);
 }
@@ -44,7 +53,7 @@ is_found (const CprofTable *table, guint row, gpointer data)
       cell = cprof_table_cell (table, row, column);
       if (column->type == CPROF_COLUMN_NAME && listing->match != NULL && cell.whole != CPROF_NONE
               ? cprof_match_has (listing->match, (uint32_t) cell.whole)
-              : cell.has_value && g_regex_match (listing->search, cell.text, 0, NULL))
+              : cell.has_value && g_regex_match (listing->search, cell.label ?: cell.text, 0, NULL))
         return TRUE;
     }
   return FALSE;
@@ -54,11 +63,19 @@ static void
 make_table (gpointer data, const CprofProgress *progress)
 {
   CprofListing *listing = data;
-  CprofTable *table = listing->table = cprof_table_new (listing->klass, &listing->scope);
+  CprofTable *table = listing->table =
+      listing->rows != NULL
+          ? cprof_table_new_with_rows (listing->klass, &listing->scope, listing->rows)
+          : cprof_table_new (listing->klass, &listing->scope);
   g_autofree const CprofTableColumn **columns =
       cprof_table_class_list (listing->klass, CPROF_IN_VIEWER);
   guint n_rows = cprof_table_n_rows (table);
 
+  if (listing->rows != NULL)
+    {
+      table->unit = listing->unit;
+      table->whole = listing->whole;
+    }
   listing->columns = g_array_new (FALSE, FALSE, sizeof (CprofListColumn));
   for (const CprofTableColumn **column = columns; *column != NULL; column++)
     {
@@ -151,6 +168,12 @@ request_table (CprofTableList *self, gboolean is_growing)
     }
   request = g_memdup2 (&self->wanted, sizeof *request);
   request->scope = cprof_table_scope_copy (&self->wanted.scope);
+  if (self->hooks->sorted != NULL)
+    request->sort_column = NULL;
+  if (request->rows != NULL)
+    g_array_ref (request->rows);
+  if (request->texts != NULL)
+    g_bytes_ref (request->texts);
   if (request->search != NULL)
     g_regex_ref (request->search);
   if (request->match != NULL)
@@ -161,10 +184,22 @@ request_table (CprofTableList *self, gboolean is_growing)
 void
 cprof_table_list_show (CprofTableList *self, const CprofTableScope *scope, gboolean is_growing)
 {
-  cprof_table_scope_clear (&self->wanted.scope);
+  clear_source (&self->wanted);
   if (scope != NULL)
     self->wanted.scope = cprof_table_scope_copy (scope);
   request_table (self, is_growing);
+}
+
+void
+cprof_table_list_show_rows (CprofTableList *self, const CprofTable *table, GBytes *texts)
+{
+  clear_source (&self->wanted);
+  self->wanted.scope = cprof_table_scope_copy (&table->scope);
+  self->wanted.rows = g_array_ref (table->rows);
+  self->wanted.texts = texts != NULL ? g_bytes_ref (texts) : NULL;
+  self->wanted.unit = table->unit;
+  self->wanted.whole = table->whole;
+  request_table (self, FALSE);
 }
 
 /* A column's sorter sorts nothing. It notes that it was asked first, and the column view's own
@@ -207,7 +242,10 @@ on_sorter_changed (CprofTableList *self, GtkSorterChange change, GtkSorter *sort
   self->wanted.descending = gtk_sorter_compare (sorter, self, sorter) == GTK_ORDERING_LARGER;
   if (self->wanted.sort_column != old_column)
     start_sorting (self, self->wanted.sort_column);
-  request_table (self, FALSE);
+  if (self->hooks->sorted != NULL)
+    self->hooks->sorted (self->owner, self->wanted.sort_column, self->wanted.descending);
+  else
+    request_table (self, FALSE);
 }
 
 static void
@@ -219,7 +257,8 @@ add_column (CprofTableList *self, const CprofTableColumn *entry, guint index)
       GTK_SORTER (gtk_custom_sorter_new (note_column, (gpointer) entry, NULL));
   GtkWidget *title, *content;
 
-  g_object_set (column, "sorter", sorter, "expand", index == 0, "resizable", TRUE, NULL);
+  g_object_set (column, "sorter", sorter, "expand",
+                entry == cprof_table_name_column (self->wanted.klass), "resizable", TRUE, NULL);
   g_object_set_data (G_OBJECT (column), "column", (gpointer) entry);
   gtk_column_view_append_column (self->view, column);
 
@@ -352,7 +391,7 @@ cprof_table_list_dispose (GObject *object)
   g_clear_handle_id (&self->fit_idle, g_source_remove);
   g_clear_pointer (&self->shown, free_listing);
   clear_search (&self->wanted);
-  cprof_table_scope_clear (&self->wanted.scope);
+  clear_source (&self->wanted);
   G_OBJECT_CLASS (cprof_table_list_parent_class)->dispose (object);
 }
 

@@ -20,6 +20,8 @@ typedef struct
   /* Adds a tooltip or a style to a cell that has its text. */
   void (*dress) (gpointer owner, const CprofTable *table, guint row, const CprofTableColumn *column,
                  GtkWidget *label);
+  /* The user chose an order. With this hook the list leaves the sorting to its owner. */
+  void (*sorted) (gpointer owner, const CprofTableColumn *column, gboolean descending);
 } CprofTableListHooks;
 
 /* The first list in @widget, or NULL. */
@@ -34,6 +36,9 @@ void cprof_table_list_set_class (CprofTableList *self, const CprofTableClass *kl
 /* Shows the rows of @scope, or none for NULL. With @is_growing, it first finishes earlier work. */
 void cprof_table_list_show (CprofTableList *self, const CprofTableScope *scope,
                             gboolean is_growing);
+/* The same for a class with no fill(). It takes the scope, the rows, the unit and the whole from
+ * @table, and keeps @texts, which may be NULL, for as long as the rows that point into it. */
+void cprof_table_list_show_rows (CprofTableList *self, const CprofTable *table, GBytes *texts);
 /* What it shows, or NULL. */
 const CprofTable *cprof_table_list_get_table (CprofTableList *self);
 

@@ -1,11 +1,11 @@
 /* The tab that shows one of a document's tables. */
 #pragma once
 
+#include "tables/list-view.h"
 #include "tables/rows.h"
-#include "tables/table-list.h"
 
 #define CPROF_TYPE_TABLE_VIEW (cprof_table_view_get_type ())
-G_DECLARE_FINAL_TYPE (CprofTableView, cprof_table_view, CPROF, TABLE_VIEW, GtkBox)
+G_DECLARE_FINAL_TYPE (CprofTableView, cprof_table_view, CPROF, TABLE_VIEW, CprofListView)
 
 #define CPROF_MAX_TABLES_IN_VIEW 4
 
