@@ -19,7 +19,7 @@ endif
 
 libcprof = static_library(
   'cprof',
-  format_sources + record_sources + perf_sources + backends_sources,
+  map_sources + format_sources + record_sources + perf_sources + backends_sources,
   c_args: [backend_args, uninstrumented_args],
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep, backends_deps],

@@ -1,4 +1,4 @@
-# The symbols library holds the map, for both of the libraries that include it.
+# The recorder and the symbols library each hold the map, so that neither needs the other.
 map_sources = files('map.c')
 base_sources = files(
   'proc-maps.c',
