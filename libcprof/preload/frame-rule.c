@@ -1,9 +1,9 @@
 /* Finds an address's entry in .eh_frame and runs its instructions. */
 #include "preload/frame-rule.h"
 
+#include "preload/frame-codes.h"
 #include "preload/real.h"
 
-#include <dwarf.h>
 #include <link.h>
 
 #if defined(__x86_64__)

@@ -4,8 +4,7 @@
 
 #include "preload/lock-notes.h"
 #include "sampling/task-table.h"
-
-typedef struct CprofCollector CprofCollector;
+#include "sampling/types.h"
 
 #define CPROF_MAX_LOCK_HOLES 256
 

@@ -3,10 +3,8 @@
 #pragma once
 
 #include "sampling/sockets.h"
+#include "sampling/types.h"
 #include "sampling/variables.h"
-
-typedef struct CprofCollector CprofCollector;
-typedef struct CprofSeenThread CprofSeenThread;
 
 #define CPROF_N_CALL_ARGUMENTS 6
 /* A blocked thread holds still, so far more of its stack can be read than a sample copies. */

@@ -9,11 +9,11 @@
 #include "sampling/look.h"
 #include "sampling/process-facts.h"
 #include "sampling/space.h"
+#include "sampling/types.h"
 
 #define CPROF_MAX_EVENTS 4
 
 typedef struct CprofSeenProcess CprofSeenProcess;
-typedef struct CprofSeenThread CprofSeenThread;
 
 struct CprofSeenThread
 {

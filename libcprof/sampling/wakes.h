@@ -3,8 +3,7 @@
 #pragma once
 
 #include "sampling/task-table.h"
-
-typedef struct CprofCollector CprofCollector;
+#include "sampling/types.h"
 
 typedef struct
 {

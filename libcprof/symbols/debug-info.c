@@ -40,12 +40,12 @@ cprof_debug_info_init (CprofDebugInfo *info, Dwarf *dwarf)
       Dwarf_Attribute attribute;
 
       if ((type != DW_UT_compile && type != DW_UT_skeleton)
-          || !cprof_array_grow (&info->units, info->n_units, sizeof (CprofUnit)))
+          || !cprof_array_grow (&info->units, info->n_units, sizeof (CprofDebugUnit)))
         continue;
       /* Every unit that uses an inline function lists its address, but the linker kept the first
        * unit's code. */
       add_ranges (&info->unit_ranges, &die, UINT32_MAX - info->n_units, info->n_units);
-      info->units[info->n_units++] = (CprofUnit){
+      info->units[info->n_units++] = (CprofDebugUnit){
         .die = die,
         .folder = dwarf_formstring (dwarf_attr (&die, DW_AT_comp_dir, &attribute)),
       };
@@ -70,7 +70,7 @@ cprof_debug_info_clear (CprofDebugInfo *info)
   *info = (CprofDebugInfo){ 0 };
 }
 
-CprofUnit *
+CprofDebugUnit *
 cprof_debug_info_unit (CprofDebugInfo *info, uint64_t address)
 {
   const CprofRange *range = cprof_ranges_find (&info->unit_ranges, address);
@@ -80,7 +80,7 @@ cprof_debug_info_unit (CprofDebugInfo *info, uint64_t address)
 
 /* Returns the new scope's number, or NO_SCOPE if @die has no code. */
 static uint32_t
-add_scope (CprofUnit *unit, Dwarf_Die *die, uint32_t caller, uint32_t depth)
+add_scope (CprofDebugUnit *unit, Dwarf_Die *die, uint32_t caller, uint32_t depth)
 {
   if (!cprof_array_grow (&unit->scopes, unit->n_scopes, sizeof (CprofScope))
       || !add_ranges (&unit->scope_ranges, die, depth, unit->n_scopes))
@@ -90,7 +90,7 @@ add_scope (CprofUnit *unit, Dwarf_Die *die, uint32_t caller, uint32_t depth)
 }
 
 static void
-index_children (CprofUnit *unit, Dwarf_Die *parent, uint32_t caller, uint32_t depth)
+index_children (CprofDebugUnit *unit, Dwarf_Die *parent, uint32_t caller, uint32_t depth)
 {
   Dwarf_Die die;
 
@@ -142,7 +142,7 @@ is_whole_function (CprofDebugInfo *info, uint64_t address)
 }
 
 static void
-index_whole_copies (CprofDebugInfo *info, CprofUnit *unit)
+index_whole_copies (CprofDebugInfo *info, CprofDebugUnit *unit)
 {
   for (uint32_t i = 0; i < unit->n_scopes; i++)
     {
@@ -156,7 +156,7 @@ index_whole_copies (CprofDebugInfo *info, CprofUnit *unit)
 }
 
 static uint32_t
-find_scope (CprofDebugInfo *info, CprofUnit *unit, uint64_t address)
+find_scope (CprofDebugInfo *info, CprofDebugUnit *unit, uint64_t address)
 {
   const CprofRange *range;
 
@@ -194,7 +194,7 @@ append (CprofFrames *frames, CprofSymbolFrame frame)
 /* A function's symbol may be another name than its entry has, as "free" is for __libc_free. Its
  * inlined calls, clones and pieces must go by that too. Returns NULL if it has no symbol. */
 static const char *
-find_symbol (CprofDebugInfo *info, CprofUnit *unit, const CprofScope *scope, uint64_t address)
+find_symbol (CprofDebugInfo *info, CprofDebugUnit *unit, const CprofScope *scope, uint64_t address)
 {
   bool is_inlined = scope->caller != NO_SCOPE;
   Dwarf_Die die = scope->die, origin;
@@ -218,8 +218,8 @@ find_symbol (CprofDebugInfo *info, CprofUnit *unit, const CprofScope *scope, uin
 
 /* Completes @frame, which has its place, as a frame of the function @die. */
 static void
-describe_function (CprofDebugInfo *info, const CprofUnit *unit, Dwarf_Die *die, const char *symbol,
-                   CprofSymbolFrame *frame)
+describe_function (CprofDebugInfo *info, const CprofDebugUnit *unit, Dwarf_Die *die,
+                   const char *symbol, CprofSymbolFrame *frame)
 {
   Dwarf_Attribute attribute;
   const char *file =
@@ -237,7 +237,7 @@ void
 cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char *symbol,
                          CprofFrames *frames)
 {
-  CprofUnit *unit = cprof_debug_info_unit (info, address);
+  CprofDebugUnit *unit = cprof_debug_info_unit (info, address);
   CprofSymbolFrame frame = { .name = symbol };
   Dwarf_Line *row;
   uint32_t index;

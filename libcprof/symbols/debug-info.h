@@ -22,11 +22,11 @@ typedef struct
   size_t n_scopes;
   CprofRanges scope_ranges;
   CprofMap whole_copies; /* the scope, plus 1, of each inlined function's real copy, by its entry */
-} CprofUnit;
+} CprofDebugUnit;
 
 typedef struct
 {
-  CprofUnit *units;
+  CprofDebugUnit *units;
   size_t n_units;
   CprofRanges unit_ranges;
   CprofNameCache names;
@@ -52,7 +52,7 @@ typedef struct
 void cprof_debug_info_init (CprofDebugInfo *info, Dwarf *dwarf);
 void cprof_debug_info_clear (CprofDebugInfo *info);
 /* Returns the unit with the code at @address, or NULL. */
-CprofUnit *cprof_debug_info_unit (CprofDebugInfo *info, uint64_t address);
+CprofDebugUnit *cprof_debug_info_unit (CprofDebugInfo *info, uint64_t address);
 /* Appends the frames of @address, innermost first, if it has any. @symbol is the readable name of
  * its ELF symbol, or NULL; a frame that nothing names has a NULL name. */
 void cprof_debug_info_lookup (CprofDebugInfo *info, uint64_t address, const char *symbol,
@@ -80,9 +80,9 @@ bool cprof_die_follow (Dwarf_Die *die, unsigned int name, Dwarf_Die *target);
 bool cprof_die_is_artificial (Dwarf_Die *die);
 
 /* Returns the tidy path of @file, a string from libdw's line table of @unit, or NULL for NULL. */
-const char *cprof_source_path (CprofDebugInfo *info, const CprofUnit *unit, const char *file);
+const char *cprof_source_path (CprofDebugInfo *info, const CprofDebugUnit *unit, const char *file);
 /* Returns the path that @attribute, a DW_AT_call_file or DW_AT_decl_file, stands for, or NULL. */
-const char *cprof_source_path_of (CprofDebugInfo *info, const CprofUnit *unit,
+const char *cprof_source_path_of (CprofDebugInfo *info, const CprofDebugUnit *unit,
                                   Dwarf_Attribute *attribute);
 /* See cprof_module_resolve_file(). */
 char *cprof_source_resolve (CprofDebugInfo *info, const char *file, uint64_t address);

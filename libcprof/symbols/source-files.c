@@ -6,7 +6,7 @@
 #include <string.h>
 
 const char *
-cprof_source_path (CprofDebugInfo *info, const CprofUnit *unit, const char *file)
+cprof_source_path (CprofDebugInfo *info, const CprofDebugUnit *unit, const char *file)
 {
   const char *path;
 
@@ -21,9 +21,9 @@ cprof_source_path (CprofDebugInfo *info, const CprofUnit *unit, const char *file
 
 /* dwarf_decl_file() takes file 0 for none, but in DWARF 5 from clang it is the main file. */
 const char *
-cprof_source_path_of (CprofDebugInfo *info, const CprofUnit *unit, Dwarf_Attribute *attribute)
+cprof_source_path_of (CprofDebugInfo *info, const CprofDebugUnit *unit, Dwarf_Attribute *attribute)
 {
-  CprofUnit owner = { 0 };
+  CprofDebugUnit owner = { 0 };
   Dwarf_Attribute folder;
   Dwarf_Files *files;
   Dwarf_Word index;
@@ -65,7 +65,8 @@ ends_with_parts (const char *path, const char *tail)
 /* Looks among the files of @unit for @file as seen from the unit's folder, and failing that for one
  * that ends in @file, which is what -fmacro-prefix-map leaves. */
 static void
-match_unit (CprofDebugInfo *info, CprofUnit *unit, const char *file, Match *exact, Match *by_end)
+match_unit (CprofDebugInfo *info, CprofDebugUnit *unit, const char *file, Match *exact,
+            Match *by_end)
 {
   const char *base = cprof_path_base (file);
   Dwarf_Files *files;
@@ -97,7 +98,7 @@ match_unit (CprofDebugInfo *info, CprofUnit *unit, const char *file, Match *exac
 }
 
 static bool
-is_main_file (CprofUnit *unit, const char *file)
+is_main_file (CprofDebugUnit *unit, const char *file)
 {
   const char *name = dwarf_diename (&unit->die);
 
@@ -107,7 +108,7 @@ is_main_file (CprofUnit *unit, const char *file)
 char *
 cprof_source_resolve (CprofDebugInfo *info, const char *file, uint64_t address)
 {
-  CprofUnit *unit = address != 0 ? cprof_debug_info_unit (info, address) : NULL;
+  CprofDebugUnit *unit = address != 0 ? cprof_debug_info_unit (info, address) : NULL;
   Match exact = { 0 };
   Match by_end = { 0 };
   const Match *best;

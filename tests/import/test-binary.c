@@ -47,7 +47,7 @@ read_toy (CprofImporter *importer)
       memcpy (&weight, bytes.start, sizeof weight);
       sample.weight = weight;
       if (weight == 0)
-        cprof_importer_skip (importer, (CprofPlace){ cprof_text_input_offset (input) - 3 },
+        cprof_importer_skip (importer, (CprofInputPosition){ cprof_text_input_offset (input) - 3 },
                              "record", "the weight is 0");
       else
         *CPROF_LIST_ADD (&importer->samples) = sample;

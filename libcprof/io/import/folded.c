@@ -124,7 +124,7 @@ cprof_folded_read (CprofImporter *importer)
 
   while (cprof_text_input_read_line (&importer->input, &line))
     {
-      CprofPlace place = { importer->input.line };
+      CprofInputPosition place = { importer->input.line };
       CprofSlice frames;
       double other;
 

@@ -8,7 +8,7 @@ typedef struct
   const char *noun;
   const char *cause;
   uint64_t count;
-  CprofPlace places[N_PLACES]; /* the earliest, in order */
+  CprofInputPosition places[N_PLACES]; /* the earliest, in order */
 } Skip;
 
 static inline guint
@@ -141,7 +141,7 @@ place_noun (const CprofImporter *self)
 }
 
 static void
-append_place (GString *text, const CprofImporter *self, CprofPlace place)
+append_place (GString *text, const CprofImporter *self, CprofInputPosition place)
 {
   g_string_append (text, self->name);
   if (place.line != 0)
@@ -161,7 +161,7 @@ cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t line, c
 
   if (self->input.error != NULL)
     return;
-  append_place (text, self, (CprofPlace){ line });
+  append_place (text, self, (CprofInputPosition){ line });
   va_start (args, format);
   g_string_append_vprintf (text, format, args);
   va_end (args);
@@ -169,8 +169,8 @@ cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t line, c
 }
 
 void
-cprof_importer_warn (CprofImporter *self, const char *key, CprofPlace place, const char *format,
-                     ...)
+cprof_importer_warn (CprofImporter *self, const char *key, CprofInputPosition place,
+                     const char *format, ...)
 {
   g_autoptr (GString) text = g_string_new (NULL);
   va_list args;
@@ -193,7 +193,8 @@ cprof_importer_fail_depth (CprofImporter *self, uint64_t line)
 }
 
 void
-cprof_importer_skip (CprofImporter *self, CprofPlace place, const char *noun, const char *cause)
+cprof_importer_skip (CprofImporter *self, CprofInputPosition place, const char *noun,
+                     const char *cause)
 {
   Skip *skip;
   guint index = 0;

@@ -44,7 +44,7 @@ typedef struct
 {
   uint64_t line;
   uint64_t column;
-} CprofPlace;
+} CprofInputPosition;
 
 typedef struct
 {
@@ -79,10 +79,10 @@ void cprof_importer_fail (CprofImporter *self, CprofTraceError code, uint64_t li
 void cprof_importer_fail_depth (CprofImporter *self, uint64_t line);
 
 /* Sets the catalog's warning about @key, starting with @place. */
-void cprof_importer_warn (CprofImporter *self, const char *key, CprofPlace place,
+void cprof_importer_warn (CprofImporter *self, const char *key, CprofInputPosition place,
                           const char *format, ...) G_GNUC_PRINTF (4, 5);
 /* Counts one @noun, such as "line", as skipped because of @cause. Both strings are static. */
-void cprof_importer_skip (CprofImporter *self, CprofPlace place, const char *noun,
+void cprof_importer_skip (CprofImporter *self, CprofInputPosition place, const char *noun,
                           const char *cause);
 
 /* These return a number in the catalog, adding an entry the first time. */

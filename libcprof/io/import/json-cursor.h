@@ -73,13 +73,13 @@ cprof_json_is_given (const CprofJsonValue *value)
          && !(value->type == CPROF_JSON_WORD && cprof_slice_is (value->text, "null"));
 }
 
-static inline CprofPlace
+static inline CprofInputPosition
 cprof_json_place (const CprofJsonCursor *json, const char *p)
 {
   uint64_t offset = json->end_offset - (json->end - p);
 
-  return (CprofPlace){ json->line,
-                       offset >= json->line_offset ? offset - json->line_offset + 1 : 0 };
+  return (CprofInputPosition){ json->line,
+                               offset >= json->line_offset ? offset - json->line_offset + 1 : 0 };
 }
 
 static inline gboolean

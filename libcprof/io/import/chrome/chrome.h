@@ -35,7 +35,7 @@ typedef struct
 {
   uint32_t present; /* a bit for each field; the others hold rubbish */
   CprofJsonValue fields[CPROF_CHROME_N_FIELDS];
-  CprofPlace place;
+  CprofInputPosition place;
   const char *start;
 } CprofChromeEvent;
 
@@ -141,7 +141,7 @@ typedef struct
   uint64_t first_without_args;
 
   uint64_t n_left_out[128]; /* by phase */
-  CprofPlace first_left_out;
+  CprofInputPosition first_left_out;
 } CprofChrome;
 
 /* Returns a field of @event, which is absent if it has none. */

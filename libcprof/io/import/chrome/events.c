@@ -9,12 +9,12 @@ skip_field (CprofChrome *self, const CprofChromeEvent *event, CprofChromeField f
             const char *cause)
 {
   const CprofJsonValue *value = cprof_chrome_field (event, field);
-  CprofPlace place = event->place;
+  CprofInputPosition place = event->place;
 
   if (value->type != CPROF_JSON_ABSENT)
     for (const char *p = event->start; p < value->text.start; p++)
-      place = *p == '\n' ? (CprofPlace){ place.line + 1, 1 }
-                         : (CprofPlace){ place.line, place.column + 1 };
+      place = *p == '\n' ? (CprofInputPosition){ place.line + 1, 1 }
+                         : (CprofInputPosition){ place.line, place.column + 1 };
   cprof_importer_skip (self->importer, place, "event", cause);
 }
 
@@ -128,9 +128,10 @@ cprof_chrome_skip_end (CprofChrome *self, uint32_t order)
   for (size_t n = self->lines.length; n > 1; n -= n / 2)
     if (run[n / 2].order <= order)
       run += n / 2;
-  cprof_importer_skip (self->importer,
-                       (CprofPlace){ run->line + (uint64_t) run->step * (order - run->order) },
-                       "event", "an end matches no open section of its name");
+  cprof_importer_skip (
+      self->importer,
+      (CprofInputPosition){ run->line + (uint64_t) run->step * (order - run->order) }, "event",
+      "an end matches no open section of its name");
 }
 
 static inline CprofChromeEdge
@@ -459,7 +460,7 @@ cprof_chrome_finish_events (CprofChrome *self)
                          " (%s)",
                          total, kinds->str);
   if (self->n_without_args > 0)
-    cprof_importer_warn (importer, "import.args", (CprofPlace){ self->first_without_args },
+    cprof_importer_warn (importer, "import.args", (CprofInputPosition){ self->first_without_args },
                          "to save memory, the \"args\" of %" G_GUINT64_FORMAT
                          " events were skipped; their times are kept",
                          self->n_without_args);

@@ -118,7 +118,7 @@ read_value (Reader *self, CprofJsonValue *key, CprofJsonValue *value)
 
 /* Reports why the item at @start could not be read. Returns whether the file goes on. */
 static gboolean
-report_damage (Reader *self, CprofPlace start)
+report_damage (Reader *self, CprofInputPosition start)
 {
   CprofJsonCursor *json = &self->json;
 
@@ -175,7 +175,7 @@ read_events (Reader *self, AddFunc add)
     {
       char c = peek (self);
       CprofJsonValue word;
-      CprofPlace place;
+      CprofInputPosition place;
 
       if (at_end (self))
         return;
@@ -187,7 +187,7 @@ read_events (Reader *self, AddFunc add)
             return;
           self->json.too_deep = depth > CPROF_JSON_MAX_DEPTH;
           if (self->json.too_deep)
-            report_damage (self, (CprofPlace){ 0 });
+            report_damage (self, (CprofInputPosition){ 0 });
           continue;
         }
 
@@ -205,7 +205,7 @@ read_frames (Reader *self)
 {
   for (char c; (c = peek (self)) != '}' && !at_end (self);)
     {
-      CprofPlace place = cprof_json_place (&self->json, self->json.p);
+      CprofInputPosition place = cprof_json_place (&self->json, self->json.p);
       CprofJsonValue id;
       CprofJsonValue frame;
 
@@ -293,7 +293,7 @@ skip_member (Reader *self, gboolean has_facts)
       if (depth > CPROF_JSON_MAX_DEPTH)
         {
           self->json.too_deep = TRUE;
-          report_damage (self, (CprofPlace){ 0 });
+          report_damage (self, (CprofInputPosition){ 0 });
         }
     }
   while (depth > 0);
@@ -362,7 +362,7 @@ read_document (Reader *self)
   else if (!self->is_cut)
     {
       self->is_cut = TRUE;
-      cprof_importer_warn (self->importer, "import.cut", (CprofPlace){ self->json.line },
+      cprof_importer_warn (self->importer, "import.cut", (CprofInputPosition){ self->json.line },
                            "the file is cut off; later events may be missing");
     }
   return TRUE;
@@ -394,7 +394,7 @@ read_file (Reader *self)
       }
     else
       {
-        report_damage (self, (CprofPlace){ 0 });
+        report_damage (self, (CprofInputPosition){ 0 });
         return;
       }
 }

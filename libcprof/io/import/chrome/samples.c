@@ -9,7 +9,7 @@ typedef struct
   uint32_t site;   /* CPROF_NONE until defined */
   uint32_t parent; /* a frame, or CPROF_NONE */
   uint32_t stack;  /* CPROF_NONE until resolved */
-  CprofPlace first_use;
+  CprofInputPosition first_use;
 } Frame;
 
 /* A V8 profile, whose chunks give each time as a step from the last. */
@@ -125,7 +125,7 @@ cprof_chrome_add_frame (CprofChrome *self, const CprofJsonValue *id, const Cprof
 
 /* Keeps @sample, whose stack is for now a frame. */
 static void
-keep_sample (CprofChrome *self, CprofImportSample sample, CprofPlace place)
+keep_sample (CprofChrome *self, CprofImportSample sample, CprofInputPosition place)
 {
   Frame *frame = &self->samples->frames.items[sample.stack];
 

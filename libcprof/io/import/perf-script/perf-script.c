@@ -257,7 +257,7 @@ end_sample (Reader *self)
   self->state = BETWEEN_SAMPLES;
   if (self->frames.length == 0 && !self->is_certain)
     {
-      cprof_importer_skip (importer, (CprofPlace){ self->line }, "line",
+      cprof_importer_skip (importer, (CprofInputPosition){ self->line }, "line",
                            "the line is neither a sample nor a frame");
       return;
     }
@@ -275,14 +275,14 @@ end_sample (Reader *self)
   if (sample.time_ns == CPROF_UNKNOWN && importer->first_ns <= importer->last_ns
       && !self->is_certain)
     {
-      cprof_importer_skip (importer, (CprofPlace){ self->line }, "stack",
+      cprof_importer_skip (importer, (CprofInputPosition){ self->line }, "stack",
                            "the frames have no sample line above them");
       return;
     }
   sample.event = find_event (self);
   if (self->events.items[sample.event].has_time != (sample.time_ns != CPROF_UNKNOWN))
     {
-      cprof_importer_skip (importer, (CprofPlace){ self->line }, "sample",
+      cprof_importer_skip (importer, (CprofInputPosition){ self->line }, "sample",
                            "some samples of one event have a time and some have none");
       return;
     }
@@ -310,7 +310,7 @@ read_side_record (Reader *self, CprofSlice line)
       && count >= 0 && count <= INT64_MAX - self->n_lost)
     self->n_lost += count;
   else
-    cprof_importer_skip (self->importer, (CprofPlace){ self->importer->input.line }, "line",
+    cprof_importer_skip (self->importer, (CprofInputPosition){ self->importer->input.line }, "line",
                          "PERF_RECORD lines are not samples");
   return TRUE;
 }
@@ -415,8 +415,8 @@ read_line (Reader *self, CprofSlice line)
   else if (!is_header && self->state == IN_CHAIN && self->is_certain)
     {
       if (!read_side_record (self, line))
-        cprof_importer_skip (self->importer, (CprofPlace){ self->importer->input.line }, "line",
-                             "the line is neither a sample nor a frame");
+        cprof_importer_skip (self->importer, (CprofInputPosition){ self->importer->input.line },
+                             "line", "the line is neither a sample nor a frame");
       /* It may be a damaged header, whose frames must not join the sample before it. */
       if (self->frames.length > 0 && !cprof_is_blank (line.start[0]))
         end_sample (self);
