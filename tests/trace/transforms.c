@@ -174,8 +174,9 @@ new_random_chain (GRand *rand)
     {
       CprofTransformKind kind = g_rand_int_range (rand, 0, CPROF_N_TRANSFORM_KINDS);
       g_autofree char *name =
-          g_strdup_printf ("%c%d", kind == CPROF_TRANSFORM_IN_SECTION ? 's' : 'f',
-                           g_rand_int_range (rand, 0, MODEL_N_SITES));
+          g_strdup_printf ("%c%d%s", kind == CPROF_TRANSFORM_IN_SECTION ? 's' : 'f',
+                           g_rand_int_range (rand, 0, MODEL_N_SITES),
+                           kind == CPROF_TRANSFORM_HIDE_FUNCTION ? "(int)" : "");
 
       cprof_transforms_add (chain, kind, name);
     }
