@@ -19,7 +19,10 @@ typedef struct
 {
   CprofInput input;
   gboolean as_json;
+  gboolean as_markdown;
+  gboolean by_function;
   gboolean same_work;
+  gboolean evens_out;
   char *limit_text;
   char *fail_above;
   char **sections;
@@ -106,10 +109,16 @@ parse_arguments (Arguments *args, int argc, char **argv)
     { "against", 0, 0, G_OPTION_ARG_NONE, &is_joined,
       "End the runs before, and start those after" },
     { "json", 0, 0, G_OPTION_ARG_NONE, &args->as_json, "Print everything as JSON" },
+    { "markdown", 0, 0, G_OPTION_ARG_NONE, &args->as_markdown,
+      "Print a summary for a pull request" },
+    { "functions", 0, 0, G_OPTION_ARG_NONE, &args->by_function,
+      "List every function, not the places in your own code" },
     { "limit", 'n', 0, G_OPTION_ARG_STRING, &args->limit_text,
       "Show at most N rows of each table (default 20; 0 shows all)", "N" },
     { "same-work", 0, 0, G_OPTION_ARG_NONE, &args->same_work,
       "Every run did the same work: a longer run is a slower one" },
+    { "even-out", 0, 0, G_OPTION_ARG_NONE, &args->evens_out,
+      "The runs did different amounts of work: even out their lengths" },
     { "fail-above", 0, 0, G_OPTION_ARG_STRING, &args->fail_above,
       "Exit with status 3 if something is more than this much slower", "N%" },
     { "section", 0, 0, G_OPTION_ARG_STRING_ARRAY, &args->sections,
@@ -124,8 +133,8 @@ parse_arguments (Arguments *args, int argc, char **argv)
       g_option_context_new ("BEFORE AFTER | BEFORE… " SEPARATOR " AFTER…");
 
   g_option_context_set_summary (
-      context, "List sections and functions by how much they changed. Several runs a side tell a\n"
-               "change from noise.");
+      context, "Show how the whole run, its sections and its places changed. Several runs a side\n"
+               "tell a change from noise.");
   cprof_input_add_options_with_stacks (&args->input, context);
   g_option_context_add_main_entries (context, entries, NULL);
   hide_separator (argc, argv);
@@ -134,6 +143,11 @@ parse_arguments (Arguments *args, int argc, char **argv)
 
   if (is_joined)
     return cprof_cli_usage (SEPARATOR " takes no value; put a space before the next file");
+  if (args->same_work && args->evens_out)
+    return cprof_cli_usage ("give --same-work or --even-out, not both");
+  if (args->as_json + args->as_markdown + (g_strcmp0 (args->svg, "-") == 0) > 1)
+    return cprof_cli_usage (
+        "only one of --json, --markdown and --svg can write to standard output");
   if (args->as_json && args->limit_text != NULL)
     return cprof_cli_usage ("--limit shapes the text, and does not go with --json");
   if (args->limit_text != NULL
@@ -146,8 +160,6 @@ parse_arguments (Arguments *args, int argc, char **argv)
     return cprof_cli_usage ("--section goes with --fail-above");
   if (args->source != NULL && args->svg == NULL)
     return cprof_cli_usage ("--source goes with --svg");
-  if (args->as_json && g_strcmp0 (args->svg, "-") == 0)
-    return cprof_cli_usage ("--json and --svg cannot both write to standard output");
   args->gate.names = (const char *const *) args->sections;
   return take_paths (args, argc, argv);
 }
@@ -184,21 +196,28 @@ compare (const Arguments *args, GError **error)
 {
   g_autoptr (GPtrArray) runs =
       g_ptr_array_new_with_free_func ((GDestroyNotify) cprof_summary_unref);
-  CprofDiffOptions options = { .same_work = args->same_work, .focus = args->gate.names };
+  CprofDiffOptions options = {
+    .lengths = args->same_work   ? CPROF_DIFF_AS_MEASURED
+               : args->evens_out ? CPROF_DIFF_EVENED_OUT
+                                 : CPROF_DIFF_BY_ENDING,
+    .focus = args->gate.names,
+    .filter = cprof_input_filter (&args->input),
+  };
+  gboolean needs_paths = args->svg != NULL || (args->fail_above != NULL && args->sections == NULL);
   CprofSummary **summaries;
 
   if (!check_distinct (args, error))
     return NULL;
   for (guint i = 0; i < args->paths->len; i++)
     {
-      CprofSummary *summary = cprof_input_summarize (
-          &args->input, args->paths->pdata[i], args->svg != NULL ? CPROF_SUMMARY_PATHS : 0, error);
+      CprofSummary *summary = cprof_input_summarize (&args->input, args->paths->pdata[i],
+                                                     needs_paths ? CPROF_SUMMARY_PATHS : 0, error);
 
       if (summary == NULL)
         return NULL;
       g_ptr_array_add (runs, summary);
-      cprof_input_print_warnings (summary->catalog, args->paths->pdata[i]);
     }
+  cprof_diff_print_warnings (runs, (char **) args->paths->pdata);
 
   if (args->fail_above != NULL)
     options.min_change = MAX (args->gate.limit, 1e-9);
@@ -287,8 +306,10 @@ cprof_cmd_diff (int argc, char **argv)
 
   if (args.as_json)
     cprof_diff_write_json (diff, (char **) args.paths->pdata, &args.gate, page.output);
+  else if (args.as_markdown)
+    cprof_diff_write_markdown (diff, args.by_function, &args.gate, &page);
   else if (g_strcmp0 (args.svg, "-") != 0)
-    cprof_diff_write_text (diff, &page);
+    cprof_diff_write_text (diff, args.by_function, &page);
   if (!cprof_cli_close_page (&page, &error))
     return cprof_cli_fail (error);
 

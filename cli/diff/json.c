@@ -41,9 +41,9 @@ write_gate (CprofJson *json, const CprofGate *gate)
 }
 
 static void
-write_rows (CprofJson *json, CprofDiff *diff, guint index)
+write_rows (CprofJson *json, CprofDiff *diff, guint index, gboolean by_function)
 {
-  g_autoptr (CprofTable) table = cprof_diff_new_table (diff, index);
+  g_autoptr (CprofTable) table = cprof_diff_new_table (diff, index, by_function);
 
   cprof_table_write_json (table, table->klass->key, json);
 }
@@ -54,6 +54,7 @@ cprof_diff_write_json (CprofDiff *diff, char *const *paths, const CprofGate *gat
 {
   const CprofDiffTable *tables = &g_array_index (diff->tables, CprofDiffTable, 0);
   gboolean has_sections = tables[0].event == NULL;
+  g_autoptr (CprofTable) whole = cprof_diff_new_whole_table (diff);
   CprofJson json = { output };
 
   cprof_json_open_object (&json, NULL);
@@ -63,11 +64,12 @@ cprof_diff_write_json (CprofDiff *diff, char *const *paths, const CprofGate *gat
   cprof_json_text (&json, "method", diff->method);
   write_warnings (&json, diff, paths);
   write_gate (&json, gate);
+  cprof_table_write_json (whole, whole->klass->key, &json);
 
   cprof_json_real (&json, "sections_scale", has_sections ? tables[0].scale : NAN);
   cprof_json_text (&json, "sections_method", has_sections ? tables[0].method : NULL);
   if (has_sections)
-    write_rows (&json, diff, 0);
+    write_rows (&json, diff, 0, FALSE);
   else
     cprof_json_texts (&json, "sections", NULL, 0);
 
@@ -79,7 +81,8 @@ cprof_diff_write_json (CprofDiff *diff, char *const *paths, const CprofGate *gat
       cprof_json_text (&json, "unit", tables[i].unit);
       cprof_json_real (&json, "scale", tables[i].scale);
       cprof_json_text (&json, "method", tables[i].method);
-      write_rows (&json, diff, i);
+      write_rows (&json, diff, i, FALSE);
+      write_rows (&json, diff, i, TRUE);
       cprof_json_close (&json);
     }
   cprof_json_close (&json);

@@ -21,17 +21,30 @@ write_paragraph (const CprofTextPage *page, const char *text)
 }
 
 void
-cprof_diff_write_text (CprofDiff *diff, const CprofTextPage *page)
+cprof_diff_write_text (CprofDiff *diff, gboolean by_function, const CprofTextPage *page)
 {
+  g_autoptr (CprofTable) whole = cprof_diff_new_whole_table (diff);
+  CprofTextPage unlimited = *page;
+  const char *said = NULL;
+
+  unlimited.limit = G_MAXUINT;
+  if (diff->whole->len > 0)
+    {
+      cprof_text_page_title (page, whole->klass->title);
+      cprof_table_write_text (whole, &unlimited);
+      cprof_output_putc (page->output, '\n');
+    }
   for (guint i = 0; i < diff->tables->len; i++)
     {
       const CprofDiffTable *changes = &g_array_index (diff->tables, CprofDiffTable, i);
-      g_autoptr (CprofTable) table = cprof_diff_new_table (diff, i);
+      g_autoptr (CprofTable) table = cprof_diff_new_table (diff, i, by_function);
       g_autofree char *title = g_strjoin (", by ", table->klass->title, changes->event, NULL);
 
       cprof_text_page_title (page, title);
       cprof_table_write_text (table, page);
-      write_paragraph (page, changes->method);
+      if (g_strcmp0 (said, changes->method) != 0)
+        write_paragraph (page, changes->method);
+      said = changes->method;
       cprof_output_putc (page->output, '\n');
     }
   write_paragraph (page, diff->method);

@@ -1,4 +1,5 @@
 /* One recording: makes the trace, starts the command or attaches, and collects until the end. */
+#include "format/endings.h"
 #include "format/live.h"
 #include "record/file.h"
 #include "record/record.h"
@@ -12,6 +13,8 @@
 
 /* How long the command may take to end by itself, after a signal that was sent to cprof. */
 #define GRACE_NS (2 * CPROF_NS_PER_S)
+/* What `timeout` exits with when the time is up. */
+#define TIMEOUT_STATUS 124
 
 G_GNUC_PRINTF (2, 3)
 static gboolean
@@ -218,6 +221,17 @@ warn_of_drops (CprofRecordJob *job, CprofWriter *writer)
     }
 }
 
+static const char *
+name_ending (const CprofRecordJob *job, int status)
+{
+  if (job->command == NULL)
+    return CPROF_ENDING_ATTACHED;
+  if (job->signals.sent != 0 || job->signals.typed != 0 || WIFSIGNALED (job->wait_status)
+      || status == TIMEOUT_STATUS)
+    return CPROF_ENDING_STOPPED;
+  return CPROF_ENDING_EXIT;
+}
+
 static gboolean
 sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outcome, GError **error)
 {
@@ -237,6 +251,7 @@ sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outco
   else if ((has_started = start_command (job, writer, session, &child, error)))
     cpu_ns = follow_command (job, session, child, &outcome->status);
   outcome->wall_ns = cprof_now_ns () - start_ns;
+  add_property (writer, CPROF_KEY_ENDING, name_ending (job, outcome->status));
 
   outcome->tally = cprof_session_finish (session, cpu_ns, job->signals.fd);
   cprof_signals_take (&job->signals, 0);

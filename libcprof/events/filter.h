@@ -43,6 +43,15 @@ cprof_filter_chooses_threads (const CprofFilter *filter)
   return filter != NULL && filter->keeps_thread != NULL;
 }
 
+/* Whether it keeps only the samples inside a section or a function. */
+static inline gboolean
+cprof_filter_drops_samples (const CprofFilter *filter)
+{
+  return filter != NULL && filter->transforms != NULL
+         && (cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_IN_SECTION)
+             || cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_FOCUS));
+}
+
 typedef struct CprofFilterSink CprofFilterSink;
 
 /* Passes what @filter keeps to @next. A section or event that crosses an edge of the range is cut

@@ -4,6 +4,7 @@ test(
     'test-diff',
     'runs.c',
     'test-command.c',
+    'test-gate.c',
     'test-table.c',
     dependencies: test_support_dep,
   ),

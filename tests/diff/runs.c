@@ -96,5 +96,6 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   cprof_add_table_tests ();
   cprof_add_command_tests ();
+  cprof_add_gate_tests ();
   return g_test_run ();
 }

@@ -26,4 +26,5 @@ CprofSummary *cprof_runs_read (const char *path);
 const CprofDiffRow *cprof_runs_row (const CprofDiff *diff, const char *name);
 
 void cprof_add_command_tests (void);
+void cprof_add_gate_tests (void);
 void cprof_add_table_tests (void);

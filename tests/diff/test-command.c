@@ -73,7 +73,7 @@ test_statuses (void)
     { "a1 b1 --fail-above 10% --section draw --section load", 0, "nothing" },
     { "a1 a2 b3 --against b1 b2 a3 --fail-above 5%", 0, "cannot be told from noise" },
     { "a1 long --fail-above 10%", 0, "add --same-work" },
-    { "a1 long --fail-above 10% --same-work", 3, "frame" },
+    { "a1 long --fail-above 10% --same-work", 3, "Wall time: +97.6%" },
     { "a1 b1 --fail-above 10% --section fysics", 1, "\"fysics\"" },
     { "a1 ./a1 --against b1", 1, "given twice" },
     { "a1 missing", 1, "missing" },
@@ -87,6 +87,8 @@ test_statuses (void)
     { "a1 a2 b1", 2, "put --against" },
     { "--against a1 b1", 2, "from before" },
     { "a1 b1 --fail-above 0.1", 2, "percentage" },
+    { "a1 b1 --same-work --even-out", 2, "not both" },
+    { "a1 b1 --json --markdown", 2, "only one of" },
     { "a1 b1 --section draw", 2, "goes with --fail-above" },
   };
 

@@ -9,19 +9,19 @@
 #define assert_near(a, b) g_assert_cmpfloat_with_epsilon (a, b, 1e-3)
 
 static CprofDiff *
-compare_files (const char *before_path, const char *after_path, gboolean same_work)
+compare_files (const char *before_path, const char *after_path, CprofDiffLengths lengths)
 {
   g_autoptr (CprofSummary) before = cprof_runs_read (before_path);
   g_autoptr (CprofSummary) after = cprof_runs_read (after_path);
 
-  return cprof_diff_new (&before, 1, &after, 1, &(CprofDiffOptions){ same_work }, NULL);
+  return cprof_diff_new (&before, 1, &after, 1, &(CprofDiffOptions){ lengths }, NULL);
 }
 
 static CprofDiff *
-compare_games (CprofGame before, CprofGame after, gboolean same_work)
+compare_games (CprofGame before, CprofGame after, CprofDiffLengths lengths)
 {
   return compare_files (cprof_runs_write_game ("a", before), cprof_runs_write_game ("b", after),
-                        same_work);
+                        lengths);
 }
 
 /* The marked rows in order, as "draw slower, frame slower". */
@@ -45,10 +45,10 @@ assert_marks (const CprofDiff *diff, const char *expected)
 static void
 test_changes (void)
 {
-  g_autoptr (CprofDiff) diff =
-      compare_games ((CprofGame){ 20, 1000, 2000, 100 }, (CprofGame){ 20, 0, 3000, 100 }, FALSE);
+  g_autoptr (CprofDiff) diff = compare_games (
+      (CprofGame){ 20, 1000, 2000, 100 }, (CprofGame){ 20, 0, 3000, 100 }, CPROF_DIFF_BY_ENDING);
   g_autoptr (CprofDiff) back =
-      compare_files (cprof_test_scratch ("b"), cprof_test_scratch ("a"), FALSE);
+      compare_files (cprof_test_scratch ("b"), cprof_test_scratch ("a"), CPROF_DIFF_BY_ENDING);
   const CprofDiffRow *draw = cprof_runs_row (diff, "draw");
 
   assert_marks (diff, "draw slower?, physics vanished");
@@ -64,10 +64,14 @@ static void
 test_longer_run (void)
 {
   CprofGame game = { 20, 1000, 2000 };
-  g_autoptr (CprofDiff) longer = compare_games (game, (CprofGame){ 60, 1000, 2000 }, FALSE);
-  g_autoptr (CprofDiff) slower = compare_games (game, (CprofGame){ 60, 1200, 2000 }, FALSE);
-  g_autoptr (CprofDiff) busier = compare_games (game, (CprofGame){ 20, 1000, 2000, 0, 1 }, FALSE);
-  g_autoptr (CprofDiff) literal = compare_games (game, (CprofGame){ 60, 1000, 2000 }, TRUE);
+  g_autoptr (CprofDiff) longer =
+      compare_games (game, (CprofGame){ 60, 1000, 2000 }, CPROF_DIFF_BY_ENDING);
+  g_autoptr (CprofDiff) slower =
+      compare_games (game, (CprofGame){ 60, 1200, 2000 }, CPROF_DIFF_BY_ENDING);
+  g_autoptr (CprofDiff) busier =
+      compare_games (game, (CprofGame){ 20, 1000, 2000, 0, 1 }, CPROF_DIFF_BY_ENDING);
+  g_autoptr (CprofDiff) literal =
+      compare_games (game, (CprofGame){ 60, 1000, 2000 }, CPROF_DIFF_AS_MEASURED);
 
   assert_marks (longer, "");
   cprof_assert_contains (g_array_index (longer->tables, CprofDiffTable, 0).method,
@@ -86,21 +90,21 @@ test_rates_and_lengths (void)
   g_autoptr (CprofDiff) rate = compare_files (
       before,
       cprof_runs_write_samples ("b", "cpu-clock", 250, "main;f 2000\nmain;g 900\nmain;h 600"),
-      FALSE);
+      CPROF_DIFF_EVENED_OUT);
   g_autoptr (CprofDiff) length = compare_files (
       before,
       cprof_runs_write_samples ("c", "cpu-clock", 500, "main;f 4000\nmain;g 1800\nmain;h 2400"),
-      FALSE);
+      CPROF_DIFF_EVENED_OUT);
   g_autoptr (CprofDiff) most = compare_files (
       before,
       cprof_runs_write_samples ("d", "cpu-clock", 1000, "main;f 3000\nmain;g 1350\nmain;h 600"),
-      FALSE);
+      CPROF_DIFF_EVENED_OUT);
 
   assert_marks (rate, "");
   assert_near (cprof_runs_row (rate, "f")->change[CPROF_DIFF_SELF], 0);
-  assert_marks (length, "h slower?, main slower?");
+  assert_marks (length, "h slower?");
   assert_near (cprof_runs_row (length, "h")->change[CPROF_DIFF_SELF], 1);
-  assert_marks (most, "f slower?, g slower?, main slower?");
+  assert_marks (most, "f slower?, g slower?");
 }
 
 static void
@@ -108,7 +112,7 @@ test_few_samples (void)
 {
   g_autoptr (CprofDiff) diff =
       compare_files (cprof_test_write ("a", "m;f 100\nm;g 4\n", -1),
-                     cprof_test_write ("b", "m;f 100\nm;g 9\n", -1), FALSE);
+                     cprof_test_write ("b", "m;f 100\nm;g 9\n", -1), CPROF_DIFF_BY_ENDING);
 
   assert_marks (diff, "");
 }
@@ -123,8 +127,8 @@ test_one_name_counts_once (void)
       "{\"ph\":\"X\",\"name\":\"s\",\"ts\":10,\"dur\":1,\"args\":{\"file\":\"a.c\",\"line\":2}},"
       "{\"ph\":\"X\",\"name\":\"s\",\"ts\":20,\"dur\":2,\"args\":{\"file\":\"a.c\",\"line\":3}}]",
       -1);
-  g_autoptr (CprofDiff) functions = compare_files (path, path, FALSE);
-  g_autoptr (CprofDiff) sections = compare_files (sites, sites, FALSE);
+  g_autoptr (CprofDiff) functions = compare_files (path, path, CPROF_DIFF_BY_ENDING);
+  g_autoptr (CprofDiff) sections = compare_files (sites, sites, CPROF_DIFF_BY_ENDING);
   const CprofDiffRow *row = cprof_runs_row (sections, "s");
 
   g_assert_cmpfloat (cprof_runs_row (functions, "f")->after[CPROF_DIFF_TOTAL], ==, 10e6);
@@ -166,6 +170,27 @@ compare_noisy (GRand *random, double shared, CprofGame after)
   return diff;
 }
 
+static gboolean
+has_verdict (const GArray *rows)
+{
+  for (guint i = 0; i < rows->len; i++)
+    if (g_array_index (rows, CprofDiffRow, i).verdict != CPROF_DIFF_SAME)
+      return TRUE;
+  return FALSE;
+}
+
+static void
+assert_noise_is_below_verdicts (const GArray *rows)
+{
+  for (guint i = 0; i < rows->len; i++)
+    {
+      const CprofDiffRow *row = &g_array_index (rows, CprofDiffRow, i);
+
+      if (row->verdict != CPROF_DIFF_SAME && !isnan (row->noise))
+        g_assert_cmpfloat (row->noise, <, fabs (row->change[row->basis]));
+    }
+}
+
 static void
 test_noise (void)
 {
@@ -181,7 +206,10 @@ test_noise (void)
       g_autoptr (CprofDiff) rest = compare_noisy (random, 0.08, (CprofGame){ 10, 1000, 2600, 650 });
       const GArray *rows = g_array_index (same->tables, CprofDiffTable, 0).rows;
 
-      n_alarms += g_array_index (rows, CprofDiffRow, 0).verdict != CPROF_DIFF_SAME;
+      n_alarms += has_verdict (rows) || has_verdict (same->whole);
+      assert_noise_is_below_verdicts (g_array_index (one->tables, CprofDiffTable, 0).rows);
+      assert_noise_is_below_verdicts (g_array_index (rest->tables, CprofDiffTable, 0).rows);
+      assert_noise_is_below_verdicts (rest->whole);
       n_caught += cprof_runs_row (one, "physics")->verdict == CPROF_DIFF_SLOWER;
       n_wrong_way += cprof_runs_row (rest, "physics")->verdict != CPROF_DIFF_SAME;
     }
@@ -217,9 +245,9 @@ test_statistics (void)
 static void
 test_tree (void)
 {
-  g_autoptr (CprofDiff) diff =
-      compare_files (cprof_test_write ("a", "m;f 100\nm;g;f 50\nm;old 30\nm 5\n", -1),
-                     cprof_test_write ("b", "m 5\nm;new 7\nm;g;f 25\nm;f 150\n", -1), TRUE);
+  g_autoptr (CprofDiff) diff = compare_files (
+      cprof_test_write ("a", "m;f 100\nm;g;f 50\nm;old 30\nm 5\n", -1),
+      cprof_test_write ("b", "m 5\nm;new 7\nm;g;f 25\nm;f 150\n", -1), CPROF_DIFF_AS_MEASURED);
   g_autoptr (CprofDiffTree) tree =
       cprof_diff_tree_new (diff, 0, &(CprofCallTreeOptions){ 0 }, NULL, NULL);
   g_autoptr (GString) text = g_string_new (NULL);
@@ -238,8 +266,8 @@ test_tree (void)
 static void
 test_tree_of_longer_run (void)
 {
-  g_autoptr (CprofDiff) diff =
-      compare_games ((CprofGame){ 20, 1000, 2000 }, (CprofGame){ 60, 1500, 2000 }, FALSE);
+  g_autoptr (CprofDiff) diff = compare_games ((CprofGame){ 20, 1000, 2000 },
+                                              (CprofGame){ 60, 1500, 2000 }, CPROF_DIFF_BY_ENDING);
   g_autoptr (CprofDiffTree) tree =
       cprof_diff_tree_new (diff, 0, &(CprofCallTreeOptions){ 0 }, NULL, NULL);
 

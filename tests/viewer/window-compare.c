@@ -17,6 +17,7 @@ test_table_and_graph (void)
   compare_with (
       cprof_sample_trace_write ("before.cprof", &(CprofSampleTrace){ .is_earlier = TRUE }));
   cprof_ui_wait (cprof_ui_sees ("+100.0%") && cprof_ui_sees ("Vanished"));
+  g_assert_true (cprof_ui_sees ("Wall\u00a0time"));
 
   cprof_ui_click ("text:render");
   cprof_ui_wait (cprof_shown_line () == 150);
@@ -98,14 +99,14 @@ test_sorts_and_closes (void)
   cprof_ui_choose_file (before);
   cprof_ui_click ("text:Function");
   cprof_ui_click ("text:f102");
-  cprof_ui_click ("text:Self Before");
+  cprof_ui_click ("text:Before");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL);
   cprof_ui_click ("text:Function");
   cprof_ui_wait (cprof_ui_find ("text:f110") != NULL && is_selected ("text:f102"));
   cprof_ui_click ("text:Function");
   cprof_ui_wait (cprof_ui_find ("text:f690") != NULL && !is_selected ("text:f697"));
   /* Both halves of a double click count: largest first, then smallest first. */
-  cprof_ui_double_click ("text:Self After");
+  cprof_ui_double_click ("text:After");
   cprof_ui_wait (cprof_ui_find ("text:f110") != NULL);
   cprof_ui_click ("widget:compare-close");
   cprof_ui_wait (!cprof_ui_sees ("Comparison"));

@@ -1,6 +1,7 @@
 /* Compares a document with earlier runs: a table and a differential flame graph. */
 #include "compare/compare-view.h"
 
+#include "analysis/tables/changes.h"
 #include "common/install.h"
 #include "common/wording.h"
 #include "compare/comparison.h"
@@ -22,7 +23,8 @@ struct _CprofCompareView
   GtkLabel *before_label;
   GtkWidget *controls;
   GtkDropDown *data_choice;
-  GtkCheckButton *same_work;
+  GtkDropDown *lengths_choice;
+  GtkLabel *whole_label;
   GtkLabel *method_label;
   GtkLabel *caveat_label;
   GtkStack *stack;
@@ -123,6 +125,62 @@ explain_method (CprofCompareView *self)
   gtk_widget_set_visible (GTK_WIDGET (self->caveat_label), caveats->len > 0);
 }
 
+static char *
+name_figure (const char *name)
+{
+  static const char *const names[][2] = { { CPROF_DIFF_WALL_TIME, N_ ("Wall time") },
+                                          { CPROF_DIFF_CPU_TIME, N_ ("CPU time") },
+                                          { CPROF_DIFF_PEAK_MEMORY, N_ ("Peak memory") } };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (names); i++)
+    if (g_str_equal (name, names[i][0]))
+      return g_strdup (_ (names[i][1]));
+  return cprof_word_text (name);
+}
+
+/* "CPU time 569 ms → 83.0 ms (-85.4%, Faster)", with spaces at which no line breaks. */
+static char *
+mark_up_figure (const CprofTable *table, guint position)
+{
+  const CprofDiffRow *row = cprof_table_row (table, position);
+  const char *verdict =
+      cprof_table_cell (table, position, cprof_table_class_find (table->klass, "Verdict")).text;
+  g_autofree char *name = name_figure (row->name);
+  g_autofree char *before = cprof_diff_row_format (row, row->before[CPROF_DIFF_TOTAL]);
+  g_autofree char *after = cprof_diff_row_format (row, row->after[CPROF_DIFF_TOTAL]);
+  g_autofree char *change = cprof_diff_format_change (row->change[CPROF_DIFF_TOTAL]);
+  GString *markup = g_string_new (NULL);
+  g_autofree char *values = g_markup_printf_escaped ("<b>%s</b> %s → %s", name, before, after);
+  g_autofree char *word =
+      *verdict != '\0' ? g_markup_printf_escaped (" <b>%s</b>", _ (verdict)) : NULL;
+
+  g_string_append (markup, values);
+  if (isfinite (row->change[CPROF_DIFF_TOTAL]))
+    g_string_append_printf (markup, " (%s)", change);
+  g_string_append (markup, word ?: "");
+  g_string_replace (markup, " ", "\u00a0", 0);
+  return g_string_free (markup, FALSE);
+}
+
+/* @diff may be NULL. A part of this trace says nothing beside the whole of the earlier runs. */
+static void
+show_whole (CprofCompareView *self, CprofDiff *diff)
+{
+  g_autoptr (GString) markup = g_string_new (NULL);
+  g_autoptr (CprofTable) table = NULL;
+
+  if (diff != NULL && !cprof_document_is_part (self->document))
+    table = cprof_table_new (&cprof_whole_changes_table, &(CprofTableScope){ .diff = diff });
+  for (guint i = 0; table != NULL && i < cprof_table_n_rows (table); i++)
+    {
+      g_autofree char *figure = mark_up_figure (table, i);
+
+      g_string_append_printf (markup, "%s%s", i > 0 ? "      " : "", figure);
+    }
+  gtk_label_set_markup (self->whole_label, markup->str);
+  gtk_widget_set_visible (GTK_WIDGET (self->whole_label), markup->len > 0);
+}
+
 static void
 on_compared (CprofCompareView *self)
 {
@@ -133,6 +191,7 @@ on_compared (CprofCompareView *self)
 
   /* Even out of sight it would ask for every frame. */
   gtk_spinner_stop (self->spinner);
+  show_whole (self, diff);
   cprof_flame_graph_set_funcs (self->graph, color_node, describe_node, tree);
   cprof_flame_graph_set_tree (self->graph, tree != NULL ? tree->tree : NULL);
   if (error != NULL)
@@ -162,7 +221,7 @@ on_options_changed (CprofCompareView *self)
 {
   CprofComparisonOptions options = {
     .table = gtk_drop_down_get_selected (self->data_choice),
-    .same_work = gtk_check_button_get_active (self->same_work),
+    .lengths = gtk_drop_down_get_selected (self->lengths_choice),
   };
 
   if (self->comparison != NULL && options.table != GTK_INVALID_LIST_POSITION)
@@ -286,7 +345,8 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, before_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, controls);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, data_choice);
-  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, same_work);
+  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, lengths_choice);
+  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, whole_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, method_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, caveat_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, stack);

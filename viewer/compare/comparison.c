@@ -56,9 +56,11 @@ static void
 work (gpointer data, const CprofProgress *progress)
 {
   Request *request = data;
-  CprofDiffOptions options = { .same_work = request->options.same_work };
+  CprofFilter filter = CPROF_FILTER_ALL;
+  CprofDiffOptions options = { .lengths = request->options.lengths, .filter = &filter };
   CprofCallTreeOptions tree_options = { .by_function = TRUE };
 
+  filter.transforms = request->transforms;
   if (request->before == NULL)
     request->before = read_runs (request->paths, request->transforms, progress, &request->error);
   if (request->before != NULL)
@@ -146,7 +148,7 @@ cprof_comparison_set_options (CprofComparison *self, const CprofComparisonOption
 {
   CprofComparisonOptions *old = &self->question.options;
 
-  if (options->table == old->table && options->same_work == old->same_work)
+  if (options->table == old->table && options->lengths == old->lengths)
     return;
   *old = *options;
   if (self->question.after != NULL)

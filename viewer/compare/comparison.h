@@ -11,7 +11,7 @@ G_DECLARE_FINAL_TYPE (CprofComparison, cprof_comparison, CPROF, COMPARISON, GObj
 typedef struct
 {
   guint table; /* of the diff */
-  gboolean same_work;
+  CprofDiffLengths lengths;
 } CprofComparisonOptions;
 
 /* Dropping it stops the work. */

@@ -1,11 +1,14 @@
 /* Puts a comparison together: which tables it has, in what order, and what it says of itself. */
 #include "analysis/diff/grid.h"
+#include "events/site-cache.h"
 #include "util/order.h"
 
 #include <math.h>
 
-/* The chance that a comparison of an unchanged program marks any row. */
-#define ALPHA 0.02
+/* The chances that a comparison of an unchanged program marks a row of its tables, and a figure of
+ * the whole run. */
+#define TABLES_ALPHA 0.02
+#define WHOLE_ALPHA 0.005
 
 typedef struct
 {
@@ -62,7 +65,7 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
         continue;
       run->source = i;
       if (!(stats->weight > 0))
-        return grid->is_of_waits;
+        return grid->may_be_empty;
       /* A folded line stands for as many samples as its weight, if that is a count at all. */
       if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
         run->grain = stats->weight == floor (stats->weight);
@@ -134,7 +137,7 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
   size_t n_having[2] = { 0, 0 };
   size_t n_found = 0;
 
-  grid.is_of_waits = event != NULL && (event->flags & CPROF_SAMPLED_WAITS);
+  grid.may_be_empty = event != NULL && (event->flags & CPROF_SAMPLED_WAITS);
   for (size_t run = 0; run < grid.n_runs; run++)
     {
       CprofDiffRun *each = &grid.runs[run];
@@ -146,12 +149,12 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
 
   if (n_found == grid.n_runs && n_having[0] + n_having[1] > 0)
     {
-      if (grid.is_of_waits)
+      if (grid.may_be_empty)
         lend_grain (&grid);
       cprof_diff_grid_gather (&grid, self->strings);
       /* Two runs of one program may wait in quite different places, so waits need no row in common
        * if another table has one. */
-      if (shares_a_row (&grid) || (grid.is_of_waits && grids->len > 0))
+      if (shares_a_row (&grid) || (grid.may_be_empty && grids->len > 0))
         {
           g_array_append_val (grids, grid);
           return;
@@ -242,7 +245,7 @@ static uint64_t
 get_row_key (gconstpointer rows, guint item, unsigned which)
 {
   const CprofDiffRow *row = (const CprofDiffRow *) rows + item;
-  double keys[] = { row->verdict != CPROF_DIFF_SAME, fabs (row->delta),
+  double keys[] = { fabs (row->delta), row->verdict != CPROF_DIFF_SAME,
                     fabs (row->after[CPROF_DIFF_TOTAL] - row->before[CPROF_DIFF_TOTAL]) };
 
   return cprof_order_falling (keys[which]);
@@ -301,9 +304,57 @@ keep (Diff *self, char *text)
   return kept;
 }
 
+/* Makes the places the rows of @table, in place of the functions that @grid has judged. */
+static void
+add_places (Diff *self, CprofDiffTable *table, const CprofDiffGrid *grid, double alpha,
+            const CprofDiffOptions *options)
+{
+  CprofDiffGrid places = *grid;
+
+  places.is_of_places = TRUE;
+  cprof_diff_grid_gather (&places, self->strings);
+  cprof_diff_grid_judge (&places, alpha, options);
+  sort_rows (places.table.rows);
+  for (guint i = 0; i < places.table.rows->len; i++)
+    {
+      const CprofDiffRow *row = cprof_diff_grid_row (&places, i);
+      gboolean is_place = row->before[CPROF_DIFF_SELF] > 0 || row->after[CPROF_DIFF_SELF] > 0;
+
+      g_array_append_vals (is_place ? table->rows : table->callers, row, 1);
+    }
+  g_array_unref (places.table.rows);
+  g_array_unref (places.values);
+}
+
+static void
+add_table (Diff *self, CprofDiffGrid *grid, double alpha, const CprofDiffOptions *options)
+{
+  CprofDiffTable table;
+
+  cprof_diff_grid_judge (grid, alpha, options);
+  choose_typical_runs (grid);
+  sort_rows (grid->table.rows);
+
+  table = grid->table;
+  table.runs = g_array_append_vals (g_array_new (FALSE, FALSE, sizeof (CprofDiffRun)), grid->runs,
+                                    grid->n_runs);
+  table.callers = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
+  if (table.event == NULL)
+    table.functions = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
+  else
+    {
+      table.functions = table.rows;
+      table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
+      add_places (self, &table, grid, alpha, options);
+    }
+  g_array_append_val (self->diff.tables, table);
+  grid->table.rows = NULL;
+}
+
 static void
 add_tables (Diff *self, GArray *grids, const CprofDiffOptions *options)
 {
+  CprofDiffEvening evening = cprof_diff_choose_evening (&self->diff, options);
   const CprofDiffGrid *work = NULL;
 
   for (guint i = 0; i < grids->len; i++)
@@ -313,17 +364,16 @@ add_tables (Diff *self, GArray *grids, const CprofDiffOptions *options)
 
       grid->table.method =
           keep (self, grid->table.event == NULL
-                          ? cprof_diff_grid_scale_sections (grid, options->same_work, &counts_work)
-                          : cprof_diff_grid_scale_samples (grid, options->same_work, work));
+                          ? cprof_diff_grid_scale_sections (grid, evening, &counts_work)
+                          : cprof_diff_grid_scale_samples (grid, evening, work));
       if (counts_work)
         work = grid;
-      cprof_diff_grid_judge (grid, ALPHA / grids->len, options);
-      choose_typical_runs (grid);
-
-      sort_rows (grid->table.rows);
-      g_array_append_val (self->diff.tables, grid->table);
-      grid->table.rows = NULL;
+      add_table (self, grid, TABLES_ALPHA / grids->len, options);
     }
+  /* How long somebody chose to record says nothing, unless it is known what was done meanwhile. */
+  cprof_diff_add_whole (
+      &self->diff, work != NULL ? &g_array_index (self->diff.tables, CprofDiffTable, 0) : NULL,
+      work != NULL || evening != CPROF_DIFF_BY_CALLS_OR_SAMPLES, WHOLE_ALPHA, options);
 }
 
 static GPtrArray *
@@ -349,6 +399,7 @@ cprof_diff_new (CprofSummary *const *before, size_t n_before, CprofSummary *cons
   self->strings = g_string_chunk_new (4096);
   diff->before = ref_summaries (before, n_before);
   diff->after = ref_summaries (after, n_after);
+  diff->whole = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
   diff->tables = g_array_new (FALSE, FALSE, sizeof (CprofDiffTable));
   diff->warnings = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   diff->method = keep (self, describe_method (n_before, n_after));
@@ -389,7 +440,15 @@ clear_diff (gpointer data)
   Diff *self = data;
 
   for (guint i = 0; i < self->diff.tables->len; i++)
-    g_array_unref (g_array_index (self->diff.tables, CprofDiffTable, i).rows);
+    {
+      CprofDiffTable *table = &g_array_index (self->diff.tables, CprofDiffTable, i);
+
+      g_array_unref (table->rows);
+      g_array_unref (table->callers);
+      g_array_unref (table->functions);
+      g_array_unref (table->runs);
+    }
+  g_array_unref (self->diff.whole);
   g_array_unref (self->diff.tables);
   g_ptr_array_unref (self->diff.before);
   g_ptr_array_unref (self->diff.after);
@@ -418,7 +477,11 @@ cprof_diff_row_is_called (const CprofDiffRow *row, const char *name)
 {
   size_t length = row->subsystem != NULL ? strlen (row->subsystem) : 0;
 
+  /* People type "CPU time" in either case. */
+  if (row->catalog == NULL)
+    return g_ascii_strcasecmp (name, row->name) == 0;
   return g_str_equal (name, row->name)
+         || g_str_equal (name, cprof_site_short_name (row->catalog, row->site))
          || (row->subsystem != NULL && g_str_has_prefix (name, row->subsystem)
              && name[length] == '/' && g_str_equal (name + length + 1, row->name));
 }

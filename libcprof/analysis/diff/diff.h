@@ -33,17 +33,20 @@ typedef enum
   CPROF_DIFF_MAYBE_FASTER,
 } CprofDiffVerdict;
 
-/* The sections of one subsystem and name, or the functions of one name. */
+/* The sections of one subsystem and name, the functions of one name, or a figure of the whole run.
+ * Lines move between builds, so all the places in one function are one row too. */
 typedef struct
 {
   const char *name;
   const char *subsystem; /* or NULL */
-  /* Where to look in the source: in an after run, unless it vanished. */
+  const char *unit;
+  /* Where to look in the source: in an after run, unless it vanished. The whole run has no site. */
   CprofCatalog *catalog;
   uint32_t site;
 
-  /* The mean over a side's runs, as measured. A function has only a total and a self weight; the
-   * rest are NaN, as are the percentiles of a side without calls. */
+  /* The mean over a side's runs, as measured. Only a section has more than a total and a self
+   * weight; the rest are NaN, as are the percentiles of a side without calls. A place's self weight
+   * includes the library code that it calls. */
   double before[CPROF_DIFF_N_METRICS];
   double after[CPROF_DIFF_N_METRICS];
   /* 0.2 is 20% more, once runs of different length are evened out. NaN where before is 0 or NaN. */
@@ -57,13 +60,27 @@ typedef struct
                    unknown */
 } CprofDiffRow;
 
+/* One run's part in a table. */
+typedef struct
+{
+  const CprofSummary *summary;
+  uint32_t source;
+  double scale; /* its length, the mean before run being 1 */
+  double grain; /* the weight of one sample; 0 where values are not counted in samples */
+} CprofDiffRun;
+
 typedef struct
 {
   const char *event; /* NULL for sections */
   const char *unit;
   double scale;       /* how long an after run is, a before run being 1 */
   const char *method; /* a sentence on how lengths and rates were evened out */
-  GArray *rows;       /* of CprofDiffRow: those with a verdict first, then by the size of delta */
+  /* Of CprofDiffRow, by the size of delta. The last two are empty for sections. */
+  GArray *rows;      /* the sections or the places */
+  GArray *callers;   /* the own functions that are no place: they have only a total */
+  GArray *functions; /* every function, own or not */
+
+  GArray *runs; /* of CprofDiffRun: those before, then those after */
 
   /* For the tree: each side's run of median weight, its source, and the ratio of their lengths. */
   const CprofSummary *typical[2];
@@ -75,18 +92,33 @@ typedef struct
 {
   GPtrArray *before; /* of CprofSummary */
   GPtrArray *after;
+  /* Of CprofDiffRow: wall time, CPU time, peak memory, and the sums of the other events, as far as
+   * every run has them. A figure that says nothing of the program has no change. */
+  GArray *whole;
   GArray *tables;      /* of CprofDiffTable: sections if there are any, then each shared event */
   const char *method;  /* a sentence on how changes were told from noise */
   GPtrArray *warnings; /* of text: what could not be compared */
 } CprofDiff;
 
+#define CPROF_DIFF_WALL_TIME "Wall time"
+#define CPROF_DIFF_CPU_TIME "CPU time"
+#define CPROF_DIFF_PEAK_MEMORY "Peak memory"
+
+typedef enum
+{
+  CPROF_DIFF_BY_ENDING,   /* even out the runs' lengths unless each ran to its end */
+  CPROF_DIFF_AS_MEASURED, /* every run did the same work, so a longer run is a slower one */
+  CPROF_DIFF_EVENED_OUT,
+} CprofDiffLengths;
+
 /* Zero is the default of each. */
 typedef struct
 {
-  gboolean same_work; /* every run did the same work, so a longer run is a slower one */
-  double min_change;  /* lowers the least change that gets a verdict, 3% or with "?" 10% */
+  CprofDiffLengths lengths;
+  double min_change; /* lowers the least change that gets a verdict, 3% or with "?" 10% */
   /* Names, then NULL, of the rows that matter most: a smaller change in them can be told. */
   const char *const *focus;
+  const CprofFilter *filter; /* what the summaries were made through, or NULL */
 } CprofDiffOptions;
 
 /* Keeps a reference to each summary; a side has at least one. @options may be NULL. Fails with
@@ -97,9 +129,14 @@ CprofDiff *cprof_diff_ref (CprofDiff *diff);
 void cprof_diff_unref (CprofDiff *diff);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofDiff, cprof_diff_unref)
 
+/* Takes out of @rows, which are of @table's rows and callers, each that grew mostly because others
+ * of them inside it did. For sections the summaries must have paths. */
+void cprof_diff_keep_causes (const CprofDiff *diff, const CprofDiffTable *table, double limit,
+                             GPtrArray *rows);
+
 /* "new", "vanished", "slower", "faster", "slower?", "faster?" or "". */
 const char *cprof_diff_row_label (const CprofDiffRow *row);
-/* Whether @name is the row's name, or its "subsystem/name". */
+/* Whether @name is the row's name, its short name, or its "subsystem/name". */
 gboolean cprof_diff_row_is_called (const CprofDiffRow *row, const char *name);
 /* "+20.0%", "-3.1%", "0.0%", or "-" for NaN; g_free() it. */
 char *cprof_diff_format_change (double change);

@@ -1,6 +1,8 @@
-/* Matches the sections or functions of several runs by name. */
+/* Matches the sections, places or functions of several runs by name. */
 #include "analysis/diff/grid.h"
 
+#include "analysis/places.h"
+#include "events/site-cache.h"
 #include "util/stable-array.h"
 
 #include <math.h>
@@ -50,9 +52,19 @@ cprof_diff_dup_name (const CprofSite *site)
   return module[0] == '[' ? g_steal_pointer (&module) : g_strconcat ("[", module, "]", NULL);
 }
 
-static Key *
-find_key (Gatherer *self, const CprofSite *site)
+char *
+cprof_diff_dup_place_name (CprofCatalog *catalog, uint32_t site)
 {
+  const CprofSite *entry = cprof_catalog_site (catalog, site);
+
+  return entry->flags & CPROF_SITE_UNNAMED ? cprof_diff_dup_name (entry)
+                                           : g_strdup (cprof_site_label (catalog, site));
+}
+
+static Key *
+find_key (Gatherer *self, CprofCatalog *catalog, uint32_t number)
+{
+  const CprofSite *site = cprof_catalog_site (catalog, number);
   Key key = { site->name, self->grid->table.event == NULL ? site->subsystem : NULL };
   Key *found;
 
@@ -62,6 +74,8 @@ find_key (Gatherer *self, const CprofSite *site)
 
       key.name = g_string_chunk_insert_const (self->strings, name);
     }
+  else if (self->grid->is_of_places)
+    key.name = cprof_site_label (catalog, number);
   found = g_hash_table_lookup (self->known, &key);
   if (found == NULL)
     g_hash_table_add (self->known, found = CPROF_STABLE_APPEND (&self->keys, &key));
@@ -81,7 +95,7 @@ find_section_keys (Gatherer *self, const CprofSummary *summary)
     places[g_array_index (summary->sections, CprofSectionStats, i).site] = i + 1;
   for (uint32_t site = 0; site < n_sites; site++)
     if (places[site] != 0)
-      keys[places[site] - 1] = find_key (self, cprof_catalog_site (summary->catalog, site));
+      keys[places[site] - 1] = find_key (self, summary->catalog, site);
   return keys;
 }
 
@@ -95,7 +109,8 @@ find_row (Gatherer *self, Key *key, CprofCatalog *catalog, uint32_t number)
 
   if (key->row == 0)
     {
-      g_array_append_vals (grid->table.rows, &(CprofDiffRow){ key->name, key->subsystem }, 1);
+      g_array_append_vals (grid->table.rows,
+                           &(CprofDiffRow){ key->name, key->subsystem, grid->table.unit }, 1);
       key->row = grid->table.rows->len;
       g_array_set_size (grid->values, key->row * CPROF_DIFF_N_METRICS * grid->n_runs);
     }
@@ -232,6 +247,25 @@ add_totals (Gatherer *self, size_t run, const GArray *weights, const guint *rows
 }
 
 static void
+gather_places (Gatherer *self, size_t run)
+{
+  const CprofDiffRun *each = &self->grid->runs[run];
+  const GArray *places = cprof_summary_places (each->summary, each->source);
+  CprofCatalog *catalog = each->summary->catalog;
+
+  for (guint i = 0; i < places->len; i++)
+    {
+      const CprofPlaceStats *stats = &g_array_index (places, CprofPlaceStats, i);
+      guint row = find_row (self, find_key (self, catalog, stats->site), catalog, stats->site);
+
+      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->weight;
+      /* It has no own caller, and its other calls belong to other places. */
+      if (!cprof_site_is_own (catalog, stats->site))
+        cprof_diff_grid_values (self->grid, row, CPROF_DIFF_TOTAL)[run] += stats->weight;
+    }
+}
+
+static void
 gather_functions (Gatherer *self, size_t run)
 {
   const CprofSummary *summary = self->grid->runs[run].summary;
@@ -240,14 +274,20 @@ gather_functions (Gatherer *self, size_t run)
   /* By function, counted from 1. */
   g_autofree guint *rows = g_new0 (guint, cprof_catalog_n_sites (summary->catalog) + 1);
 
+  if (self->grid->is_of_places)
+    gather_places (self, run);
   for (guint i = 0; i < event->functions->len; i++)
     {
       const CprofFunctionStats *stats = &g_array_index (event->functions, CprofFunctionStats, i);
-      Key *key = find_key (self, cprof_catalog_site (summary->catalog, stats->hot_site));
-      guint row = find_row (self, key, summary->catalog, stats->hot_site);
+      guint row;
 
+      if (self->grid->is_of_places && !cprof_site_is_own (summary->catalog, stats->hot_site))
+        continue;
+      row = find_row (self, find_key (self, summary->catalog, stats->hot_site), summary->catalog,
+                      stats->hot_site);
       rows[stats->site] = row + 1;
-      cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->self;
+      if (!self->grid->is_of_places)
+        cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->self;
     }
   add_totals (self, run, event->stack_weights, rows);
 }

@@ -7,13 +7,13 @@
 /* With fewer runs on a side, a change that is not proved may still get a question mark. */
 #define CPROF_DIFF_FEW_RUNS 3
 
-typedef struct
+/* What may be taken as the measure of a run's length. */
+typedef enum
 {
-  const CprofSummary *summary;
-  uint32_t source;
-  double scale; /* its length, the mean before run being 1 */
-  double grain; /* the weight of one sample; 0 where values are not counted in samples */
-} CprofDiffRun;
+  CPROF_DIFF_BY_NOTHING,
+  CPROF_DIFF_BY_CALLS,
+  CPROF_DIFF_BY_CALLS_OR_SAMPLES,
+} CprofDiffEvening;
 
 typedef struct
 {
@@ -22,7 +22,8 @@ typedef struct
   size_t n_before;
   size_t n_runs;
   GArray *values;
-  gboolean is_of_waits;
+  gboolean may_be_empty; /* a run with no samples of its event counts as zero */
+  gboolean is_of_places;
 } CprofDiffGrid;
 
 static inline CprofDiffRow *
@@ -42,17 +43,25 @@ cprof_diff_grid_values (const CprofDiffGrid *grid, guint row, CprofDiffMetric me
 /* Fills the rows and values from the runs. Names that are not the runs' own go into @strings. */
 void cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings);
 
+CprofDiffEvening cprof_diff_choose_evening (const CprofDiff *diff, const CprofDiffOptions *options);
 /* Each sets the runs' scales and returns a sentence that says how; g_free() it. The first also says
  * whether the calls of a section measure the work done. If they do, pass its grid to the second. */
-char *cprof_diff_grid_scale_sections (CprofDiffGrid *grid, gboolean same_work,
+char *cprof_diff_grid_scale_sections (CprofDiffGrid *grid, CprofDiffEvening evening,
                                       gboolean *counts_work);
-char *cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,
+char *cprof_diff_grid_scale_samples (CprofDiffGrid *grid, CprofDiffEvening evening,
                                      const CprofDiffGrid *sections);
 
 /* Fills in each row's means, changes and verdict. With nothing changed, the chance that any row
  * is called slower or faster is at most @alpha. */
 void cprof_diff_grid_judge (CprofDiffGrid *grid, double alpha, const CprofDiffOptions *options);
 
+/* Fills diff->whole, once the tables are made. @work is the table whose calls measure the work
+ * done, or NULL. The wall time is judged only if @judges_wall. */
+void cprof_diff_add_whole (CprofDiff *diff, const CprofDiffTable *work, gboolean judges_wall,
+                           double alpha, const CprofDiffOptions *options);
+
+/* The name of the row that a place at @site is in; g_free() it. */
+char *cprof_diff_dup_place_name (CprofCatalog *catalog, uint32_t site);
 /* The name that @site is matched by; g_free() it. An offset moves with every build, so code with
  * no symbol goes by its module. */
 char *cprof_diff_dup_name (const CprofSite *site);

@@ -119,7 +119,21 @@ conclude (Judge *self, CprofEstimate estimate, double least_margin, double alpha
   margin = MAX (least_margin, critical_value (self, estimate.df, alpha) * estimate.error);
   if (fabs (estimate.step) > margin)
     finding.verdict = estimate.step > 0 ? CPROF_DIFF_SLOWER : CPROF_DIFF_FASTER;
-  finding.noise = isfinite (expm1 (margin)) ? expm1 (margin) : NAN;
+  /* Halving is as large a step as doubling, but it is -50% and not -100%. */
+  finding.noise = finding.verdict == CPROF_DIFF_FASTER ? -expm1 (-margin) : expm1 (margin);
+  if (!isfinite (finding.noise))
+    finding.noise = NAN;
+  return finding;
+}
+
+/* The trimmed test does not look at the plain means, whose change is @shown. They must agree with
+ * it. */
+static Finding
+confirm (Finding finding, double shown)
+{
+  if ((finding.verdict == CPROF_DIFF_SLOWER && shown <= finding.noise)
+      || (finding.verdict == CPROF_DIFF_FASTER && -shown <= finding.noise))
+    finding.verdict = CPROF_DIFF_SAME;
   return finding;
 }
 
@@ -150,12 +164,12 @@ test_metric (Judge *self, const double *values, gboolean is_scaled, double tick,
   gap =
       MAX (after_logs[0] - self->logs[grid->n_before - 1], self->logs[0] - after_logs[n_after - 1]);
 
-  finding = conclude (self, estimate, margin, alpha);
+  finding = confirm (conclude (self, estimate, margin, alpha), change (grid, values, is_scaled));
   if (estimate.step * shown <= 0)
     finding.verdict = CPROF_DIFF_SAME;
   if (finding.verdict == CPROF_DIFF_SAME && self->has_few_runs
       && gap > MAX (margin, log1p (self->min_doubtful_change)))
-    finding.verdict = shown > 0 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_MAYBE_FASTER;
+    finding = (Finding){ shown > 0 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_MAYBE_FASTER, NAN };
   return finding;
 }
 
@@ -233,6 +247,10 @@ test_against_others (Judge *self, guint row, double alpha)
                       alpha);
   if (!(plain_step / estimate.step > 1.0 / 3 && fabs (plain_step) > log1p (self->min_change)))
     finding.verdict = CPROF_DIFF_SAME;
+  /* This noise is of the change with the drift taken out. Beside a plain change that the drift has
+   * made smaller, it would mislead. */
+  if (finding.verdict != CPROF_DIFF_SAME && fabs (expm1 (plain_step)) <= finding.noise)
+    finding.noise = NAN;
   return finding;
 }
 
@@ -316,8 +334,16 @@ judge_row (Judge *self, guint index, double alpha, gboolean is_focus)
         min_share = MIN_SHARE_BY_BOTH;
       second = choose (second, third);
 
-      if (strength (second.verdict) > strength (finding.verdict))
-        row->basis = other;
+      /* People see a place's self weight first. */
+      if (strength (second.verdict) > strength (finding.verdict)
+          || (grid->is_of_places && second.verdict == finding.verdict && row->before[other] > 0
+              && (second.verdict == CPROF_DIFF_SAME
+                  || fabs (row->change[other]) >= fabs (row->change[CPROF_DIFF_TOTAL]))))
+        {
+          row->basis = other;
+          if (second.verdict != CPROF_DIFF_SAME)
+            finding = second;
+        }
       finding = choose (finding, second);
     }
   if (strength (finding.verdict) == 1 && !is_focus

@@ -1,5 +1,6 @@
 /* Works out how long each run is, so that runs of different length compare fairly. */
 #include "analysis/diff/grid.h"
+#include "format/endings.h"
 #include "util/text.h"
 
 #include <math.h>
@@ -10,6 +11,48 @@
 #define MANY_SAMPLES 20
 /* Functions that all grow by less than this are just noisy. */
 #define MIN_LENGTH_RATIO 1.1
+#define AS_MEASURED "The runs are compared as measured: a longer run is a slower one."
+
+/* Whether something other than its work set the length of a run of our own format. */
+static gboolean
+is_open_ended (CprofCatalog *catalog)
+{
+  const char *ending = cprof_catalog_find_property (catalog, CPROF_KEY_ENDING);
+
+  if (cprof_catalog_info (catalog)->state != CPROF_STATE_COMPLETE
+      || cprof_catalog_find_property (catalog, CPROF_PROPERTY_RANGE) != NULL)
+    return TRUE;
+  if (ending != NULL)
+    return !g_str_equal (ending, CPROF_ENDING_EXIT);
+  /* The first release wrote no ending, and no arguments of a process that it attached to. */
+  return cprof_catalog_find_property (catalog, "record.cwd") != NULL
+         && cprof_catalog_find_property (catalog, "record.argv") == NULL;
+}
+
+CprofDiffEvening
+cprof_diff_choose_evening (const CprofDiff *diff, const CprofDiffOptions *options)
+{
+  const GPtrArray *sides[] = { diff->before, diff->after };
+  CprofDiffEvening evening = CPROF_DIFF_BY_NOTHING;
+
+  if (options->lengths == CPROF_DIFF_AS_MEASURED)
+    return CPROF_DIFF_BY_NOTHING;
+  if (options->lengths == CPROF_DIFF_EVENED_OUT || cprof_filter_has_range (options->filter))
+    return CPROF_DIFF_BY_CALLS_OR_SAMPLES;
+  for (size_t side = 0; side < G_N_ELEMENTS (sides); side++)
+    for (guint i = 0; i < sides[side]->len; i++)
+      {
+        CprofCatalog *catalog = ((CprofSummary *) sides[side]->pdata[i])->catalog;
+
+        /* An import does not say how it ended. Calls are good evidence of the work done, but
+         * samples are not: they would hide a slowdown of everything. */
+        if (g_strcmp0 (cprof_catalog_info (catalog)->format, "cprof") != 0)
+          evening = CPROF_DIFF_BY_CALLS;
+        else if (is_open_ended (catalog))
+          return CPROF_DIFF_BY_CALLS_OR_SAMPLES;
+      }
+  return evening;
+}
 
 /* Sets the scales in proportion to @lengths, or to 1 with none. Returns whether they differ. */
 static gboolean
@@ -68,8 +111,10 @@ find_unit_of_work (const CprofDiffGrid *grid, const double **unit_calls)
 }
 
 char *
-cprof_diff_grid_scale_sections (CprofDiffGrid *grid, gboolean same_work, gboolean *counts_work)
+cprof_diff_grid_scale_sections (CprofDiffGrid *grid, CprofDiffEvening evening,
+                                gboolean *counts_work)
 {
+  gboolean same_work = evening == CPROF_DIFF_BY_NOTHING;
   const double *calls = NULL;
   const CprofDiffRow *unit = same_work ? NULL : find_unit_of_work (grid, &calls);
   gboolean differ = set_scales (grid, calls);
@@ -77,7 +122,7 @@ cprof_diff_grid_scale_sections (CprofDiffGrid *grid, gboolean same_work, gboolea
 
   *counts_work = unit != NULL;
   if (same_work)
-    return g_strdup ("Every run is taken to do the same work.");
+    return g_strdup (AS_MEASURED);
   if (unit == NULL)
     return g_strdup ("No section repeats, so every run is taken to do the same work.");
   if (!differ)
@@ -148,7 +193,7 @@ has_periods (const CprofDiffGrid *grid)
 }
 
 char *
-cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,
+cprof_diff_grid_scale_samples (CprofDiffGrid *grid, CprofDiffEvening evening,
                                const CprofDiffGrid *sections)
 {
   g_autofree double *lengths = g_new0 (double, grid->n_runs);
@@ -159,8 +204,6 @@ cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,
   g_autofree char *scale = NULL;
 
   set_scales (grid, NULL);
-  if (same_work)
-    return g_strdup_printf ("%s Every run is taken to do the same work.", rates);
   if (sections != NULL && is_weighed)
     {
       for (size_t run = 0; run < grid->n_runs; run++)
@@ -170,8 +213,12 @@ cprof_diff_grid_scale_samples (CprofDiffGrid *grid, gboolean same_work,
                                   : "%s Every run does the same work, going by the sections.",
                               rates);
     }
+  if (evening != CPROF_DIFF_BY_CALLS_OR_SAMPLES)
+    return is_weighed ? g_strdup (AS_MEASURED) : g_strdup_printf ("%s " AS_MEASURED, rates);
   if (!estimate_lengths (grid, lengths))
-    return g_strdup_printf ("%s The runs seem to be of one length.", rates);
+    return g_strdup_printf ("%s The busy functions did not all grow or shrink together, so the "
+                            "runs are compared as measured.",
+                            rates);
 
   set_scales (grid, lengths);
   scale = format_scale (grid);

@@ -1,4 +1,7 @@
-/* The tables of a comparison: of its sections, and of an event's functions. */
+/* The tables of a comparison: of the whole run, of its sections, and of an event's places and
+ * functions. */
+#include "analysis/tables/changes.h"
+
 #include "analysis/tables/cells.h"
 #include "events/site-cache.h"
 
@@ -18,6 +21,49 @@ static const CprofSite *
 site_of (const CprofDiffRow *row)
 {
   return cprof_catalog_site (row->catalog, row->site);
+}
+
+static CprofCell
+make_weight (const CprofDiffRow *row, double value)
+{
+  CprofCell cell = cprof_cell_real (value);
+
+  cell.unit = row->unit;
+  return cell;
+}
+
+char *
+cprof_diff_row_format (const CprofDiffRow *row, double weight)
+{
+  CprofCell cell = make_weight (row, weight);
+
+  return cprof_cell_format (&cell, &(CprofTableColumn){ .type = CPROF_COLUMN_WEIGHT });
+}
+
+static CprofCell
+get_weight (const CprofTable *table, const void *field)
+{
+  return make_weight (row_of (table, field), *(const double *) field);
+}
+
+static CprofCell
+get_delta (const CprofTable *table, const void *data)
+{
+  const CprofDiffRow *row = data;
+
+  return make_weight (row, row->delta);
+}
+
+/* Beside a verdict, the noise is of the figure that the verdict rests on. People read it against
+ * the first change in the row, so it is left out where it would seem to contradict that. */
+static CprofCell
+get_noise (const CprofTable *table, const void *first_change)
+{
+  const CprofDiffRow *row = row_of (table, first_change);
+  gboolean misleads =
+      row->verdict != CPROF_DIFF_SAME && !(fabs (*(const double *) first_change) > row->noise);
+
+  return cprof_cell_real (row->presence == CPROF_DIFF_IN_BOTH && !misleads ? row->noise : NAN);
 }
 
 /* People see nothing for a side that the row is not on, where programs get 0. */
@@ -89,6 +135,15 @@ get_file (const CprofTable *table, const void *row)
 }
 
 static CprofCell
+get_location (const CprofTable *table, const void *row)
+{
+  CprofCell cell = get_file (table, row);
+
+  cell.whole = site_of (row)->line;
+  return cell;
+}
+
+static CprofCell
 get_line (const CprofTable *table, const void *row)
 {
   return cprof_cell_whole ((int64_t) site_of (row)->line ?: CPROF_UNKNOWN);
@@ -123,9 +178,12 @@ get_verdict_word (const CprofTable *table, const void *data)
 {
   static const char *const verdicts[] = { "", N_ ("Slower"), N_ ("Faster"), N_ ("Slower?"),
                                           N_ ("Faster?") };
+  static const char *const sizes[] = { "", N_ ("Larger"), N_ ("Smaller"), N_ ("Larger?"),
+                                       N_ ("Smaller?") };
   static const char *const presences[] = { NULL, N_ ("New"), N_ ("Vanished") };
   const CprofDiffRow *row = data;
-  const char *word = presences[row->presence] ?: verdicts[row->verdict];
+  const char *word = presences[row->presence]
+                         ?: (g_str_equal (row->unit, "bytes") ? sizes : verdicts)[row->verdict];
 
   return (CprofCell){ TRUE, .number = *word != '\0' ? row->delta : 0, .text = word };
 }
@@ -138,6 +196,16 @@ get_verdict_word (const CprofTable *table, const void *data)
       { "basis", NULL, CPROF_COLUMN_TEXT, 0, get_basis },                                          \
   {                                                                                                \
     "noise", NULL, CPROF_COLUMN_NOISE, offsetof (CprofDiffRow, noise)                              \
+  }
+
+#define WEIGHT_COLUMNS                                                                             \
+  { "before.total", NULL, CPROF_COLUMN_WEIGHT, BEFORE (TOTAL) },                                   \
+      { "before.self", NULL, CPROF_COLUMN_WEIGHT, BEFORE (SELF) },                                 \
+      { "after.total", NULL, CPROF_COLUMN_WEIGHT, AFTER (TOTAL) },                                 \
+      { "after.self", NULL, CPROF_COLUMN_WEIGHT, AFTER (SELF) },                                   \
+      { "change.total", NULL, CPROF_COLUMN_CHANGE, CHANGE (TOTAL) },                               \
+  {                                                                                                \
+    "change.self", NULL, CPROF_COLUMN_CHANGE, CHANGE (SELF)                                        \
   }
 
 static const CprofTableColumn section_columns[] = {
@@ -153,8 +221,7 @@ static const CprofTableColumn section_columns[] = {
   { NULL, N_ ("Δ Calls"), CPROF_COLUMN_CHANGE, CHANGE (CALLS), get_of_both, CPROF_COLUMN_MINOR },
   { NULL, N_ ("Δ Median"), CPROF_COLUMN_CHANGE, CHANGE (P50), get_of_both, CPROF_COLUMN_MINOR },
   { NULL, N_ ("Δ 99th"), CPROF_COLUMN_CHANGE, CHANGE (P99), get_of_both, CPROF_COLUMN_MINOR },
-  { NULL, "Noise", CPROF_COLUMN_NOISE, offsetof (CprofDiffRow, noise), get_of_both,
-    .omit = CPROF_IN_VIEWER },
+  { NULL, "Noise", CPROF_COLUMN_NOISE, CHANGE (TOTAL), get_noise, .omit = CPROF_IN_VIEWER },
   { NULL, N_ ("Verdict"), CPROF_COLUMN_WORD, 0, get_verdict_word },
   { "subsystem", NULL, CPROF_COLUMN_TEXT, offsetof (CprofDiffRow, subsystem) },
   { "name", N_ ("Section"), CPROF_COLUMN_NAME, 0, get_name },
@@ -191,18 +258,44 @@ static const CprofTableColumn function_columns[] = {
     CPROF_COLUMN_MINOR },
   { NULL, N_ ("Total After"), CPROF_COLUMN_WEIGHT, AFTER (TOTAL), get_after, CPROF_COLUMN_MINOR },
   { NULL, N_ ("Δ Total"), CPROF_COLUMN_CHANGE, CHANGE (TOTAL), get_of_both },
-  { NULL, "Noise", CPROF_COLUMN_NOISE, offsetof (CprofDiffRow, noise), get_of_both,
-    .omit = CPROF_IN_VIEWER },
+  { NULL, "Noise", CPROF_COLUMN_NOISE, CHANGE (SELF), get_noise, .omit = CPROF_IN_VIEWER },
   { NULL, N_ ("Verdict"), CPROF_COLUMN_WORD, 0, get_verdict_word },
   { "module", NULL, CPROF_COLUMN_PATH, 0, get_module },
   { "name", N_ ("Function"), CPROF_COLUMN_NAME, 0, get_name },
   JUDGEMENT_COLUMNS,
-  { "before.total", NULL, CPROF_COLUMN_WEIGHT, BEFORE (TOTAL) },
-  { "before.self", NULL, CPROF_COLUMN_WEIGHT, BEFORE (SELF) },
-  { "after.total", NULL, CPROF_COLUMN_WEIGHT, AFTER (TOTAL) },
-  { "after.self", NULL, CPROF_COLUMN_WEIGHT, AFTER (SELF) },
-  { "change.total", NULL, CPROF_COLUMN_CHANGE, CHANGE (TOTAL) },
-  { "change.self", NULL, CPROF_COLUMN_CHANGE, CHANGE (SELF) },
+  WEIGHT_COLUMNS,
+  { NULL },
+};
+
+static const CprofTableColumn place_columns[] = {
+  { NULL, N_ ("Before"), CPROF_COLUMN_WEIGHT, BEFORE (SELF), get_before },
+  { NULL, N_ ("After"), CPROF_COLUMN_WEIGHT, AFTER (SELF), get_after },
+  { NULL, N_ ("Growth"), CPROF_COLUMN_GROWTH, 0, get_delta, CPROF_COLUMN_MINOR },
+  { NULL, N_ ("Change"), CPROF_COLUMN_CHANGE, CHANGE (SELF), get_of_both },
+  { NULL, N_ ("Total Before"), CPROF_COLUMN_WEIGHT, BEFORE (TOTAL), get_before, CPROF_COLUMN_MINOR,
+    CPROF_IN_TEXT },
+  { NULL, N_ ("Total After"), CPROF_COLUMN_WEIGHT, AFTER (TOTAL), get_after, CPROF_COLUMN_MINOR,
+    CPROF_IN_TEXT },
+  { NULL, N_ ("Δ Total"), CPROF_COLUMN_CHANGE, CHANGE (TOTAL), get_of_both, CPROF_COLUMN_MINOR },
+  { NULL, "Noise", CPROF_COLUMN_NOISE, CHANGE (SELF), get_noise, .omit = CPROF_IN_VIEWER },
+  { NULL, N_ ("Verdict"), CPROF_COLUMN_WORD, 0, get_verdict_word },
+  { "module", NULL, CPROF_COLUMN_PATH, 0, get_module },
+  { "name", N_ ("Function"), CPROF_COLUMN_NAME, 0, get_name },
+  { NULL, N_ ("Source"), CPROF_COLUMN_PATH, 0, get_location },
+  JUDGEMENT_COLUMNS,
+  WEIGHT_COLUMNS,
+  { NULL },
+};
+
+static const CprofTableColumn whole_columns[] = {
+  { "name", "Figure", CPROF_COLUMN_TEXT, offsetof (CprofDiffRow, name) },
+  { "unit", NULL, CPROF_COLUMN_TEXT, offsetof (CprofDiffRow, unit) },
+  { "before", "Before", CPROF_COLUMN_WEIGHT, BEFORE (TOTAL), get_weight },
+  { "after", "After", CPROF_COLUMN_WEIGHT, AFTER (TOTAL), get_weight },
+  { "change", "Change", CPROF_COLUMN_CHANGE, CHANGE (TOTAL) },
+  { "noise", "Noise", CPROF_COLUMN_NOISE, CHANGE (TOTAL), get_noise },
+  { NULL, "Verdict", CPROF_COLUMN_WORD, 0, get_verdict_word },
+  { "verdict", NULL, CPROF_COLUMN_TEXT, 0, get_verdict },
   { NULL },
 };
 
@@ -212,16 +305,27 @@ fill (CprofTable *table)
   const CprofDiffTable *changes =
       &g_array_index (table->scope.diff->tables, CprofDiffTable, table->scope.event);
 
-  table->rows = g_array_ref (changes->rows);
+  table->rows = g_array_ref (table->klass == &cprof_function_changes_table ? changes->functions
+                                                                           : changes->rows);
   table->unit = changes->unit;
 }
+
+static void
+fill_whole (CprofTable *table)
+{
+  table->rows = g_array_ref (table->scope.diff->whole);
+}
+
+const CprofTableClass cprof_whole_changes_table = { "whole", "Whole run", whole_columns,
+                                                    fill_whole };
+const CprofTableClass cprof_function_changes_table = { "functions", "Functions", function_columns,
+                                                       fill };
 
 const CprofTableClass *
 cprof_changes_table (const CprofDiff *diff, guint index)
 {
   static const CprofTableClass sections = { "sections", N_ ("Sections"), section_columns, fill };
-  static const CprofTableClass functions = { "functions", N_ ("Functions"), function_columns,
-                                             fill };
+  static const CprofTableClass places = { "places", N_ ("Places"), place_columns, fill };
 
-  return g_array_index (diff->tables, CprofDiffTable, index).event == NULL ? &sections : &functions;
+  return g_array_index (diff->tables, CprofDiffTable, index).event == NULL ? &sections : &places;
 }

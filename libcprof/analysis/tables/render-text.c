@@ -337,6 +337,14 @@ write_code_span (const char *text, CprofOutput *output)
   cprof_output_printf (output, "%s %s %s", fence->str, code->str, fence->str);
 }
 
+void
+cprof_markdown_write_name (const char *name, CprofOutput *output)
+{
+  g_autofree char *text = cprof_text_printable (name);
+
+  write_code_span (text, output);
+}
+
 static void
 write_markdown_row (const CprofTable *table, guint row, const GArray *slots, CprofOutput *output)
 {

@@ -23,5 +23,7 @@ void cprof_text_page_title (const CprofTextPage *page, const char *title);
 void cprof_table_write_text (const CprofTable *table, const CprofTextPage *page);
 /* The same columns, with no nested tables. */
 void cprof_table_write_markdown (const CprofTable *table, guint limit, CprofOutput *output);
+/* Writes a user's text as a code span, in which it stays text. */
+void cprof_markdown_write_name (const char *name, CprofOutput *output);
 /* Writes every row, as an array. */
 void cprof_table_write_json (const CprofTable *table, const char *key, CprofJson *json);

@@ -6,20 +6,13 @@
 
 #include <inttypes.h>
 
-static gboolean
-drops_samples (const CprofFilter *filter)
-{
-  return filter != NULL && filter->transforms != NULL
-         && (cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_IN_SECTION)
-             || cprof_transforms_have (filter->transforms, CPROF_TRANSFORM_FOCUS));
-}
-
 CprofTableScope
 cprof_table_scope (CprofSummary *summary, const CprofFilter *filter)
 {
   gboolean has_range = cprof_filter_has_range (filter)
                        || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_RANGE);
-  gboolean is_part = has_range || cprof_filter_chooses_threads (filter) || drops_samples (filter)
+  gboolean is_part = has_range || cprof_filter_chooses_threads (filter)
+                     || cprof_filter_drops_samples (filter)
                      || cprof_catalog_find_property (summary->catalog, CPROF_PROPERTY_THREADS);
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
 
