@@ -6,6 +6,17 @@
 
 static const char *const thread_prefixes[] = { "pthread_", "sem_", "mtx_", "cnd_", "thrd_" };
 
+/* glibc's functions that end by jumping to another, which leaves only that one on the stack. */
+static const struct
+{
+  const char *inner;
+  const char *called;
+} tail_calls[] = {
+  { "new_sem_wait_slow", "sem_wait" },
+  { "new_sem_wait_slow64", "sem_wait" },
+  { "pthread_clockjoin_ex", "pthread_join" },
+};
+
 /* glibc's symbols often have a function's internal name. */
 static const char *
 public_name (CprofCatalog *catalog, uint32_t site)
@@ -16,6 +27,9 @@ public_name (CprofCatalog *catalog, uint32_t site)
     return name;
   name += g_str_has_prefix (name, "__GI_") ? strlen ("__GI_") : 0;
   name += strspn (name, "_");
+  for (size_t i = 0; i < G_N_ELEMENTS (tail_calls); i++)
+    if (g_str_equal (name, tail_calls[i].inner))
+      return tail_calls[i].called;
   return name + (g_str_has_prefix (name, "libc_") ? strlen ("libc_") : 0);
 }
 
@@ -26,6 +40,16 @@ is_thread_function (const char *name)
     if (g_str_has_prefix (name, thread_prefixes[i]))
       return TRUE;
   return FALSE;
+}
+
+/* The preloaded library's helpers are not what the program called. */
+static gboolean
+is_part_of_a_hook (CprofCatalog *catalog, uint32_t site)
+{
+  const CprofSite *frame = cprof_catalog_site (catalog, site);
+
+  return frame->module != NULL && g_str_has_prefix (cprof_path_base (frame->module), "libcprof-")
+         && !is_thread_function (frame->name);
 }
 
 /* A static program has the C library in it, which only its lack of lines gives away. Returns the
@@ -61,7 +85,7 @@ cprof_wait_words (CprofCatalog *catalog, uint32_t stack, uint32_t call)
 {
   CprofWaitWords words = { CPROF_NONE,
                            call != CPROF_NONE ? cprof_catalog_site (catalog, call)->name : NULL };
-  uint32_t place = find_place (catalog, stack);
+  uint32_t place = find_place (catalog, stack), caller = CPROF_NONE;
   const char *thread_function = NULL, *innermost = NULL;
 
   for (; stack != place; stack = cprof_catalog_stack (catalog, stack)->parent)
@@ -73,13 +97,20 @@ cprof_wait_words (CprofCatalog *catalog, uint32_t stack, uint32_t call)
         continue;
       if (words.site == CPROF_NONE)
         words.site = site;
-      if (flags & CPROF_SITE_UNNAMED)
+      if ((flags & CPROF_SITE_UNNAMED) || is_part_of_a_hook (catalog, site))
         continue;
       words.via = public_name (catalog, site);
       innermost = innermost ?: words.via;
       if (is_thread_function (words.via))
-        thread_function = words.via;
+        {
+          thread_function = words.via;
+          caller = cprof_catalog_stack (catalog, stack)->parent;
+        }
     }
+  /* A library's own thread has no place, and the inside of the C library would not tell whose it
+   * is. */
+  if (place == CPROF_NONE && caller != CPROF_NONE)
+    words.site = cprof_catalog_stack (catalog, caller)->site;
   if (place != CPROF_NONE)
     words.site = cprof_catalog_stack (catalog, place)->site;
   else

@@ -47,6 +47,47 @@ add_call (CprofWaitTally *self, const CprofEvent *event)
     g_hash_table_add (self->calls, calls = g_memdup2 (&key, sizeof key));
   calls->n_waits++;
   calls->length_ns += (double) event->length_ns;
+}
+
+/* Whether @later shows that the call of @wait had returned. A signal handler has that call beneath
+ * it, and an estimate may have the stack of an earlier wait. */
+static gboolean
+has_returned (CprofCatalog *catalog, const CprofEvent *wait, const CprofEvent *later)
+{
+  uint32_t place = cprof_wait_words (catalog, wait->stack, CPROF_NONE).site;
+
+  if (later->stack == CPROF_NONE || (later->flags & CPROF_BLOCKED_ESTIMATED))
+    return FALSE;
+  for (uint32_t stack = later->stack; stack != CPROF_NONE;
+       stack = cprof_catalog_stack (catalog, stack)->parent)
+    {
+      uint32_t site = cprof_catalog_stack (catalog, stack)->site;
+
+      if (site == place || (cprof_catalog_site (catalog, site)->flags & CPROF_SITE_TRUNCATED))
+        return FALSE;
+    }
+  return TRUE;
+}
+
+/* Signals cut a deadlocked thread's wait into several, which are joined here. A thread that seems
+ * to wait for itself may use the mutex as a gate that another opens, and then it goes on. */
+static void
+track_deadlocks (CprofWaitTally *self, CprofCatalog *catalog, const CprofEvent *event)
+{
+  for (guint i = 0; self->deadlocked != NULL && i < self->deadlocked->len; i++)
+    {
+      CprofEvent *wait = &g_array_index (self->deadlocked, CprofDeadlocked, i).wait;
+
+      if (wait->thread != event->thread || wait->time_ns > event->time_ns)
+        continue;
+      if (wait->id == event->id && wait->other_thread == event->other_thread)
+        {
+          wait->length_ns = cprof_event_end_ns (event) - wait->time_ns;
+          return;
+        }
+      if (wait->other_thread == wait->thread && has_returned (catalog, wait, event))
+        g_array_remove_index_fast (self->deadlocked, i--);
+    }
 
   if (!(event->flags & CPROF_BLOCKED_DEADLOCK) || event->other_thread == CPROF_NONE)
     return;
@@ -61,7 +102,10 @@ void
 cprof_wait_tally_add (CprofWaitTally *self, CprofCatalog *catalog, const CprofEvent *event)
 {
   if (event->kind == CPROF_EVENT_BLOCKED_CALL)
-    add_call (self, event);
+    {
+      add_call (self, event);
+      track_deadlocks (self, catalog, event);
+    }
   else if (!cprof_catalog_event_is (catalog, event->event, CPROF_SAMPLED_PREEMPTION))
     {
       if (self->n_samples == NULL)

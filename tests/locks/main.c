@@ -30,6 +30,7 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   add_hook_tests ();
   add_path_tests ();
+  add_wait_tests ();
   add_recorded_path_tests ();
   return g_test_run ();
 }

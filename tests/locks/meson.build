@@ -17,6 +17,7 @@ test(
     'test-hooks.c',
     'test-path.c',
     'test-recorded-path.c',
+    'test-waits.c',
     dependencies: [test_support_dep, cprof_trace_dep, private_dep],
   ),
   depends: [cprof_exe, preload_library, lock_program] + lock_libraries,

@@ -14,3 +14,4 @@ JsonObject *report_path (const char *path);
 void add_hook_tests (void);
 void add_path_tests (void);
 void add_recorded_path_tests (void);
+void add_wait_tests (void);

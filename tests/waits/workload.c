@@ -1,8 +1,9 @@
 /* Threads that wait in known places.
  *
- *   stuck MS    blocks a thread in each way, and ends MS after they all are; 0 waits for input's
- * end hidden MS   the same, in a process that may not be inspected mix MS      waits from 100 µs to
- * a third of MS, then prints each place's nanoseconds idle N MS   N threads that never wake
+ *   stuck MS    blocks a thread in each way, and ends MS later; or, for 0, when its input does
+ *   hidden MS   the same, in a process that may not be inspected
+ *   mix MS      waits from 100 µs to a third of MS, then prints each place's nanoseconds
+ *   idle N MS   N threads that never wake
  */
 #include <dirent.h>
 #include <fcntl.h>
