@@ -27,7 +27,7 @@ typedef struct
   CprofMatch *match; /* or NULL */
   GArray *columns;   /* of CprofListColumn */
   CprofTable *table;
-} CprofListing;
+} CprofListContent;
 
 struct _CprofTableList
 {
@@ -36,10 +36,10 @@ struct _CprofTableList
   const CprofTableListHooks *hooks;
   gpointer owner;
   CprofJob job;
-  CprofListing wanted; /* with no columns and no table */
-  CprofListing *shown; /* or NULL */
-  gboolean is_quiet;   /* the selection or the order is changing, but not by the user */
-  gboolean is_stale;   /* the search changed while it was out of sight */
+  CprofListContent wanted; /* with no columns and no table */
+  CprofListContent *shown; /* or NULL */
+  gboolean is_quiet;       /* the selection or the order is changing, but not by the user */
+  gboolean is_stale;       /* the search changed while it was out of sight */
   /* For each column that gave way to a narrow window, the width at which it comes back. */
   GArray *needed_px;
   guint fit_idle;

@@ -12,14 +12,14 @@
 G_DEFINE_FINAL_TYPE (CprofTableList, cprof_table_list, ADW_TYPE_BIN)
 
 static void
-clear_search (CprofListing *listing)
+clear_search (CprofListContent *listing)
 {
   g_clear_pointer (&listing->search, g_regex_unref);
   g_clear_pointer (&listing->match, cprof_match_unref);
 }
 
 static void
-clear_source (CprofListing *listing)
+clear_source (CprofListContent *listing)
 {
   cprof_table_scope_clear (&listing->scope);
   g_clear_pointer (&listing->rows, g_array_unref);
@@ -29,7 +29,7 @@ clear_source (CprofListing *listing)
 static void
 free_listing (gpointer data)
 {
-  CprofListing *listing = data;
+  CprofListContent *listing = data;
 
   g_clear_pointer (&listing->table, cprof_table_free);
   g_clear_pointer (&listing->columns, g_array_unref);
@@ -41,7 +41,7 @@ free_listing (gpointer data)
 static gboolean
 is_found (const CprofTable *table, guint row, gpointer data)
 {
-  const CprofListing *listing = data;
+  const CprofListContent *listing = data;
 
   for (guint i = 0; i < listing->columns->len; i++)
     {
@@ -62,7 +62,7 @@ is_found (const CprofTable *table, guint row, gpointer data)
 static void
 make_table (gpointer data, const CprofProgress *progress)
 {
-  CprofListing *listing = data;
+  CprofListContent *listing = data;
   CprofTable *table = listing->table =
       listing->rows != NULL
           ? cprof_table_new_with_rows (listing->klass, &listing->scope, listing->rows)
@@ -126,9 +126,9 @@ follow_selection (CprofTableList *self, const CprofTable *table)
 
 /* Takes @listing, which may be NULL. */
 static void
-show_listing (CprofTableList *self, CprofListing *listing)
+show_listing (CprofTableList *self, CprofListContent *listing)
 {
-  CprofListing *old = self->shown;
+  CprofListContent *old = self->shown;
   guint n_rows = listing != NULL ? cprof_table_n_rows (listing->table) : 0;
   guint selected = follow_selection (self, listing != NULL ? listing->table : NULL);
 
@@ -150,14 +150,14 @@ show_listing (CprofTableList *self, CprofListing *listing)
 static void
 on_table_made (gpointer listing, gpointer self)
 {
-  show_listing (self, g_memdup2 (listing, sizeof (CprofListing)));
-  *(CprofListing *) listing = (CprofListing){ 0 };
+  show_listing (self, g_memdup2 (listing, sizeof (CprofListContent)));
+  *(CprofListContent *) listing = (CprofListContent){ 0 };
 }
 
 static void
 request_table (CprofTableList *self, gboolean is_growing)
 {
-  CprofListing *request;
+  CprofListContent *request;
 
   self->is_stale = FALSE;
   if (self->wanted.scope.summary == NULL && self->wanted.scope.diff == NULL)
@@ -291,7 +291,7 @@ cprof_table_list_set_class (CprofTableList *self, const CprofTableClass *klass,
     }
   self->is_quiet = FALSE;
   self->wanted =
-      (CprofListing){ klass, .search = self->wanted.search, .match = self->wanted.match };
+      (CprofListContent){ klass, .search = self->wanted.search, .match = self->wanted.match };
   g_array_set_size (self->needed_px, 0);
   for (guint i = 0; columns[i] != NULL; i++)
     add_column (self, columns[i], i);
