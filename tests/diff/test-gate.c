@@ -230,6 +230,29 @@ test_record_says_how_it_ended (void)
     }
 }
 
+static void
+test_new_leak_fails (void)
+{
+  static const char source[] =
+      "#include <stdlib.h>\n"
+      "void *volatile kept;\n"
+      "__attribute__ ((noinline)) void remember (int leaks) { kept = malloc (1 << 20); if (!leaks) "
+      "free (kept); kept = 0; }\n"
+      "int main (int argc, char **argv) { for (int i = 0; i < 200; i++) remember (argc > 1); }\n";
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (!cprof_test_needs ("cc"))
+    return;
+  cprof_test_write ("leak.c", source, -1);
+  cprof_test_shell ("cc -g leak.c -o leak && '%s' record --heap -o a -- ./leak && '%s' record "
+                    "--heap -o b -- ./leak yes",
+                    cprof_test_built ("cli/cprof"), cprof_test_built ("cli/cprof"));
+  run = cprof_test_cprof ("diff", "a", "b", "--fail-above=10%");
+  cprof_assert_contains (run->err, "heap-leaked: ");
+  cprof_assert_contains (run->err, "remember: ");
+  g_assert_cmpint (run->status, ==, 3);
+}
+
 void
 cprof_add_gate_tests (void)
 {
@@ -237,5 +260,6 @@ cprof_add_gate_tests (void)
   g_test_add_func ("/diff/gate/names-a-section-and-not-its-parents", test_section_is_named_once);
   g_test_add_func ("/diff/gate/opens-with-the-whole", test_opens_with_the_whole);
   g_test_add_func ("/diff/gate/markdown-keeps-names-as-text", test_markdown);
+  g_test_add_func ("/diff/gate/a-new-leak-fails", test_new_leak_fails);
   g_test_add_func ("/diff/gate/record-says-how-it-ended", test_record_says_how_it_ended);
 }

@@ -1,5 +1,7 @@
 /* Puts a comparison together: which tables it has, in what order, and what it says of itself. */
 #include "analysis/diff/grid.h"
+#include "analysis/heap/heap.h"
+#include "events/heap-events.h"
 #include "events/site-cache.h"
 #include "util/order.h"
 
@@ -49,7 +51,7 @@ clear_grid (gpointer data)
 }
 
 /* Points @run at the grid's event. Returns FALSE if it has no samples of it, unless it recorded
- * waits and had none: that is a result. */
+ * waits or the heap: to have no wait or no leak is a result. */
 static gboolean
 find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
 {
@@ -69,8 +71,11 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
       /* A folded line stands for as many samples as its weight, if that is a count at all. */
       if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
         run->grain = stats->weight == floor (stats->weight);
+      else if ((event->flags & CPROF_SAMPLED_HEAP) && run->summary->heap != NULL
+               && run->summary->heap->interval_bytes == 0)
+        run->grain = 0;
       else
-        run->grain = stats->weight / (double) stats->n_samples;
+        run->grain = stats->weight / (double) MAX (stats->n_samples, 1);
       return TRUE;
     }
   return FALSE;
@@ -137,7 +142,7 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
   size_t n_having[2] = { 0, 0 };
   size_t n_found = 0;
 
-  grid.may_be_empty = event != NULL && (event->flags & CPROF_SAMPLED_WAITS);
+  grid.may_be_empty = event != NULL && (event->flags & (CPROF_SAMPLED_WAITS | CPROF_SAMPLED_HEAP));
   for (size_t run = 0; run < grid.n_runs; run++)
     {
       CprofDiffRun *each = &grid.runs[run];
@@ -152,8 +157,8 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
       if (grid.may_be_empty)
         lend_grain (&grid);
       cprof_diff_grid_gather (&grid, self->strings);
-      /* Two runs of one program may wait in quite different places, so waits need no row in common
-       * if another table has one. */
+      /* Two runs of one program may wait in quite different places, and a leak may be new. So those
+       * need no row in common if another table has one. */
       if (shares_a_row (&grid) || (grid.may_be_empty && grids->len > 0))
         {
           g_array_append_val (grids, grid);
@@ -351,6 +356,19 @@ add_table (Diff *self, CprofDiffGrid *grid, double alpha, const CprofDiffOptions
   grid->table.rows = NULL;
 }
 
+/* A leak that doubles everywhere is no sign of a longer run, and a peak does not grow with length.
+ */
+static char *
+scale_event (CprofDiffGrid *grid, CprofDiffEvening evening, const CprofDiffGrid *work)
+{
+  CprofHeapMeasure measure;
+
+  if (cprof_heap_event_parse (grid->table.event, &measure, NULL))
+    return cprof_diff_grid_scale_samples (grid, CPROF_DIFF_BY_NOTHING,
+                                          measure == CPROF_HEAP_PEAK ? NULL : work);
+  return cprof_diff_grid_scale_samples (grid, evening, work);
+}
+
 static void
 add_tables (Diff *self, GArray *grids, const CprofDiffOptions *options)
 {
@@ -365,7 +383,7 @@ add_tables (Diff *self, GArray *grids, const CprofDiffOptions *options)
       grid->table.method =
           keep (self, grid->table.event == NULL
                           ? cprof_diff_grid_scale_sections (grid, evening, &counts_work)
-                          : cprof_diff_grid_scale_samples (grid, evening, work));
+                          : scale_event (grid, evening, work));
       if (counts_work)
         work = grid;
       add_table (self, grid, TABLES_ALPHA / grids->len, options);
