@@ -59,6 +59,10 @@
       <default>false</default>
       <summary>Whether to record contended locks and wake-ups</summary>
     </key>
+    <key name="record-heap" type="b">
+      <default>false</default>
+      <summary>Whether to sample allocations</summary>
+    </key>
     <key name="record-no-waits" type="b">
       <default>false</default>
       <summary>Whether to leave out time off the CPU</summary>

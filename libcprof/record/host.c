@@ -59,7 +59,9 @@ cprof_shield_lower (const CprofShield *shield)
 void *
 cprof_host_map (size_t size)
 {
-  void *pages = mmap (NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  /* A heap profile would take what mmap() returns for the program's own memory. */
+  void *pages = (void *) syscall (SYS_mmap, NULL, size, (long) (PROT_READ | PROT_WRITE),
+                                  (long) (MAP_PRIVATE | MAP_ANONYMOUS), -1L, 0L);
 
   return pages != MAP_FAILED ? pages : NULL;
 }

@@ -36,6 +36,8 @@ cprof_text_count (uint64_t count)
 char *
 cprof_text_weight (double weight, const char *unit)
 {
+  if (g_str_equal (unit, CPROF_UNIT_BYTES))
+    return cprof_text_bytes (weight);
   return g_str_equal (unit, CPROF_UNIT_NS) ? cprof_text_duration (weight)
                                            : cprof_text_number (weight);
 }

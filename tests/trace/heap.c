@@ -347,6 +347,39 @@ test_chart_matches_brute_force (void)
     }
 }
 
+static void
+test_pprof_has_heap_types (void)
+{
+  g_autoptr (GRand) rand = g_rand_new_with_seed (3);
+  const Choice choice = { CPROF_FILTER_ALL };
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *expected = NULL;
+  guint64 calls = 0, bytes = 0, n_kept = 0;
+  g_auto (Run) run;
+
+  run_init (&run);
+  if (!cprof_test_needs ("go"))
+    return;
+  trace = play (&run, rand);
+  g_assert_true (cprof_native_save (trace, NULL, cprof_test_scratch ("in"), NULL, NULL));
+  for (const Block *block = run.blocks; block < run.blocks + run.n_blocks; block++)
+    if (is_chosen (&choice, block))
+      {
+        calls++;
+        bytes += block->bytes;
+        n_kept += block->end_ns == INT64_MAX;
+      }
+  expected = g_strdup_printf ("alloc_objects/count alloc_space/bytes inuse_objects/count "
+                              "inuse_space/bytes[dflt]\n%" G_GUINT64_FORMAT " %" G_GUINT64_FORMAT
+                              " %" G_GUINT64_FORMAT " %.0f\n",
+                              calls, bytes, n_kept, live_bytes (&run, &choice, N_PLACES, N_STEPS));
+  g_assert_cmpstr (cprof_test_shell ("'%s' export --event heap-leaked -o a.pb.gz in && go tool "
+                                     "pprof -raw a.pb.gz | awk '/^alloc_/; $4 ~ /^[0-9]+:$/ { a += "
+                                     "$1; b += $2; c += $3; d += $4 } END { print a, b, c, d }'",
+                                     cprof_test_built ("cli/cprof")),
+                   ==, expected);
+}
+
 /* The places run from one that gets a sample or two to one whose blocks nearly all get one. Each
  * keeps every other block. */
 static void
@@ -483,6 +516,7 @@ cprof_test_add_heap (void)
 {
   g_test_add_func ("/trace/heap/matches-brute-force", test_matches_brute_force);
   g_test_add_func ("/trace/heap/chart-matches-brute-force", test_chart_matches_brute_force);
+  g_test_add_func ("/trace/heap/pprof-has-heap-types", test_pprof_has_heap_types);
   g_test_add_func ("/trace/heap/margin-holds-the-truth", test_margin_holds_the_truth);
   g_test_add_func ("/trace/heap/lost-free-is-no-silent-leak", test_lost_free_is_no_silent_leak);
 }

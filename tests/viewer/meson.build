@@ -77,6 +77,7 @@ test(
     'window-compare.c',
     'window-desktop.c',
     'window-explore.c',
+    'window-heap.c',
     'window-main.c',
     'window-open.c',
     'window-process.c',

@@ -37,6 +37,7 @@ main (int argc, char **argv)
   cprof_add_chart_tests ();
   cprof_add_explore_tests ();
   cprof_add_source_tests ();
+  cprof_add_heap_tests ();
   cprof_add_record_tests ();
   cprof_add_save_tests ();
   cprof_add_compare_tests ();

@@ -8,6 +8,7 @@ void cprof_add_open_tests (void);
 void cprof_add_chart_tests (void);
 void cprof_add_explore_tests (void);
 void cprof_add_source_tests (void);
+void cprof_add_heap_tests (void);
 void cprof_add_record_tests (void);
 void cprof_add_save_tests (void);
 void cprof_add_compare_tests (void);

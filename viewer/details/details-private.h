@@ -37,6 +37,12 @@ void cprof_details_add_inside (CprofDetails *self, const CprofDetailsQuestion *q
 /* What the shares of @event in the question's summary are shares of. */
 double cprof_details_whole (const CprofDetailsQuestion *question, uint32_t event);
 
+void cprof_details_add_largest_leak (CprofDetails *self, const CprofDetailsQuestion *question);
+void cprof_details_add_busiest_allocator (CprofDetails *self, const CprofDetailsQuestion *question);
+/* What was allocated and kept between the snapshot @before, or NULL, and the selected one. */
+void cprof_details_add_growers (CprofDetails *self, const CprofDetailsQuestion *question,
+                                const CprofPoint *before, const CprofProgress *progress);
+
 void cprof_details_describe_bar (CprofDetails *self, const CprofDetailsQuestion *question,
                                  const CprofProgress *progress);
 void cprof_details_describe_function (CprofDetails *self, const CprofDetailsQuestion *question,

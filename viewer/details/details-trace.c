@@ -246,7 +246,8 @@ add_contents (CprofDetails *self, const CprofDetailsQuestion *question)
       g_autofree char *name = cprof_word_source (summary->catalog, i);
       uint64_t n_samples = g_array_index (summary->events, CprofEventStats, i).n_samples;
 
-      cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
+      if (!cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_HEAP))
+        cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
     }
 }
 
@@ -267,6 +268,8 @@ static const struct
   { N_ ("Critical Path"), cprof_details_add_critical_path },
   { N_ ("Most Time Blocked"), add_most_blocked },
   { N_ ("Greatest Memory Growth"), add_greatest_growth },
+  { N_ ("Largest Leak"), cprof_details_add_largest_leak },
+  { N_ ("Busiest Allocator"), cprof_details_add_busiest_allocator },
   { N_ ("Most Self Time"), add_most_self_time },
   { N_ ("Contents"), add_contents },
 };

@@ -290,7 +290,8 @@ add_series (CprofDetails *self, const CprofSummary *summary, const CprofTrack *t
 }
 
 static void
-describe_point (CprofDetails *self, const CprofDetailsQuestion *question)
+describe_point (CprofDetails *self, const CprofDetailsQuestion *question,
+                const CprofProgress *progress)
 {
   const CprofPoint *point = &question->selection.point;
   const CprofTrack *track = cprof_point_track (question->trace, point);
@@ -317,6 +318,8 @@ describe_point (CprofDetails *self, const CprofDetailsQuestion *question)
       cprof_details_add_link (self, cprof_word_site (track->catalog, before->site),
                               cprof_text_bytes (before->bytes), cprof_selection_of_point (before));
     }
+  if (is_snapshot)
+    cprof_details_add_growers (self, question, before, progress);
 }
 
 static char *
@@ -349,7 +352,7 @@ cprof_details_new (const CprofDetailsQuestion *question, const CprofProgress *pr
   else if (selection->kind == CPROF_SELECTION_BAR)
     cprof_details_describe_bar (self, question, progress);
   else if (selection->kind == CPROF_SELECTION_POINT)
-    describe_point (self, question);
+    describe_point (self, question, progress);
   else if (question->summary != NULL && selection->event != CPROF_NONE)
     cprof_details_describe_function (self, question, selection->event, selection->site);
   else if (question->summary != NULL)

@@ -1,5 +1,6 @@
 model_sources += files(
   'details-bar.c',
+  'details-heap.c',
   'details-places.c',
   'details-trace.c',
   'details.c',

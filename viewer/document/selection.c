@@ -257,7 +257,7 @@ cprof_summary_main_event (const CprofSummary *summary)
     {
       if (g_array_index (summary->events, CprofEventStats, i).n_samples == 0)
         continue;
-      if (!cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_WAITS))
+      if (!cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_WAITS | CPROF_SAMPLED_HEAP))
         return i;
       found = i;
     }

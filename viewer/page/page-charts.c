@@ -16,6 +16,12 @@ show_flame_graph (CprofPage *self, GVariant *event)
 }
 
 static void
+show_flame_of_event (GSimpleAction *action, GVariant *event, gpointer self)
+{
+  show_flame_graph (self, event);
+}
+
+static void
 show_flame_of_instance (GSimpleAction *action, GVariant *event, gpointer data)
 {
   CprofPage *self = data;
@@ -71,6 +77,7 @@ cprof_page_add_chart_actions (CprofPage *self)
 {
   static const GActionEntry entries[] = {
     { "focus", focus },
+    { "flame-of-event", show_flame_of_event, "u" },
     { "flame-of-instance", show_flame_of_instance, "u" },
     { "flame-of-section", show_flame_of_section, "u" },
     { "show-process", show_process, "u" },

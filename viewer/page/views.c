@@ -1,6 +1,7 @@
 /* The table of views. */
 #include "page/views.h"
 
+#include "memory/memory-view.h"
 #include "tables/instance-view.h"
 #include "tables/tree-view.h"
 #include "waits/lock-table.h"
@@ -32,9 +33,9 @@ has_calls (const CprofSummary *summary)
 }
 
 static gboolean
-has_snapshots (const CprofSummary *summary)
+has_memory (const CprofSummary *summary)
 {
-  return summary->snapshots->len > 0;
+  return summary->snapshots->len > 0 || summary->heap != NULL;
 }
 
 const CprofViewClass cprof_views[] = {
@@ -45,8 +46,7 @@ const CprofViewClass cprof_views[] = {
                 { &cprof_functions_table, N_ ("By Function"), N_ ("No Samples"), "self" } } },
   { "call-tree", N_ ("Call Tree"), has_calls, cprof_tree_view_new },
   { "instances", N_ ("Instances"), has_sections, cprof_instance_view_new },
-  { "memory", N_ ("Memory"), has_snapshots,
-    .tables = { { &cprof_snapshots_table, N_ ("Snapshots"), N_ ("No Snapshots"), "time_ns" } } },
+  { "memory", N_ ("Memory"), has_memory, cprof_memory_view_new },
   { "waits", N_ ("Waits"), has_waits,
     .tables = { { &cprof_waits_table, N_ ("Calls"), N_ ("No Waits"), "blocked_ns" },
                 { &cprof_lock_places_table, N_ ("Locks"), N_ ("No Contention Was Recorded"),

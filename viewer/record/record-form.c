@@ -19,6 +19,8 @@ static const struct
   const char *subtitle;
   gboolean needs_command; /* it cannot be had by attaching */
 } switches[] = {
+  { "record-heap", "--heap", N_ ("Record the Heap"),
+    N_ ("Sample allocations, to see who leaks, holds and churns memory"), TRUE },
   { "record-locks", "--locks", N_ ("Locks"),
     N_ ("Record contended locks, their holders, and which thread woke which"), TRUE },
   { "record-no-waits", "--no-waits", N_ ("Leave Out Waits"),

@@ -114,6 +114,8 @@ cprof_source_file_shares (const CprofSourceFile *file, const CprofSummary *summa
             .line = cprof_catalog_site (summary->catalog, stats->site)->line,
             .self = stats->self / weight,
             .total = stats->total / weight,
+            .whole_bytes =
+                cprof_catalog_event_is (summary->catalog, event, CPROF_SAMPLED_BYTES) ? weight : 0,
           };
           CprofLineShare *known = find_share (shares, share.line);
 

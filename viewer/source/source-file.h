@@ -28,8 +28,9 @@ gboolean cprof_source_file_is_newer (const CprofSourceFile *file, CprofCatalog *
 typedef struct
 {
   uint32_t line;
-  double self;  /* on the line itself */
-  double total; /* with all that it calls */
+  double self;        /* on the line itself */
+  double total;       /* with all that it calls */
+  double whole_bytes; /* that weight if it is a size, else 0 */
 } CprofLineShare;
 
 /* Returns a CprofLineShare for each line that has samples, by line number. The whole includes

@@ -2,6 +2,7 @@
 #include "source/source-gutter.h"
 
 #include "common/wording.h"
+#include "util/text.h"
 
 #include <glib/gi18n.h>
 #include <math.h>
@@ -16,11 +17,18 @@ struct _CprofSourceGutter
 
 G_DEFINE_FINAL_TYPE (CprofSourceGutter, cprof_source_gutter, GTK_SOURCE_TYPE_GUTTER_RENDERER)
 
+static char *
+dup_amount (const CprofLineShare *share, double part)
+{
+  return share->whole_bytes > 0 ? cprof_text_bytes (part * share->whole_bytes)
+                                : cprof_word_share (part, 1);
+}
+
 char *
 cprof_source_gutter_describe (const CprofLineShare *share)
 {
-  g_autofree char *self = cprof_word_share (share->self, 1);
-  g_autofree char *total = cprof_word_share (share->total, 1);
+  g_autofree char *self = dup_amount (share, share->self);
+  g_autofree char *total = dup_amount (share, share->total);
 
   if (g_str_equal (self, total))
     return g_steal_pointer (&total);
@@ -50,7 +58,7 @@ cprof_source_gutter_snapshot_line (GtkSourceGutterRenderer *renderer, GtkSnapsho
 
   if (share == NULL)
     return;
-  text = cprof_word_share (share->total, 1);
+  text = dup_amount (share, share->total);
   layout = gtk_widget_create_pango_layout (widget, text);
   pango_layout_get_pixel_size (layout, &text_width_px, &height_px);
   gtk_source_gutter_renderer_align_cell (renderer, row, text_width_px, height_px, &x_px, &y_px);
@@ -78,7 +86,7 @@ cprof_source_gutter_measure (GtkWidget *widget, GtkOrientation orientation, int 
                              int *minimum, int *natural, int *minimum_baseline,
                              int *natural_baseline)
 {
-  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (widget, "100.0%");
+  g_autoptr (PangoLayout) layout = gtk_widget_create_pango_layout (widget, "1000 MiB");
   int width_px;
 
   pango_layout_get_pixel_size (layout, &width_px, NULL);

@@ -4,7 +4,7 @@
 #define CPROF cprof_bench_built ("cli/cprof")
 #define N_RUNS 3
 /* The rounds in which the program allocates about ten million times. */
-#define N_ROUNDS 3000
+#define N_ROUNDS 10000
 
 static char *
 dup_rounds (guint divisor)
