@@ -46,10 +46,10 @@ test_search (void)
 {
   compare_with (
       cprof_sample_trace_write ("before.cprof", &(CprofSampleTrace){ .is_earlier = TRUE }));
-  cprof_ui_wait (cprof_ui_sees ("Vanished"));
+  cprof_ui_wait (cprof_ui_sees ("Vanished") && cprof_ui_find ("text:+100.0%") != NULL);
   cprof_ui_key ("ctrl+f");
   cprof_ui_type ("legacy");
-  cprof_ui_wait (cprof_ui_find ("text:legacy") != NULL && !cprof_ui_sees ("+100.0%"));
+  cprof_ui_wait (cprof_ui_find ("text:legacy") != NULL && cprof_ui_find ("text:+100.0%") == NULL);
   cprof_ui_key ("Return");
   cprof_ui_wait (cprof_shown_line () == 180);
   g_assert_true (cprof_ui_sees ("Vanished"));
@@ -125,14 +125,15 @@ static void
 test_totals_of_a_caller (void)
 {
   const char *before =
-      cprof_test_write ("before.folded", "main;outer;leaf 7770\nmain;rest 9000\n", -1);
+      cprof_test_write ("before.folded", "main;outer;leaf 7770\nmain;rest 9000\nmain 1\n", -1);
 
-  cprof_ui_open (cprof_test_write ("after.folded", "main;outer;leaf 1110\nmain;rest 9000\n", -1));
+  cprof_ui_open (
+      cprof_test_write ("after.folded", "main;outer;leaf 1110\nmain;rest 9000\nmain 1\n", -1));
   cprof_ui_key ("ctrl+d");
   cprof_ui_choose_file (before);
   cprof_ui_click ("text:Total Before");
-  /* Only main has these totals, and it has no weight of its own. */
-  cprof_ui_wait (cprof_ui_find ("text:16770") != NULL && cprof_ui_find ("text:10110") != NULL);
+  /* Only main has these totals, and they come almost wholly from its callees. */
+  cprof_ui_wait (cprof_ui_find ("text:16771") != NULL && cprof_ui_find ("text:10111") != NULL);
   cprof_ui_wait (g_str_equal (first_name (), "main"));
   cprof_ui_click ("text:Δ Total");
   cprof_ui_wait (g_str_equal (first_name (), "rest"));
