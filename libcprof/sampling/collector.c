@@ -232,6 +232,8 @@ on_fork (CprofCollector *collector, unsigned channel, CprofSeenThread *task, con
     return;
   record.time_ns += collector->clock_offset_ns;
   task = cprof_task_table_fork (&collector->tasks, &record);
+  if (task != NULL && (pid_t) record.parent_tid != collector->own_tid)
+    task->creator_tid = (pid_t) record.parent_tid;
   /* The timers do not know which thread forked, and the lock hooks then say it. */
   if (task != NULL && !collector->locks.adds_threads)
     cprof_wakes_start (collector, task, (pid_t) record.parent_tid, record.time_ns);
@@ -255,6 +257,9 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
   /* The timers add the thread's last reading of its own CPU clock. */
   if (record->header.size >= WITH_ORIGIN (CprofPerfTask) + sizeof (uint64_t))
     task->life.clock_ns = *(const uint64_t *) (record + 1);
+  if (collector->spawners != NULL)
+    cprof_spawners_add_child (collector->spawners, task->creator_tid, task->life.start_ns,
+                              task->life.last_ns);
   cprof_wakes_exit (collector, task, task->life.last_ns);
   cprof_task_table_exit (&collector->tasks, task);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/lock-notes.h"
+#include "sampling/spawners.h"
 #include "sampling/stacks.h"
 #include "sampling/waits.h"
 #include "sampling/wakes.h"
@@ -44,6 +45,7 @@ struct CprofCollector
   CprofLockNotes locks;
   CprofWakes wakes;
   CprofLooker looker;
+  CprofSpawners *spawners; /* perf's, or NULL */
   pid_t only_pid;          /* if not 0, other processes are ignored */
   pid_t own_tid;           /* is ignored */
   int64_t clock_offset_ns; /* from the records' clock to this process's */

@@ -29,6 +29,7 @@ sampling_sources = files(
   'session.c',
   'sockets.c',
   'space.c',
+  'spawners.c',
   'stacks.c',
   'symbolizer.c',
   'task-table.c',

@@ -57,6 +57,7 @@ typedef struct
   pid_t pid;
   CprofCpuSet cpus;
   CprofDescriptorRoom room;
+  CprofSpawners spawners;
   bool is_stopped;
   bool is_rationed;
   uint64_t n_dense_stacks; /* when that was last enforced */
@@ -80,7 +81,10 @@ drain (CprofSampleSource *source, CprofCollector *collector)
   PerfSource *self = (PerfSource *) source;
   const CprofWaits *waits = &collector->waits;
 
+  collector->spawners = &self->spawners;
   cprof_ring_set_drain (self->rings, collector);
+  collector->spawners = NULL;
+  cprof_spawners_expire (&self->spawners, cprof_now_ns ());
 
   /* An exec turns its thread's events on again. */
   if (!self->is_stopped
@@ -141,6 +145,7 @@ free_source (CprofSampleSource *source)
   PerfSource *self = (PerfSource *) source;
 
   close_events (self);
+  cprof_spawners_expire (&self->spawners, UINT64_MAX);
   cprof_ring_set_free (self->rings);
   free (self->events);
   free (self);

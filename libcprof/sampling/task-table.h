@@ -21,6 +21,7 @@ struct CprofSeenThread
   CprofSeenThread *previous;
   CprofSeenThread *next;
   pid_t tid;
+  pid_t creator_tid; /* or 0 */
   uint32_t id;
   uint64_t since_ns;
   char name[CPROF_COMM_SIZE];

@@ -152,16 +152,15 @@ test_kernel_time_is_unsampled (void)
   g_assert_cmpfloat (cprof_test_weigh (profile, "cpu-clock:u", "*") / MS, <, unsampled_ms);
 }
 
-/* At a switch between relatives the kernel swaps their events, so short threads take away their
- * parent's progress towards a sample. */
 static void
-test_short_threads_hide_no_time (void)
+test_short_threads_take_no_samples_away (void)
 {
   g_autoptr (Profile) profile = NULL;
 
   if (!cprof_test_needs_perf ())
     return;
   profile = cprof_test_profile (CPROF, "record", "-e", "cpu-clock:u", WORKLOAD, "churn");
+  g_assert_cmpfloat (cprof_test_weigh (profile, "cpu-clock:u", "*;run_churn;*") / MS, >, 40);
   g_assert_cmpfloat (cprof_catalog_thread (profile->catalog, 0)->cpu_ns / MS, >, 90);
   g_assert_cmpfloat (cprof_test_weigh (profile, "cpu-clock:u", "*")
                          + cprof_test_event (profile, "cpu-clock:u")->unsampled_ns,
@@ -351,7 +350,8 @@ cprof_test_add_record (void)
   g_test_add_func ("/sampling/record/explains-missing-hardware",
                    test_missing_hardware_is_explained);
   g_test_add_func ("/sampling/record/shows-unsampled-time", test_kernel_time_is_unsampled);
-  g_test_add_func ("/sampling/record/short-threads-hide-no-time", test_short_threads_hide_no_time);
+  g_test_add_func ("/sampling/record/short-threads-take-no-samples-away",
+                   test_short_threads_take_no_samples_away);
   g_test_add_func ("/sampling/record/has-kernel-frames", test_kernel_frames);
   g_test_add_func ("/sampling/record/splits-running-from-waiting", test_waits);
   g_test_add_func ("/sampling/record/gives-waits-stacks", test_wait_stacks);
