@@ -18,6 +18,10 @@
 
 #define MAX_OPEN_MODULES 64
 #define NICENESS 5
+/* Reading debug information waits for a spare CPU, so as not to take one from the program. It waits
+ * only so long, since a recording may be killed. */
+#define PATIENCE_NS (3 * CPROF_NS_PER_S)
+#define RETRY_NS (100 * CPROF_NS_PER_MS)
 /* Once downloads are skipped, naming from the files at hand may take this long. */
 #define SECONDS_AFTER_SKIP 5
 #define SECONDS_BETWEEN_REPORTS 3
@@ -68,6 +72,9 @@ struct CprofSymbolizer
   /* The collector's. */
   CprofMap sources; /* by image */
   bool has_news;
+  Request *held; /* not yet in the queue */
+  uint64_t held_since_ns;
+  uint64_t next_try_ns;
 
   /* The thread's. */
   CprofWriter *writer;
@@ -358,6 +365,26 @@ cprof_symbolizer_tid (const CprofSymbolizer *symbolizer)
   return symbolizer->tid;
 }
 
+static void
+enqueue (CprofSymbolizer *symbolizer, Request *request)
+{
+  request->next = NULL;
+  while (!__atomic_compare_exchange_n (&symbolizer->queue, &request->next, request, true,
+                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+    continue;
+  symbolizer->has_news = true;
+}
+
+static void
+enqueue_held (CprofSymbolizer *symbolizer)
+{
+  for (Request *request; (request = symbolizer->held) != NULL;)
+    {
+      symbolizer->held = request->next;
+      enqueue (symbolizer, request);
+    }
+}
+
 /* With no memory the frame stays unnamed, and the reader looks it up. */
 static void
 add (CprofSymbolizer *symbolizer, Request request)
@@ -367,10 +394,16 @@ add (CprofSymbolizer *symbolizer, Request request)
   if (copy == NULL)
     return;
   *copy = request;
-  while (!__atomic_compare_exchange_n (&symbolizer->queue, &copy->next, copy, true,
-                                       __ATOMIC_RELEASE, __ATOMIC_RELAXED))
-    continue;
-  symbolizer->has_news = true;
+  /* A live reader can name the frames of a file by itself, but no others. */
+  if (request.source == NULL)
+    {
+      enqueue (symbolizer, copy);
+      return;
+    }
+  if (symbolizer->held == NULL)
+    symbolizer->held_since_ns = cprof_now_ns ();
+  copy->next = symbolizer->held;
+  symbolizer->held = copy;
 }
 
 static Source *
@@ -428,6 +461,15 @@ cprof_symbolizer_add_jit (CprofSymbolizer *symbolizer, uint32_t frame, pid_t pid
 void
 cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
 {
+  uint64_t now_ns = cprof_now_ns ();
+
+  if (symbolizer->held != NULL && now_ns >= symbolizer->next_try_ns)
+    {
+      if (now_ns >= symbolizer->held_since_ns + PATIENCE_NS || cprof_has_spare_cpu ())
+        enqueue_held (symbolizer);
+      else
+        symbolizer->next_try_ns = now_ns + RETRY_NS;
+    }
   if (symbolizer->has_news)
     sem_post (&symbolizer->wake);
   symbolizer->has_news = false;
@@ -454,6 +496,7 @@ cprof_symbolizer_finish (CprofSymbolizer *symbolizer, int cancel_fd,
 {
   unsigned give_up_s = 0;
 
+  enqueue_held (symbolizer);
   __atomic_store_n (&symbolizer->is_ending, true, __ATOMIC_RELEASE);
   sem_post (&symbolizer->wake);
 

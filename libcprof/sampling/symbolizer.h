@@ -18,7 +18,8 @@ void cprof_symbolizer_add_image (CprofSymbolizer *symbolizer, uint32_t frame, Cp
 void cprof_symbolizer_add_kernel (CprofSymbolizer *symbolizer, uint32_t frame, uint64_t address);
 void cprof_symbolizer_add_jit (CprofSymbolizer *symbolizer, uint32_t frame, pid_t pid,
                                uint64_t address);
-/* Hands the requests so far to the thread. */
+/* Hands the requests so far to the thread. While no CPU is spare, those for images are held back
+ * for a few seconds. */
 void cprof_symbolizer_flush (CprofSymbolizer *symbolizer);
 
 /* Waits for all names and frees @symbolizer, telling @on_progress, unless it is NULL, of downloads.

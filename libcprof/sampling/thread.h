@@ -40,6 +40,9 @@ cprof_time_budget_charge (CprofTimeBudget budget, uint64_t *paid_until_ns, uint6
   *paid_until_ns = (*paid_until_ns > start_ns ? *paid_until_ns : start_ns) + cost_ns * budget.share;
 }
 
+/* Whether one more thread could run now without taking a CPU from another. */
+bool cprof_has_spare_cpu (void);
+
 /* Starts a thread that takes none of the process's signals. Returns 0 or a negative errno. */
 int cprof_thread_start (pthread_t *thread, const char *name, void *(*run) (void *), void *data);
 /* sem_wait(), but a signal does not end it. */
