@@ -39,6 +39,7 @@ CPROF_THREAD_LOCAL CprofHostThread *cprof_host_thread;
 
 static const char *program = "";
 static size_t header_size, slots_size;
+static int n_withdrawing;
 
 char *
 cprof_host_variable (char *const *environment, const char *name)
@@ -98,13 +99,16 @@ is_anyone_inside (void)
   return false;
 }
 
-void
-cprof_host_withdraw (CprofReason reason)
+bool
+cprof_host_is_present (void)
 {
-  uint32_t were_on = __atomic_exchange_n (&cprof_host.features, 0, __ATOMIC_SEQ_CST);
+  return cprof_host_has (~0U)
+         || (!cprof_host.is_confined && __atomic_load_n (&n_withdrawing, __ATOMIC_SEQ_CST) > 0);
+}
 
-  if (were_on == 0)
-    return;
+static void
+stop_features (uint32_t were_on, CprofReason reason)
+{
   cprof_host_note (reason);
   FOREACH_FEATURE (feature, were_on, stop)
   feature->stop ();
@@ -113,6 +117,24 @@ cprof_host_withdraw (CprofReason reason)
     CPROF_SYSCALL (SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 });
   if (!is_anyone_inside ())
     CPROF_SYSCALL (SYS_munmap, (char *) cprof_host.mailbox + header_size, slots_size);
+}
+
+void
+cprof_host_withdraw (CprofReason reason)
+{
+  uint32_t were_on;
+
+  __atomic_fetch_add (&n_withdrawing, 1, __ATOMIC_SEQ_CST);
+  were_on = __atomic_exchange_n (&cprof_host.features, 0, __ATOMIC_SEQ_CST);
+  if (were_on != 0)
+    stop_features (were_on, reason);
+  __atomic_fetch_sub (&n_withdrawing, 1, __ATOMIC_SEQ_CST);
+
+  /* The caller is about to bind the whole process, so a thread that came first must be done. */
+  for (int i = 0; i < 2 * MAX_WAIT_MS && !cprof_host.is_confined
+                  && __atomic_load_n (&n_withdrawing, __ATOMIC_SEQ_CST) > 0;
+       i++)
+    CPROF_SYSCALL (SYS_nanosleep, &(struct timespec){ .tv_nsec = 1000000 });
 }
 
 void
@@ -165,6 +187,7 @@ static void
 begin_child (void)
 {
   cprof_host.pid = CPROF_SYSCALL (SYS_getpid);
+  n_withdrawing = 0;
   cprof_threads_forget_others ();
   cprof_send_forget_mappings (true);
   if (cprof_host_thread != NULL)

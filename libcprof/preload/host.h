@@ -111,6 +111,8 @@ void cprof_host_notice_fork (void);
 bool cprof_host_fits_in (uint64_t address_space_bytes);
 /* Tells the collector why some of this program goes unrecorded. */
 void cprof_host_note (CprofReason reason);
+/* Whether a feature is on, or a thread is still withdrawing. */
+bool cprof_host_is_present (void);
 /* Notes @reason, stops every feature for good, and gives back the mailbox's memory. */
 void cprof_host_withdraw (CprofReason reason);
 

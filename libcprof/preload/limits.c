@@ -47,7 +47,7 @@ before_mlockall (void)
   struct rlimit limit = { 0 };
 
   cprof_host_set_up ();
-  if (!cprof_host_has (~0U) || cprof_host_is_borrowed ())
+  if (!cprof_host_is_present () || cprof_host_is_borrowed ())
     return;
   CPROF_SYSCALL (SYS_prlimit64, 0, RLIMIT_MEMLOCK, NULL, &limit);
   CPROF_SYSCALL (SYS_capget, &header, powers);
@@ -71,7 +71,7 @@ prlimit64 (pid_t pid, enum __rlimit_resource resource, const struct rlimit64 *li
 {
   long result;
 
-  if (resource == RLIMIT_AS && limit != NULL && cprof_host_has (~0U)
+  if (resource == RLIMIT_AS && limit != NULL && cprof_host_is_present ()
       && (pid == 0 || (uint32_t) pid == cprof_host.pid) && !cprof_host_is_borrowed ()
       && !cprof_host_fits_in (limit->rlim_cur))
     cprof_host_withdraw (CPROF_REASON_ADDRESS_SPACE);

@@ -1,7 +1,8 @@
 /* The memory through which the preloaded library hands records to `cprof record`.
  *
  * It is a ring of slots that each hold whole records. Any writer may be killed or stopped halfway,
- * which would block a ring of bytes for good; here it only ties up one slot. */
+ * which would block a ring of bytes for good; here it only ties up one slot, which the collector
+ * frees once the writer is gone. */
 #pragma once
 
 #include "preload/lock-notes.h"
@@ -25,6 +26,9 @@ typedef enum
   CPROF_SLOT_WRITING,
   CPROF_SLOT_READY,
 } CprofSlotState;
+
+/* While a slot is being written, its state has the writer's thread id above this many bits. */
+#define CPROF_SLOT_STATE_BITS 2
 
 typedef struct
 {

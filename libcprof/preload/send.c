@@ -39,14 +39,15 @@ bool
 cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread)
 {
   CprofMailbox *mailbox = cprof_host.mailbox;
+  uint32_t writing = CPROF_SLOT_WRITING | thread->tid << CPROF_SLOT_STATE_BITS;
 
   for (uint32_t i = 0; i < mailbox->n_slots; i++)
     {
       uint32_t expected = CPROF_SLOT_FREE;
 
       if (__atomic_load_n (&mailbox->states[i], __ATOMIC_RELAXED) != expected
-          || !__atomic_compare_exchange_n (&mailbox->states[i], &expected, CPROF_SLOT_WRITING,
-                                           false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
+          || !__atomic_compare_exchange_n (&mailbox->states[i], &expected, writing, false,
+                                           __ATOMIC_ACQUIRE, __ATOMIC_RELAXED))
         continue;
 
       *letter = (CprofLetter){ cprof_mailbox_slot (mailbox, mailbox->stack_bytes, i),

@@ -18,6 +18,7 @@
 
 #define MIN_SLOTS 512
 #define SLOTS_PER_CPU 64
+#define SWEEP_INTERVAL_NS (500 * CPROF_NS_PER_MS)
 
 typedef struct
 {
@@ -40,6 +41,8 @@ typedef struct
   size_t next_ready;
   size_t n_ready;
   uint64_t gathered_ns; /* they are the letters up to this time */
+  uint64_t next_sweep_ns;
+  uint64_t unfinished_ns[CPROF_MAILBOX_MAX_SLOTS]; /* each letter's time at the last sweep, or 0 */
   uint64_t copy[(CPROF_MAX_STACK_BYTES + CPROF_MAILBOX_SLOT_EXTRA) / 8];
 } TimerSource;
 
@@ -83,11 +86,33 @@ deliver (TimerSource *self, uint32_t index, CprofCollector *collector)
     }
 }
 
+/* Frees the slots whose writers were killed. A writer in another PID namespace may only seem to be
+ * gone, so its letter must also have been unfinished at the previous sweep. */
+static void
+sweep (TimerSource *self)
+{
+  for (uint32_t i = 0; i < self->n_slots; i++)
+    {
+      uint32_t state = __atomic_load_n (&self->mailbox->states[i], __ATOMIC_ACQUIRE);
+      pid_t tid = (pid_t) (state >> CPROF_SLOT_STATE_BITS);
+      uint64_t time_ns =
+          tid != 0 ? cprof_mailbox_slot (self->mailbox, self->stack_bytes, i)->time_ns | 1 : 0;
+
+      if (tid != 0 && time_ns == self->unfinished_ns[i] && kill (tid, 0) != 0 && errno == ESRCH)
+        __atomic_compare_exchange_n (&self->mailbox->states[i], &state, CPROF_SLOT_FREE, false,
+                                     __ATOMIC_RELEASE, __ATOMIC_RELAXED);
+      self->unfinished_ns[i] = time_ns;
+    }
+  self->next_sweep_ns = self->gathered_ns + SWEEP_INTERVAL_NS;
+}
+
 static void
 gather (TimerSource *self)
 {
   self->gathered_ns = cprof_now_ns ();
   self->next_ready = self->n_ready = 0;
+  if (self->gathered_ns >= self->next_sweep_ns)
+    sweep (self);
 
   /* A letter begun during this scan may follow one in a slot that the scan has passed. */
   for (uint32_t i = 0; i < self->n_slots; i++)

@@ -92,8 +92,37 @@ test_merges_by_time (void)
   cprof_writer_finish (writer);
 }
 
+static void
+test_killed_writer (void)
+{
+  const uint32_t living = CPROF_SLOT_WRITING | (uint32_t) getpid () << CPROF_SLOT_STATE_BITS;
+  /* No thread's id is as high. */
+  const uint32_t gone = CPROF_SLOT_WRITING | 1U << 23 << CPROF_SLOT_STATE_BITS;
+  CprofCollector *collector = cprof_collector_new (NULL, NULL);
+  CprofSampleSource *source = NULL;
+  CprofMailbox *mailbox;
+
+  g_assert_cmpint (cprof_timer_source_open (&(CprofSourceOptions){ 0 }, 0, &source), ==, 0);
+  mailbox = cprof_timer_source_mailbox (source);
+  mailbox->states[0] = living;
+  mailbox->states[1] = gone;
+  source->drain (source, collector);
+  g_assert_cmpuint (mailbox->states[1], ==, gone);
+  for (int i = 0; i < 1000 && mailbox->states[1] == gone; i++)
+    {
+      source->wait (source, -1, 10 * CPROF_NS_PER_MS);
+      source->drain (source, collector);
+    }
+  g_assert_cmpuint (mailbox->states[0], ==, living);
+  g_assert_cmpuint (mailbox->states[1], ==, CPROF_SLOT_FREE);
+
+  cprof_collector_free (collector);
+  source->free (source);
+}
+
 void
 cprof_test_add_mailbox (void)
 {
+  g_test_add_func ("/sampling/mailbox/frees-a-killed-writers-slot", test_killed_writer);
   g_test_add_func ("/sampling/mailbox/merges-with-the-rings-by-time", test_merges_by_time);
 }
