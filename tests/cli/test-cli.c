@@ -148,7 +148,28 @@ test_help_takes_a_command (void)
   g_assert_cmpint (run->status, ==, 0);
 }
 
-/* In a checkout that has nothing to install and nothing to build. */
+/* Makes a checkout that has nothing to install and nothing to build. */
+static void
+make_checkout (void)
+{
+  cprof_test_shell ("mkdir -p packages build/cli; cp '%s' .; ln -sf '%s' build/cli;"
+                    "ln -sf /bin/true packages/install; : > build/build.ninja",
+                    cprof_test_source ("run"), CPROF);
+}
+
+/* The command signals the script, whose id the shell that becomes it passes on. */
+static void
+test_run_forwards_signals (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+
+  make_checkout ();
+  run = cprof_test_run ("DISPLAY=", "WAYLAND_DISPLAY=", "sh", "-c",
+                        "exec ./run -- sh -c 'kill $0; exec sleep 60' $$");
+  g_assert_cmpint (run->status, ==, 128 + SIGTERM);
+  cprof_assert_contains (run->err, "the trace is in trace.pftrace");
+}
+
 static void
 test_run_without_display (void)
 {
@@ -156,9 +177,7 @@ test_run_without_display (void)
   g_autoptr (CprofTestRun) absent = NULL;
   g_auto (GStrv) parts = NULL;
 
-  cprof_test_shell ("mkdir -p packages build/cli; cp '%s' .; ln -s '%s' build/cli;"
-                    "ln -s /bin/true packages/install; : > build/build.ninja",
-                    cprof_test_source ("run"), CPROF);
+  make_checkout ();
   run = cprof_test_run ("DISPLAY=", "WAYLAND_DISPLAY=", "./run", TRACE);
   parts = g_strsplit (run->err, "A stored warning.", -1);
   g_assert_cmpint (run->status, ==, 0);
@@ -367,6 +386,7 @@ main (int argc, char **argv)
                    test_gaps_are_of_the_whole);
   g_test_add_func ("/cli/help/takes-a-command", test_help_takes_a_command);
   g_test_add_func ("/cli/run/without-a-display-warns-once", test_run_without_display);
+  g_test_add_func ("/cli/run/forwards-signals", test_run_forwards_signals);
   g_test_add_func ("/cli/report/odd-names-stay-text", test_odd_names);
   g_test_add_func ("/cli/input/pipes-and-gzip-read-alike", test_ways_in);
   g_test_add_func ("/cli/input/selects-times-and-threads", test_selection);
