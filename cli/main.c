@@ -1,10 +1,14 @@
 /* The `cprof` command: picks a subcommand and runs it. */
 #include "cli.h"
 #include "commands.h"
+#include "symbols/debug-file.h"
 
 #include <errno.h>
 #include <locale.h>
 #include <stdio.h>
+#include <unistd.h>
+
+#define SECONDS_BETWEEN_REPORTS 3
 
 typedef struct
 {
@@ -73,6 +77,23 @@ dispatch (int argc, char **argv)
   return cprof_cli_usage ("there is no command \"%s\"", argv[1]);
 }
 
+static void
+show_download (uint64_t n_bytes_done, uint64_t n_bytes)
+{
+  static int64_t next_us;
+  int64_t now_us = g_get_monotonic_time ();
+  char amount[64] = "waiting for the server";
+
+  if (now_us < __atomic_load_n (&next_us, __ATOMIC_RELAXED))
+    return;
+  __atomic_store_n (&next_us, now_us + (int64_t) SECONDS_BETWEEN_REPORTS * G_USEC_PER_SEC,
+                    __ATOMIC_RELAXED);
+  if (n_bytes > 0)
+    g_snprintf (amount, sizeof amount, "%.1f of %.1f MiB", n_bytes_done / 0x1p20, n_bytes / 0x1p20);
+  cprof_cli_message ("downloading debug information: %s (an empty DEBUGINFOD_URLS skips this)",
+                     amount);
+}
+
 int
 main (int argc, char **argv)
 {
@@ -83,6 +104,8 @@ main (int argc, char **argv)
   if (setlocale (LC_CTYPE, "C.UTF-8") == NULL)
     setlocale (LC_CTYPE, "");
 
+  if (isatty (STDERR_FILENO))
+    cprof_watch_downloads (show_download);
   status = dispatch (argc, argv);
   if (status == 0 && (fflush (stdout) != 0 || ferror (stdout)))
     {

@@ -139,13 +139,26 @@ try_debuglink (const Wanted *wanted, const char *path, const char *link)
 
 /* The search of this thread's download. */
 static __thread const CprofFileSearch *downloading;
+static void (*download_watcher) (uint64_t n_bytes_done, uint64_t n_bytes);
+
+void
+cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes))
+{
+  download_watcher = watcher;
+}
 
 /* libdebuginfod's progress function. Until the size is known, @done only counts calls. */
 static int
 should_stop (void *client, long done, long size)
 {
-  return downloading->on_download != NULL
-         && !downloading->on_download (size > 0 ? done : 0, size > 0 ? size : 0, downloading->data);
+  uint64_t n_bytes_done = size > 0 ? done : 0, n_bytes = size > 0 ? size : 0;
+
+  if (downloading->on_download != NULL)
+    return !downloading->on_download (n_bytes_done, n_bytes, downloading->data);
+  /* Without a client, the file may yet turn out to be in the cache. */
+  if (client != NULL && download_watcher != NULL)
+    download_watcher (n_bytes_done, n_bytes);
+  return 0;
 }
 
 /* @finder is the name of libdebuginfod's function for the kind of file. That library brings curl

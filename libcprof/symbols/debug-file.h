@@ -3,7 +3,7 @@
 
 #include "symbols/elf-file.h"
 
-/* All zero searches this machine, and downloads in silence. */
+/* All zero searches this machine, and tells the download watcher, if any, of downloads. */
 typedef struct
 {
   /* Another process's root folder, such as /proc/PID/root, to search as well. May be NULL. */
@@ -14,6 +14,10 @@ typedef struct
   void *data;
   CprofElfAccess access;
 } CprofFileSearch;
+
+/* Has @watcher called during the downloads of searches that have no on_download, with the same
+ * sizes. Set it before any thread searches. */
+void cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes));
 
 /* These return NULL if they find no file that is known to match. */
 

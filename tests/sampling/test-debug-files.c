@@ -106,6 +106,26 @@ test_download_is_shown_and_skipped (void)
 }
 
 static void
+test_reader_shows_download (void)
+{
+  Background annotate;
+  int listener, client;
+
+  cprof_test_shell ("strip -g -o app '%s'; '%s' record ./app spin 200", WORKLOAD, CPROF);
+  if ((listener = listen_for_downloads ()) < 0)
+    return;
+  annotate = cprof_test_start ("/usr/bin/python3", "-c", "import pty, sys; pty.spawn(sys.argv[1:])",
+                               CPROF, "annotate", "--asm", "run_spin", TRACE);
+  g_setenv ("DEBUGINFOD_URLS", "", TRUE);
+
+  client = accept (listener, NULL, NULL);
+  await_line (&annotate, "downloading debug information");
+  close (listener);
+  close (client);
+  cprof_test_finish (&annotate);
+}
+
+static void
 test_host_never_downloads (void)
 {
   g_autoptr (Profile) profile = NULL;
@@ -127,5 +147,6 @@ cprof_test_add_debug_files (void)
   g_test_add_func ("/sampling/debug-files/found-in-a-container", test_container);
   g_test_add_func ("/sampling/debug-files/download-is-shown-and-skipped",
                    test_download_is_shown_and_skipped);
+  g_test_add_func ("/sampling/debug-files/reader-shows-its-download", test_reader_shows_download);
   g_test_add_func ("/sampling/debug-files/host-never-downloads", test_host_never_downloads);
 }
