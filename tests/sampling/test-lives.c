@@ -1,4 +1,5 @@
 /* Threads' times against their own clocks, the stacks of frequent waits, and fixed periods. */
+#include "record/writer.h"
 #include "tests.h"
 
 #define SWITCHES cprof_test_built ("tests/sampling/switches")
@@ -120,9 +121,46 @@ test_period (void)
   g_assert_cmpfloat (cprof_test_cpu_ms (time, "*"), ==, 3 * time->samples->len);
 }
 
+/* Reports a trace whose one thread ran for 100 ms, and whose cost came in two equal parts. */
+static CprofTestRun *
+report_with_cost (uint64_t cost_ms)
+{
+  CprofRecord record = { .kind = CPROF_RECORD_PROCESS, .pid = 7, .tid = 7 };
+  CprofWriter *writer = NULL;
+  uint32_t thread;
+
+  g_assert_cmpint (cprof_writer_create (TRACE, &(CprofWriterOptions){ 0 }, &writer), ==, 0);
+  record.process = cprof_writer_add (writer, &record);
+  record.kind = CPROF_RECORD_THREAD;
+  thread = cprof_writer_add (writer, &record);
+  cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_LIFE,
+                                            .thread = thread,
+                                            .since_ns = g_get_monotonic_time () * 1000,
+                                            .length_ns = 100 * MS,
+                                            .value = 100 * MS });
+  for (int i = 0; i < 2; i++)
+    cprof_writer_add (writer,
+                      &(CprofRecord){ .kind = CPROF_RECORD_OVERHEAD, .value = cost_ms * MS / 2 });
+  cprof_writer_finish (writer);
+  return cprof_test_cprof ("report", TRACE);
+}
+
+static void
+test_notable_cost_is_reported (void)
+{
+  g_autoptr (CprofTestRun) slight = report_with_cost (4);
+  g_autoptr (CprofTestRun) notable = report_with_cost (6);
+
+  cprof_assert_contains (slight->out, "100 ms CPU");
+  g_assert_null (strstr (slight->out, "Recording cost"));
+  cprof_assert_contains (notable->out,
+                         "Recording cost the program about 6.00 ms, 6% of its CPU time.");
+}
+
 void
 cprof_test_add_lives (void)
 {
+  g_test_add_func ("/sampling/lives/notable-cost-is-reported", test_notable_cost_is_reported);
   g_test_add_data_func ("/sampling/lives/add-up-with-perf", "--", test_times_add_up);
   g_test_add_data_func ("/sampling/lives/add-up-with-timers", "--timers", test_times_add_up);
   g_test_add_func ("/sampling/lives/rationed-stacks-keep-the-total", test_rationed_stacks);
