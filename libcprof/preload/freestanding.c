@@ -66,7 +66,7 @@ strncmp (const char *a, const char *b, size_t size)
 int
 strcmp (const char *a, const char *b)
 {
-  return strncmp (a, b, (size_t) -1);
+  return strncmp (a, b, __PTRDIFF_MAX__);
 }
 
 size_t

@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""What recording costs the program, as medians: `overhead.py switches|overhead|locks BUILD [ROUNDS]`."""
+"""Medians of what recording costs: `overhead.py switches|overhead|locks BUILD [ROUNDS]`."""
 
 import os
 import pathlib
@@ -46,25 +46,30 @@ def measure(script: str, recorders: list[list[str]], n_rounds: int) -> list[tupl
     ]
 
 
+def read_number(command: list[str]) -> float:
+    return float(subprocess.check_output(command, stderr=subprocess.DEVNULL))
+
+
 def compare_locks(build: str, n_rounds: int) -> None:
     program = f"{build}/tests/bench/locks/bench-locks"
     plain = [f"{build}/cli/cprof", "record", "--"]
     hooked = [*plain[:-1], "--locks", "--"]
     for name in ["alone", "threaded"]:
         command = [program, name, str(scaled(5000000))]
-        runs = [
-            [float(subprocess.check_output(way + command, stderr=subprocess.DEVNULL)) for way in [[], hooked]]
-            for _ in range(n_rounds)
-        ]
-        bare, ours = map(statistics.median, zip(*runs))
+        runs = [(read_number(command), read_number(hooked + command)) for _ in range(n_rounds)]
+        bare = statistics.median(first for first, _ in runs)
+        ours = statistics.median(second for _, second in runs)
         print(f"uncontended pair, {name}: {bare:.1f} ns bare; over bare {ours / bare:.2f}")
 
-    scripts = {"pool": f"'{program}' pool {scaled(100000)}", "hot lock": f"'{program}' hot {scaled(4000000)}"}
+    scripts = {
+        "pool": f"'{program}' pool {scaled(100000)}",
+        "hot lock": f"'{program}' hot {scaled(4000000)}",
+    }
     if shutil.which("redis-server") is not None:
         scripts["redis"] = real_programs()["redis-server"]
     for name, script in scripts.items():
         (without, _), (with_locks, _) = measure(script, [plain, hooked], n_rounds)
-        print(f"{name}: {without:.2f} s recorded; with --locks {with_locks / without:.2f}", flush=True)
+        print(f"{name}: {without:.2f} s recorded; with --locks {with_locks / without:.2f}")
 
 
 def main(mode: str, build: str, n_rounds: int) -> None:

@@ -20,7 +20,9 @@ WORKLOAD = f"{BUILD}/tests/waits/plain"
 ORDINARY = [f"{BUILD}/tests/sampling/workload", "ordinary", "8192"]
 RECORDERS = {
     "perf": [*ORDINARY, CPROF, "record", "--"],
-    "perf refused": [*ORDINARY, f"{BUILD}/tests/perf/workload", "refuse", "13", CPROF, "record", "--"],
+    "perf refused": [
+        *ORDINARY, f"{BUILD}/tests/perf/workload", "refuse", "13", CPROF, "record", "--"
+    ],
 }
 REAL_PROGRAMS = {
     "sqlite3": "rm -f test.db; { echo 'create table t (a);'; "
@@ -64,7 +66,7 @@ def cpu_s(pid: int) -> float:
 
 
 def idle_cpu_percent(recorder: list[str]) -> float:
-    """From when the threads have all started. The wrappers exec, so the process is the collector."""
+    """From when all threads have started. The wrappers exec, so the process is the collector."""
     words = [*recorder, WORKLOAD, "idle", "2000", "0"]
     pipe = subprocess.PIPE
     with subprocess.Popen(words, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL) as collector:
@@ -91,7 +93,8 @@ def main(mode: str) -> None:
             judge(f"{method}: % of a core with 2,000 idle threads", percent, 5, percent < 5)
         for name, script in REAL_PROGRAMS.items():
             if mode == "whole" and shutil.which(name) is not None:
-                percent = statistics.median(whole_percent(recorder, script) for _ in range(N_ROUNDS))
+                percents = [whole_percent(recorder, script) for _ in range(N_ROUNDS)]
+                percent = statistics.median(percents)
                 judge(f"{method}: % of whole wait stacks in {name}", percent, 99, percent >= 99)
 
 
