@@ -4,13 +4,13 @@
 #include "format/live.h"
 #include "sampling/collector.h"
 #include "sampling/frame-search.h"
+#include "sampling/lost-file.h"
 #include "sampling/thread.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/uio.h>
 
 #define FIRST_COPY_BYTES (16 << 10)
 #define COPY_GROWTH 8
@@ -73,8 +73,7 @@ cprof_look_read_call (pid_t pid, pid_t tid, CprofSystemCall *call)
 ssize_t
 cprof_look_read_memory (const CprofSeenThread *task, uint64_t address, void *bytes, size_t size)
 {
-  return process_vm_readv (task->tid, &(struct iovec){ bytes, size }, 1,
-                           &(struct iovec){ (void *) (uintptr_t) address, size }, 1, 0);
+  return cprof_process_read_some (task->tid, address, bytes, size);
 }
 
 const char *
@@ -147,7 +146,8 @@ unwind (CprofCollector *collector, const CprofSeenThread *task, CprofLook *look)
       ssize_t n_new = cprof_look_read_memory (
           task, call->sp + copy.size, collector->looker.stack + copy.size, wanted - copy.size);
 
-      if (n_new < 0 && (errno == EPERM || errno == ENOSYS))
+      if (n_new < 0 && (errno == EPERM || errno == EACCES)
+          && explain_failure (task->process->pid, task->tid, errno) == CPROF_LOOK_FORBIDDEN)
         note_refusal (collector, task);
       look->read_ns = cprof_now_ns ();
       copy.size += n_new > 0 ? n_new : 0;

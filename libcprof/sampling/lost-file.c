@@ -11,7 +11,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #define MAX_HEADERS 32
@@ -25,12 +24,26 @@
 static const char section_names[] =
     "\0.shstrtab\0.text\0.note\0.eh_frame_hdr\0.eh_frame\0.dynstr\0.dynsym";
 
+/* An inherited seccomp filter may kill for process_vm_readv(), but hardly for reading a file. */
+ssize_t
+cprof_process_read_some (pid_t pid, uint64_t address, void *bytes, size_t size)
+{
+  char path[32];
+  ssize_t n_read;
+  int fd;
+
+  snprintf (path, sizeof path, "/proc/%d/mem", pid);
+  if ((fd = open (path, O_RDONLY | O_CLOEXEC)) < 0)
+    return -1;
+  n_read = pread (fd, bytes, size, (off_t) address);
+  close (fd);
+  return n_read;
+}
+
 bool
 cprof_process_read (pid_t pid, uint64_t address, void *bytes, size_t size)
 {
-  struct iovec here = { bytes, size }, there = { (void *) (uintptr_t) address, size };
-
-  return process_vm_readv (pid, &here, 1, &there, 1, 0) == (ssize_t) size;
+  return cprof_process_read_some (pid, address, bytes, size) == (ssize_t) size;
 }
 
 int
@@ -175,7 +188,7 @@ add_symbol_sections (Rebuild *self, const Elf64_Phdr *segment, uint16_t text_ind
 {
   /* Nothing gives the number of symbols, but one of these follows them. */
   static const int64_t followers[] = { DT_STRTAB, DT_VERSYM, DT_HASH, DT_GNU_HASH };
-  Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES];
+  Elf64_Dyn entries[MAX_DYNAMIC_ENTRIES] = { 0 };
   size_t n = segment->p_filesz / sizeof *entries;
   uint64_t start, size = UINT64_MAX;
   Elf64_Shdr *table;

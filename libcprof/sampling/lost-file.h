@@ -11,5 +11,7 @@ int cprof_lost_file_open (const CprofImageName *name, pid_t pid);
  * symbols. */
 int cprof_lost_file_rebuild (const CprofImageName *name, pid_t pid);
 
+/* Reads up to @size bytes at @address in the process or thread @pid, as read() would. */
+ssize_t cprof_process_read_some (pid_t pid, uint64_t address, void *bytes, size_t size);
 /* Returns whether all @size bytes at @address in process @pid could be read. */
 bool cprof_process_read (pid_t pid, uint64_t address, void *bytes, size_t size);
