@@ -171,6 +171,36 @@ cprof_real_first (const char *name)
   return search_from (first_object (), name, false);
 }
 
+static bool
+imports (const Tables *tables, const char *name)
+{
+  /* A GNU table hashes only the last symbols, and the undefined ones come before them. */
+  const uint32_t *hash = tables->gnu_hash != NULL ? tables->gnu_hash : tables->sysv_hash;
+
+  if (hash == NULL || tables->symbols == NULL || tables->strings == NULL)
+    return false;
+  for (uint32_t i = 1; i < hash[1]; i++)
+    if (tables->symbols[i].st_shndx == SHN_UNDEF
+        && strcmp (tables->strings + tables->symbols[i].st_name, name) == 0)
+      return true;
+  return false;
+}
+
+bool
+cprof_real_is_imported (const char *name)
+{
+  if (cprof_real_first (name) == NULL)
+    return false;
+  for (const struct link_map *object = first_object (); object != NULL; object = object->l_next)
+    {
+      Tables tables = read_tables (object);
+
+      if (imports (&tables, name))
+        return true;
+    }
+  return false;
+}
+
 /* Every linker puts the symbols in the first segment. */
 static bool
 protect_symbols (int extra)

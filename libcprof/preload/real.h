@@ -45,6 +45,8 @@ cprof_real_get (CprofReal *real)
 void cprof_real_find_all (void);
 /* The first definition of @name in the program or any of its libraries, or NULL. */
 void *cprof_real_first (const char *name);
+/* Whether the program or one of its libraries takes @name from another of them. */
+bool cprof_real_is_imported (const char *name);
 /* Stops exporting each stand-in whose name starts with @prefix and that has nothing to stand in
  * for. Returns whether there was any. */
 bool cprof_real_retract_missing (const char *prefix);

@@ -30,5 +30,8 @@ typedef enum
   CPROF_REASON_OWN_ALLOCATOR,
   CPROF_REASON_NAMESPACE,
 
+  /* This stops nothing. */
+  CPROF_REASON_UNSEEN_FREES,
+
   CPROF_N_REASONS,
 } CprofReason;

@@ -59,6 +59,9 @@ static const struct
                                    "linked into it, or is preloaded ahead of cprof's" },
   [CPROF_REASON_NAMESPACE] = { "heap.namespace", " by --heap: it runs in another PID or time "
                                                  "namespace; run cprof in there" },
+  [CPROF_REASON_UNSEEN_FREES] = { "heap.unseen",
+                                  " by --heap where it calls its allocator's own functions, such "
+                                  "as sdallocx: a block that they free seems to leak" },
 };
 
 static const char *

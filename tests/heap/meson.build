@@ -16,6 +16,7 @@ heap_programs = [
     kwargs: unsanitized,
   ),
   executable('own-allocator', 'own-allocator.c', c_args: heap_args, kwargs: unsanitized),
+  shared_module('sized-free', 'sized-free.c', c_args: heap_args, kwargs: unsanitized),
   executable(
     'operators',
     'operators.cpp',

@@ -273,6 +273,19 @@ test_estimates (void)
 }
 
 static void
+test_diff_has_exact_totals (void)
+{
+  const char *output =
+      cprof_test_shell ("for n in a b; do '%s' record --heap -o $n.cprof '%s' mixture 2>&1; done; "
+                        "'%s' diff a.cprof b.cprof 2>&1",
+                        cprof_test_built ("cli/cprof"), cprof_test_built ("tests/heap/workload"),
+                        cprof_test_built ("cli/cprof"));
+
+  g_test_message ("%s", output);
+  g_assert_true (g_regex_match_simple ("heap-calls +1,?080,?001 +1,?080,?001 ", output, 0, 0));
+}
+
+static void
 test_distances (void)
 {
   static const uint64_t intervals[] = { 1, 100, 65536, CPROF_HEAP_MAX_INTERVAL };
@@ -327,6 +340,25 @@ test_unreachable_allocators (void)
 }
 
 static void
+test_unseen_frees_are_told (void)
+{
+  const char *run = "--heap=all sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec true' "
+                    "\"$FOLDER\"/libsized-free.so";
+  g_autoptr (Recording) plain = recording_new ("%s", run);
+  g_autoptr (Recording) sized = recording_new ("%s:libjemalloc.so.2", run);
+
+  assert_clean (plain);
+  g_assert_cmpstr (plain->run->out, ==, "free\n");
+  if (strstr (sized->run->err, "libjemalloc.so.2") != NULL)
+    {
+      g_test_skip ("libjemalloc.so.2 is not installed");
+      return;
+    }
+  g_assert_cmpstr (sized->run->out, ==, "sdallocx\n");
+  cprof_assert_contains (sized->run->err, "a block that they free seems to leak");
+}
+
+static void
 test_option (void)
 {
   g_autoptr (CprofTestRun) bad = cprof_test_cprof ("record", "--heap=0", "true");
@@ -368,9 +400,11 @@ cprof_test_add_heap_recording (void)
   g_test_add_func ("/heap/record/mappings-are-apart", test_mappings);
   g_test_add_func ("/heap/record/pools-are-apart", test_pools);
   g_test_add_func ("/heap/record/estimates-are-unbiased", test_estimates);
+  g_test_add_func ("/heap/record/diff-has-exact-totals", test_diff_has_exact_totals);
   g_test_add_func ("/heap/record/distances-are-exponential", test_distances);
   g_test_add_func ("/heap/record/loss-is-told", test_loss_is_told);
   g_test_add_func ("/heap/record/withdrawal-cuts", test_withdrawal_cuts);
   g_test_add_func ("/heap/record/unreachable-allocators", test_unreachable_allocators);
+  g_test_add_func ("/heap/record/unseen-frees-are-told", test_unseen_frees_are_told);
   g_test_add_func ("/heap/record/option", test_option);
 }

@@ -1,6 +1,7 @@
 /* The figures of the whole run: wall time, CPU time, peak memory, and the sum of each other event.
  */
 #include "analysis/diff/grid.h"
+#include "analysis/heap/heap.h"
 #include "analysis/tables/tables.h"
 
 #include <math.h>
@@ -114,17 +115,28 @@ add_times_and_memory (Figures *self, const CprofDiffTable *work, const CprofFilt
   return has_cpu;
 }
 
+/* The heap's calls and bytes are counted exactly, even where its stacks are sampled. */
+static double
+sum_of (const CprofDiffRun *run, const CprofFilter *filter)
+{
+  CprofHeapMeasure measure;
+  const CprofHeapStats *heap = cprof_summary_heap_of_event (run->summary, run->source, &measure);
+  CprofHeapCosts total;
+
+  if (heap == NULL || measure == CPROF_HEAP_PEAK || measure == CPROF_HEAP_LEAKED)
+    return g_array_index (run->summary->events, CprofEventStats, run->source).weight;
+  total = cprof_heap_totals (run->summary, heap,
+                             cprof_table_scope ((CprofSummary *) run->summary, filter).is_part);
+  return cprof_heap_costs_value (&total, measure);
+}
+
 static void
-add_sum (Figures *self, const CprofDiffTable *table)
+add_sum (Figures *self, const CprofDiffTable *table, const CprofFilter *filter)
 {
   g_autofree double *sums = g_new0 (double, self->n_runs);
 
   for (size_t run = 0; run < self->n_runs; run++)
-    {
-      const CprofDiffRun *each = &runs_of (table)[run];
-
-      sums[run] = g_array_index (each->summary->events, CprofEventStats, each->source).weight;
-    }
+    sums[run] = sum_of (&runs_of (table)[run], filter);
   add_figure (self, table->event, table->unit, sums, table, TRUE);
 }
 
@@ -143,7 +155,7 @@ cprof_diff_add_whole (CprofDiff *diff, const CprofDiffTable *work, gboolean judg
   for (guint i = 0; i < diff->tables->len; i++)
     if (tables[i].event != NULL
         && !has_flag (&tables[i], CPROF_SAMPLED_WAITS | (has_cpu ? CPROF_SAMPLED_CPU_TIME : 0)))
-      add_sum (&self, &tables[i]);
+      add_sum (&self, &tables[i], options->filter);
 
   for (guint i = 0; i < grids->len; i++)
     {
