@@ -1,6 +1,7 @@
 /* Finds the place and the call of a wait in its stack. */
 #include "analysis/waits.h"
 
+#include "events/own-code.h"
 #include "events/site-cache.h"
 #include "symbols/names.h"
 
@@ -48,8 +49,7 @@ is_part_of_a_hook (CprofCatalog *catalog, uint32_t site)
 {
   const CprofSite *frame = cprof_catalog_site (catalog, site);
 
-  return frame->module != NULL && g_str_has_prefix (cprof_path_base (frame->module), "libcprof-")
-         && !is_thread_function (frame->name);
+  return cprof_module_is_preloaded (frame->module) && !is_thread_function (frame->name);
 }
 
 /* A static program has the C library in it, which only its lack of lines gives away. Returns the

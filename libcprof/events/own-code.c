@@ -29,6 +29,12 @@ static const char *const toolchain_folders[] = {
   "/usr/local/go/",
   "/sysdeps/",
   "/libstdc++-v3/",
+  /* The recorder, which is linked into the program that it measures. */
+  "/cprof.h",
+  "/libcprof/backends/",
+  "/libcprof/base/",
+  "/libcprof/format/",
+  "/libcprof/record/",
   NULL,
 };
 
@@ -98,6 +104,12 @@ cprof_module_is_runtime (const char *path)
   return path[0] == '[' || starts_with_any (cprof_path_base (path), runtime_libraries);
 }
 
+gboolean
+cprof_module_is_preloaded (const char *path)
+{
+  return path != NULL && g_str_has_prefix (cprof_path_base (path), "libcprof-");
+}
+
 /* A program is its user's wherever it is installed, so only libraries go by their folder. */
 static gboolean
 is_system_module (const char *path)
@@ -122,10 +134,11 @@ cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t site)
        folder++)
     if (strstr (frame->file, *folder) != NULL)
       return TRUE;
-  /* A static program has the C library inside it, and with no lines. */
+  /* A static program has the C library and the recorder inside it, and with no lines. */
   if (frame->file == NULL && frame->module != NULL
       && strstr (cprof_path_base (frame->module), ".so") == NULL
       && ((frame->flags & (CPROF_SITE_ALLOCATOR | CPROF_SITE_LOCK))
+          || g_str_has_prefix (frame->name, "cprof_")
           || g_strv_contains (system_functions, frame->name)))
     return TRUE;
   /* A whole path outranks the name: a specialization of std::hash is its author's. */

@@ -9,3 +9,5 @@ gboolean cprof_own_code_by_default (CprofCatalog *catalog, uint32_t site);
 gboolean cprof_own_code_is_borrowed (CprofCatalog *catalog, uint32_t site);
 /* Whether the module at @path is the kernel's, or a language's own library such as libc. */
 gboolean cprof_module_is_runtime (const char *path);
+/* Whether it is one of the libraries that `cprof record` preloads. @path may be NULL. */
+gboolean cprof_module_is_preloaded (const char *path);

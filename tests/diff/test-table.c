@@ -324,6 +324,47 @@ new_waiting_run (const char *event, int n_waits)
   return cprof_summarizer_snapshot (summarizer);
 }
 
+/* One sample in "work", called by "start" directly or through a preloaded hook. */
+static CprofSummary *
+new_hooked_run (gboolean has_hook)
+{
+  static const CprofSite frames[] = {
+    { .name = "start", .flags = CPROF_SITE_FRAME },
+    { .name = "hook", .module = "/lib/libcprof-timers.so", .flags = CPROF_SITE_FRAME },
+    { .name = "work", .flags = CPROF_SITE_FRAME },
+  };
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, CPROF_SUMMARY_PATHS);
+  CprofEvent sample = {
+    .kind = CPROF_EVENT_SAMPLE,
+    .weight = 1e6,
+    .thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1),
+    .stack = CPROF_NONE,
+    .event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS),
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (frames); i++)
+    if (has_hook || frames[i].module == NULL)
+      sample.stack = cprof_catalog_intern_stack (catalog, sample.stack,
+                                                 cprof_catalog_intern_site (catalog, &frames[i]));
+  cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+  return cprof_summarizer_snapshot (summarizer);
+}
+
+static void
+test_tree_skips_hooks (void)
+{
+  g_autoptr (CprofSummary) bare = new_hooked_run (FALSE);
+  g_autoptr (CprofSummary) hooked = new_hooked_run (TRUE);
+  g_autoptr (CprofDiff) diff = cprof_diff_new (&bare, 1, &hooked, 1, NULL, NULL);
+  g_autoptr (CprofDiffTree) tree =
+      cprof_diff_tree_new (diff, 0, &(CprofCallTreeOptions){ 0 }, NULL, NULL);
+
+  g_assert_cmpstr (cprof_call_tree_name (tree->tree, 3), ==, "work");
+  assert_near (cprof_diff_tree_change (tree, 3), 0);
+  g_assert_cmpfloat (tree->vanished, ==, 0);
+}
+
 static void
 test_run_without_waits (void)
 {
@@ -404,6 +445,7 @@ cprof_add_table_tests (void)
   g_test_add_func ("/diff/table/tells-change-from-noise", test_noise);
   g_test_add_func ("/diff/table/statistics-match-textbook", test_statistics);
   g_test_add_func ("/diff/tree/matches-paths-by-name", test_tree);
+  g_test_add_func ("/diff/tree/skips-hooks", test_tree_skips_hooks);
   g_test_add_func ("/diff/tree/evens-out-length", test_tree_of_longer_run);
   g_test_add_func ("/diff/tree/colours-need-no-red-or-green", test_colors);
 }

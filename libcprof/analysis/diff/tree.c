@@ -1,6 +1,8 @@
 /* The differential call tree, and its colours. */
 #include "analysis/diff/grid.h"
 
+#include "events/own-code.h"
+
 #include <math.h>
 
 /* All the nodes of both trees that have one path of names. */
@@ -45,6 +47,18 @@ intern_name (const CprofCallTree *tree, uint32_t node, GStringChunk *strings)
   return g_string_chunk_insert_const (strings, key);
 }
 
+/* Skips the preloaded library's hooks, which one of the runs may have been recorded without. */
+static uint32_t
+find_caller (const CprofCallTree *tree, uint32_t node)
+{
+  do
+    node = tree->nodes[node].parent;
+  while (tree->nodes[node].site != CPROF_NONE
+         && cprof_module_is_preloaded (
+             cprof_catalog_site (tree->catalog, tree->nodes[node].site)->module));
+  return node;
+}
+
 /* Adds @tree's weights to @paths, and returns the path of each node; g_free() the list. */
 static Path **
 add_paths (GHashTable *paths, GStringChunk *strings, const CprofCallTree *tree, int side)
@@ -54,7 +68,7 @@ add_paths (GHashTable *paths, GStringChunk *strings, const CprofCallTree *tree, 
   for (uint32_t i = 0; i < tree->n_nodes; i++)
     {
       const CprofNode *node = &tree->nodes[i];
-      Path key = { i > 0 ? by_node[node->parent] : NULL, intern_name (tree, i, strings) };
+      Path key = { i > 0 ? by_node[find_caller (tree, i)] : NULL, intern_name (tree, i, strings) };
       Path *path = g_hash_table_lookup (paths, &key);
 
       if (path == NULL)
