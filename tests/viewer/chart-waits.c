@@ -109,9 +109,38 @@ test_shows_a_path (void)
   g_assert_null (cprof_causes_get_path (causes));
 }
 
+/* Rows of waits and locks name a line, and no event. */
+static void
+test_line_gets_its_event (void)
+{
+  static const char *const names[][2] = { { "cpu-clock", "crunch" }, { "off-cpu", "take_lock" } };
+  g_autoptr (CprofDocument) document = NULL;
+  CprofMaker maker;
+
+  cprof_maker_init (&maker);
+  for (int i = 0; i < 2; i++)
+    cprof_sink_push (maker.sink,
+                     &(CprofEvent){ CPROF_EVENT_SAMPLE, MAIN, (i + 1) * CPROF_MS,
+                                    .weight = CPROF_MS, .stack = stack_of (&maker, names[i][1], 1),
+                                    .event = cprof_catalog_intern_event (maker.catalog, names[i][0],
+                                                                         CPROF_UNIT_NS) });
+  document = cprof_document_take (cprof_maker_finish (&maker));
+  for (uint32_t event = 0; event < 2; event++)
+    {
+      g_autofree char *text = NULL;
+
+      cprof_document_select_site (document, cprof_site_called (document, names[event][1]),
+                                  CPROF_NONE);
+      g_assert_cmpuint (cprof_document_get_event (document), ==, event);
+      text = dup_details (document);
+      cprof_assert_contains (text, "This Line");
+    }
+}
+
 void
 cprof_add_wait_tests (void)
 {
+  g_test_add_func ("/chart/waits/line-gets-its-event", test_line_gets_its_event);
   g_test_add_func ("/chart/waits/explains-a-wait", test_explains_a_wait);
   g_test_add_func ("/chart/waits/shows-a-path", test_shows_a_path);
 }

@@ -1,6 +1,7 @@
 /* Words the command line, the parent and the life of a process. */
 #include "common/process-words.h"
 
+#include "analysis/commands.h"
 #include "common/wording.h"
 #include "symbols/names.h"
 #include "util/text.h"
@@ -42,8 +43,7 @@ cprof_word_process_task (CprofCatalog *catalog, uint32_t process)
 char *
 cprof_word_process_command (CprofCatalog *catalog, uint32_t process)
 {
-  const char *const *command = cprof_catalog_process (catalog, process)->life.command;
-  g_autofree char *line = command != NULL ? g_strjoinv (" ", (char **) command) : NULL;
+  g_autofree char *line = cprof_process_dup_command (catalog, process);
 
   return line != NULL ? cprof_word_text (line) : NULL;
 }

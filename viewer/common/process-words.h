@@ -5,7 +5,7 @@
 
 /* Its name, and the argument that tells it from its like: "cc1plus lexer.cpp". */
 char *cprof_word_process_task (CprofCatalog *catalog, uint32_t process);
-/* These two return NULL where the trace does not say. */
+/* These two return NULL where the trace does not say. A name stands in for a command line. */
 char *cprof_word_process_command (CprofCatalog *catalog, uint32_t process);
 char *cprof_word_process_parent (CprofCatalog *catalog, uint32_t process);
 /* Its task, its CPU time and its lifetime, on one line; empty if its command is unknown. */

@@ -2,6 +2,7 @@
 #include "common/wording.h"
 
 #include "base/duration.h"
+#include "events/heap-events.h"
 #include "events/site-cache.h"
 #include "util/text.h"
 
@@ -107,7 +108,14 @@ cprof_word_thread_and_id (CprofCatalog *catalog, uint32_t thread)
 char *
 cprof_word_source (CprofCatalog *catalog, uint32_t source)
 {
-  const char *name;
+  static const char *const heap_titles[CPROF_N_HEAP_MEASURES] = {
+    [CPROF_HEAP_BYTES] = N_ ("Heap allocated"),
+    [CPROF_HEAP_CALLS] = N_ ("Heap calls"),
+    [CPROF_HEAP_PEAK] = N_ ("Heap at peak"),
+    [CPROF_HEAP_LEAKED] = N_ ("Heap kept"),
+  };
+  CprofHeapMeasure measure;
+  const char *name, *pool;
 
   if (source == CPROF_SOURCE_SECTIONS)
     return g_strdup (_ ("Sections"));
@@ -116,6 +124,12 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
     return g_strdup (_ ("Preempted stacks"));
   if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_WAITS))
     return g_strdup (_ ("Waiting stacks"));
+  if (cprof_heap_event_parse (name, &measure, &pool))
+    {
+      g_autofree char *title = g_strjoin (" · ", _ (heap_titles[measure]), pool, NULL);
+
+      return cprof_word_text (title);
+    }
   if (g_str_equal (name, "cpu-clock"))
     return g_strdup (_ ("CPU samples"));
   return cprof_word_text (name);

@@ -112,10 +112,14 @@ add_hottest_lines (CprofDetails *self, const CprofDetailsQuestion *question)
 {
   uint32_t event = cprof_summary_main_event (question->summary);
 
+  /* A line that only sleeps is not hot, and Longest Waits has it. */
+  if (event == CPROF_NONE
+      || (question->summary->waits->len > 0
+          && cprof_catalog_event_is (question->summary->catalog, event, CPROF_SAMPLED_WAITS)))
+    return;
   /* With no sections there is room for more. */
-  if (event != CPROF_NONE)
-    cprof_details_add_places (self, question->summary, event, cprof_details_whole (question, event),
-                              question->summary->sections->len > 0 ? N_BEST : 2 * N_BEST);
+  cprof_details_add_places (self, question->summary, event, cprof_details_whole (question, event),
+                            question->summary->sections->len > 0 ? N_BEST : 2 * N_BEST);
 }
 
 static void
@@ -264,11 +268,11 @@ static const struct
   { N_ ("Hottest Lines"), add_hottest_lines },
   { N_ ("Slowest Frame"), add_slowest_frame },
   { N_ ("Worst Lock"), cprof_details_add_worst_lock },
-  { N_ ("Longest Waits"), cprof_details_add_longest_waits },
-  { N_ ("Critical Path"), cprof_details_add_critical_path },
-  { N_ ("Most Time Blocked"), add_most_blocked },
   { N_ ("Greatest Memory Growth"), add_greatest_growth },
   { N_ ("Largest Leak"), cprof_details_add_largest_leak },
+  { N_ ("Most Time Blocked"), add_most_blocked },
+  { N_ ("Longest Waits"), cprof_details_add_longest_waits },
+  { N_ ("Critical Path"), cprof_details_add_critical_path },
   { N_ ("Busiest Allocator"), cprof_details_add_busiest_allocator },
   { N_ ("Most Self Time"), add_most_self_time },
   { N_ ("Contents"), add_contents },

@@ -2,6 +2,7 @@
 #include "document/document-private.h"
 
 #include "analysis/inspect.h"
+#include "analysis/places.h"
 
 typedef struct
 {
@@ -191,6 +192,35 @@ cprof_document_get_selection (CprofDocument *self)
   return &self->selection;
 }
 
+/* The kind of time, on the CPU or off it, that the line of @site has most of. */
+static uint32_t
+find_heaviest_event (const CprofSummary *summary, uint32_t site)
+{
+  uint32_t heaviest = cprof_summary_main_event (summary);
+  double most_ns = 0;
+
+  for (uint32_t event = 0; event < summary->events->len; event++)
+    {
+      const GArray *places;
+
+      if (!cprof_catalog_event_is (summary->catalog, event, CPROF_SAMPLED_TIME)
+          || cprof_catalog_event_is (summary->catalog, event, CPROF_SAMPLED_PREEMPTION))
+        continue;
+      places = cprof_summary_places (summary, event);
+      for (guint i = 0; i < places->len; i++)
+        {
+          const CprofPlaceStats *place = &g_array_index (places, CprofPlaceStats, i);
+
+          if (place->site == site && place->weight > most_ns)
+            {
+              most_ns = place->weight;
+              heaviest = event;
+            }
+        }
+    }
+  return heaviest;
+}
+
 void
 cprof_document_select (CprofDocument *self, CprofSelection selection)
 {
@@ -200,6 +230,11 @@ cprof_document_select (CprofDocument *self, CprofSelection selection)
   if (selection.kind == CPROF_SELECTION_BAR && selection.event == CPROF_NONE)
     cprof_track_get_bar (cprof_trace_track_by_id (self->trace, bar->track_id), bar->row, bar->index,
                          bar);
+  /* Waits, locks and the critical path name a line but no event, which its details need. */
+  if (selection.kind == CPROF_SELECTION_SITE && selection.event == CPROF_NONE
+      && self->summary != NULL
+      && (cprof_catalog_site (self->summary->catalog, selection.site)->flags & CPROF_SITE_FRAME))
+    selection.event = find_heaviest_event (self->summary, selection.site);
   cprof_job_cancel (&self->find_job);
   self->selection = selection;
   if (selection.event != CPROF_NONE)

@@ -81,12 +81,21 @@ add_path (CprofDetails *self, CprofCatalog *catalog, const CprofCriticalPath *pa
   for (guint i = 0; i < MIN (path->places->len, N_PATH_PLACES); i++)
     {
       const CprofPathShare *place = &g_array_index (path->places, CprofPathShare, i);
+      CprofDetailsRow *row =
+          add_place (self, catalog,
+                     place->site != CPROF_NONE ? cprof_word_site (catalog, place->site)
+                                               : cprof_word_thread (catalog, place->thread),
+                     cprof_text_duration (place->total_ns), place->site);
 
-      add_place (self, catalog,
-                 place->site != CPROF_NONE ? cprof_word_site (catalog, place->site)
-                                           : cprof_word_thread (catalog, place->thread),
-                 cprof_text_duration (place->total_ns), place->site)
-          ->share = (double) place->total_ns / (double) MAX (length_ns, 1);
+      row->share = (double) place->total_ns / (double) MAX (length_ns, 1);
+      /* A line has a row for each thread that ran it. */
+      if (row->note != NULL && path->threads->len > 1)
+        {
+          g_autofree char *location = row->note;
+          g_autofree char *thread = cprof_word_thread (catalog, place->thread);
+
+          row->note = g_strjoin (" · ", location, thread, NULL);
+        }
     }
   cprof_details_add_part (self, _ ("Blocked, with no known waker"),
                           path->state_ns[CPROF_PATH_BLOCKED], length_ns);
