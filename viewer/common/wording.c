@@ -106,7 +106,7 @@ cprof_word_thread_and_id (CprofCatalog *catalog, uint32_t thread)
 }
 
 char *
-cprof_word_source (CprofCatalog *catalog, uint32_t source)
+cprof_word_event (const char *name)
 {
   static const char *const heap_titles[CPROF_N_HEAP_MEASURES] = {
     [CPROF_HEAP_BYTES] = N_ ("Heap allocated"),
@@ -114,25 +114,27 @@ cprof_word_source (CprofCatalog *catalog, uint32_t source)
     [CPROF_HEAP_PEAK] = N_ ("Heap at peak"),
     [CPROF_HEAP_LEAKED] = N_ ("Heap kept"),
   };
+  g_autofree char *title = NULL;
   CprofHeapMeasure measure;
-  const char *name, *pool;
+  const char *pool;
 
+  if (g_str_equal (name, "cpu-clock"))
+    return g_strdup (_ ("CPU samples"));
+  if (cprof_heap_event_parse (name, &measure, &pool))
+    title = g_strjoin (" · ", _ (heap_titles[measure]), pool, NULL);
+  return cprof_word_text (title ?: name);
+}
+
+char *
+cprof_word_source (CprofCatalog *catalog, uint32_t source)
+{
   if (source == CPROF_SOURCE_SECTIONS)
     return g_strdup (_ ("Sections"));
-  name = cprof_catalog_event (catalog, source)->name;
   if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_PREEMPTION))
     return g_strdup (_ ("Preempted stacks"));
   if (cprof_catalog_event_is (catalog, source, CPROF_SAMPLED_WAITS))
     return g_strdup (_ ("Waiting stacks"));
-  if (cprof_heap_event_parse (name, &measure, &pool))
-    {
-      g_autofree char *title = g_strjoin (" · ", _ (heap_titles[measure]), pool, NULL);
-
-      return cprof_word_text (title);
-    }
-  if (g_str_equal (name, "cpu-clock"))
-    return g_strdup (_ ("CPU samples"));
-  return cprof_word_text (name);
+  return cprof_word_event (cprof_catalog_event (catalog, source)->name);
 }
 
 const char *

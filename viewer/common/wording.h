@@ -21,6 +21,8 @@ char *cprof_word_thread (CprofCatalog *catalog, uint32_t thread);
 char *cprof_word_thread_and_id (CprofCatalog *catalog, uint32_t thread);
 /* An event, or CPROF_SOURCE_SECTIONS. */
 char *cprof_word_source (CprofCatalog *catalog, uint32_t source);
+/* The title of the sampled event called @name. */
+char *cprof_word_event (const char *name);
 char *cprof_word_track (const CprofTrack *track);
 /* The name of a bar, which on some tracks is not its site's. */
 char *cprof_word_bar (const CprofTrack *track, uint32_t site, uint64_t index);

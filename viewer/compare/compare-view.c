@@ -135,7 +135,7 @@ name_figure (const char *name)
   for (size_t i = 0; i < G_N_ELEMENTS (names); i++)
     if (g_str_equal (name, names[i][0]))
       return g_strdup (_ (names[i][1]));
-  return cprof_word_text (name);
+  return cprof_word_event (name);
 }
 
 /* "CPU time 569 ms → 83.0 ms (-85.4%, Faster)", with spaces at which no line breaks. */
