@@ -137,6 +137,10 @@ test_totals_of_a_caller (void)
   cprof_ui_wait (g_str_equal (first_name (), "main"));
   cprof_ui_click ("text:Δ Total");
   cprof_ui_wait (g_str_equal (first_name (), "rest"));
+  /* With no time of its own it is no place. */
+  g_assert_null (cprof_ui_find ("text:outer"));
+  cprof_ui_click ("widget:compare-by-function");
+  cprof_ui_wait (cprof_ui_find ("text:outer") != NULL);
 }
 
 static void

@@ -96,6 +96,7 @@ test_own_code_everywhere (void)
 
   cprof_ui_key ("ctrl+d");
   cprof_ui_choose_file (before);
+  cprof_ui_click ("widget:compare-by-function");
   cprof_ui_wait (cprof_ui_sees ("Self Before") && cprof_ui_find ("text:fill") != NULL);
   g_assert_null (cprof_ui_find ("text:memcpy"));
   cprof_ui_key ("ctrl+u");

@@ -24,6 +24,7 @@ struct _CprofCompareView
   GtkWidget *controls;
   GtkDropDown *data_choice;
   GtkDropDown *lengths_choice;
+  GtkCheckButton *by_function;
   GtkLabel *whole_label;
   GtkLabel *method_label;
   GtkLabel *caveat_label;
@@ -181,13 +182,33 @@ show_whole (CprofCompareView *self, CprofDiff *diff)
   gtk_widget_set_visible (GTK_WIDGET (self->whole_label), markup->len > 0);
 }
 
+/* Library functions, and callers with no time of their own, are no place. */
+static void
+show_table (CprofCompareView *self)
+{
+  CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
+  const CprofDiffTable *table = cprof_comparison_get_table (self->comparison);
+  CprofTableScope scope = { .diff = diff };
+
+  if (table == NULL)
+    return;
+  scope.event = table - (CprofDiffTable *) diff->tables->data;
+  gtk_widget_set_visible (GTK_WIDGET (self->by_function), table->event != NULL);
+  cprof_table_list_set_class (self->table,
+                              table->event != NULL
+                                      && gtk_check_button_get_active (self->by_function)
+                                  ? &cprof_function_changes_table
+                                  : cprof_changes_table (diff, scope.event),
+                              NULL);
+  cprof_table_list_show (self->table, &scope, FALSE);
+}
+
 static void
 on_compared (CprofCompareView *self)
 {
   const GError *error = cprof_comparison_get_error (self->comparison);
   CprofDiff *diff = cprof_comparison_get_diff (self->comparison);
   CprofDiffTree *tree = cprof_comparison_get_tree (self->comparison);
-  CprofTableScope scope = { .diff = diff };
 
   /* Even out of sight it would ask for every frame. */
   gtk_spinner_stop (self->spinner);
@@ -209,10 +230,7 @@ on_compared (CprofCompareView *self)
              != diff->tables->len)
     offer_tables (self, diff);
   explain_method (self);
-  scope.event =
-      cprof_comparison_get_table (self->comparison) - (CprofDiffTable *) diff->tables->data;
-  cprof_table_list_set_class (self->table, cprof_changes_table (diff, scope.event), NULL);
-  cprof_table_list_show (self->table, &scope, FALSE);
+  show_table (self);
   gtk_stack_set_visible_child_name (self->stack, "result");
 }
 
@@ -346,7 +364,9 @@ cprof_compare_view_class_init (CprofCompareViewClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, controls);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, data_choice);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, lengths_choice);
+  gtk_widget_class_bind_template_child (widget_class, CprofCompareView, by_function);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, whole_label);
+  gtk_widget_class_bind_template_callback (widget_class, show_table);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, method_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, caveat_label);
   gtk_widget_class_bind_template_child (widget_class, CprofCompareView, stack);
