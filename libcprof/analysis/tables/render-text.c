@@ -161,9 +161,12 @@ format_cell (const CprofTable *table, guint row, const Slot *slot, int excess)
     excess -= width_of (g_steal_pointer (&cell.note)) + (int) strlen (" ()");
   if (excess > 0 && cell.has_value && !(column->flags & CPROF_COLUMN_COMMAND)
       && (cell.label != NULL || column->get == cprof_get_function))
-    cell.label = fitted =
-        cprof_name_fit (cell.label ?: cell.text,
-                        (size_t) MAX (width_of (cell.label ?: cell.text) - excess, MIN_TEXT_WIDTH));
+    {
+      const char *name = cell.label ?: cell.text;
+
+      fitted = cprof_name_fit (name, (size_t) MAX (width_of (name) - excess, MIN_TEXT_WIDTH));
+      cell.label = fitted;
+    }
   text = cprof_cell_format (&cell, column);
   if (text == NULL)
     return g_strdup (cprof_column_is_text (column) || (column->flags & CPROF_COLUMN_SPARSE) ? ""
