@@ -219,7 +219,8 @@ cprof_load (const char *path, const CprofLoadOptions *options, GError **error)
       selection = *reading.filter;
       self.transforms = selection.transforms;
       selection.transforms = NULL;
-      self.view = view = cprof_transforms_new_view (self.transforms, catalog);
+      view = cprof_transforms_new_view (self.transforms, catalog);
+      self.view = view;
       reading.filter = &selection;
     }
   else if (self.options->update != NULL && reading.caught_up != NULL)

@@ -9,7 +9,7 @@ typedef struct CprofWaitPoller CprofWaitPoller;
  * NULL if there is no memory. */
 CprofWaitPoller *cprof_wait_poller_new (CprofCollector *collector, pid_t pid);
 /* Call it after the waiting records are drained. The last round leaves out no thread. */
-void cprof_wait_poller_run (CprofWaitPoller *poller, bool is_last);
+void cprof_wait_poller_run (CprofWaitPoller *self, bool is_last);
 /* Writes the waits that are still going on. */
-void cprof_wait_poller_end (CprofWaitPoller *poller);
-void cprof_wait_poller_free (CprofWaitPoller *poller);
+void cprof_wait_poller_end (CprofWaitPoller *self);
+void cprof_wait_poller_free (CprofWaitPoller *self);
