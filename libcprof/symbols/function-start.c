@@ -49,6 +49,28 @@ read_word (const Section *section, uint64_t offset)
   return (uint64_t) (int64_t) word;
 }
 
+/* gcc links a static program without the index, so its frame descriptions are read in turn. */
+static bool
+scan_frames (const Section *frames, uint64_t address, uint64_t *start, uint64_t *end)
+{
+  uint32_t length;
+
+  for (uint64_t at = 0; (length = read_word (frames, at)) != 0; at += sizeof length + length)
+    {
+      bool is_common_entry = read_word (frames, at + sizeof length) == 0;
+      uint64_t first = frames->address + at + START_OFFSET + read_word (frames, at + START_OFFSET);
+      uint32_t size = read_word (frames, at + SIZE_OFFSET);
+
+      if (!is_common_entry && address - first < size)
+        {
+          *start = first;
+          *end = first + size;
+          return true;
+        }
+    }
+  return false;
+}
+
 bool
 cprof_function_bounds (const CprofElfFile *file, uint64_t address, uint64_t *start, uint64_t *end)
 {
@@ -57,6 +79,8 @@ cprof_function_bounds (const CprofElfFile *file, uint64_t address, uint64_t *sta
   uint64_t low = 0, high = (uint32_t) read_word (&index, COUNT_OFFSET);
   uint64_t first, size, entry;
 
+  if (index.size == 0)
+    return scan_frames (&frames, address, start, end);
   if (index.size < TABLE_OFFSET || memcmp (index.bytes, usual_header, sizeof usual_header) != 0)
     return false;
   while (low < high)
