@@ -20,11 +20,20 @@ extern CprofReal __stop_cprof_real[] __attribute__ ((visibility ("hidden")));
 
 typedef struct
 {
+  const Elf64_Rela *entries;
+  size_t size;
+  size_t n_relative; /* these come first, and name no symbol */
+} Relocations;
+
+typedef struct
+{
   const Elf64_Sym *symbols;
   const char *strings;
   const uint16_t *versions;
   const uint32_t *gnu_hash;
   const uint32_t *sysv_hash;
+  Relocations calls;
+  Relocations data;
   bool wants_old;
 } Tables;
 
@@ -67,6 +76,16 @@ read_tables (const struct link_map *object)
         tables.gnu_hash = table;
       else if (entry->d_tag == DT_HASH)
         tables.sysv_hash = table;
+      else if (entry->d_tag == DT_JMPREL)
+        tables.calls.entries = table;
+      else if (entry->d_tag == DT_PLTRELSZ)
+        tables.calls.size = value;
+      else if (entry->d_tag == DT_RELA)
+        tables.data.entries = table;
+      else if (entry->d_tag == DT_RELASZ)
+        tables.data.size = value;
+      else if (entry->d_tag == DT_RELACOUNT)
+        tables.data.n_relative = value;
     }
   return tables;
 }
@@ -172,18 +191,25 @@ cprof_real_first (const char *name)
 }
 
 static bool
+relocates (const Tables *tables, const Relocations *list, const char *name)
+{
+  if (list->entries == NULL || tables->symbols == NULL || tables->strings == NULL)
+    return false;
+  for (size_t i = list->n_relative; i < list->size / sizeof *list->entries; i++)
+    {
+      const Elf64_Sym *symbol = &tables->symbols[ELF64_R_SYM (list->entries[i].r_info)];
+
+      if (symbol->st_shndx == SHN_UNDEF && strcmp (tables->strings + symbol->st_name, name) == 0)
+        return true;
+    }
+  return false;
+}
+
+/* Hash tables leave out undefined symbols, and may not even tell how many there are. */
+static bool
 imports (const Tables *tables, const char *name)
 {
-  /* A GNU table hashes only the last symbols, and the undefined ones come before them. */
-  const uint32_t *hash = tables->gnu_hash != NULL ? tables->gnu_hash : tables->sysv_hash;
-
-  if (hash == NULL || tables->symbols == NULL || tables->strings == NULL)
-    return false;
-  for (uint32_t i = 1; i < hash[1]; i++)
-    if (tables->symbols[i].st_shndx == SHN_UNDEF
-        && strcmp (tables->strings + tables->symbols[i].st_name, name) == 0)
-      return true;
-  return false;
+  return relocates (tables, &tables->calls, name) || relocates (tables, &tables->data, name);
 }
 
 bool
