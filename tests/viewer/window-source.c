@@ -169,6 +169,7 @@ test_assembly (void)
                     -1);
   cprof_test_shell ("cc -g -O1 -o spin spin.c");
   run = cprof_test_cprof ("record", "-o", "spin.cprof", "--", "./spin");
+  g_assert_cmpint (run->status, ==, 0);
   cprof_ui_open ("spin.cprof");
   /* Transformed stacks have no addresses, and the instructions must show all the same. */
   cprof_ui_key ("ctrl+u");
