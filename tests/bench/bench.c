@@ -171,6 +171,34 @@ print_line (const char *what, double value, const char *unit, const char *bound,
   fflush (stdout);
 }
 
+CprofBenchCost
+cprof_bench_median_cost (const CprofBenchCost *costs, size_t n_costs)
+{
+  g_autofree double *walls_s = g_new (double, n_costs);
+  g_autofree double *cpus_s = g_new (double, n_costs);
+  g_autofree double *peaks_bytes = g_new (double, n_costs);
+
+  for (size_t i = 0; i < n_costs; i++)
+    {
+      walls_s[i] = costs[i].wall_s;
+      cpus_s[i] = costs[i].cpu_s;
+      peaks_bytes[i] = costs[i].peak_bytes;
+    }
+  return (CprofBenchCost){ cprof_bench_median (walls_s, n_costs),
+                           cprof_bench_median (cpus_s, n_costs),
+                           cprof_bench_median (peaks_bytes, n_costs) };
+}
+
+CprofBenchCost
+cprof_bench_run_median (size_t n_runs, const char *const *argv)
+{
+  g_autofree CprofBenchCost *costs = g_new (CprofBenchCost, n_runs);
+
+  for (size_t i = 0; i < n_runs; i++)
+    costs[i] = cprof_bench_runv (argv);
+  return cprof_bench_median_cost (costs, n_runs);
+}
+
 void
 cprof_bench_figure (const char *what, double value, const char *unit)
 {

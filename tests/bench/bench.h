@@ -32,6 +32,9 @@ CprofBenchCost cprof_bench_runv (const char *const *argv);
 #define cprof_bench_run(...) cprof_bench_runv ((const char *const[]){ __VA_ARGS__, NULL })
 
 double cprof_bench_median (const double *values, size_t n_values);
+/* The median of each cost: of @costs, or of @n_runs runs of a program. */
+CprofBenchCost cprof_bench_median_cost (const CprofBenchCost *costs, size_t n_costs);
+CprofBenchCost cprof_bench_run_median (size_t n_runs, const char *const *argv);
 
 /* Each prints one figure: alone, or beside its target and whether it is met. */
 void cprof_bench_figure (const char *what, double value, const char *unit);

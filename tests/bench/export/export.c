@@ -6,29 +6,13 @@
 #define N_SECTIONS 10000000
 #define N_RUNS 3
 
-/* The least of each cost over several runs. */
-static CprofBenchCost
-run_best (int n_runs, const char *const *argv)
-{
-  CprofBenchCost best = cprof_bench_runv (argv);
-
-  for (int i = 1; i < n_runs; i++)
-    {
-      CprofBenchCost cost = cprof_bench_runv (argv);
-
-      best.wall_s = MIN (best.wall_s, cost.wall_s);
-      best.cpu_s = MIN (best.cpu_s, cost.cpu_s);
-      best.peak_bytes = MIN (best.peak_bytes, cost.peak_bytes);
-    }
-  return best;
-}
-
 /* Output is discarded while the time is taken, as uftrace's is. @option may be NULL. */
 static CprofBenchCost
 time_export (const char *option)
 {
-  return run_best (N_RUNS, (const char *[]){ cprof_bench_built ("cli/cprof"), "export", "-f",
-                                             "perfetto", "in.cprof", option, NULL });
+  return cprof_bench_run_median (N_RUNS,
+                                 (const char *[]){ cprof_bench_built ("cli/cprof"), "export", "-f",
+                                                   "perfetto", "in.cprof", option, NULL });
 }
 
 static double
@@ -59,8 +43,7 @@ time_uftrace (const char *shape, guint64 n)
 
   cprof_bench_run ("uftrace", "record", "--no-libcall", "--no-event", "-d", shape,
                    cprof_bench_built ("tests/bench/native/shapes-pg"), shape, count);
-  return run_best (
-      1, (const char *[]){ "uftrace", "dump", "--chrome", "--no-pager", "-d", shape, NULL });
+  return cprof_bench_run ("uftrace", "dump", "--chrome", "--no-pager", "-d", shape);
 }
 
 static void

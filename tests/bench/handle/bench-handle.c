@@ -52,7 +52,7 @@ begin_and_end (const Case *test, guint64 n)
     }
 }
 
-/* The best time of each loop, in nanoseconds a turn. */
+/* The median time of each loop, in nanoseconds a turn. */
 typedef struct
 {
   double clock_ns;
@@ -66,7 +66,7 @@ measure (int n_names, gboolean is_random)
 {
   void (*const loops[]) (const Case *, guint64) = { read_clock, look_up_one_name, look_up_two_names,
                                                     begin_and_end };
-  double bests_ns[G_N_ELEMENTS (loops)];
+  double turns_ns[G_N_ELEMENTS (loops)][N_ROUNDS];
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GHashTable) table = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GRand) random = g_rand_new_with_seed (1);
@@ -87,15 +87,15 @@ measure (int n_names, gboolean is_random)
     for (size_t i = 0; i < G_N_ELEMENTS (loops); i++)
       {
         double start_s = cprof_bench_cpu_s ();
-        double turn_ns;
 
         loops[i](&test, n);
-        turn_ns = (cprof_bench_cpu_s () - start_s) * 1e9 / (double) n;
-        if (round == 0 || turn_ns < bests_ns[i])
-          bests_ns[i] = turn_ns;
+        turns_ns[i][round] = (cprof_bench_cpu_s () - start_s) * 1e9 / (double) n;
       }
   cprof_profiler_free (test.profiler);
-  return (Costs){ bests_ns[0], bests_ns[1], bests_ns[2], bests_ns[3] };
+  return (Costs){ cprof_bench_median (turns_ns[0], N_ROUNDS),
+                  cprof_bench_median (turns_ns[1], N_ROUNDS),
+                  cprof_bench_median (turns_ns[2], N_ROUNDS),
+                  cprof_bench_median (turns_ns[3], N_ROUNDS) };
 }
 
 int

@@ -131,35 +131,31 @@ write_input (const Shape *shape, const char *name, guint64 n_bytes)
 }
 
 static void
-keep_best (CprofBenchCost *best, CprofBenchCost cost)
-{
-  if (best->cpu_s == 0 || cost.cpu_s < best->cpu_s)
-    *best = cost;
-}
-
-static void
 measure (const Shape *shape, guint64 n_bytes, const char *self_path)
 {
   const char *cprof = cprof_bench_built ("cli/cprof");
   const char *large = write_input (shape, "large", n_bytes);
   const char *small = write_input (shape, "small", n_bytes / 10);
   double large_bytes = (double) cprof_bench_file_size (large);
-  CprofBenchCost large_cost = { 0 };
-  CprofBenchCost small_cost = { 0 };
-  CprofBenchCost bare_cost = { 0 };
-  CprofBenchCost peer_cost = { 0 };
+  CprofBenchCost larges[N_REPEATS], smalls[N_REPEATS];
+  CprofBenchCost bares[N_REPEATS] = { 0 }, peers[N_REPEATS] = { 0 };
+  CprofBenchCost large_cost, small_cost, bare_cost, peer_cost;
 
   for (int i = 0; i < N_REPEATS; i++)
     {
-      keep_best (&large_cost, cprof_bench_run (cprof, "report", large));
-      keep_best (&small_cost, cprof_bench_run (cprof, "report", small));
+      larges[i] = cprof_bench_run (cprof, "report", large);
+      smalls[i] = cprof_bench_run (cprof, "report", small);
       /* json-glib needs many times a file's size in memory, so it gets the small one. */
       if (shape->is_json)
         {
-          keep_best (&peer_cost, cprof_bench_run (self_path, "--json-glib", small));
-          keep_best (&bare_cost, cprof_bench_run (self_path, "--import", large));
+          peers[i] = cprof_bench_run (self_path, "--json-glib", small);
+          bares[i] = cprof_bench_run (self_path, "--import", large);
         }
     }
+  large_cost = cprof_bench_median_cost (larges, N_REPEATS);
+  small_cost = cprof_bench_median_cost (smalls, N_REPEATS);
+  bare_cost = cprof_bench_median_cost (bares, N_REPEATS);
+  peer_cost = cprof_bench_median_cost (peers, N_REPEATS);
 
   printf ("%s, %.0f MB:\n", shape->name, large_bytes / MB);
   cprof_bench_figure ("cprof report", large_bytes / MB / large_cost.cpu_s, "MB/s");

@@ -40,17 +40,15 @@ bench_cost (void)
 {
   guint64 n = cprof_bench_scaled (30000000);
   g_autofree char *count = g_strdup_printf ("%" G_GUINT64_FORMAT, n);
-  double best_s[2] = { G_MAXDOUBLE, G_MAXDOUBLE };
+  double cpus_s[2][N_RUNS], alone_s, followed_s;
 
   for (int i = 0; i < 2 * N_RUNS; i++)
-    {
-      double cpu_s = record (count, i % 2);
-
-      best_s[i % 2] = MIN (best_s[i % 2], cpu_s);
-    }
-  cprof_bench_figure ("a section, alone", 1e9 * best_s[0] / n, "ns");
-  cprof_bench_figure ("a section, followed by cprof stream", 1e9 * best_s[1] / n, "ns");
-  cprof_bench_at_most ("followed against alone", best_s[1] / best_s[0], 1.05, "times");
+    cpus_s[i % 2][i / 2] = record (count, i % 2);
+  alone_s = cprof_bench_median (cpus_s[0], N_RUNS);
+  followed_s = cprof_bench_median (cpus_s[1], N_RUNS);
+  cprof_bench_figure ("a section, alone", 1e9 * alone_s / n, "ns");
+  cprof_bench_figure ("a section, followed by cprof stream", 1e9 * followed_s / n, "ns");
+  cprof_bench_at_most ("followed against alone", followed_s / alone_s, 1.05, "times");
 }
 
 /* Records one section after each update, which is the worst moment: the next look is furthest off.

@@ -14,22 +14,7 @@
 #define PERF_HZ "20000"
 #define MIB (1024.0 * 1024.0)
 
-static CprofBenchCost
-best_of (const char *const *argv)
-{
-  CprofBenchCost best = cprof_bench_runv (argv);
-
-  for (int i = 1; i < N_RUNS; i++)
-    {
-      CprofBenchCost cost = cprof_bench_runv (argv);
-
-      best = (CprofBenchCost){ MIN (best.wall_s, cost.wall_s), MIN (best.cpu_s, cost.cpu_s),
-                               MIN (best.peak_bytes, cost.peak_bytes) };
-    }
-  return best;
-}
-
-#define BEST_OF(...) best_of ((const char *const[]){ __VA_ARGS__, NULL })
+#define MEDIAN_OF(...) cprof_bench_run_median (N_RUNS, (const char *const[]){ __VA_ARGS__, NULL })
 
 G_GNUC_PRINTF (1, 2)
 static const char *
@@ -167,7 +152,7 @@ bench_shape (const char *shape, const char *name)
 {
   guint64 n = cprof_bench_scaled (10000000);
   const char *path = record (shape, n, name);
-  CprofBenchCost ours = BEST_OF (CPROF, "report", path), theirs;
+  CprofBenchCost ours = MEDIAN_OF (CPROF, "report", path), theirs;
 
   cprof_bench_figure (words ("%s: cprof report", shape), 1e9 * ours.wall_s / n, "ns a section");
   if (cprof_bench_has ("uftrace"))
@@ -175,7 +160,7 @@ bench_shape (const char *shape, const char *name)
       cprof_bench_run ("uftrace", "record", "--no-libcall", "--no-event", "-d", "uftrace.data",
                        cprof_bench_built ("tests/bench/native/shapes-pg"), shape,
                        words ("%" G_GUINT64_FORMAT, n));
-      theirs = BEST_OF ("uftrace", "report", "--no-pager", "-d", "uftrace.data");
+      theirs = MEDIAN_OF ("uftrace", "report", "--no-pager", "-d", "uftrace.data");
       cprof_bench_run ("rm", "-r", "uftrace.data");
       cprof_bench_figure (words ("%s: uftrace report", shape), 1e9 * theirs.wall_s / n,
                           "ns a call");
@@ -234,15 +219,15 @@ bench_samples (void)
 {
   guint64 n = cprof_bench_scaled (5000000);
   const char *path = record ("samples", n, "samples.cprof");
-  CprofBenchCost ours = BEST_OF (CPROF, "report", path), theirs;
+  CprofBenchCost ours = MEDIAN_OF (CPROF, "report", path), theirs;
   guint64 n_theirs = cprof_bench_has ("perf") ? record_with_perf () : 0;
 
   cprof_bench_figure ("samples: cprof report", 1e9 * ours.wall_s / n, "ns a sample");
   if (n_theirs > 0)
     {
       /* Self and total for each function and no call graphs, which is what cprof prints. */
-      theirs = BEST_OF ("DEBUGINFOD_URLS=", "perf", "report", "--stdio", "--children", "-g", "none",
-                        "--no-inline", "-i", "perf.data");
+      theirs = MEDIAN_OF ("DEBUGINFOD_URLS=", "perf", "report", "--stdio", "--children", "-g",
+                          "none", "--no-inline", "-i", "perf.data");
       cprof_bench_figure (words ("samples: perf report, of %" G_GUINT64_FORMAT, n_theirs),
                           1e9 * theirs.wall_s / n_theirs, "ns a sample");
       cprof_bench_at_least ("samples: as fast as perf report",
@@ -285,8 +270,8 @@ bench_merge (void)
   for (int i = 0; i < N_MERGED; i++)
     argv[4 + i] = record ("nested", cprof_bench_scaled (1000000), words ("%d.cprof", i));
   for (int i = 0; i < N_MERGED; i++)
-    reading_s += BEST_OF (CPROF, "report", argv[4 + i]).wall_s;
-  merging_s = best_of (argv).wall_s;
+    reading_s += MEDIAN_OF (CPROF, "report", argv[4 + i]).wall_s;
+  merging_s = cprof_bench_run_median (N_RUNS, argv).wall_s;
 
   cprof_bench_figure ("cprof report on each of 100 files", reading_s, "s");
   cprof_bench_figure ("cprof merge of them", merging_s, "s");
