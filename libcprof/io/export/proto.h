@@ -2,15 +2,9 @@
 #pragma once
 
 #include "base/varint.h"
+#include "util/wire-type.h"
 
 #include <glib.h>
-
-enum
-{
-  CPROF_WIRE_VARINT = 0,
-  CPROF_WIRE_FIXED64 = 1,
-  CPROF_WIRE_BYTES = 2,
-};
 
 /* Writes a field at @p, and returns the end. */
 static inline uint8_t *

@@ -18,5 +18,6 @@ import_sources = files(
   'perf-script/files.c',
   'perf-script/line.c',
   'perf-script/perf-script.c',
+  'protobuf-reader.c',
   'text-input.c',
 )
