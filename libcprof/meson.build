@@ -1,14 +1,20 @@
-# Each folder lists its sources; this file joins them into the three libraries.
+# Joins the sources that recorder-sources.txt and the other folders list into the three libraries.
 public_include = include_directories('include')
 private_include = include_directories('.', 'include')
 
 # As a subproject, the libraries end up inside the user's program and need no installing.
 installs_libraries = not meson.is_subproject()
 
+recorder_sources = []
+format_sources = []
+foreach line : import('fs').read('recorder-sources.txt').split('\n')
+  if line.endswith('.c')
+    recorder_sources += files(line)
+    format_sources += line.startswith('format/') ? files(line) : []
+  endif
+endforeach
+
 subdir('base')
-subdir('format')
-subdir('record')
-subdir('perf')
 subdir('backends')
 
 # A flag meant for the program must not make the recorder record itself. Only GCC can undo it.
@@ -19,7 +25,7 @@ endif
 
 libcprof = static_library(
   'cprof',
-  map_sources + format_sources + record_sources + perf_sources + backends_sources,
+  recorder_sources + backends_sources,
   c_args: [backend_args, uninstrumented_args],
   include_directories: private_include,
   dependencies: [threads_dep, dl_dep, backends_deps],

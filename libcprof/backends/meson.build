@@ -1,4 +1,4 @@
-backends_sources = files('select.c')
+backends_sources = []
 backends_deps = []
 
 backend_prefix = get_option('profilers_prefix')

@@ -11,7 +11,7 @@ if get_option('b_sanitize') == 'none' and cc.has_link_argument('-fsanitize=threa
   handle_programs += executable(
     'threads-tsan',
     'threads.c',
-    format_sources + record_sources + files('../../libcprof/backends/select.c'),
+    recorder_sources,
     c_args: ['-fsanitize=thread', '-DIS_SANITIZED=1'],
     link_args: '-fsanitize=thread',
     dependencies: [private_dep, threads_dep, dl_dep],

@@ -1,7 +1,0 @@
-format_sources = files(
-  'decode.c',
-  'encode.c',
-  'layout.c',
-  'live.c',
-  'schema.c',
-)
