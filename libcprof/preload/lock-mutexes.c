@@ -1,28 +1,19 @@
 /* Stands in for the functions of mutexes and of read-write locks. */
+#include "base/glibc-mutex.h"
 #include "preload/locks.h"
 
 #include <linux/futex.h>
 #include <pthread.h>
 #include <threads.h>
 
-/* The first fields of glibc's mutex, which its static initializers have fixed for good. */
-typedef struct
-{
-  uint32_t word; /* 0: free. 1: taken. 2: wanted by others too. */
-  uint32_t count;
-  uint32_t owner;
-  uint32_t n_users;
-  uint32_t kind;
-} __attribute__ ((may_alias)) GlibcMutex;
-
-/* Robust, or with a priority protocol. The word then has the owner and FUTEX_WAITERS. */
+/* Robust, or with a priority protocol. */
 #define KIND_SPECIAL 0x70
 #define KIND_SHARED 0x80
 
 #define N_CONTENTION_MARKS 8192
 
 #define FIELD(mutex, field)                                                                        \
-  __atomic_load_n (&((const GlibcMutex *) (mutex))->field, __ATOMIC_RELAXED)
+  __atomic_load_n (&((const CprofGlibcMutex *) (mutex))->field, __ATOMIC_RELAXED)
 #define ALWAYS_INLINE static inline __attribute__ ((always_inline))
 
 CPROF_DECLARE_REAL (mtx_lock);

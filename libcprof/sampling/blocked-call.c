@@ -1,4 +1,5 @@
 /* Names a blocked system call, and the file, socket, lock or child that it waits for. */
+#include "base/glibc-mutex.h"
 #include "sampling/collector.h"
 #include "sampling/look.h"
 
@@ -195,29 +196,20 @@ find_thread (CprofCollector *collector, uint32_t tid)
   return cprof_map_find (&collector->tasks.threads, tid)->pointer;
 }
 
-/* How glibc's mutex starts. */
-typedef struct
-{
-  uint32_t lock; /* 2 if others wait; in a robust or priority-inheriting one, the owner */
-  uint32_t count;
-  uint32_t owner;
-  uint32_t n_users;
-} Mutex;
-
 static CprofSeenThread *
 find_owner (CprofCollector *collector, const CprofSeenThread *task, const CprofSystemCall *call)
 {
   unsigned operation = call->arguments[1] & FUTEX_CMD_MASK;
   bool inherits = operation == FUTEX_LOCK_PI || operation == LOCK_PI2;
   uint32_t expected = call->arguments[2];
-  Mutex mutex;
+  CprofGlibcMutex mutex;
 
   if ((!inherits && expected != 2 && !(expected & FUTEX_WAITERS))
       || cprof_look_read_memory (task, call->arguments[0], &mutex, sizeof mutex) != sizeof mutex)
     return NULL;
-  if (inherits || (mutex.lock & FUTEX_TID_MASK) == mutex.owner)
-    return find_thread (collector, mutex.lock & FUTEX_TID_MASK);
-  return expected == 2 && mutex.lock - 1 < 2 && mutex.n_users > 0
+  if (inherits || (mutex.word & FUTEX_TID_MASK) == mutex.owner)
+    return find_thread (collector, mutex.word & FUTEX_TID_MASK);
+  return expected == 2 && mutex.word - 1 < 2 && mutex.n_users > 0
              ? find_thread (collector, mutex.owner)
              : NULL;
 }
