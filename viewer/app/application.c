@@ -7,6 +7,7 @@
 #include "common/dialogs.h"
 #include "common/install.h"
 #include "document/arguments.h"
+#include "symbols/debug-file.h"
 
 #include <glib/gi18n.h>
 #include <glib/gstdio.h>
@@ -14,6 +15,8 @@
 #include <unistd.h>
 
 #define EXIT_USAGE 2
+/* Longer than a toast stays, so that they do not queue up. */
+#define DOWNLOAD_NOTICE_US (6 * G_TIME_SPAN_SECOND)
 
 struct _CprofApplication
 {
@@ -169,6 +172,33 @@ apply_style (CprofApplication *self)
                                       schemes[g_settings_get_enum (self->settings, "style")]);
 }
 
+static gboolean
+announce_download (gpointer unused)
+{
+  GApplication *application = g_application_get_default ();
+  GtkWindow *window = application != NULL
+                          ? gtk_application_get_active_window (GTK_APPLICATION (application))
+                          : NULL;
+
+  if (window != NULL)
+    cprof_toast (GTK_WIDGET (window), "%s",
+                 _ ("Downloading debug information from the servers in DEBUGINFOD_URLS…"));
+  return G_SOURCE_REMOVE;
+}
+
+/* Runs in the thread that loads a trace. */
+static void
+on_download (uint64_t n_bytes_done, uint64_t n_bytes)
+{
+  static int64_t next_us;
+  int64_t now_us = g_get_monotonic_time ();
+
+  if (now_us < __atomic_load_n (&next_us, __ATOMIC_RELAXED))
+    return;
+  __atomic_store_n (&next_us, now_us + DOWNLOAD_NOTICE_US, __ATOMIC_RELAXED);
+  g_idle_add (announce_download, NULL);
+}
+
 static void
 cprof_application_startup (GApplication *application)
 {
@@ -182,6 +212,7 @@ cprof_application_startup (GApplication *application)
 
   G_APPLICATION_CLASS (cprof_application_parent_class)->startup (application);
   gtk_source_init ();
+  cprof_watch_downloads (on_download);
   g_set_application_name (_ ("cprof Viewer"));
   gtk_window_set_default_icon_name (CPROF_APP_ID);
 
