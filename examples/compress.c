@@ -1,5 +1,5 @@
-/* Compresses every file of a folder on several threads, to show sections, annotations and memory
- * snapshots. It writes nothing. Usage: compress [FOLDER] */
+/* Compresses every file of a folder on several threads, to show sections, annotations, memory
+ * snapshots, the heap and a contended lock. It writes nothing. Usage: compress [FOLDER] */
 #include <cprof.h>
 
 #include <ftw.h>
@@ -26,6 +26,10 @@ static File files[MAX_FILES];
 static size_t n_files;
 static atomic_size_t next_file;
 static atomic_size_t bytes_kept;
+
+/* One buffer serves every check, which saves memory and makes the threads take turns. */
+static pthread_mutex_t scratch_lock = PTHREAD_MUTEX_INITIALIZER;
+static unsigned char scratch[MAX_FILE_BYTES + 1];
 
 static void *
 checked (void *memory)
@@ -86,12 +90,13 @@ static int
 verify (const File *file, const unsigned char *content)
 {
   CPROF_SECTION_IN ("zlib", "verify");
-  unsigned char *copy = checked (malloc (file->size + 1));
-  unsigned long size = file->size + 1;
-  int is_same = uncompress (copy, &size, file->packed, file->packed_size) == Z_OK
-                && size == file->size && memcmp (copy, content, size) == 0;
+  unsigned long size = sizeof scratch;
+  int is_same;
 
-  free (copy);
+  pthread_mutex_lock (&scratch_lock);
+  is_same = uncompress (scratch, &size, file->packed, file->packed_size) == Z_OK
+            && size == file->size && memcmp (scratch, content, size) == 0;
+  pthread_mutex_unlock (&scratch_lock);
   return is_same ? 0 : -1;
 }
 

@@ -1,6 +1,7 @@
 /* A threaded C++ program with no sections: it counts the requests in a made-up log, by path.
- * It has one fault, which docs/viewer.md finds. Build it with c++ -O2 -g -pthread. */
+ * It has one fault, which docs/guide.md finds, and -DFIXED mends. Usage: log-stats [BATCHES] */
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <string>
 #include <thread>
@@ -47,7 +48,11 @@ parse (const std::vector<std::string> &lines)
 }
 
 static bool
+#ifdef FIXED
+is_blocked (const std::vector<std::string> &blocked, const Request &request)
+#else
 is_blocked (std::vector<std::string> blocked, const Request &request)
+#endif
 {
   for (const std::string &path : blocked)
     if (path == request.path)
@@ -69,24 +74,25 @@ count (const std::vector<Request> &requests, const std::vector<std::string> &blo
 }
 
 static void
-work (unsigned seed, Totals &totals)
+work (unsigned seed, unsigned n_batches, Totals &totals)
 {
   const std::vector<std::string> blocked (12, "/catalogue/drafts/unpublished");
 
-  for (unsigned batch = 0; batch < 12; batch++)
+  for (unsigned batch = 0; batch < n_batches; batch++)
     count (parse<Request> (generate (seed + batch, 50000)), blocked, totals);
 }
 
 }
 
 int
-main ()
+main (int argc, char **argv)
 {
+  const unsigned n_batches = argc > 1 ? std::strtoul (argv[1], nullptr, 10) : 12;
   std::vector<logs::Totals> totals (3);
   std::vector<std::thread> workers;
 
   for (unsigned i = 0; i < totals.size (); i++)
-    workers.emplace_back (logs::work, 1000 * i, std::ref (totals[i]));
+    workers.emplace_back (logs::work, 1000 * i, n_batches, std::ref (totals[i]));
   for (std::thread &worker : workers)
     worker.join ();
   std::printf ("%zu paths\n", totals[0].size ());

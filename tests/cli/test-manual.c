@@ -94,18 +94,31 @@ test_bash_completes (void)
   assert_completes ("record ls --calib", "");
 }
 
+/* Whether a heading of the page at @path has @anchor, as a forge makes those. */
+static gboolean
+has_heading (const char *path, const char *anchor)
+{
+  g_autofree char *text = read_source (path);
+  g_autofree char *words = g_strdelimit (g_strdup (anchor), "-", '.');
+  g_autofree char *pattern = g_strdup_printf ("(?im)^#+ %s$", words);
+
+  return g_regex_match_simple (pattern, text, 0, 0);
+}
+
 static void
 assert_links_lead_somewhere (const char *folder, const char *name)
 {
   g_autofree char *path = g_build_filename (folder, name, NULL);
   g_autofree char *text = read_source (path);
-  g_auto (GStrv) links = find_all ("\\]\\(([\\w./-]+)(?:#[\\w-]*)?\\)", text);
+  g_auto (GStrv) links = find_all ("\\]\\(([\\w./#-]+)\\)", text);
 
   for (char **link = links; *link != NULL; link++)
     {
-      g_autofree char *target = g_build_filename (folder, *link, NULL);
+      g_auto (GStrv) parts = g_strsplit (*link, "#", 2);
+      g_autofree char *target = g_build_filename (folder, **link == '#' ? name : parts[0], NULL);
 
-      if (!g_file_test (cprof_test_source (target), G_FILE_TEST_EXISTS))
+      if (!g_file_test (cprof_test_source (target), G_FILE_TEST_EXISTS)
+          || (parts[1] != NULL && !has_heading (target, parts[1])))
         g_test_fail_printf ("%s links to %s, which is not there", path, *link);
     }
 }

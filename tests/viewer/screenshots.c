@@ -1,4 +1,4 @@
-/* Takes the pictures of the viewer's manual, by the clicks that it describes. docs/images/update
+/* Takes the pictures of the manual, by the clicks that its guide describes. docs/images/update
  * runs it with a folder that holds the examples and their traces, and gets the pictures there. */
 #include "harness.h"
 
