@@ -41,6 +41,7 @@ if with_tools
   subdir('import')
   subdir('export')
   subdir('diff')
+  subdir('cplusplus')
   subdir('cli')
 endif
 

@@ -35,7 +35,12 @@ write_gate (CprofJson *json, const CprofGate *gate)
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
 
   for (guint i = 0; gate->failures != NULL && i < gate->failures->len; i++)
-    g_ptr_array_add (names, cprof_diff_row_dup_name (gate->failures->pdata[i]));
+    {
+      CprofDiffRow row = *(const CprofDiffRow *) gate->failures->pdata[i];
+
+      row.name = cprof_diff_row_bare_name (&row);
+      g_ptr_array_add (names, cprof_diff_row_dup_name (&row));
+    }
   cprof_json_real (json, "fail_above", gate->limit >= 0 ? gate->limit : NAN);
   cprof_json_texts (json, "failures", (char **) names->pdata, names->len);
 }

@@ -10,6 +10,7 @@ analysis_sources = files(
   'diff/gather.c',
   'diff/judge.c',
   'diff/scale.c',
+  'diff/section-names.c',
   'diff/stats.c',
   'diff/tree.c',
   'diff/whole.c',

@@ -201,10 +201,10 @@ find_key (Outliner *self, uint32_t number, gboolean by_line)
     return number == CPROF_NONE ? 0 : self->keys[number];
   site = cprof_catalog_site (self->catalog, number);
   /* The strings are interned. */
-  text = g_strdup_printf ("%p %p %u", cprof_site_label (self->catalog, number),
-                          site->flags & CPROF_SITE_FRAME ? site->file ?: site->module
-                                                         : site->subsystem,
-                          by_line ? site->line : 0);
+  text = g_strdup_printf (
+      "%p %p %u", site->bare_name != NULL ? site->name : cprof_site_label (self->catalog, number),
+      site->flags & CPROF_SITE_FRAME ? site->file ?: site->module : site->subsystem,
+      by_line ? site->line : 0);
   first = g_hash_table_lookup (self->first_sites, text) ?: GUINT_TO_POINTER (number + 1);
   g_hash_table_insert (self->first_sites, text, first);
   return self->keys[number] = GPOINTER_TO_UINT (first);

@@ -154,7 +154,7 @@ cprof_palette_rules (const CprofPalette *palette, size_t *n_rules)
 static const CprofColorRule *
 find_rule (const CprofPalette *palette, const CprofSite *site)
 {
-  const char *texts[] = { site->name, site->subsystem, site->file, site->module };
+  const char *texts[] = { site->name, site->bare_name, site->subsystem, site->file, site->module };
 
   for (size_t i = 0; i < palette->n_rules; i++)
     for (size_t k = 0; k < G_N_ELEMENTS (texts) && palette->patterns[i] != NULL; k++)

@@ -85,7 +85,7 @@ same_site (gconstpointer a, gconstpointer b)
   uint32_t derived = CPROF_SITE_ALLOCATOR | CPROF_SITE_LOCK;
 
   return same_function (a, b) && x->subsystem == y->subsystem && x->line == y->line
-         && (x->flags | derived) == (y->flags | derived);
+         && x->bare_name == y->bare_name && (x->flags | derived) == (y->flags | derived);
 }
 
 static guint
@@ -246,6 +246,7 @@ cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site)
   key.subsystem = intern_optional (catalog, site->subsystem);
   key.module = intern_optional (catalog, site->module);
   key.file = intern_optional (catalog, site->file);
+  key.bare_name = intern_optional (catalog, site->bare_name);
   if (g_hash_table_lookup_extended (catalog->site_numbers, &key, NULL, &found))
     return GPOINTER_TO_UINT (found);
 

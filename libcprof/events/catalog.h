@@ -41,7 +41,16 @@ typedef struct
    * not tell sites apart: the first are kept. A stack's are in CprofFrame. */
   const char *build_id;
   uint64_t address;
+  /* Of a CPROF_FUNCTION section, whose name is the qualified function: what __func__ gives. JSON
+   * and CSV have it as "name", and it may be typed in place of the name. */
+  const char *bare_name;
 } CprofSite;
+
+static inline gboolean
+cprof_site_is_function (const CprofSite *site)
+{
+  return (site->flags & CPROF_SITE_FRAME) || site->address != 0 || site->bare_name != NULL;
+}
 
 /* A call stack: its innermost site, and the stack of the callers, whose number is lower. */
 typedef struct

@@ -121,7 +121,10 @@ cprof_pattern_test (const CprofPattern *self, CprofCatalog *catalog, uint32_t si
   if (self->names == NULL)
     return CPROF_PATTERN_MISSES;
   if (g_str_equal (self->text, frame->name)
-      || matches (self->names, cprof_site_short_name (catalog, site)))
+      || matches (self->names, cprof_site_short_name (catalog, site))
+      || (frame->bare_name != NULL
+          && (matches (self->names, frame->bare_name)
+              || matches (self->names, cprof_site_label (catalog, site)))))
     return CPROF_PATTERN_MATCHES_NAME;
   if (!(frame->flags & CPROF_SITE_FRAME))
     return CPROF_PATTERN_MISSES;

@@ -12,6 +12,7 @@ events_sources = files(
   'resolve.c',
   'sample-extent.c',
   'section-times.c',
+  'signature.c',
   'sink.c',
   'site-cache.c',
   'stack-mapper.c',

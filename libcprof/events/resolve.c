@@ -106,7 +106,9 @@ fit_site (CprofCatalog *catalog, CprofResolveKind kind, const char *name, uint32
       && name[strlen (site->subsystem)] == '/'
       && g_str_equal (name + strlen (site->subsystem) + 1, site->name))
     return FITS_WHOLE;
-  if ((kind == CPROF_RESOLVE_SECTION && site->address == 0) || g_str_equal (site->name, name))
+  if (g_strcmp0 (site->bare_name, name) == 0)
+    return FITS_WHOLE;
+  if (!cprof_site_is_function (site) || g_str_equal (site->name, name))
     return fit_text (site->name, name);
   bare = dup_without_arguments (cprof_site_short_name (catalog, number));
   fit = fit_folded (bare, name);

@@ -8,6 +8,9 @@
 
 #include <stdlib.h>
 
+#define MAX_LABEL_DEPTH 3
+#define MAX_LABEL_LENGTH 80
+
 typedef enum
 {
   UNDECIDED,
@@ -15,10 +18,11 @@ typedef enum
   FOREIGN,
 } Ownership;
 
-/* Both fields are atomic. Threads that race to fill one store the same value. */
+/* The fields are atomic. Threads that race to fill one store the same value. */
 typedef struct
 {
   const char *short_name;
+  const char *label; /* of a CPROF_FUNCTION section */
   Ownership ownership;
 } Entry;
 
@@ -73,7 +77,7 @@ find_entry (CprofSiteCache *self, uint32_t site)
 {
   if (site >= cprof_stable_array_length (&self->entries))
     {
-      Entry empty = { NULL, UNDECIDED };
+      Entry empty = { .ownership = UNDECIDED };
 
       g_mutex_lock (&self->lock);
       while (self->entries.length <= site)
@@ -83,6 +87,20 @@ find_entry (CprofSiteCache *self, uint32_t site)
   return CPROF_STABLE_AT (&self->entries, Entry, site);
 }
 
+/* Frees @made, which is NULL if memory ran out. */
+static const char *
+keep_name (CprofSiteCache *self, const char **place, char *made, const char *fallback)
+{
+  const char *name;
+
+  g_mutex_lock (&self->lock);
+  name = g_string_chunk_insert_const (self->names, made != NULL ? made : fallback);
+  g_mutex_unlock (&self->lock);
+  free (made);
+  __atomic_store_n (place, name, __ATOMIC_RELEASE);
+  return name;
+}
+
 const char *
 cprof_site_short_name (CprofCatalog *catalog, uint32_t site)
 {
@@ -90,22 +108,35 @@ cprof_site_short_name (CprofCatalog *catalog, uint32_t site)
   const CprofSite *frame = cprof_catalog_site (catalog, site);
   const char *name;
   Entry *entry;
-  char *made;
 
-  if (!(frame->flags & CPROF_SITE_FRAME) && frame->address == 0)
+  if (!cprof_site_is_function (frame))
     return frame->name;
   entry = find_entry (self, frame->function);
   name = __atomic_load_n (&entry->short_name, __ATOMIC_ACQUIRE);
-  if (name != NULL)
-    return name;
+  return name
+             ?: keep_name (self, &entry->short_name, cprof_name_shorten (frame->name), frame->name);
+}
 
-  made = cprof_name_shorten (frame->name);
-  g_mutex_lock (&self->lock);
-  name = g_string_chunk_insert_const (self->names, made != NULL ? made : frame->name);
-  g_mutex_unlock (&self->lock);
-  free (made);
-  __atomic_store_n (&entry->short_name, name, __ATOMIC_RELEASE);
-  return name;
+/* A timeline or a streamed export cannot know which other instances of a template will come, so it
+ * keeps as many levels of arguments as are short enough to read. */
+static const char *
+label_section (CprofCatalog *catalog, uint32_t site)
+{
+  CprofSiteCache *self = cprof_catalog_site_cache (cprof_catalog_base (catalog));
+  const char *name = cprof_catalog_site (catalog, site)->name;
+  Entry *entry = find_entry (self, site);
+  const char *label = __atomic_load_n (&entry->label, __ATOMIC_ACQUIRE);
+
+  for (unsigned depth = MAX_LABEL_DEPTH; label == NULL; depth--)
+    {
+      char *made = cprof_name_abridge (name, depth, false);
+
+      if (made == NULL || depth == 0 || strlen (made) <= MAX_LABEL_LENGTH)
+        label = keep_name (self, &entry->label, made, name);
+      else
+        free (made);
+    }
+  return label;
 }
 
 gboolean
@@ -117,8 +148,18 @@ cprof_catalog_shows_full_names (CprofCatalog *catalog)
 const char *
 cprof_site_label (CprofCatalog *catalog, uint32_t site)
 {
-  return cprof_catalog_shows_full_names (catalog) ? cprof_catalog_site (catalog, site)->name
-                                                  : cprof_site_short_name (catalog, site);
+  const CprofSite *entry = cprof_catalog_site (catalog, site);
+
+  if (cprof_catalog_shows_full_names (catalog))
+    return entry->name;
+  return entry->bare_name != NULL ? label_section (catalog, site)
+                                  : cprof_site_short_name (catalog, site);
+}
+
+const char *
+cprof_site_export_name (CprofCatalog *catalog, const CprofSite *site)
+{
+  return site->bare_name != NULL ? cprof_site_label (catalog, site->function) : site->name;
 }
 
 static gboolean

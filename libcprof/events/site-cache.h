@@ -7,8 +7,11 @@
 /* See symbols/short-name.h. Only functions are shortened. Their equal short names are one string,
  * which lives as long as @catalog. */
 const char *cprof_site_short_name (CprofCatalog *catalog, uint32_t site);
-/* The name to show to a person: the short one, unless full names were asked for. */
+/* The name to show to a person: the short one, unless full names were asked for. That of a
+ * CPROF_FUNCTION section keeps its template arguments while they are short. */
 const char *cprof_site_label (CprofCatalog *catalog, uint32_t site);
+/* The name to give to another tool: a frame's in full, and a section's label. */
+const char *cprof_site_export_name (CprofCatalog *catalog, const CprofSite *site);
 gboolean cprof_catalog_shows_full_names (CprofCatalog *catalog);
 /* Own code is the program and the libraries that are not the system's, less what comes from the
  * system's headers or was written by the compiler. Sections are always own code. */

@@ -41,8 +41,9 @@ typedef enum
   /* The rest, and stacks, go in name chunks. A process, thread or event may be defined again, and
    * the later record holds. */
 
-  /* id name subsystem file line module address: @module holds the code. With an @address, the site
-   * is the function there, and @name is only a fallback. */
+  /* id name subsystem file line module address text: @module holds the code. With an @address, the
+   * site is the function there, and @name is only a fallback. @text is the signature of the
+   * function that @name is the bare name of. */
   CPROF_RECORD_SITE = 16,
   /* id pid flags since_ns birth name cwd real: @real is the cost of one section in nanoseconds. */
   CPROF_RECORD_PROCESS = 17,

@@ -125,7 +125,8 @@ typedef struct
   guint line;
   guint32 color; /* 0xRRGGBB */
   guint32 label_color;
-  guint status; /* of CprofTraceNodeStatus */
+  guint status;         /* of CprofTraceNodeStatus */
+  const char *function; /* in full, where @name may be only a CPROF_FUNCTION's __func__ */
 } CprofTraceNode;
 
 typedef enum

@@ -227,6 +227,8 @@ describe_node (const Request *request, const CprofCallTree *tree, uint32_t index
   result.label_color = cprof_color_for_label (result.color);
   if (site != NULL)
     {
+      result.name = site->bare_name ?: result.name;
+      result.function = cprof_site_is_function (site) ? site->name : NULL;
       result.subsystem = site->subsystem;
       result.module = site->module;
       result.file = site->file;

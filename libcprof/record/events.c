@@ -12,6 +12,9 @@
 
 /* Room for any record here that has no text. */
 #define TIMED_RECORD_MAX_SIZE 80
+/* Scoped async sections take their ids from above those that a program is likely to count. */
+#define FIRST_ASYNC_ID (UINT64_C (1) << 40)
+#define ASYNC_IDS_PER_BATCH 1024
 #define ELLIPSIS "\342\200\246"
 
 /* Returns whether @record, whose time and site it sets, is in the trace. */
@@ -242,6 +245,49 @@ cprof_span_end_ (CprofCallSite_ *site, uint64_t ticket, int is_finished)
     record.time_ns = cprof_thread_now_ns (thread);
   cprof_thread_leave (thread);
   return record.time_ns;
+}
+
+/* Threads take ids in batches, so that they seldom write to shared memory. */
+static uint64_t
+new_async_id (CprofThreadState *thread)
+{
+  static uint64_t next_batch = FIRST_ASYNC_ID;
+
+  if (thread->next_async_id % ASYNC_IDS_PER_BATCH == 0)
+    thread->next_async_id = __atomic_fetch_add (&next_batch, ASYNC_IDS_PER_BATCH, __ATOMIC_RELAXED);
+  return thread->next_async_id++;
+}
+
+CprofAsyncScope_
+cprof_async_scope_begin_ (CprofCallSite_ *site)
+{
+  CprofThreadState *thread = cprof_thread_enter (CPROF_CALLER_SP (), true);
+  CprofAsyncScope_ scope = { .site = site };
+  CprofRecord record;
+
+  if (thread == NULL)
+    return scope;
+  scope.id = new_async_id (thread);
+  if (write_timed (thread, site,
+                   set_span (&record, CPROF_RECORD_SPAN_BEGIN, CPROF_SPAN_ASYNC, scope.id))
+      || cprof_backend () != NULL)
+    scope.ticket = ticket_of (thread);
+  cprof_thread_leave (thread);
+  return scope;
+}
+
+void
+cprof_async_scope_end_ (const CprofAsyncScope_ *scope)
+{
+  CprofThreadState *thread = cprof_thread_enter (CPROF_CALLER_SP (), false);
+  CprofRecord record;
+
+  if (thread == NULL)
+    return;
+  if (scope->ticket == ticket_of (thread))
+    write_timed (thread, scope->site,
+                 set_span (&record, CPROF_RECORD_SPAN_END, CPROF_SPAN_ASYNC, scope->id));
+  cprof_thread_leave (thread);
 }
 
 /* Cuts @text to at most @max_length bytes, between two characters, and shows that it did. */

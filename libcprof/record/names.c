@@ -17,6 +17,7 @@
 /* Added to behind the list lock. */
 static CprofByteTable sites_by_name;
 static CprofByteTable sites_by_function;
+static CprofByteTable named_sites;
 static CprofByteTable modules;
 static size_t interned_size;
 
@@ -101,20 +102,29 @@ define_site (CprofCallSite_ *site, uint32_t trace, const void *function)
   uint64_t *word = &site->state[CPROF_SITE_DEFINITION];
   CprofRecord record = {
     .kind = CPROF_RECORD_SITE,
-    .name = limited (site->name != NULL || function != NULL ? site->name : NULL_NAME),
     .subsystem = limited (site->subsystem),
     .file = limited (site->file),
     .line = site->line,
   };
+  const void *code = function != NULL ? function : site;
   CprofLoadedModule module;
   uint64_t definition;
+
+  if (site->line & CPROF_HAS_FUNCTION_)
+    record.text = limited (((CprofFunctionSite_ *) site)->function);
+  if (site->line & CPROF_SITE_IS_NAMED)
+    {
+      record.name = (CprofBytes){ site->name, ((CprofNamedSite *) site)->name_length };
+      code = ((CprofNamedSite *) site)->origin;
+    }
+  else
+    record.name = limited (site->name != NULL || function != NULL ? site->name : NULL_NAME);
 
   pthread_mutex_lock (&cprof_recorder.process->list_lock);
   definition = __atomic_load_n (word, __ATOMIC_RELAXED);
   if (definition >> 32 != trace)
     {
-      if ((function != NULL || site->file != NULL)
-          && cprof_find_loaded_module (function != NULL ? function : site, &module))
+      if ((function != NULL || site->file != NULL) && cprof_find_loaded_module (code, &module))
         record.module = define_module (&module, trace);
       if (function != NULL)
         record.address = (uintptr_t) function - (record.module != 0 ? module.bias : 0);
@@ -148,9 +158,10 @@ cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const void *fu
 }
 
 static CprofCallSite_ *
-intern (CprofByteTable *table, CprofBytes key, CprofCallSite_ *spare)
+intern (CprofByteTable *table, uint64_t group, CprofBytes key, CprofCallSite_ *spare)
 {
-  bool is_name = table == &sites_by_name;
+  size_t size = table == &named_sites ? sizeof (CprofNamedSite) : sizeof *spare;
+  bool is_name = table != &sites_by_function;
   CprofProcessState *process;
   CprofCallSite_ *site;
   CprofShield shield;
@@ -162,10 +173,11 @@ intern (CprofByteTable *table, CprofBytes key, CprofCallSite_ *spare)
 
   cprof_shield_raise (&shield);
   pthread_mutex_lock (&process->list_lock);
-  site = cprof_byte_table_find (table, key);
+  site = cprof_byte_table_find_in (table, group, key);
   if (site == NULL)
     {
-      site = cprof_byte_table_add (table, key, spare, sizeof *spare, is_name ? &spare->name : NULL);
+      site =
+          cprof_byte_table_add_in (table, group, key, spare, size, is_name ? &spare->name : NULL);
       if (is_name)
         __atomic_fetch_add (&interned_size, key.length + INTERNED_OVERHEAD, __ATOMIC_RELAXED);
     }
@@ -183,7 +195,49 @@ cprof_names_intern (const char *name, CprofCallSite_ *spare)
   if (site != NULL)
     return site;
   *spare = (CprofCallSite_){ .name = key.data };
-  return intern (&sites_by_name, key, spare);
+  return intern (&sites_by_name, 0, key, spare);
+}
+
+static uint64_t
+group_of (CprofCallSite_ *origin)
+{
+  static uint64_t n_groups;
+  uint64_t group = __atomic_load_n (&origin->state[CPROF_SITE_GROUP], __ATOMIC_RELAXED), fresh;
+
+  if (group != 0)
+    return group;
+  fresh = __atomic_add_fetch (&n_groups, 1, __ATOMIC_RELAXED);
+  return __atomic_compare_exchange_n (&origin->state[CPROF_SITE_GROUP], &group, fresh, false,
+                                      __ATOMIC_RELAXED, __ATOMIC_RELAXED)
+             ? fresh
+             : group;
+}
+
+CprofCallSite_ *
+cprof_names_intern_at (CprofCallSite_ *origin, const char *name, size_t length,
+                       CprofNamedSite *spare)
+{
+  CprofBytes key = { name != NULL ? name : "",
+                     length < CPROF_MAX_NAME_LENGTH ? length : CPROF_MAX_NAME_LENGTH };
+  uint64_t group = group_of (origin);
+  CprofCallSite_ *site;
+
+  if (length == CPROF_TO_NUL_)
+    key = limited (name != NULL ? name : NULL_NAME);
+  site = cprof_byte_table_find_in (&named_sites, group, key);
+  if (site != NULL)
+    return site;
+
+  *spare = (CprofNamedSite){
+    .site = { .name = key.data, .file = origin->file, .line = origin->line | CPROF_SITE_IS_NAMED },
+    .name_length = key.length,
+    .origin = origin,
+  };
+  site = intern (&named_sites, group, key, &spare->site);
+  /* Memory ran out, and a back end would look for a NUL. */
+  if (site == &spare->site && cprof_backend () != NULL)
+    *site = (CprofCallSite_){ .name = NULL_NAME };
+  return site;
 }
 
 CprofCallSite_ *
@@ -209,5 +263,5 @@ cprof_names_function (const void *function, CprofCallSite_ *spare)
       spare->name = named != &unlasting ? named->name : NULL;
     }
   errno = saved_errno;
-  return intern (&sites_by_function, key, spare);
+  return intern (&sites_by_function, 0, key, spare);
 }

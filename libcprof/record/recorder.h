@@ -47,6 +47,19 @@ enum
   CPROF_SITE_VERDICT,    /* a generation, plus 1 if its subsystem is on */
 };
 
+/* The site of a CPROF_SECTION_NAMED is never recorded itself, and this word of its state holds the
+ * number under which its names are interned. An address would not do: a plugin's may be reused. */
+#define CPROF_SITE_GROUP CPROF_SITE_KEY
+
+/* One name of a CPROF_SECTION_NAMED. Its site's line has this flag. */
+#define CPROF_SITE_IS_NAMED (UINT64_C (1) << 33)
+typedef struct
+{
+  CprofCallSite_ site;
+  size_t name_length;
+  const CprofCallSite_ *origin; /* only an address in the module, which may be gone */
+} CprofNamedSite;
+
 /* An open section's key matches it with its end. It is the address of a scope's variable, or one of
  * these values, which are higher than any address. */
 #define CPROF_KEY_BEGIN (~(uintptr_t) 3)
@@ -99,6 +112,7 @@ struct CprofThreadState
   unsigned failure; /* why it last got no chunk */
   int64_t retry_ns;
   uint64_t n_too_deep; /* begins that are open but not on the stack */
+  uint64_t next_async_id;
   unsigned n_exit_rounds;
   uintptr_t machine_stack_low;
   uintptr_t machine_stack_high;
@@ -251,6 +265,9 @@ unsigned cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const
  */
 CprofCallSite_ *cprof_names_intern (const char *name, CprofCallSite_ *spare);
 CprofCallSite_ *cprof_names_function (const void *function, CprofCallSite_ *spare);
+/* The same for a name that is given at @origin. @length is as for cprof_named_begin_(). */
+CprofCallSite_ *cprof_names_intern_at (CprofCallSite_ *origin, const char *name, size_t length,
+                                       CprofNamedSite *spare);
 
 /* module.c */
 

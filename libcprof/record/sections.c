@@ -204,6 +204,18 @@ cprof_scope_end_ (int *scope)
     end_otherwise ((uintptr_t) scope, CPROF_CALLER_SP ());
 }
 
+ENTRY_POINT int
+cprof_named_begin_ (CprofCallSite_ *site, int *scope, const char *name, size_t length)
+{
+  CprofNamedSite spare;
+  CprofCallSite_ *named = cprof_names_intern_at (site, name, length, &spare);
+  int64_t now_ns;
+
+  if (try_begin (named, (uintptr_t) scope, true, CPROF_CALLER_SP (), &now_ns))
+    return 1;
+  return begin_otherwise (named, (uintptr_t) scope, CPROF_CALLER_SP ());
+}
+
 ENTRY_POINT void
 cprof_begin_ (CprofCallSite_ *site)
 {

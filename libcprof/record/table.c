@@ -31,8 +31,9 @@ struct CprofTableBlock
   size_t used;
 };
 
+/* Equal bytes in two groups never have the same hash, so an entry need not hold its group. */
 static uint64_t
-hash_of (CprofBytes key)
+hash_of (uint64_t group, CprofBytes key)
 {
   uint64_t hash = key.length, word = 0;
   size_t i = 0;
@@ -47,7 +48,7 @@ hash_of (CprofBytes key)
     word = word << 8 | (uint8_t) key.data[i];
   hash = (hash ^ word) * HASH_MULTIPLIER;
   hash = (hash ^ hash >> 32) * HASH_MULTIPLIER;
-  return hash ^ hash >> 32;
+  return (hash ^ hash >> 32) + group * HASH_MULTIPLIER;
 }
 
 static void *
@@ -102,10 +103,10 @@ grow (CprofByteTable *table)
 }
 
 void *
-cprof_byte_table_find (const CprofByteTable *table, CprofBytes key)
+cprof_byte_table_find_in (const CprofByteTable *table, uint64_t group, CprofBytes key)
 {
   const CprofTableIndex *index = __atomic_load_n (&table->index, __ATOMIC_ACQUIRE);
-  uint64_t hash = hash_of (key);
+  uint64_t hash = hash_of (group, key);
 
   if (index == NULL)
     return NULL;
@@ -123,8 +124,8 @@ cprof_byte_table_find (const CprofByteTable *table, CprofBytes key)
 }
 
 void *
-cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value, size_t value_size,
-                      const char **key_place)
+cprof_byte_table_add_in (CprofByteTable *table, uint64_t group, CprofBytes key, const void *value,
+                         size_t value_size, const char **key_place)
 {
   Entry *entry;
   char *key_copy;
@@ -138,13 +139,26 @@ cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value, 
   key_copy = memcpy ((char *) entry->value + value_size, key.data, key.length);
   if (key_place != NULL)
     *key_place = key_copy;
-  entry->hash = hash_of (key);
+  entry->hash = hash_of (group, key);
   entry->key = (CprofBytes){ key_copy, key.length };
   memcpy (entry->value, value, value_size);
   __atomic_store_n (&table->n_entries, table->n_entries + 1, __ATOMIC_RELAXED);
   cprof_host_releasing (entry);
   place (table->index, entry);
   return entry->value;
+}
+
+void *
+cprof_byte_table_find (const CprofByteTable *table, CprofBytes key)
+{
+  return cprof_byte_table_find_in (table, 0, key);
+}
+
+void *
+cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value, size_t value_size,
+                      const char **key_place)
+{
+  return cprof_byte_table_add_in (table, 0, key, value, value_size, key_place);
 }
 
 void

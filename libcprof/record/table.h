@@ -26,6 +26,10 @@ void *cprof_byte_table_find (const CprofByteTable *table, CprofBytes key);
  * a NUL at its end. */
 void *cprof_byte_table_add (CprofByteTable *table, CprofBytes key, const void *value,
                             size_t value_size, const char **key_place);
+/* The same two for a table whose keys are pairs of a number and bytes. The two above use 0. */
+void *cprof_byte_table_find_in (const CprofByteTable *table, uint64_t group, CprofBytes key);
+void *cprof_byte_table_add_in (CprofByteTable *table, uint64_t group, CprofBytes key,
+                               const void *value, size_t value_size, const char **key_place);
 void cprof_byte_table_clear (CprofByteTable *table);
 
 #pragma GCC visibility pop

@@ -17,20 +17,21 @@ dup_key (const char *name, const char *subsystem)
 }
 
 static Suspect *
-find_suspect (GHashTable *suspects, const CprofDiffRun *run, uint32_t number)
+find_suspect (const CprofDiff *diff, GHashTable *suspects, const CprofDiffRun *run, uint32_t number)
 {
   CprofCatalog *catalog = run->summary->catalog;
   const CprofSite *site = cprof_catalog_site (catalog, number);
   gboolean is_section = run->source == CPROF_SOURCE_SECTIONS;
   g_autofree char *name =
-      is_section ? cprof_diff_dup_name (site) : cprof_diff_dup_place_name (catalog, number);
+      is_section ? cprof_diff_dup_name (diff, site) : cprof_diff_dup_place_name (catalog, number);
   g_autofree char *key = dup_key (name, is_section ? site->subsystem : NULL);
 
   return g_hash_table_lookup (suspects, key);
 }
 
 static void
-charge_run (GHashTable *suspects, const CprofDiffRun *run, int side, double n_runs)
+charge_run (const CprofDiff *diff, GHashTable *suspects, const CprofDiffRun *run, int side,
+            double n_runs)
 {
   const CprofSummary *summary = run->summary;
   gboolean is_section = run->source == CPROF_SOURCE_SECTIONS;
@@ -53,7 +54,7 @@ charge_run (GHashTable *suspects, const CprofDiffRun *run, int side, double n_ru
       if (site != CPROF_NONE
           && !g_hash_table_lookup_extended (by_site, GUINT_TO_POINTER (site), NULL, &found))
         g_hash_table_insert (by_site, GUINT_TO_POINTER (site),
-                             found = find_suspect (suspects, run, site));
+                             found = find_suspect (diff, suspects, run, site));
       innermost[i] = found != NULL || parent == CPROF_NONE ? found : innermost[parent];
       if (innermost[i] != NULL)
         innermost[i]->charged[side] += weight / run->scale / n_runs;
@@ -102,7 +103,7 @@ cprof_diff_keep_causes (const CprofDiff *diff, const CprofDiffTable *table, doub
     {
       gboolean is_after = run >= diff->before->len;
 
-      charge_run (by_name, &g_array_index (table->runs, CprofDiffRun, run), is_after,
+      charge_run (diff, by_name, &g_array_index (table->runs, CprofDiffRun, run), is_after,
                   is_after ? diff->after->len : diff->before->len);
     }
 

@@ -2,6 +2,7 @@
 #include "analysis/diff/grid.h"
 #include "analysis/heap/heap.h"
 #include "events/heap-events.h"
+#include "events/resolve.h"
 #include "events/site-cache.h"
 #include "util/order.h"
 
@@ -156,7 +157,7 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
     {
       if (grid.may_be_empty)
         lend_grain (&grid);
-      cprof_diff_grid_gather (&grid, self->strings);
+      cprof_diff_grid_gather (&grid, self->diff.section_names, self->strings);
       /* Two runs of one program may wait in quite different places, and a leak may be new. So those
        * need no row in common if another table has one. */
       if (shares_a_row (&grid) || (grid.may_be_empty && grids->len > 0))
@@ -317,7 +318,7 @@ add_places (Diff *self, CprofDiffTable *table, const CprofDiffGrid *grid, double
   CprofDiffGrid places = *grid;
 
   places.is_of_places = TRUE;
-  cprof_diff_grid_gather (&places, self->strings);
+  cprof_diff_grid_gather (&places, self->diff.section_names, self->strings);
   cprof_diff_grid_judge (&places, alpha, options);
   sort_rows (places.table.rows);
   for (guint i = 0; i < places.table.rows->len; i++)
@@ -421,6 +422,7 @@ cprof_diff_new (CprofSummary *const *before, size_t n_before, CprofSummary *cons
   diff->tables = g_array_new (FALSE, FALSE, sizeof (CprofDiffTable));
   diff->warnings = g_ptr_array_new_null_terminated (1, g_free, TRUE);
   diff->method = keep (self, describe_method (n_before, n_after));
+  diff->section_names = cprof_diff_match_section_names (diff, self->strings);
 
   add_grids (self, grids);
   if (grids->len == 0)
@@ -471,6 +473,7 @@ clear_diff (gpointer data)
   g_ptr_array_unref (self->diff.before);
   g_ptr_array_unref (self->diff.after);
   g_ptr_array_unref (self->diff.warnings);
+  g_hash_table_unref (self->diff.section_names);
   g_string_chunk_free (self->strings);
 }
 
@@ -490,6 +493,15 @@ cprof_diff_row_label (const CprofDiffRow *row)
   return verdicts[row->verdict];
 }
 
+const char *
+cprof_diff_row_bare_name (const CprofDiffRow *row)
+{
+  const char *name =
+      row->catalog != NULL ? cprof_catalog_site (row->catalog, row->site)->bare_name : NULL;
+
+  return name ?: row->name;
+}
+
 gboolean
 cprof_diff_row_is_called (const CprofDiffRow *row, const char *name)
 {
@@ -498,6 +510,11 @@ cprof_diff_row_is_called (const CprofDiffRow *row, const char *name)
   /* People type "CPU time" in either case. */
   if (row->catalog == NULL)
     return g_ascii_strcasecmp (name, row->name) == 0;
+  if (!g_str_equal (row->name, cprof_diff_row_bare_name (row)))
+    return g_str_equal (name, row->name)
+           || cprof_resolve_may_fit (row->catalog, CPROF_RESOLVE_SECTION, name, row->site);
+  if (cprof_catalog_site (row->catalog, row->site)->bare_name != NULL)
+    return g_str_equal (name, row->name);
   return g_str_equal (name, row->name)
          || g_str_equal (name, cprof_site_short_name (row->catalog, row->site))
          || (row->subsystem != NULL && g_str_has_prefix (name, row->subsystem)

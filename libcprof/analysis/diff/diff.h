@@ -98,6 +98,7 @@ typedef struct
   GArray *tables;      /* of CprofDiffTable: sections if there are any, then each shared event */
   const char *method;  /* a sentence on how changes were told from noise */
   GPtrArray *warnings; /* of text: what could not be compared */
+  GHashTable *section_names; /* the qualified functions that are matched by another name */
 } CprofDiff;
 
 #define CPROF_DIFF_WALL_TIME "Wall time"
@@ -138,6 +139,8 @@ void cprof_diff_keep_causes (const CprofDiff *diff, const CprofDiffTable *table,
 const char *cprof_diff_row_label (const CprofDiffRow *row);
 /* Whether @name is the row's name, its short name, or its "subsystem/name". */
 gboolean cprof_diff_row_is_called (const CprofDiffRow *row, const char *name);
+/* Its name or, of a CPROF_FUNCTION section, what __func__ gives. */
+const char *cprof_diff_row_bare_name (const CprofDiffRow *row);
 /* "+20.0%", "-3.1%", "0.0%", or "-" for NaN; g_free() it. */
 char *cprof_diff_format_change (double change);
 

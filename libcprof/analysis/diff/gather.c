@@ -20,6 +20,7 @@ typedef struct
 typedef struct
 {
   CprofDiffGrid *grid;
+  GHashTable *section_names;
   GStringChunk *strings;
   CprofStableArray keys;
   GHashTable *known; /* a set of the keys */
@@ -41,8 +42,8 @@ equal_keys (gconstpointer a, gconstpointer b)
   return strcmp (x->name, y->name) == 0 && g_strcmp0 (x->subsystem, y->subsystem) == 0;
 }
 
-char *
-cprof_diff_dup_name (const CprofSite *site)
+static char *
+dup_name (const CprofSite *site)
 {
   g_autofree char *module = NULL;
 
@@ -53,11 +54,18 @@ cprof_diff_dup_name (const CprofSite *site)
 }
 
 char *
+cprof_diff_dup_name (const CprofDiff *diff, const CprofSite *site)
+{
+  return site->bare_name != NULL ? g_strdup (cprof_diff_section_name (diff->section_names, site))
+                                 : dup_name (site);
+}
+
+char *
 cprof_diff_dup_place_name (CprofCatalog *catalog, uint32_t site)
 {
   const CprofSite *entry = cprof_catalog_site (catalog, site);
 
-  return entry->flags & CPROF_SITE_UNNAMED ? cprof_diff_dup_name (entry)
+  return entry->flags & CPROF_SITE_UNNAMED ? dup_name (entry)
                                            : g_strdup (cprof_site_label (catalog, site));
 }
 
@@ -65,12 +73,13 @@ static Key *
 find_key (Gatherer *self, CprofCatalog *catalog, uint32_t number)
 {
   const CprofSite *site = cprof_catalog_site (catalog, number);
-  Key key = { site->name, self->grid->table.event == NULL ? site->subsystem : NULL };
+  Key key = { cprof_diff_section_name (self->section_names, site),
+              self->grid->table.event == NULL ? site->subsystem : NULL };
   Key *found;
 
   if (site->flags & CPROF_SITE_UNNAMED)
     {
-      g_autofree char *name = cprof_diff_dup_name (site);
+      g_autofree char *name = dup_name (site);
 
       key.name = g_string_chunk_insert_const (self->strings, name);
     }
@@ -293,10 +302,10 @@ gather_functions (Gatherer *self, size_t run)
 }
 
 void
-cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings)
+cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringChunk *strings)
 {
   g_autoptr (GHashTable) known = g_hash_table_new (hash_key, equal_keys);
-  Gatherer self = { grid, strings, .known = known };
+  Gatherer self = { grid, section_names, strings, .known = known };
 
   grid->table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
   grid->values = g_array_new (FALSE, TRUE, sizeof (double));

@@ -41,7 +41,11 @@ cprof_diff_grid_values (const CprofDiffGrid *grid, guint row, CprofDiffMetric me
 }
 
 /* Fills the rows and values from the runs. Names that are not the runs' own go into @strings. */
-void cprof_diff_grid_gather (CprofDiffGrid *grid, GStringChunk *strings);
+void cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringChunk *strings);
+
+/* Makes diff->section_names, and looks a site up in it. */
+GHashTable *cprof_diff_match_section_names (const CprofDiff *diff, GStringChunk *strings);
+const char *cprof_diff_section_name (GHashTable *names, const CprofSite *site);
 
 CprofDiffEvening cprof_diff_choose_evening (const CprofDiff *diff, const CprofDiffOptions *options);
 /* Each sets the runs' scales and returns a sentence that says how; g_free() it. The first also says
@@ -64,4 +68,4 @@ void cprof_diff_add_whole (CprofDiff *diff, const CprofDiffTable *work, gboolean
 char *cprof_diff_dup_place_name (CprofCatalog *catalog, uint32_t site);
 /* The name that @site is matched by; g_free() it. An offset moves with every build, so code with
  * no symbol goes by its module. */
-char *cprof_diff_dup_name (const CprofSite *site);
+char *cprof_diff_dup_name (const CprofDiff *diff, const CprofSite *site);

@@ -33,7 +33,7 @@ equal_paths (gconstpointer a, gconstpointer b)
 }
 
 static const char *
-intern_name (const CprofCallTree *tree, uint32_t node, GStringChunk *strings)
+intern_name (const CprofDiff *diff, const CprofCallTree *tree, uint32_t node, GStringChunk *strings)
 {
   const CprofSite *site;
   g_autofree char *name = NULL;
@@ -42,7 +42,7 @@ intern_name (const CprofCallTree *tree, uint32_t node, GStringChunk *strings)
   if (tree->nodes[node].site == CPROF_NONE)
     return g_string_chunk_insert_const (strings, cprof_call_tree_name (tree, node));
   site = cprof_catalog_site (tree->catalog, tree->nodes[node].site);
-  name = cprof_diff_dup_name (site);
+  name = cprof_diff_dup_name (diff, site);
   key = g_strconcat (name, "\n", site->subsystem, NULL);
   return g_string_chunk_insert_const (strings, key);
 }
@@ -61,14 +61,16 @@ find_caller (const CprofCallTree *tree, uint32_t node)
 
 /* Adds @tree's weights to @paths, and returns the path of each node; g_free() the list. */
 static Path **
-add_paths (GHashTable *paths, GStringChunk *strings, const CprofCallTree *tree, int side)
+add_paths (const CprofDiff *diff, GHashTable *paths, GStringChunk *strings,
+           const CprofCallTree *tree, int side)
 {
   Path **by_node = g_new (Path *, tree->n_nodes);
 
   for (uint32_t i = 0; i < tree->n_nodes; i++)
     {
       const CprofNode *node = &tree->nodes[i];
-      Path key = { i > 0 ? by_node[find_caller (tree, i)] : NULL, intern_name (tree, i, strings) };
+      Path key = { i > 0 ? by_node[find_caller (tree, i)] : NULL,
+                   intern_name (diff, tree, i, strings) };
       Path *path = g_hash_table_lookup (paths, &key);
 
       if (path == NULL)
@@ -81,12 +83,12 @@ add_paths (GHashTable *paths, GStringChunk *strings, const CprofCallTree *tree, 
 }
 
 static void
-match_trees (CprofDiffTree *self, const CprofCallTree *before, double scale)
+match_trees (CprofDiffTree *self, const CprofDiff *diff, const CprofCallTree *before, double scale)
 {
   g_autoptr (GHashTable) paths = g_hash_table_new_full (hash_path, equal_paths, g_free, NULL);
   g_autoptr (GStringChunk) strings = g_string_chunk_new (4096);
-  g_autofree Path **old_paths = add_paths (paths, strings, before, 0);
-  g_autofree Path **new_paths = add_paths (paths, strings, self->tree, 1);
+  g_autofree Path **old_paths = add_paths (diff, paths, strings, before, 0);
+  g_autofree Path **new_paths = add_paths (diff, paths, strings, self->tree, 1);
 
   self->before_total = g_new (double, self->tree->n_nodes);
   self->before_self = g_new (double, self->tree->n_nodes);
@@ -129,7 +131,7 @@ cprof_diff_tree_new (const CprofDiff *diff, guint table, const CprofCallTreeOpti
 
   self = g_atomic_rc_box_new0 (CprofDiffTree);
   self->tree = after;
-  match_trees (self, before, chosen->typical_scale);
+  match_trees (self, diff, before, chosen->typical_scale);
   return self;
 }
 

@@ -26,7 +26,7 @@ cprof_get_name (const CprofTable *table, const void *site)
   return (CprofCell){ entry->name != NULL,
                       .whole = *(const uint32_t *) site,
                       .text = entry->name,
-                      .label = (entry->flags & CPROF_SITE_FRAME) || entry->address != 0
+                      .label = cprof_site_is_function (entry)
                                    ? cprof_site_label (table->catalog, *(const uint32_t *) site)
                                    : NULL,
                       .prefix = entry->flags & CPROF_SITE_FRAME ? NULL : entry->subsystem,

@@ -114,12 +114,28 @@ static CprofCell
 get_name (const CprofTable *table, const void *data)
 {
   const CprofDiffRow *row = data;
+  gboolean is_pooled =
+      site_of (row)->bare_name != NULL && !g_str_equal (row->name, site_of (row)->name);
 
   return (CprofCell){ TRUE, .whole = row->site, .text = row->name,
-                      .label = site_of (row)->flags & CPROF_SITE_UNNAMED
+                      .label = (site_of (row)->flags & CPROF_SITE_UNNAMED) || is_pooled
                                    ? NULL
                                    : cprof_site_label (row->catalog, row->site),
                       .prefix = row->subsystem };
+}
+
+static CprofCell
+get_bare_name (const CprofTable *table, const void *row)
+{
+  return cprof_cell_text (cprof_diff_row_bare_name (row));
+}
+
+static CprofCell
+get_function (const CprofTable *table, const void *data)
+{
+  const CprofDiffRow *row = data;
+
+  return cprof_cell_text (cprof_site_is_function (site_of (row)) ? row->name : NULL);
 }
 
 static CprofCell
@@ -224,7 +240,9 @@ static const CprofTableColumn section_columns[] = {
   { NULL, "Noise", CPROF_COLUMN_NOISE, CHANGE (TOTAL), get_noise, .omit = CPROF_IN_VIEWER },
   { NULL, N_ ("Verdict"), CPROF_COLUMN_WORD, 0, get_verdict_word },
   { "subsystem", NULL, CPROF_COLUMN_TEXT, offsetof (CprofDiffRow, subsystem) },
-  { "name", N_ ("Section"), CPROF_COLUMN_NAME, 0, get_name },
+  { "name", N_ ("Section"), CPROF_COLUMN_NAME, 0, get_name, .omit = CPROF_IN_DATA },
+  { "name", NULL, CPROF_COLUMN_TEXT, 0, get_bare_name },
+  { "function", NULL, CPROF_COLUMN_TEXT, 0, get_function },
   JUDGEMENT_COLUMNS,
   { "before.calls", NULL, CPROF_COLUMN_WEIGHT, BEFORE (CALLS) },
   { "before.total_ns", NULL, CPROF_COLUMN_WEIGHT, BEFORE (TOTAL), get_rounded },

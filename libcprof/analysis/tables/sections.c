@@ -54,6 +54,22 @@ get_heap_bytes_each (const CprofTable *table, const void *row)
   return get_each (row, ((const CprofSectionStats *) row)->heap_bytes);
 }
 
+static CprofCell
+get_bare_name (const CprofTable *table, const void *number)
+{
+  const CprofSite *site = cprof_catalog_site (table->catalog, *(const uint32_t *) number);
+
+  return cprof_cell_text (site->bare_name ?: site->name);
+}
+
+static CprofCell
+get_function (const CprofTable *table, const void *number)
+{
+  const CprofSite *site = cprof_catalog_site (table->catalog, *(const uint32_t *) number);
+
+  return cprof_cell_text (cprof_site_is_function (site) ? site->name : NULL);
+}
+
 static const CprofTableColumn columns[] = {
   { "total_ns", N_ ("Total"), CPROF_COLUMN_DURATION, AT (total_ns), NULL, CPROF_COLUMN_BAR },
   { "self_ns", N_ ("Self"), CPROF_COLUMN_DURATION, AT (self_ns), NULL, CPROF_COLUMN_BAR },
@@ -82,7 +98,9 @@ static const CprofTableColumn columns[] = {
     CPROF_COLUMN_SPARSE | CPROF_COLUMN_MINOR,
     .hint = N_ ("How much one call allocates on the heap, on average") },
   { "subsystem", NULL, CPROF_COLUMN_TEXT, AT (site), cprof_get_subsystem },
-  { "name", N_ ("Section"), CPROF_COLUMN_NAME, AT (site), cprof_get_name },
+  { "name", N_ ("Section"), CPROF_COLUMN_NAME, AT (site), cprof_get_name, .omit = CPROF_IN_DATA },
+  { "name", NULL, CPROF_COLUMN_TEXT, AT (site), get_bare_name },
+  { "function", NULL, CPROF_COLUMN_TEXT, AT (site), get_function },
   { "file", "Source", CPROF_COLUMN_PATH, AT (site), cprof_get_location, CPROF_COLUMN_MINOR,
     CPROF_IN_VIEWER },
   { "line", NULL, CPROF_COLUMN_ID, AT (site), cprof_get_line },

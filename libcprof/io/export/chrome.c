@@ -8,6 +8,8 @@
 #include "io/export/sample-spans.h"
 #include "util/json.h"
 
+#include "events/site-cache.h"
+
 #include <math.h>
 
 #define I64 G_GINT64_FORMAT
@@ -88,7 +90,7 @@ site_text (Chrome *self, uint32_t number)
       const CprofSite *site = cprof_catalog_site (self->job->catalog, number);
       GString *json = g_string_new ("\"name\":");
 
-      cprof_append_json (json, site->name);
+      cprof_append_json (json, cprof_site_export_name (self->job->catalog, site));
       if (site->subsystem != NULL)
         cprof_append_json (g_string_append (json, ",\"cat\":"), site->subsystem);
       text->naming = g_string_free (json, FALSE);

@@ -3,6 +3,8 @@
 #include "io/export/writer.h"
 #include "util/text.h"
 
+#include "events/site-cache.h"
+
 /* The stacks that differ in what the format shows: names. */
 typedef struct
 {
@@ -54,7 +56,7 @@ merge_stacks (Lines *lines, const CprofSummary *summary, uint32_t source)
 
       line_of[i] = cprof_catalog_intern_stack (
           lines->names, stack.parent == CPROF_NONE ? CPROF_NONE : line_of[stack.parent],
-          intern_name (lines, stack.site->name));
+          intern_name (lines, cprof_site_export_name (summary->catalog, stack.site)));
       lines->weights[line_of[i]] += stack.self;
     }
 }

@@ -5,6 +5,8 @@
 #include "io/export/writer.h"
 #include "util/text.h"
 
+#include "events/site-cache.h"
+
 #include <math.h>
 
 enum
@@ -152,7 +154,8 @@ intern_function (Pprof *self, const CprofSite *site)
   if (message == NULL)
     return id;
   /* With no system name, pprof leaves the name as it is. */
-  cprof_proto_uint (message, FUNCTION_NAME, intern_string (self, site->name));
+  cprof_proto_uint (message, FUNCTION_NAME,
+                    intern_string (self, cprof_site_export_name (self->chains, site)));
   cprof_proto_uint (message, FUNCTION_FILE, intern_string (self, site->file));
   cprof_proto_uint (message, FUNCTION_START_LINE, site->function_line);
   write_field (self, PROFILE_FUNCTION, message);

@@ -1,6 +1,7 @@
 /* Turns the definitions in name chunks into catalog entries. */
 #include "io/native/definitions.h"
 
+#include "events/signature.h"
 #include "io/native/modules.h"
 
 #include <inttypes.h>
@@ -12,6 +13,7 @@ typedef struct
   const char *name;
   const char *subsystem;
   const char *file;
+  const char *signature;
   uint64_t address;
   uint32_t line;
   uint32_t module;
@@ -188,6 +190,7 @@ cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *reco
         .name = intern (self, record->name),
         .subsystem = intern (self, record->subsystem),
         .file = intern (self, record->file),
+        .signature = intern (self, record->text),
         .address = record->address,
         .line = record->line,
         .module = record->module,
@@ -252,8 +255,14 @@ enter_site (Definitions *self, const Site *defined, const char *cwd)
     .address = defined->address,
   };
   const CprofSymbolFrame *frames;
+  g_autofree char *qualified = NULL;
   size_t n_frames;
 
+  if (defined->signature != NULL && *defined->signature != '\0')
+    {
+      site.bare_name = site.name;
+      site.name = qualified = cprof_signature_dup_name (defined->signature);
+    }
   if (defined->address != 0)
     {
       n_frames = cprof_modules_lookup (self->modules, defined->module, defined->address, &frames);

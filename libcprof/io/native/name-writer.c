@@ -167,7 +167,8 @@ cprof_name_writer_site (CprofNameWriter *name_writer, uint32_t number)
   site = cprof_catalog_site (self->catalog, number);
   /* A name that only spells out the address is left to the reader, which then marks it so. */
   name = (site->flags & CPROF_SITE_UNNAMED) && site->address != 0 ? NULL : site->name;
-  DEFINE (self, .kind = CPROF_RECORD_SITE, .id = *id, .name = cprof_bytes (name),
+  DEFINE (self, .kind = CPROF_RECORD_SITE, .id = *id, .name = cprof_bytes (site->bare_name ?: name),
+          .text = cprof_bytes (site->bare_name != NULL ? name : NULL),
           .subsystem = cprof_bytes (site->subsystem), .file = cprof_bytes (site->file),
           .line = site->line, .address = site->address,
           .module = define_module (self, site->module, site->build_id));

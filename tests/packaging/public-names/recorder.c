@@ -11,6 +11,8 @@ record (const char *text, uint64_t number)
   CPROF_FUNCTION ();
   CPROF_SECTION ("section");
   CPROF_SECTION_IN ("gc", "mark");
+  CPROF_SECTION_NAMED (text);
+  CPROF_ASYNC_SECTION ("request");
 
   cprof_annotate ("%s", text);
   cprof_color (0xff8800);

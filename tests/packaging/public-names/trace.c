@@ -49,6 +49,7 @@ find_mark (const CprofTraceNode *node, gpointer is_found)
 
   CHECK (strcmp (node->subsystem, "gc") == 0 && strstr (node->file, "recorder.c")
          && node->line > 0);
+  CHECK (node->function == NULL);
   CHECK (node->module == NULL || node->module[0] == '/');
   *(gboolean *) is_found = TRUE;
   return CPROF_TRACE_WALK_STOP;

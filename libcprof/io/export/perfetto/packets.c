@@ -1,6 +1,8 @@
 /* Frames Perfetto packets, interns names and stacks, and compresses blocks of packets. */
 #include "io/export/perfetto/packets.h"
 
+#include "events/site-cache.h"
+
 #include <zlib.h>
 
 /* Perfetto asks for compressed blocks of under 512 kB. */
@@ -224,7 +226,8 @@ define_site (CprofSequence *sequence, CprofPackets *packets, const CprofSite *si
     .has_location = site->file != NULL,
   };
 
-  define_text (out, INTERNED_EVENT_NAME, iids.name, site->name);
+  define_text (out, INTERNED_EVENT_NAME, iids.name,
+               cprof_site_export_name (packets->catalog, site));
   if (iids.has_location)
     {
       size_t location = open_entry (out, INTERNED_LOCATION, iids.name);
