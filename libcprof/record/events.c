@@ -97,7 +97,9 @@ cprof_snapshot (const char *label, uint64_t bytes)
 static uint64_t
 heap_bytes (void)
 {
-#if __GLIBC_PREREQ(2, 33)
+#ifndef __GLIBC__
+  return 0;
+#elif __GLIBC_PREREQ(2, 33)
   struct mallinfo2 info = mallinfo2 ();
 
   return info.uordblks + info.hblkhd;
@@ -127,7 +129,7 @@ cprof_snapshot_process (const char *label)
   heap = heap_bytes ();
   cprof_shield_lower (&shield);
 
-  /* Zero means that /proc is missing, or that another allocator has replaced libc's. */
+  /* Zero means that /proc is missing, or that the allocator is not glibc's. */
   if (resident_pages != 0)
     record_point (label, CPROF_POINT_TYPE_RESIDENT, 0, resident_pages * getpagesize ());
   if (heap != 0)

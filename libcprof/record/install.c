@@ -14,7 +14,12 @@
 #include <sys/file.h>
 #include <sys/random.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
+
+#ifndef RENAME_NOREPLACE
+#define RENAME_NOREPLACE 1
+#endif
 
 #define MAX_TRIES 100
 #define RETRY_US 1000
@@ -116,7 +121,8 @@ try_to_install (const CprofDraft *draft)
   if (result != 0)
     return result;
 
-  if (renameat2 (AT_FDCWD, draft->temporary, AT_FDCWD, draft->path, RENAME_NOREPLACE) == 0)
+  if (syscall (SYS_renameat2, AT_FDCWD, draft->temporary, AT_FDCWD, draft->path, RENAME_NOREPLACE)
+      == 0)
     return 0;
   if (errno == EEXIST)
     return -EAGAIN;

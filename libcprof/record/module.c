@@ -13,6 +13,26 @@ typedef struct
   struct dl_phdr_info info;
 } Search;
 
+#ifdef __GLIBC__
+/* @elf is where the module starts, unless it is the program. */
+static void
+describe_module (const struct link_map *map, const ElfW (Ehdr) * elf, struct dl_phdr_info *info)
+{
+  *info = (struct dl_phdr_info){ .dlpi_addr = map->l_addr, .dlpi_name = map->l_name };
+  if (map->l_name == NULL || map->l_name[0] == '\0')
+    {
+      info->dlpi_phdr = (const void *) getauxval (AT_PHDR);
+      info->dlpi_phnum = getauxval (AT_PHNUM);
+    }
+  else if (memcmp (elf->e_ident, ELFMAG, SELFMAG) == 0
+           && elf->e_phoff + elf->e_phnum * sizeof (ElfW (Phdr)) <= (size_t) getpagesize ())
+    {
+      info->dlpi_phdr = (const void *) ((const char *) elf + elf->e_phoff);
+      info->dlpi_phnum = elf->e_phnum;
+    }
+}
+#endif
+
 #ifdef DLFO_STRUCT_HAS_EH_DBASE
 
 /* Unlike dl_iterate_phdr(), this takes no lock, which a fork or a signal could have caught held. */
@@ -20,25 +40,10 @@ static bool
 search_modules (Search *search)
 {
   struct dl_find_object found;
-  const ElfW (Ehdr) * elf;
 
   if (_dl_find_object ((void *) search->address, &found) != 0)
     return false;
-  search->info.dlpi_addr = found.dlfo_link_map->l_addr;
-  search->info.dlpi_name = found.dlfo_link_map->l_name;
-
-  elf = found.dlfo_map_start;
-  if (search->info.dlpi_name == NULL || search->info.dlpi_name[0] == '\0')
-    {
-      search->info.dlpi_phdr = (const void *) getauxval (AT_PHDR);
-      search->info.dlpi_phnum = getauxval (AT_PHNUM);
-    }
-  else if (memcmp (elf->e_ident, ELFMAG, SELFMAG) == 0
-           && elf->e_phoff + elf->e_phnum * sizeof (ElfW (Phdr)) <= (size_t) getpagesize ())
-    {
-      search->info.dlpi_phdr = (const void *) ((const char *) elf + elf->e_phoff);
-      search->info.dlpi_phnum = elf->e_phnum;
-    }
+  describe_module (found.dlfo_link_map, found.dlfo_map_start, &search->info);
   return true;
 }
 
@@ -63,6 +68,21 @@ visit_module (struct dl_phdr_info *info, size_t size, void *data)
 static bool
 search_modules (Search *search)
 {
+#ifdef __GLIBC__
+  /* If another thread held the lock of dl_iterate_phdr() at the fork, the child never gets it. The
+   * child reads the loader's list itself, and looks only into the module that starts nearest. */
+  if (cprof_recorder.n_forks != 0 && _r_debug.r_map != NULL)
+    {
+      const struct link_map *nearest = _r_debug.r_map;
+      struct dl_phdr_info info;
+
+      for (const struct link_map *map = nearest; map != NULL; map = map->l_next)
+        if (map->l_addr != 0 && search->address - map->l_addr < search->address - nearest->l_addr)
+          nearest = map;
+      describe_module (nearest, (const void *) nearest->l_addr, &info);
+      return visit_module (&info, sizeof info, search) != 0;
+    }
+#endif
   return dl_iterate_phdr (visit_module, search) != 0;
 }
 

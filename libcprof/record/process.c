@@ -33,11 +33,12 @@ wipe_in_child (void)
 static void
 set_up (CprofProcessState *process, bool is_child)
 {
-  pthread_rwlockattr_t attributes;
+  pthread_mutexattr_t attributes;
 
-  pthread_rwlockattr_init (&attributes);
-  pthread_rwlockattr_setkind_np (&attributes, PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP);
-  pthread_rwlock_init (&process->file_lock, &attributes);
+  pthread_mutexattr_init (&attributes);
+  pthread_mutexattr_settype (&attributes, PTHREAD_MUTEX_ERRORCHECK);
+  pthread_mutex_init (&process->exclusive_lock, &attributes);
+  pthread_rwlock_init (&process->file_lock, NULL);
   process->pid = getpid ();
   if (is_child)
     {
@@ -107,6 +108,35 @@ cprof_process_changed (void)
   cprof_shield_lower (&shield);
 }
 
+void
+cprof_process_lock_exclusive (CprofProcessState *process)
+{
+  __atomic_add_fetch (&process->n_exclusive, 1, __ATOMIC_RELAXED);
+  pthread_mutex_lock (&process->exclusive_lock);
+  pthread_rwlock_wrlock (&process->file_lock);
+}
+
+void
+cprof_process_unlock_exclusive (CprofProcessState *process)
+{
+  pthread_rwlock_unlock (&process->file_lock);
+  pthread_mutex_unlock (&process->exclusive_lock);
+  __atomic_sub_fetch (&process->n_exclusive, 1, __ATOMIC_RELAXED);
+}
+
+bool
+cprof_process_lock_shared (CprofProcessState *process)
+{
+  /* musl's rwlock lets busy readers keep a writer out for ever, and hangs a writer that reads. */
+  if (__atomic_load_n (&process->n_exclusive, __ATOMIC_RELAXED) != 0)
+    {
+      if (pthread_mutex_lock (&process->exclusive_lock) != 0)
+        return false;
+      pthread_mutex_unlock (&process->exclusive_lock);
+    }
+  return pthread_rwlock_rdlock (&process->file_lock) == 0;
+}
+
 bool
 cprof_process_use_file (CprofShield *shield, uint32_t trace)
 {
@@ -116,7 +146,7 @@ cprof_process_use_file (CprofShield *shield, uint32_t trace)
     return false;
 
   cprof_shield_raise (shield);
-  if (pthread_rwlock_rdlock (&process->file_lock) == 0)
+  if (cprof_process_lock_shared (process))
     {
       if (cprof_open_trace () == trace)
         return true;

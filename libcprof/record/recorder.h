@@ -131,6 +131,9 @@ typedef struct
   uint64_t generation;
   /* Shared while using the file, exclusive while opening or closing it. */
   pthread_rwlock_t file_lock __attribute__ ((aligned (128)));
+  /* The threads that want the file lock exclusive, and a mutex that each takes first. */
+  uint32_t n_exclusive;
+  pthread_mutex_t exclusive_lock;
   pthread_mutex_t list_lock;
   pid_t pid;
   /* Behind the list lock. */
@@ -155,7 +158,12 @@ extern CprofRecorder cprof_recorder;
 /* The state of every thread that has none yet. Its guard never matches, so it always takes the slow
  * path. */
 extern CprofThreadState cprof_no_thread;
+#ifdef __GLIBC__
 extern __thread CprofThreadState *cprof_this_thread __attribute__ ((tls_model ("initial-exec")));
+#else
+/* musl's dlopen() refuses a plugin with initial-exec variables. */
+extern __thread CprofThreadState *cprof_this_thread;
+#endif
 
 static inline uint32_t
 cprof_open_trace (void)
@@ -175,6 +183,11 @@ cprof_backend (void)
 CprofProcessState *cprof_process_get (void);
 /* Makes every thread look again at the trace, the subsystems and the back end. */
 void cprof_process_changed (void);
+/* These take the file lock, for a caller that has blocked signals. Exclusive users go first. The
+ * shared lock fails if the caller has the exclusive one; pthread_rwlock_unlock() releases it. */
+void cprof_process_lock_exclusive (CprofProcessState *process);
+void cprof_process_unlock_exclusive (CprofProcessState *process);
+bool cprof_process_lock_shared (CprofProcessState *process);
 /* Blocks signals and takes the file lock, shared. Returns false, having undone both, unless @trace
  * is open. */
 bool cprof_process_use_file (CprofShield *shield, uint32_t trace);

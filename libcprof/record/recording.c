@@ -42,14 +42,14 @@ begin_exclusive (Exclusive *exclusive, uintptr_t caller_sp)
   exclusive->thread = cprof_thread_enter (caller_sp, false);
   if (exclusive->thread != NULL)
     cprof_stream_check_name (exclusive->thread, false);
-  pthread_rwlock_wrlock (&exclusive->process->file_lock);
+  cprof_process_lock_exclusive (exclusive->process);
   return true;
 }
 
 static void
 end_exclusive (Exclusive *exclusive)
 {
-  pthread_rwlock_unlock (&exclusive->process->file_lock);
+  cprof_process_unlock_exclusive (exclusive->process);
   if (exclusive->thread != NULL)
     cprof_thread_leave (exclusive->thread);
   cprof_shield_lower (&exclusive->shield);

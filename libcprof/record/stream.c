@@ -173,12 +173,10 @@ cprof_stream_reserve (CprofThreadState *thread, size_t size)
 void
 cprof_stream_finish (CprofThreadState *thread)
 {
-  pthread_rwlock_t *file_lock = &cprof_recorder.process->file_lock;
-
   cprof_stream_check_name (thread, false);
-  pthread_rwlock_rdlock (file_lock);
+  cprof_process_lock_shared (cprof_recorder.process);
   if (thread->trace != 0 && thread->trace == cprof_open_trace ())
     end_chunk (thread, cprof_thread_now_ns (thread));
   cprof_chunk_forget (&thread->chunk);
-  pthread_rwlock_unlock (file_lock);
+  pthread_rwlock_unlock (&cprof_recorder.process->file_lock);
 }

@@ -1,7 +1,10 @@
 /* The life of a thread's state: its first use, keeping up with the process, and its end. */
 #include "record/recorder.h"
 
+#include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #define THREADS_PER_SLAB 32
@@ -36,7 +39,7 @@ static void
 enlist (CprofProcessState *process, CprofThreadState *thread)
 {
   thread->n_forks = cprof_recorder.n_forks;
-  thread->tid = gettid ();
+  thread->tid = syscall (SYS_gettid);
   thread->previous = NULL;
   thread->next = process->threads;
   if (thread->next != NULL)
@@ -156,7 +159,7 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
   CprofShield shield;
 
   cprof_shield_raise (&shield);
-  pthread_rwlock_rdlock (&process->file_lock);
+  cprof_process_lock_shared (process);
   cprof_stream_suspend (thread);
   cprof_chunk_forget (&thread->chunk);
   if (thread->n_forks != cprof_recorder.n_forks)
@@ -280,6 +283,22 @@ cprof_thread_grow_stack (CprofThreadState *thread)
   return stack != NULL;
 }
 
+/* For the main thread, musl gives only the part of the stack that has been used so far. That stack
+ * is the one that ends at the kernel's auxiliary data. */
+static size_t
+full_stack_size (const void *low, size_t size)
+{
+#ifndef __GLIBC__
+  struct rlimit limit;
+
+  if (getauxval (AT_RANDOM) - (uintptr_t) low < size + getpagesize ()
+      && getrlimit (RLIMIT_STACK, &limit) == 0 && limit.rlim_cur > size
+      && limit.rlim_cur < (uintptr_t) low)
+    return limit.rlim_cur;
+#endif
+  return size;
+}
+
 static void
 find_machine_stack (CprofThreadState *thread)
 {
@@ -294,8 +313,8 @@ find_machine_stack (CprofThreadState *thread)
       pthread_attr_getstack (&attributes, &low, &size);
       pthread_attr_destroy (&attributes);
     }
-  thread->machine_stack_low = (uintptr_t) low;
   thread->machine_stack_high = (uintptr_t) low + size;
+  thread->machine_stack_low = thread->machine_stack_high - full_stack_size (low, size);
   cprof_shield_lower (&shield);
 }
 

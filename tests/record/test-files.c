@@ -90,6 +90,8 @@ test_network_file_system (void)
 {
   g_autoptr (CprofTestRun) run = run_program (0, "file-systems", OUTPUT, "flushes");
 
+  if (run == NULL)
+    return;
   g_assert_cmpstr (run->out, ==, "0\n");
   assert_every_tick_is_kept ();
 }
@@ -99,6 +101,8 @@ test_refused_statx (void)
 {
   g_autoptr (CprofTestRun) run = run_program (0, "file-systems", OUTPUT, "flushes", "no-statx");
 
+  if (run == NULL)
+    return;
   g_assert_cmpstr (run->out, !=, "0\n");
   assert_every_tick_is_kept ();
 }

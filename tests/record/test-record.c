@@ -75,6 +75,8 @@ static const ShapeCase shape_cases[] = {
   { "longjmp/enclosing-end-closes", { OUTPUT, "jump_in_section" },
     "outer{" LEFT "} by hand{" LEFT "} tick{}" },
   { "longjmp/next-begin-closes", { OUTPUT, "jump_in_loop" }, LEFT " " LEFT " " LEFT " after{}" },
+  { "longjmp/is-seen-on-a-grown-stack", { OUTPUT, "jump_in_grown_stack" },
+    LEFT " " LEFT " " LEFT " after{} " LEFT " " LEFT " " LEFT " after{}" },
   { "longjmp/coroutine-is-no-jump", { OUTPUT, "coroutine" }, "coroutine{tick{}}" },
 };
 /* clang-format on */
@@ -195,6 +197,18 @@ test_plugin_functions (void)
 }
 
 static void
+test_fork_beside_loader (void)
+{
+  g_autoptr (Model) model = record (OUTPUT, "fork_beside_loader");
+  g_autoptr (JsonObject) report = cprof_test_report (cprof_test_scratch (TRACE));
+
+  g_assert_cmpstr (model->shape->str, ==, "tick{} plugin a{?{mark(plugin a)}}");
+  g_assert_true (
+      g_str_has_suffix (model_record (model, CPROF_RECORD_MODULE, 0)->file.data, "/scenario"));
+  g_assert_nonnull (cprof_test_find (report, "sections", "name", "function_a"));
+}
+
+static void
 test_odd_names (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "odd_names");
@@ -246,6 +260,7 @@ main (int argc, char **argv)
   g_test_add_func ("/record/sections/agree-with-the-clock", test_times);
   g_test_add_func ("/record/sections/are-packed", test_size);
   g_test_add_func ("/record/sections/for-every-function", test_functions);
+  g_test_add_func ("/record/fork/needs-no-lock-of-the-loader", test_fork_beside_loader);
   g_test_add_func ("/record/plugins/functions-keep-their-own-names", test_plugin_functions);
   g_test_add_func ("/record/points/measure-the-process", test_process_snapshot);
   g_test_add_func ("/record/threads/have-names", test_thread_names);

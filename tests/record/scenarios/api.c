@@ -84,6 +84,8 @@ SCENARIO (memory)
 
   if (HAS_SANITIZER)
     skip ("the sanitizer replaces malloc");
+  if (!HAS_GLIBC (0))
+    skip ("only glibc tells the size of its heap");
   cprof_snapshot_process ("before");
   block = malloc (size);
   CHECK (block != NULL);

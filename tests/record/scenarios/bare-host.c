@@ -3,6 +3,22 @@
 #include <pthread.h>
 #include <stddef.h>
 
+#ifndef __GLIBC__
+/* The plugins are instrumented, and only glibc has empty hooks for that. */
+void enter_hook (void *function, void *caller) __asm__("__cyg_profile_func_enter");
+void exit_hook (void *function, void *caller) __asm__("__cyg_profile_func_exit");
+
+void
+enter_hook (void *function, void *caller)
+{
+}
+
+void
+exit_hook (void *function, void *caller)
+{
+}
+#endif
+
 static void *
 use_plugins (void *data)
 {

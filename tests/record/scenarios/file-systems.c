@@ -2,24 +2,21 @@
  *
  *   file-systems flushes [no-statx]       records, and prints how often NFS would have flushed
  *   file-systems ENODEV|EINVAL COMMAND…   runs a command whose shared mappings fail so */
-#include <cprof.h>
-#include <errno.h>
+#include "scenario.h"
+
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <stdbool.h>
 #include <stddef.h>
-#include <stdio.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <unistd.h>
 
 #define SKIP_STATUS 77
 #define N_SECTIONS 200000
 
+#if HAS_GLIBC(33)
 /* The linker's --wrap sends the recorder's calls here. */
 int count_fstat (int fd, struct stat *status) __asm__("__wrap_fstat64");
 int real_fstat (int fd, struct stat *status) __asm__("__real_fstat64");
@@ -50,8 +47,9 @@ count_statx (int fd, const char *path, int flags, unsigned mask, struct statx *s
 }
 
 static int
-print_flushes (void)
+print_flushes (bool has_statx)
 {
+  refuses_statx = !has_statx;
   n_flushes = 0;
   for (int i = 0; i < N_SECTIONS; i++)
     {
@@ -60,6 +58,14 @@ print_flushes (void)
   printf ("%u\n", n_flushes);
   return 0;
 }
+#else
+static int
+print_flushes (bool has_statx)
+{
+  fputs ("this libc has no fstat64() to stand in for", stderr);
+  return SKIP_STATUS;
+}
+#endif
 
 static int
 run_without_shared_mappings (int cause, char **command)
@@ -91,6 +97,5 @@ main (int argc, char **argv)
   if (strcmp (argv[1], "flushes") != 0)
     return run_without_shared_mappings (strcmp (argv[1], "EINVAL") == 0 ? EINVAL : ENODEV,
                                         argv + 2);
-  refuses_statx = argc > 2;
-  return print_flushes ();
+  return print_flushes (argc == 2);
 }

@@ -132,6 +132,25 @@ SCENARIO (jump_in_loop)
   CPROF_END ();
 }
 
+static NOINLINE void
+jump_far_down (void)
+{
+  volatile char room[1024 * 1024];
+
+  for (size_t i = sizeof room; i > 0; i--)
+    room[i - 1] = 0;
+  scenario_jump_in_loop (NULL);
+  CHECK (room[0] == 0);
+}
+
+/* The second round is on a part of the stack that did not exist during the first. */
+SCENARIO (jump_in_grown_stack)
+{
+  scenario_jump_in_loop (NULL);
+  jump_far_down ();
+}
+
+#ifdef __GLIBC__
 static ucontext_t caller_context, coroutine_context;
 
 static void
@@ -157,6 +176,9 @@ SCENARIO (coroutine)
   tick (1);
   swapcontext (&caller_context, &coroutine_context);
 }
+#else
+SCENARIO (coroutine) { skip ("this libc has no swapcontext"); }
+#endif
 
 SCENARIO (stray_ends)
 {

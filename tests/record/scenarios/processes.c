@@ -3,6 +3,7 @@
 
 #include <dlfcn.h>
 #include <fcntl.h>
+#include <link.h>
 #include <sys/stat.h>
 
 static void
@@ -28,7 +29,7 @@ SCENARIO (fork) { fork_inside (fork); }
 
 SCENARIO (raw_fork)
 {
-#if __GLIBC_PREREQ(2, 34)
+#if HAS_GLIBC(34)
   if (is_emulated () || HAS_SANITIZER)
     skip ("_Fork needs MADV_WIPEONFORK, and bypasses sanitizers");
   fork_inside (_Fork);
@@ -215,4 +216,44 @@ SCENARIO (plugins)
     skip ("the second plugin was loaded at another address");
   CPROF_END ();
   stop ();
+}
+
+static int
+stay_in_loader (struct dl_phdr_info *info, size_t size, void *barrier)
+{
+  pthread_barrier_wait (barrier);
+  pthread_barrier_wait (barrier);
+  return 1;
+}
+
+static void *
+list_modules (void *barrier)
+{
+  dl_iterate_phdr (stay_in_loader, barrier);
+  return NULL;
+}
+
+/* The other thread holds the loader's lock at the fork, as one that throws an exception may. */
+SCENARIO (fork_beside_loader)
+{
+  void *plugin = dlopen (built ("plugin-a.so"), RTLD_NOW);
+  pthread_barrier_t barrier;
+  void (*run) (void);
+  pthread_t thread;
+  pid_t child;
+
+  CHECK (plugin != NULL && (run = (void (*) (void)) dlsym (plugin, "plugin_run")) != NULL);
+  pthread_barrier_init (&barrier, NULL, 2);
+  thread = spawn (list_modules, &barrier);
+  pthread_barrier_wait (&barrier);
+  child = fork ();
+  if (child == 0)
+    {
+      tick (1);
+      run ();
+      _exit (0);
+    }
+  pthread_barrier_wait (&barrier);
+  join (thread);
+  reap (child);
 }

@@ -45,6 +45,12 @@
 #define HAS_SANITIZER false
 #endif
 
+#ifdef __GLIBC__
+#define HAS_GLIBC(minor) (__GLIBC_MINOR__ >= (minor))
+#else
+#define HAS_GLIBC(minor) false
+#endif
+
 void add_scenario (const char *name, void (*run) (const char *argument));
 void fail (const char *condition, const char *file, int line) __attribute__ ((noreturn));
 /* Ends the program with the status that makes the test skip. */
