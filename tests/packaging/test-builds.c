@@ -5,6 +5,11 @@
   "cp -r \"$SOURCE\"/tests/packaging/consumer \"$SOURCE\"/tests/packaging/public-names .;"
 /* pkg-config finds nothing at all, so there is no GLib and no libdw. */
 #define NO_LIBRARIES "export PKG_CONFIG_LIBDIR=/absent PKG_CONFIG_PATH= CFLAGS=;"
+/* The source folder need not be a checkout, so the repository to fetch from is made here. */
+#define MAKE_ORIGIN                                                                                \
+  "mkdir origin; cp -r \"$SOURCE\"/meson* \"$SOURCE\"/CMakeLists.txt \"$SOURCE\"/libcprof origin;" \
+  "git -C origin init -q -b main; git -C origin add .;"                                            \
+  "git -C origin -c user.name=test -c user.email=test@example.org commit -qm all;"
 #define BUILD_CONSUMER                                                                             \
   "$CC $CFLAGS consumer/host.c $(pkg-config --cflags --libs cprof) -o host;"                       \
   "$CC $CFLAGS -shared -fPIC consumer/plugin.c $(pkg-config --cflags --libs cprof) -o "            \
@@ -87,15 +92,27 @@ test_subproject (void)
   if (!cprof_test_needs ("git"))
     return;
   cprof_test_shell (
-      COPY_SOURCES NO_LIBRARIES
-      "mkdir origin consumer/subprojects;"
-      "cp -r \"$SOURCE\"/meson* \"$SOURCE\"/libcprof origin;"
-      "git -C origin init -q; git -C origin add .;"
-      "git -C origin -c user.name=test -c user.email=test@example.org commit -qm all;"
+      COPY_SOURCES NO_LIBRARIES MAKE_ORIGIN
+      "mkdir consumer/subprojects;"
       "printf '[wrap-git]\\nurl = file://%%s/origin\\nrevision = head\\n"
       "[provide]\\ndependency_names = cprof\\n' \"$PWD\" >consumer/subprojects/cprof.wrap;"
       "meson setup out consumer --buildtype plain; meson install -C out --destdir \"$PWD/staged\";"
       "test ! -e staged");
+  assert_one_trace ("out");
+}
+
+/* Programs that fail stand in for Meson and pkg-config. */
+static void
+test_fetch_content (void)
+{
+  if (!cprof_test_needs ("git") || !cprof_test_needs ("cmake"))
+    return;
+  cprof_test_shell (
+      COPY_SOURCES NO_LIBRARIES MAKE_ORIGIN
+      "mkdir bin; for name in meson pkg-config pkgconf; do ln -s /bin/false bin/$name; done;"
+      "export PATH=$PWD/bin:$PATH;"
+      "cmake -G Ninja -S consumer/fetching -B out -DURL=\"file://$PWD/origin\"; ninja -C out;"
+      "cmake --install out --prefix staged; test ! -e staged");
   assert_one_trace ("out");
 }
 
@@ -141,6 +158,7 @@ cprof_test_add_builds (void)
   g_test_add_func ("/packaging/builds-by-pkg-config", test_pkg_config);
   g_test_add_func ("/packaging/builds-without-installing", test_uninstalled);
   g_test_add_func ("/packaging/builds-by-cmake", test_cmake);
+  g_test_add_func ("/packaging/builds-by-fetch-content", test_fetch_content);
   g_test_add_func ("/packaging/builds-as-a-subproject", test_subproject);
   g_test_add_func ("/packaging/recorder-needs-only-libc", test_recorder_alone);
   g_test_add_func ("/packaging/every-public-name-works", test_public_names);

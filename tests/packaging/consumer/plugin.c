@@ -1,7 +1,11 @@
 /* A plugin with its own copy of the library. It uses the handle, which its host does not have. */
 #include <cprof.h>
 
-void run_plugin (void);
+#ifdef __cplusplus
+extern "C"
+#endif
+    void
+    run_plugin (void);
 
 void
 run_plugin (void)
