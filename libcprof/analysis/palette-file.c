@@ -18,14 +18,31 @@ dup_path (const char *path)
   return g_build_filename (g_get_user_config_dir (), "cprof", "colors.json", NULL);
 }
 
+/* Returns the member of @node called @key in any letter case, or NULL. */
+static JsonNode *
+find_member (JsonNode *node, const char *key)
+{
+  JsonObjectIter iter;
+  const char *name;
+  JsonNode *member;
+
+  if (!JSON_NODE_HOLDS_OBJECT (node))
+    return NULL;
+  if (json_object_has_member (json_node_get_object (node), key))
+    return json_object_get_member (json_node_get_object (node), key);
+  json_object_iter_init (&iter, json_node_get_object (node));
+  while (json_object_iter_next (&iter, &name, &member))
+    if (g_ascii_strcasecmp (name, key) == 0)
+      return member;
+  return NULL;
+}
+
 /* Returns NULL unless @node is an object whose @key is a string. */
 static const char *
 find_string (JsonNode *node, const char *key)
 {
-  JsonNode *member = NULL;
+  JsonNode *member = find_member (node, key);
 
-  if (JSON_NODE_HOLDS_OBJECT (node))
-    member = json_object_get_member (json_node_get_object (node), key);
   return member != NULL && JSON_NODE_HOLDS_VALUE (member) ? json_node_get_string (member) : NULL;
 }
 
@@ -65,12 +82,13 @@ parse_palette (JsonNode *root, const char *path, GError **error)
   if (root == NULL || !JSON_NODE_HOLDS_OBJECT (root))
     return refuse (error, "%s: expected an object with \"mode\" and \"rules\"", path);
 
-  if (json_object_has_member (json_node_get_object (root), "mode"))
-    for (mode = 0; g_strcmp0 (cprof_color_mode_names[mode], find_string (root, "mode")) != 0;)
+  if (find_member (root, "mode") != NULL)
+    for (mode = 0;
+         g_ascii_strcasecmp (cprof_color_mode_names[mode], find_string (root, "mode") ?: "") != 0;)
       if (++mode == CPROF_N_COLOR_MODES)
         return refuse (error, "%s: \"mode\" is not name, module, folder, subsystem or rules", path);
 
-  list = json_object_get_member (json_node_get_object (root), "rules");
+  list = find_member (root, "rules");
   if (list != NULL && !JSON_NODE_HOLDS_ARRAY (list))
     return refuse (error, "%s: \"rules\" is not an array", path);
   g_array_set_size (rules, list != NULL ? json_array_get_length (json_node_get_array (list)) : 0);

@@ -91,6 +91,18 @@ test_saved_rules_color_sites (void)
 }
 
 static void
+test_rules_take_any_case (void)
+{
+  g_autoptr (CprofPalette) palette = cprof_palette_load (
+      cprof_test_write (
+          "c.json", "{\"Mode\":\"RULES\",\"Rules\":[{\"PATTERN\":\"a\",\"Color\":\"#FFee00\"}]}",
+          -1),
+      NULL);
+
+  g_assert_cmphex (cprof_palette_color (palette, &(CprofSite){ "a" }, FALSE), ==, 0xffee00);
+}
+
+static void
 test_bad_rules_name_the_place (void)
 {
   static const char *const cases[][2] = {
@@ -133,6 +145,7 @@ cprof_test_add_catalog (void)
   g_test_add_func ("/trace/catalog/knows-allocators-and-locks", test_knows_allocators_and_locks);
   g_test_add_func ("/trace/match/patterns-are-plain-text", test_patterns_are_plain_text);
   g_test_add_func ("/trace/palette/saved-rules-color-sites", test_saved_rules_color_sites);
+  g_test_add_func ("/trace/palette/takes-any-letter-case", test_rules_take_any_case);
   g_test_add_func ("/trace/palette/bad-rules-name-the-place", test_bad_rules_name_the_place);
   g_test_add_func ("/trace/palette/labels-keep-one-color-a-theme",
                    test_labels_keep_one_color_a_theme);
