@@ -138,7 +138,9 @@ read_source (Build *build, const CprofSummary *summary, uint32_t source)
 static guint
 hash_section (gconstpointer key)
 {
-  return g_direct_hash (((const CprofSite *) key)->name);
+  const CprofSite *site = key;
+
+  return g_direct_hash (site->name) * 31 + g_direct_hash (site->subsystem);
 }
 
 static gboolean
