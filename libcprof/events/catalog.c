@@ -320,12 +320,17 @@ cprof_catalog_intern_truncated (CprofCatalog *catalog)
 static uint32_t
 find_event_flags (const char *name, const char *unit)
 {
+  /* What pprof profiles and perf call times that are not, or not only, on the CPU. */
+  static const char *const elapsed[] = { "delay",   "wall",        "wallclock",
+                                         "off_cpu", "offcpu-time", NULL };
   uint32_t flags = g_str_equal (name, "off-cpu") ? CPROF_SAMPLED_WAITS : 0;
 
   if (g_str_equal (name, "preempted"))
     flags = CPROF_SAMPLED_WAITS | CPROF_SAMPLED_PREEMPTION;
   if (cprof_heap_event_parse (name, NULL, NULL))
     flags |= CPROF_SAMPLED_HEAP;
+  else if (g_str_equal (unit, CPROF_UNIT_NS) && g_strv_contains (elapsed, name))
+    return CPROF_SAMPLED_TIME;
   else if (g_str_equal (unit, CPROF_UNIT_NS))
     return CPROF_SAMPLED_TIME | (flags != 0 ? flags : CPROF_SAMPLED_CPU_TIME);
   return flags | (g_str_equal (unit, CPROF_UNIT_BYTES) ? CPROF_SAMPLED_BYTES : 0);

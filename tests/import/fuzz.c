@@ -41,6 +41,9 @@ LLVMFuzzerTestOneInput (const uint8_t *data, size_t size)
   CprofTee keepers;
   CprofTee all;
 
+  /* perf.data would fuzz perf, so it is read from its second byte. */
+  if (size >= 8 && (memcmp (data, "PERFILE2", 8) == 0 || memcmp (data, "2ELIFREP", 8) == 0))
+    data++, size--;
   g_assert_cmpint (write (fd, data, size), ==, size);
   cprof_tee_init (&keepers, cprof_store_input (store), cprof_summarizer_input (summarizer));
   if (cprof_read (path, catalog,

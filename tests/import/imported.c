@@ -144,7 +144,9 @@ main (int argc, char **argv)
   cprof_add_binary_tests ();
   cprof_add_chrome_tests ();
   cprof_add_folded_tests ();
+  cprof_add_perf_data_tests ();
   cprof_add_perf_script_tests ();
+  cprof_add_pprof_tests ();
   cprof_add_round_trip_tests ();
   cprof_add_tool_tests ();
   return g_test_run ();

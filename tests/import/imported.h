@@ -35,6 +35,8 @@ void cprof_add_binary_tests (void);
 void cprof_add_chrome_tests (void);
 void cprof_add_folded_tests (void);
 void cprof_add_input_tests (void);
+void cprof_add_perf_data_tests (void);
 void cprof_add_perf_script_tests (void);
+void cprof_add_pprof_tests (void);
 void cprof_add_round_trip_tests (void);
 void cprof_add_tool_tests (void);

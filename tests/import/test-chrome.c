@@ -14,6 +14,13 @@ typedef struct
 #define E(name, ts) "{'ph':'E','name':'" name "','ts':" #ts "},\n"
 #define ASYNC(ph, pid, id, ts)                                                                     \
   "{'ph':'" ph "','name':'get','cat':'net','pid':" #pid "," id ",'ts':" #ts "},\n"
+#define INCLUDE(id, from, to)                                                                      \
+  "{'ph':'b','name':'i','id':" #id ",'ts':" #from "},{'ph':'e','name':'i','id':" #id ",'ts':" #to  \
+  "},"
+#define NAME(name, ts) "{'ph':'M','name':'thread_name','ts':" #ts ",'args':{'name':'" name "'}},"
+#define NODES                                                                                      \
+  "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"                        \
+  "{'id':2,'callFrame':{'functionName':'f','url':'file:///a%20b.js','lineNumber':4}}]"
 
 /* clang-format off */
 static const Case cases[] = {
@@ -85,6 +92,26 @@ static const Case cases[] = {
     "[" ASYNC ("S", 1, "'id2':{'local':7}", 0) ASYNC ("F", 2, "'id2':{'local':7}", 1)
     ASYNC ("F", 1, "'id2':{'local':7}", 2) "]",
     "async get@0-2000\n", "line 2: an end matches no open section of its name; skipped 1 event" },
+  { "async-stack-joins-its-thread",
+    "[" X ("c", 0, 10) INCLUDE (0, 3, 7) INCLUDE (0, 2, 8) INCLUDE (0, 8, 9) "]",
+    "c@0-10000(i@2000-8000(i@3000-7000) i@8000-9000)\n" },
+  { "async-stack-that-crosses-has-a-track", "[" X ("c", 0, 5) INCLUDE (4, 6, 7) INCLUDE (4, 2, 8) "]",
+    "c@0-5000\ni@2000-8000(i@6000-7000)\n" },
+  { "async-stack-keeps-arguments",
+    "[" INCLUDE (0, 0, 9) "{'ph':'b','name':'i','id':0,'ts':1,'args':{'a':1}},"
+    "{'ph':'e','name':'i','id':0,'ts':2,'args':{'b':2}}]",
+    "i@0-9000(i@1000-2000{a: 1\nb: 2})\n" },
+  { "line-break-in-a-name", "[" X ("a\nb\\'\n", 0, 1) X ("c", true, 1) "]", "a\nb\"\n@0-1000\n",
+    "line 4, column 27: \"ts\" is not a number; skipped 1 event" },
+  { "wrapped-twice", "{'traceEvents':{'traceEvents':[" X ("a", 0, 1) "]}}", "a@0-1000\n" },
+  { "v8-profile-in-a-mark",
+    "[{'ph':'I','name':'CpuProfile','ts':9,'args':{'data':{'cpuProfile':{" NODES ","
+    "'startTime':5,'samples':[2,1],'timeDeltas':[1,2]}}}}]",
+    "(root);f 1 @0\n(root) 1 @2000\n" },
+  { "cpuprofile", "{" NODES ",'startTime':5,'endTime':9,'samples':[2,1],'timeDeltas':[1,2]}",
+    "(root);f 1 @0\n(root) 1 @2000\n" },
+  { "cpuprofile-in-any-order", "{'timeDeltas':[1,2],'samples':[ 2, 1 ]," NODES ",'startTime':5}",
+    "(root);f 1 @0\n(root) 1 @2000\n" },
   { "marks-and-counters",
     "[{'ph':'i','name':'m','ts':2},{'ph':'C','name':'q','ts':0,'args':{'value':1.5}},"
     "{'ph':'C','name':'pets','ts':1,'args':{'cats':'2','dogs':NaN}}]",
@@ -160,6 +187,51 @@ test_names_and_places (void)
   g_assert_cmpstr (site->subsystem, ==, "gc");
   g_assert_cmpstr (site->file, ==, "gc.c");
   g_assert_cmpuint (site->line, ==, 12);
+}
+
+static void
+test_nested_async_counts_once (void)
+{
+  g_autoptr (CprofImported) got =
+      cprof_imported_from_json ("[" INCLUDE (1, 3, 7) INCLUDE (1, 1, 9) INCLUDE (2, 2, 4) "]");
+
+  g_assert_cmpuint (cprof_imported_section (got, "i")->n_calls, ==, 3);
+  g_assert_cmpint (cprof_imported_section (got, "i")->total_ns, ==, 8000 + 2000);
+}
+
+static void
+test_reused_id (void)
+{
+  static const char *const files[][3] = {
+    { "[" X ("b", 6, 1) NAME ("new", 5) NAME ("old", 0) B ("a", 0) E ("a", 5) "]",
+      "?/? old\n?/? new\n", "a@0-5000\nb@6000-7000\n" },
+    /* These three are one thread that was renamed. */
+    { "[" NAME ("old", 0) NAME ("new", 5) X ("b", 6, 1) X ("a", 0, 9) "]", "?/? new\n",
+      "a@0-9000(b@6000-7000)\n" },
+    { "[" NAME ("old", 0) B ("a", 0) NAME ("new", 5) E ("a", 9) "]", "?/? new\n", "a@0-9000\n" },
+    { "[" NAME ("old", 0) X ("a", 0, 1) NAME ("new", 5) "]", "?/? new\n", "a@0-1000\n" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (files); i++)
+    {
+      g_autoptr (CprofImported) got = cprof_imported_from_json (files[i][0]);
+      g_autofree char *threads = cprof_imported_dup_threads (got);
+
+      g_assert_cmpstr (threads, ==, files[i][1]);
+      g_assert_cmpstr (got->text, ==, files[i][2]);
+    }
+}
+
+static void
+test_cpuprofile_has_places (void)
+{
+  g_autoptr (CprofImported) got =
+      cprof_imported_from_json ("{" NODES ",'startTime':5,'samples':[2,2],'timeDeltas':[1,20");
+
+  g_assert_cmpstr (got->text, ==, "(root);f 1 @0\n");
+  cprof_assert_contains (got->warnings, "cut off");
+  g_assert_cmpstr (cprof_imported_site (got, "f")->file, ==, "/a b.js");
+  g_assert_cmpuint (cprof_imported_site (got, "f")->line, ==, 5);
 }
 
 /* Writes random children of a section as events, and as the text that they must give. Neighbours
@@ -332,6 +404,9 @@ cprof_add_chrome_tests (void)
     }
   g_test_add_func ("/import/chrome/dates-are-exact", test_dates_are_exact);
   g_test_add_func ("/import/chrome/names-and-places", test_names_and_places);
+  g_test_add_func ("/import/chrome/nested-async-counts-once", test_nested_async_counts_once);
+  g_test_add_func ("/import/chrome/reused-id-is-another-thread", test_reused_id);
+  g_test_add_func ("/import/chrome/cut-cpuprofile-has-places", test_cpuprofile_has_places);
   g_test_add_func ("/import/chrome/shuffled-gives-the-same-tree", test_shuffled);
   g_test_add_func ("/import/chrome/cut-anywhere-keeps-whole-events", test_cut_anywhere);
   g_test_add_func ("/import/chrome/window-edge-changes-nothing", test_window_edge);

@@ -113,9 +113,19 @@ test_public (void)
     }
 }
 
+static void
+test_tiers_are_one_function (void)
+{
+  g_autoptr (CprofImported) got =
+      cprof_imported_from_bytes ("run_[0];sum_[0] 10\nrun_[1];sum_[1] 20\nrun;sum_[j] 30\n", -1);
+
+  g_assert_cmpfloat (cprof_imported_function (got, "sum")->self, ==, 60);
+}
+
 void
 cprof_add_folded_tests (void)
 {
+  g_test_add_func ("/import/folded/tiers-are-one-function", test_tiers_are_one_function);
   g_test_add_func ("/import/folded/names-stay-whole", test_names_stay_whole);
   g_test_add_func ("/import/folded/names-like-other-formats", test_lookalikes);
   g_test_add_func ("/import/folded/bad-lines-are-counted", test_bad_lines);

@@ -33,6 +33,18 @@ static const Case cases[] = {
     "a 1 5.000004: 1 cycles: \n" MAIN " ilen: 2 insn: 31 c0\n"
     "a 1 5.000005: 1 cycles: \n" MAIN " ABI:2    AX:0x11 \n",
     "f 1 @0\ng 2 @0\nf 1 @1000\nf 1 @2000\nmain 1 @3000\nmain 1 @4000\n", "?/1 a\n" },
+  { "trailing-fields-are-no-part-of-a-name",
+    "  a 1 5.000001: 1 faults:      55e64dd9919a f+0x1 (/bin/a) 4K\n"
+    "  a 1 5.000001: 2 faults:      55e64dd9919a f+0x1 (/bin/a)       1234fe010 2M N/A\n"
+    "  a 1 5.000001: 3 faults:      55e64dd9919a f+0x1 (/bin/a) \t IPC: 0.50 (1/2) \n"
+    "  a 1 5.000001: 4 faults:      55e64dd9919a f+0x1 (/bin/a) not (yet) invented\n"
+    "|5        return x;\n"
+    "  a 1 5.000001: 5 faults:      55e64dd9919a f               0 4K\n"
+    "  a 1 5.000001: \tmetric:    0.50  insn per cycle\n"
+    "  a 1 5.000001: 6 faults:      55e64dd9919a f g+0x1/f+0x2/P/-/-/0 \n"
+    "a 1 5.000002: 1 faults: \n" MAIN "               0 4K\n"
+    "a 1 5.000002: 2 faults: \n" MAIN "\n\tmain+17:\n\t000000000040119a\tinsn: 31 c0\n",
+    "f 1 @0\nf 2 @0\nf 3 @0\nf 4 @0\nf 5 @0\nf 6 @0\nmain 1 @1000\nmain 2 @1000\n", "?/1 a\n" },
   { "no-ids",
     "io worker 3  5.000001: cycles: \n" MAIN "\napp  5.000002: cycles: \n" MAIN,
     "main 1 @0\nmain 1 @1000\n", "?/? io worker 3\n?/? app\n" },
@@ -222,9 +234,31 @@ test_public (void)
     }
 }
 
+static void
+test_events_are_capped (void)
+{
+  g_autoptr (GString) script = g_string_new (NULL);
+  g_autoptr (GString) json = g_string_new ("[");
+
+  for (int i = 0; i < 600; i++)
+    {
+      g_string_append_printf (script, "a 1 5.000001: 1 e%d: \n" MAIN "\n", i % 300);
+      g_string_append_printf (json, "{'ph':'P','name':'e%d','ts':1,'stack':['f']},", i % 300);
+    }
+  for (int i = 0; i < 2; i++)
+    {
+      g_autoptr (CprofImported) got = cprof_imported_from_json ((i == 0 ? script : json)->str);
+
+      g_assert_cmpuint (cprof_catalog_n_events (got->catalog), ==, 256);
+      g_assert_cmpuint (cprof_imported_event (got, "e255")->n_samples, ==, 2);
+      cprof_assert_contains (got->warnings, "than the limit of 256; skipped 88 samples");
+    }
+}
+
 void
 cprof_add_perf_script_tests (void)
 {
+  g_test_add_func ("/import/perf-script/events-are-capped", test_events_are_capped);
   for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
     {
       g_autofree char *path = g_strconcat ("/import/perf-script/", cases[i].name, NULL);

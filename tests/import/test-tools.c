@@ -38,6 +38,7 @@ test_perf (gconstpointer call_graph)
     "ip,sym",
   };
   g_autoptr (CprofTestRun) record = NULL;
+  g_autoptr (CprofImported) data = NULL;
   uint64_t n_samples;
   double weight;
 
@@ -52,6 +53,11 @@ test_perf (gconstpointer call_graph)
       return;
     }
   count_samples (&n_samples, &weight);
+
+  data = cprof_imported_from_file (cprof_test_scratch ("perf.data"));
+  g_assert_cmpuint (cprof_imported_event (data, "cpu-clock")->n_samples, ==, n_samples);
+  g_assert_cmpfloat (cprof_imported_event (data, "cpu-clock")->weight, ==, weight);
+  cprof_assert_contains (cprof_imported_site (data, "spin")->file, "workload.c");
 
   for (size_t i = 0; i < G_N_ELEMENTS (field_sets); i++)
     {

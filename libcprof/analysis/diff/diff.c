@@ -1,6 +1,7 @@
 /* Puts a comparison together: which tables it has, in what order, and what it says of itself. */
 #include "analysis/diff/grid.h"
 #include "analysis/heap/heap.h"
+#include "events/event-period.h"
 #include "events/heap-events.h"
 #include "events/resolve.h"
 #include "events/site-cache.h"
@@ -72,6 +73,8 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
       /* A folded line stands for as many samples as its weight, if that is a count at all. */
       if (g_strcmp0 (cprof_catalog_info (catalog)->format, "folded") == 0)
         run->grain = stats->weight == floor (stats->weight);
+      else if (cprof_event_period (catalog, i) > 0)
+        run->grain = cprof_event_period (catalog, i);
       else if ((event->flags & CPROF_SAMPLED_HEAP) && run->summary->heap != NULL
                && run->summary->heap->interval_bytes == 0)
         run->grain = 0;

@@ -401,7 +401,8 @@ write_wait (Chrome *self, const CprofEvent *wait)
 static gpointer
 new_sample_lane (gpointer data, uint32_t number, uint32_t event)
 {
-  static const char *const only_samples[] = { "folded", "perf-script", NULL };
+  static const char *const only_samples[] = { "folded", "perf-script", "cpuprofile",
+                                              "pprof",  "gperftools",  NULL };
   Chrome *self = data;
   const char *format = cprof_catalog_info (self->job->catalog)->format;
   const char *name = cprof_measure_name (self->job->catalog, event);

@@ -61,7 +61,14 @@ intern_frame (CprofCatalog *catalog, const char *text)
   {
     const char *suffix;
     uint32_t flags;
-  } marks[] = { { "_[k]", CPROF_SITE_KERNEL }, { "_[i]", CPROF_SITE_INLINED }, { "_[j]", 0 } };
+  } marks[] = {
+    { "_[k]", CPROF_SITE_KERNEL },
+    { "_[i]", CPROF_SITE_INLINED },
+    /* How a virtual machine ran the function: compiled, interpreted, or at its first tier. */
+    { "_[j]", 0 },
+    { "_[0]", 0 },
+    { "_[1]", 0 },
+  };
   g_autofree char *name = g_strdup (text);
   CprofSite site = { .name = name, .flags = CPROF_SITE_FRAME };
 

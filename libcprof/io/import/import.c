@@ -3,13 +3,19 @@
 #include "io/import/importer.h"
 #include "io/import/importers.h"
 
-#define FORMATS ".cprof traces, trace-event JSON, folded stacks and `perf script` text"
+#define FORMATS                                                                                    \
+  ".cprof traces, trace-event JSON, pprof and V8 profiles, folded stacks, perf.data and `perf "    \
+  "script` text"
 #define NOT_A_TRACE(what) "this is " what ", not a trace; cprof reads " FORMATS
 #define UNPACK(what, how) "this is " what "; unpack it first with `" how "`"
 #define MAGIC(bytes) bytes, sizeof (bytes) - 1
 
 /* Formats are tried in order, so the one that accepts the most comes last. */
 static const CprofImportFormat formats[] = {
+  { "perf-script", cprof_perf_data_sniff, cprof_perf_data_read, 0.95, TRUE },
+  { "pprof", cprof_pprof_sniff, cprof_pprof_read, 0.5, TRUE },
+  { "gperftools", cprof_gperftools_cpu_sniff, cprof_gperftools_cpu_read, 0.3, TRUE },
+  { "gperftools", cprof_gperftools_heap_sniff, cprof_gperftools_heap_read, 0.3 },
   { "chrome", cprof_chrome_sniff, cprof_chrome_read, 0.8 },
   { "perf-script", cprof_perf_script_sniff, cprof_perf_script_read, 0.95 },
   { "folded", cprof_folded_sniff, cprof_folded_read, 1 },
@@ -24,10 +30,6 @@ static const struct
   size_t length;
   const char *message;
 } foreigners[] = {
-  { 0, MAGIC ("PERFILE2"),
-    "this is a perf.data file; turn it into text with `perf script -F +pid -i FILE > perf.txt` and "
-    "open that" },
-  { 0, MAGIC ("2ELIFREP"), "this is a big-endian perf.data file; open what `perf script` prints" },
   { 0, MAGIC (CPROF_FILE_MAGIC), UNPACK ("a gzipped .cprof trace", "gunzip") },
   { 0, MAGIC ("Ftrace!"), "this is uftrace's own data; open what `uftrace dump --chrome` prints" },
   { 0, MAGIC ("gmon\1"), "this is gprof's data; record the program with `cprof record` instead" },

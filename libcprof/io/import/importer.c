@@ -48,6 +48,7 @@ cprof_importer_init (CprofImporter *self, int fd, const char *name, CprofCatalog
                      CprofSink *sink, const CprofProgress *progress)
 {
   *self = (CprofImporter){
+    .fd = fd,
     .name = name,
     .catalog = catalog,
     .sink = sink,
@@ -99,6 +100,30 @@ cprof_importer_thread (CprofImporter *self, CprofImportId pid, CprofImportId tid
     }
   *recent = found;
   return found->number;
+}
+
+void
+cprof_importer_skip_event (CprofImporter *self, CprofInputPosition place)
+{
+  cprof_importer_skip (
+      self, place, "sample",
+      "there are more kinds of event than the limit of " G_STRINGIFY (CPROF_IMPORT_MAX_EVENTS));
+}
+
+uint32_t
+cprof_importer_event (CprofImporter *self, CprofInputPosition place, const char *name,
+                      const char *unit)
+{
+  uint32_t n_events = cprof_catalog_n_events (self->catalog);
+
+  if (n_events < CPROF_IMPORT_MAX_EVENTS)
+    return cprof_catalog_intern_event (self->catalog, name, unit);
+  for (uint32_t i = 0; i < n_events; i++)
+    if (g_str_equal (cprof_catalog_event (self->catalog, i)->name, name)
+        && g_str_equal (cprof_catalog_event (self->catalog, i)->unit, unit))
+      return i;
+  cprof_importer_skip_event (self, place);
+  return CPROF_NONE;
 }
 
 static gboolean

@@ -9,6 +9,8 @@
 
 /* The most frames in a stack, and the deepest nesting of sections. */
 #define CPROF_IMPORT_MAX_DEPTH 1000000
+/* The most kinds of sample in a file. Each costs memory for every stack. */
+#define CPROF_IMPORT_MAX_EVENTS 256
 /* The event of samples whose file names none. */
 #define CPROF_IMPORT_EVENT "samples"
 
@@ -48,6 +50,7 @@ typedef struct
 
 typedef struct
 {
+  int fd;
   const char *name;
   CprofCatalog *catalog;
   CprofSink *sink;
@@ -88,6 +91,12 @@ void cprof_importer_skip (CprofImporter *self, CprofInputPosition place, const c
 /* These return a number in the catalog, adding an entry the first time. */
 uint32_t cprof_importer_process (CprofImporter *self, CprofImportId pid);
 uint32_t cprof_importer_thread (CprofImporter *self, CprofImportId pid, CprofImportId tid);
+
+/* Counts a sample as skipped because its event would pass CPROF_IMPORT_MAX_EVENTS. */
+void cprof_importer_skip_event (CprofImporter *self, CprofInputPosition place);
+/* Returns the number of a sample's event. Past the limit, it skips the sample: CPROF_NONE. */
+uint32_t cprof_importer_event (CprofImporter *self, CprofInputPosition place, const char *name,
+                               const char *unit);
 
 /* Sorts self->samples and pushes them, with times counted from self->first_ns. */
 void cprof_importer_push_samples (CprofImporter *self);
@@ -131,6 +140,14 @@ gboolean cprof_chrome_sniff (const CprofTextInput *input);
 void cprof_chrome_read (CprofImporter *importer);
 gboolean cprof_perf_script_sniff (const CprofTextInput *input);
 void cprof_perf_script_read (CprofImporter *importer);
+gboolean cprof_perf_data_sniff (const CprofTextInput *input);
+void cprof_perf_data_read (CprofImporter *importer);
+gboolean cprof_pprof_sniff (const CprofTextInput *input);
+void cprof_pprof_read (CprofImporter *importer);
+gboolean cprof_gperftools_cpu_sniff (const CprofTextInput *input);
+void cprof_gperftools_cpu_read (CprofImporter *importer);
+gboolean cprof_gperftools_heap_sniff (const CprofTextInput *input);
+void cprof_gperftools_heap_read (CprofImporter *importer);
 /* Whether the first line of @text is a stack with a weight. */
 gboolean cprof_folded_starts (CprofSlice text);
 gboolean cprof_folded_sniff (const CprofTextInput *input);

@@ -60,17 +60,44 @@ cprof_json_skip_space_slowly (CprofJsonCursor *json)
   json->p = MIN (p, json->end);
 }
 
-gboolean
-cprof_json_finish_string (CprofJsonCursor *json, CprofJsonValue *value)
+/* Returns the first quote, NUL or character of @stops from @p on, past escapes. */
+static const char *
+skip_text (const char *p, const char *stops, CprofJsonValue *value)
 {
-  const char *p = json->p;
-
-  while (*p == '\\')
+  for (p += strcspn (p, stops); *p == '\\'; p += strcspn (p, stops))
     {
       value->type = CPROF_JSON_ESCAPED;
       p += p[1] == '\0' || p[1] == '\n' ? 1 : 2;
-      p += strcspn (p, "\"\\\n");
     }
+  return p;
+}
+
+/* A line break in a string is text that its writer did not escape, or else the line was cut. In the
+ * second case the next quote opens a string, so no comma or bracket follows it. Returns the closing
+ * quote, the window's end, or @newline for a cut line. */
+static const char *
+skip_line_breaks (CprofJsonCursor *json, const char *newline, CprofJsonValue *value)
+{
+  const char *quote = skip_text (newline, "\"\\", value);
+  const char *after = *quote == '"' ? quote + 1 + strspn (quote + 1, " \t\r\n") : quote;
+
+  if (after >= json->end)
+    return json->end;
+  if (*after != ',' && *after != '}' && *after != ']')
+    return newline;
+  for (const char *p = newline; p < quote; p++)
+    if (*p == '\n')
+      count_line (json, p);
+  return quote;
+}
+
+gboolean
+cprof_json_finish_string (CprofJsonCursor *json, CprofJsonValue *value)
+{
+  const char *p = skip_text (json->p, "\"\\\n", value);
+
+  if (*p == '\n')
+    p = skip_line_breaks (json, p, value);
   json->p = p;
   if (*p != '"')
     return cprof_json_fail (json);

@@ -2,8 +2,8 @@
  *
  * A failure leaves the cursor at the offending byte. If that is the window's end, the caller reads
  * more and starts the item again from a copy of the cursor. What programs get wrong when they print
- * JSON by hand is accepted: comments, trailing commas, NaN, and stray backslashes or tabs in
- * strings. */
+ * JSON by hand is accepted: comments, trailing commas, NaN, and stray backslashes, tabs or line
+ * breaks in strings. */
 #pragma once
 
 #include "io/import/importer.h"

@@ -1,4 +1,5 @@
 import_sources = files(
+  'chrome/async-stacks.c',
   'chrome/async.c',
   'chrome/events.c',
   'chrome/file.c',
@@ -7,6 +8,7 @@ import_sources = files(
   'chrome/nest.c',
   'chrome/pair.c',
   'chrome/parse.c',
+  'chrome/reused-ids.c',
   'chrome/samples.c',
   'folded.c',
   'import.c',
@@ -17,7 +19,12 @@ import_sources = files(
   'number.c',
   'perf-script/files.c',
   'perf-script/line.c',
+  'perf-script/perf-data.c',
   'perf-script/perf-script.c',
+  'perf-script/sources.c',
+  'pprof/gperftools.c',
+  'pprof/pprof.c',
   'protobuf-reader.c',
+  'symbolizer.c',
   'text-input.c',
 )

@@ -19,6 +19,8 @@ struct CprofTextDecoder
   const CprofProgress *progress;
   gzFile file;
   int64_t file_bytes;
+  CprofTextSource source; /* or NULL */
+  gpointer source_data;
   char *window;
   size_t capacity;
 
@@ -41,9 +43,18 @@ fail_with_errno (CprofTextInput *input)
 static size_t
 read_raw (CprofTextInput *input, char *to, size_t size)
 {
-  int n_read = gzread (input->decoder->file, to, size);
+  CprofTextDecoder *self = input->decoder;
   int code = Z_OK;
+  int n_read;
 
+  if (self->source != NULL)
+    {
+      size_t n_given = self->source (self->source_data, to, size);
+
+      input->at_end = n_given < size;
+      return n_given;
+    }
+  n_read = gzread (self->file, to, size);
   if (n_read == (int) size)
     return size;
 
@@ -107,8 +118,8 @@ cprof_text_input_fill (CprofTextInput *input, uint64_t line)
       return FALSE;
     }
   fraction = (double) gzoffset (self->file) / (double) MAX (self->file_bytes, 1);
-  if (!cprof_progress_update (self->progress, CLAMP (fraction, 0, 1) * input->progress_share,
-                              &input->error))
+  fraction = input->progress_start + CLAMP (fraction, 0, 1) * input->progress_share;
+  if (self->source == NULL && !cprof_progress_update (self->progress, fraction, &input->error))
     return FALSE;
 
   n_wanted = MIN (n_wanted, MAX_BYTES - n_kept) + 8;
@@ -200,6 +211,18 @@ cprof_text_input_decode (CprofTextInput *input)
     input->next += strlen (CPROF_UTF8_BOM);
   if (cprof_slice_find (head, "\n") == NULL && cprof_slice_find (head, "\r") != NULL)
     input->newline = '\r';
+}
+
+void
+cprof_text_input_read_from (CprofTextInput *input, CprofTextSource source, gpointer data)
+{
+  input->decoder->source = source;
+  input->decoder->source_data = data;
+  input->is_text = TRUE;
+  input->at_end = FALSE;
+  input->end_offset = 0;
+  append (input, 0, 0);
+  cprof_text_input_fill (input, 1);
 }
 
 void

@@ -33,6 +33,7 @@ typedef struct
   const char *damage;    /* why the text stops short of the file's end, or NULL */
   GError *error;         /* why the import must fail; setting it stops all reading */
   double progress_share; /* how much of the whole import reading is */
+  double progress_start; /* how much came before it, for a reader that reads twice */
   CprofTextDecoder *decoder;
 } CprofTextInput;
 
@@ -41,6 +42,10 @@ void cprof_text_input_open (CprofTextInput *input, int fd, const char *name,
                             const CprofProgress *progress);
 /* Turns the first window, and all that follows, into text. */
 void cprof_text_input_decode (CprofTextInput *input);
+/* Writes @size bytes to @to, or fewer at the end, and returns how many. It reports the progress. */
+typedef size_t (*CprofTextSource) (gpointer data, char *to, size_t size);
+/* Drops the file, and reads UTF-8 text from @source instead. It cannot seek. */
+void cprof_text_input_read_from (CprofTextInput *input, CprofTextSource source, gpointer data);
 void cprof_text_input_close (CprofTextInput *input);
 
 /* Drops what is before input->next and reads more, moving the text. Returns FALSE, with the text in

@@ -7,8 +7,16 @@
 typedef struct
 {
   CprofChrome *chrome;
-  GHashTable *open; /* from an id to its innermost begin, whose order field links to the next */
+  GHashTable *open;    /* from an id to its innermost begin, whose order field links to the next */
+  uint32_t *same_site; /* by begin: the nearest open one around it with its site, or CPROF_NONE */
+  guint8 *states;      /* by begin */
 } Pairer;
+
+enum
+{
+  IS_NESTED = 1,
+  IS_FINISHED = 2,
+};
 
 static guint
 hash_id (gconstpointer key)
@@ -34,32 +42,48 @@ next_open (const Pairer *self, const CprofChromeAsync *begin)
                                                   : &self->chrome->asyncs.items[begin->edge.order];
 }
 
-static void
-open_span (Pairer *self, CprofChromeAsync *begin)
+static uint32_t
+find_process (const Pairer *self, const CprofChromeAsync *async)
 {
-  const CprofChromeAsync *outer = g_hash_table_lookup (self->open, begin);
-
-  begin->edge.order = outer != NULL ? outer - self->chrome->asyncs.items : CPROF_CHROME_NO_END;
-  g_hash_table_add (self->open, begin);
+  return cprof_catalog_thread (self->chrome->importer->catalog, async->thread)->process;
 }
 
 static void
-push_span (Pairer *self, const CprofChromeAsync *begin, const CprofChromeAsync *end)
+open_span (Pairer *self, CprofChromeAsync *begin)
 {
-  CprofImporter *importer = self->chrome->importer;
-  CprofEvent span = {
-    .kind = CPROF_EVENT_ASYNC,
-    .thread = begin->thread,
-    .time_ns = begin->edge.time_ns - importer->first_ns,
-    .length_ns = (end != NULL ? end->edge.time_ns : importer->last_ns) - begin->edge.time_ns,
-    .site = cprof_chrome_number (self->chrome, begin->edge.label),
-    .flags = end != NULL && !begin->is_unfinished ? 0 : CPROF_ENDING_UNFINISHED,
-    .id = begin->id,
-    .note = cprof_chrome_join_notes (self->chrome, begin->edge.label, end ? end->edge.label : 0),
-  };
+  const CprofChromeAsync *asyncs = self->chrome->asyncs.items;
+  const CprofChromeAsync *outer = g_hash_table_lookup (self->open, begin);
+  uint32_t site = cprof_chrome_number (self->chrome, begin->edge.label);
+  size_t index = begin - asyncs;
 
-  cprof_sink_push (importer->sink, &span);
-  importer->has_content = TRUE;
+  begin->edge.order = outer != NULL ? outer - asyncs : CPROF_CHROME_NO_END;
+  g_hash_table_add (self->open, begin);
+
+  self->same_site[index] = CPROF_NONE;
+  for (int i = 0; outer != NULL && i < MAX_SEARCH; i++, outer = next_open (self, outer))
+    if (find_process (self, outer) == find_process (self, begin))
+      {
+        self->states[index] |= IS_NESTED;
+        if (cprof_chrome_number (self->chrome, outer->edge.label) == site)
+          {
+            self->same_site[index] = outer - asyncs;
+            break;
+          }
+      }
+}
+
+static void
+add_pair (Pairer *self, const CprofChromeAsync *begin, const CprofChromeAsync *end)
+{
+  const CprofChromeAsync *asyncs = self->chrome->asyncs.items;
+
+  if (end != NULL && !begin->is_unfinished)
+    self->states[begin - asyncs] |= IS_FINISHED;
+  *CPROF_LIST_ADD (&self->chrome->pairs) = (CprofChromePair){
+    .begin = begin - asyncs,
+    .end = end != NULL ? (uint32_t) (end - asyncs) : CPROF_NONE,
+    .is_nested = (self->states[begin - asyncs] & IS_NESTED) != 0,
+  };
 }
 
 /* Ids are global by the format, yet many writers count from 1 in each process: a begin in the
@@ -67,9 +91,8 @@ push_span (Pairer *self, const CprofChromeAsync *begin, const CprofChromeAsync *
 static gboolean
 close_span (Pairer *self, const CprofChromeAsync *end)
 {
-  CprofCatalog *catalog = self->chrome->importer->catalog;
   uint32_t name = cprof_chrome_edge_name (self->chrome, &end->edge);
-  uint32_t process = cprof_catalog_thread (catalog, end->thread)->process;
+  uint32_t process = find_process (self, end);
   CprofChromeAsync *candidate = g_hash_table_lookup (self->open, end);
   CprofChromeAsync *previous = NULL;
   CprofChromeAsync *begin = NULL;
@@ -77,7 +100,7 @@ close_span (Pairer *self, const CprofChromeAsync *end)
 
   for (int i = 0; candidate != NULL && i < MAX_SEARCH; i++)
     {
-      gboolean is_own = cprof_catalog_thread (catalog, candidate->thread)->process == process;
+      gboolean is_own = find_process (self, candidate) == process;
 
       if ((name == CPROF_CHROME_ANY_NAME
            || name == cprof_chrome_edge_name (self->chrome, &candidate->edge))
@@ -100,15 +123,17 @@ close_span (Pairer *self, const CprofChromeAsync *end)
     g_hash_table_add (self->open, next_open (self, begin));
   else
     g_hash_table_remove (self->open, begin);
-  push_span (self, begin, end);
+  add_pair (self, begin, end);
   return TRUE;
 }
 
 void
-cprof_chrome_push_asyncs (CprofChrome *chrome)
+cprof_chrome_pair_asyncs (CprofChrome *chrome)
 {
   g_autoptr (GHashTable) open = g_hash_table_new (hash_id, equal_ids);
-  Pairer self = { chrome, open };
+  g_autofree uint32_t *same_site = g_new (uint32_t, chrome->asyncs.length + 1);
+  g_autofree guint8 *states = g_new0 (guint8, chrome->asyncs.length + 1);
+  Pairer self = { chrome, open, same_site, states };
   CprofChromeAsync *asyncs = chrome->asyncs.items;
   size_t n_asyncs = chrome->asyncs.length;
   CPROF_LIST (uint32_t) waiting = { 0 };
@@ -118,8 +143,7 @@ cprof_chrome_push_asyncs (CprofChrome *chrome)
   CPROF_LIST_SORT (&chrome->asyncs, cprof_chrome_edge_precedes);
   for (size_t i = 0; i < n_asyncs; i++)
     {
-      if (!cprof_importer_step (chrome->importer, chrome->n_records - n_asyncs + i,
-                                chrome->n_records))
+      if (!cprof_importer_step (chrome->importer, i, UINT64_MAX))
         break;
       if (!asyncs[i].edge.is_end)
         open_span (&self, &asyncs[i]);
@@ -138,6 +162,50 @@ cprof_chrome_push_asyncs (CprofChrome *chrome)
   g_hash_table_iter_init (&iter, open);
   while (chrome->importer->input.error == NULL && g_hash_table_iter_next (&iter, &key, NULL))
     for (const CprofChromeAsync *begin = key; begin != NULL; begin = next_open (&self, begin))
-      push_span (&self, begin, NULL);
+      add_pair (&self, begin, NULL);
   CPROF_LIST_CLEAR (&waiting);
+
+  for (size_t i = 0; i < chrome->pairs.length; i++)
+    {
+      uint32_t outer = same_site[chrome->pairs.items[i].begin];
+
+      chrome->pairs.items[i].is_recursive = outer != CPROF_NONE && (states[outer] & IS_FINISHED);
+    }
+}
+
+static void
+push_span (CprofChrome *chrome, const CprofChromePair *pair)
+{
+  CprofImporter *importer = chrome->importer;
+  const CprofChromeAsync *begin = &chrome->asyncs.items[pair->begin];
+  const CprofChromeAsync *end = pair->end != CPROF_NONE ? &chrome->asyncs.items[pair->end] : NULL;
+  CprofEvent span = {
+    .kind = CPROF_EVENT_ASYNC,
+    .thread = begin->thread,
+    .time_ns = begin->edge.time_ns - importer->first_ns,
+    .length_ns = (end != NULL ? end->edge.time_ns : importer->last_ns) - begin->edge.time_ns,
+    .site = cprof_chrome_number (chrome, begin->edge.label),
+    .flags = (end != NULL && !begin->is_unfinished ? 0 : CPROF_ENDING_UNFINISHED)
+             | (pair->is_recursive ? CPROF_SPAN_RECURSIVE : 0),
+    .id = begin->id,
+    .note = cprof_chrome_join_notes (chrome, begin->edge.label, end ? end->edge.label : 0),
+  };
+
+  cprof_sink_push (importer->sink, &span);
+  importer->has_content = TRUE;
+}
+
+void
+cprof_chrome_push_asyncs (CprofChrome *chrome)
+{
+  size_t n_pairs = chrome->pairs.length;
+
+  for (size_t i = 0; i < n_pairs; i++)
+    {
+      if (!cprof_importer_step (chrome->importer, chrome->n_records - n_pairs + i,
+                                chrome->n_records))
+        break;
+      if (chrome->pairs.items[i].begin != CPROF_NONE)
+        push_span (chrome, &chrome->pairs.items[i]);
+    }
 }

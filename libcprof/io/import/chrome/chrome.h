@@ -115,6 +115,26 @@ typedef struct
   uint32_t number;
 } CprofChromeRecent;
 
+/* A "thread_name" event that has a time. */
+typedef struct
+{
+  CprofImportId pid;
+  CprofImportId tid;
+  int64_t time_ns;
+  const char *name;
+  uint32_t order;
+  uint32_t thread; /* found once the file is read */
+} CprofChromeNaming;
+
+/* An async begin and its end, as indexes of CprofChrome.asyncs. */
+typedef struct
+{
+  uint32_t begin;        /* CPROF_NONE once it has become a slice */
+  uint32_t end;          /* or CPROF_NONE */
+  gboolean is_nested;    /* inside another of its id and process */
+  gboolean is_recursive; /* inside a finished one of its site too */
+} CprofChromePair;
+
 typedef struct CprofChromeSamples CprofChromeSamples;
 
 typedef struct
@@ -129,6 +149,8 @@ typedef struct
   CPROF_LIST (CprofChromeThread) threads; /* by number in the catalog */
   CprofChromeRecent recent[256];
   CPROF_LIST (CprofChromeAsync) asyncs;
+  CPROF_LIST (CprofChromePair) pairs;
+  CPROF_LIST (CprofChromeNaming) namings;
   CPROF_LIST (CprofFlowEnd) flows;
   gboolean is_own; /* cprof wrote it */
   GHashTable *given_names;
@@ -185,6 +207,9 @@ void cprof_chrome_add_event (CprofChrome *self, const CprofChromeEvent *event);
 /* Reads a time in microseconds, or counts @event as skipped. */
 gboolean cprof_chrome_time (CprofChrome *self, const CprofChromeEvent *event, int64_t *time_ns);
 uint32_t cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event);
+/* Adds a thread that no event names. It may move self->threads. */
+uint32_t cprof_chrome_add_thread (CprofChrome *self, uint32_t process, int64_t tid,
+                                  const char *name);
 /* The "id" or "id2" of @event, as a number. */
 uint64_t cprof_chrome_id (const CprofChromeEvent *event, gboolean *is_local);
 void cprof_chrome_leave_out (CprofChrome *self, const CprofChromeEvent *event, char phase);
@@ -201,6 +226,8 @@ uint32_t cprof_chrome_site (CprofChrome *self, CprofName *name, const CprofName 
 /* @is_unfinished is set if the arguments say so. */
 uint32_t cprof_chrome_label (CprofChrome *self, const CprofChromeEvent *event, gboolean is_end,
                              gboolean *is_unfinished);
+/* Returns a label with the site of a begin, and the notes of both it and its end. */
+uint32_t cprof_chrome_join_labels (CprofChrome *self, uint32_t begin_label, uint32_t end_label);
 /* Joins the notes of a section's two labels. The text lasts until the next call. */
 CprofNote cprof_chrome_join_notes (CprofChrome *self, uint32_t begin_label, uint32_t end_label);
 
@@ -209,6 +236,9 @@ CprofChromeSamples *cprof_chrome_samples_new (void);
 void cprof_chrome_samples_free (CprofChromeSamples *samples);
 void cprof_chrome_add_sample (CprofChrome *self, const CprofChromeEvent *event);
 void cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event);
+/* @whole is an object as in a .cpuprofile file, and @event gives its thread and place. */
+void cprof_chrome_add_whole_profile (CprofChrome *self, const CprofChromeEvent *event,
+                                     const CprofJsonValue *whole);
 void cprof_chrome_add_frame (CprofChrome *self, const CprofJsonValue *id,
                              const CprofJsonValue *frame);
 void cprof_chrome_push_samples (CprofChrome *self);
@@ -226,6 +256,19 @@ gboolean cprof_chrome_edge_precedes (const void *a, const void *b);
 /* @by_name is scratch space with an entry for each name. It is all zero before and after. */
 void cprof_chrome_pair (CprofChrome *chrome, CprofChromeThread *thread, uint32_t *by_name);
 
-/* nest.c and async.c */
+/* nest.c */
+gboolean cprof_chrome_slice_precedes (const void *a, const void *b);
 void cprof_chrome_push_sections (CprofChrome *chrome);
+
+/* async.c */
+/* Fills chrome->pairs, in the order in which they end. */
+void cprof_chrome_pair_asyncs (CprofChrome *chrome);
 void cprof_chrome_push_asyncs (CprofChrome *chrome);
+
+/* async-stacks.c */
+/* Turns the pairs that form a thread's call stack into sections. */
+void cprof_chrome_find_async_stacks (CprofChrome *chrome);
+
+/* reused-ids.c */
+/* Gives each thread that used an id its own events and name. */
+void cprof_chrome_split_threads (CprofChrome *chrome);

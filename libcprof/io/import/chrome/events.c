@@ -97,6 +97,17 @@ cprof_chrome_thread (CprofChrome *self, const CprofChromeEvent *event)
   return recent->number;
 }
 
+uint32_t
+cprof_chrome_add_thread (CprofChrome *self, uint32_t process, int64_t tid, const char *name)
+{
+  uint32_t number = cprof_catalog_add_thread (self->importer->catalog, process, tid);
+
+  cprof_catalog_name_thread (self->importer->catalog, number, name);
+  while (self->threads.length <= number)
+    *CPROF_LIST_ADD (&self->threads) = (CprofChromeThread){ 0 };
+  return number;
+}
+
 static inline CprofChromeThread *
 find_thread (CprofChrome *self, const CprofChromeEvent *event)
 {
@@ -262,8 +273,20 @@ add_point (CprofChrome *self, const CprofChromeEvent *event, CprofName *name, in
 static void
 add_mark (CprofChrome *self, const CprofChromeEvent *event, char phase, int64_t time_ns)
 {
-  add_point (self, event, cprof_chrome_name (self, cprof_chrome_field (event, CPROF_CHROME_NAME)),
-             time_ns);
+  const CprofJsonValue *name = cprof_chrome_field (event, CPROF_CHROME_NAME);
+  CprofJsonValue profile = CPROF_JSON_NOTHING;
+
+  if (cprof_slice_is (name->text, "CpuProfile"))
+    {
+      CprofJsonValue data =
+          cprof_json_member (cprof_chrome_field (event, CPROF_CHROME_ARGS), "data");
+
+      profile = cprof_json_member (&data, "cpuProfile");
+    }
+  if (profile.type == CPROF_JSON_OBJECT)
+    cprof_chrome_add_whole_profile (self, event, &profile);
+  else
+    add_point (self, event, cprof_chrome_name (self, name), time_ns);
 }
 
 static void
@@ -337,6 +360,7 @@ add_metadata (CprofChrome *self, const CprofChromeEvent *event)
   gboolean is_thread = cprof_slice_is (what, "thread_name");
   CprofJsonValue value = cprof_json_member (cprof_chrome_field (event, CPROF_CHROME_ARGS), "name");
   const CprofName *name;
+  int64_t time_ns;
   CprofImportId pid;
   CprofImportId tid;
 
@@ -346,6 +370,13 @@ add_metadata (CprofChrome *self, const CprofChromeEvent *event)
   read_ids (self, event, &pid, &tid);
   g_hash_table_insert (self->given_names, dup_name_key (pid, is_thread ? &tid : NULL),
                        (gpointer) name->text);
+  if (is_thread
+      && cprof_parse_scaled (cprof_chrome_field (event, CPROF_CHROME_TS)->text, 3, &time_ns))
+    {
+      CprofChromeNaming naming = { pid, tid, time_ns, name->text, self->namings.length };
+
+      *CPROF_LIST_ADD (&self->namings) = naming;
+    }
 }
 
 void
@@ -446,6 +477,7 @@ cprof_chrome_finish_events (CprofChrome *self)
   uint64_t total = 0;
 
   apply_names (self);
+  cprof_chrome_split_threads (self);
 
   for (int phase = 0; phase < (int) G_N_ELEMENTS (self->n_left_out); phase++)
     if (self->n_left_out[phase] > 0)

@@ -1,6 +1,8 @@
 /* Walks a trace-event document one event at a time, and finds its way back after damage. */
 #include "io/import/chrome/chrome.h"
 
+/* A script that adds the outer object to a file may find one there already. */
+#define MAX_WRAPPINGS 8
 #define NOT_EVENTS(what) "this is " what ", not trace-event JSON"
 
 typedef struct
@@ -11,7 +13,12 @@ typedef struct
   gboolean is_trace; /* it has a list of events or samples */
   gboolean is_cut;
   const char *foreign; /* what else it seems to be */
+  int depth;           /* of documents in a "traceEvents" member */
+  GString *profile;    /* the members of this document that a V8 profile has, or NULL */
+  gboolean has_nodes;
 } Reader;
+
+static gboolean read_document (Reader *self);
 
 typedef void (*AddFunc) (CprofChrome *self, const CprofChromeEvent *event);
 
@@ -299,6 +306,93 @@ skip_member (Reader *self, gboolean has_facts)
   while (depth > 0);
 }
 
+/* Starts a member of self->profile. */
+static GString *
+add_profile_key (Reader *self, const char *key)
+{
+  if (self->profile == NULL)
+    self->profile = g_string_new ("{");
+  g_string_append_printf (self->profile, "\"%s\":", key);
+  return self->profile;
+}
+
+static gboolean
+copy_value (Reader *self, GString *copy)
+{
+  CprofInputPosition place = cprof_json_place (&self->json, self->json.p);
+  CprofJsonValue value = CPROF_JSON_NOTHING;
+  const char *quote = *self->json.p == '"' ? "\"" : "";
+
+  /* The file's end may have cut a number short. */
+  if (!read_value (self, NULL, &value) || at_end (self))
+    {
+      report_damage (self, place);
+      return FALSE;
+    }
+  g_string_append_len (g_string_append (copy, quote), value.text.start, value.text.length);
+  g_string_append_c (g_string_append (copy, quote), ',');
+  return TRUE;
+}
+
+/* Keeps a list of a V8 profile, whose "[" has been read, until its other lists are there too. */
+static void
+copy_list (Reader *self, const char *key)
+{
+  GString *copy = g_string_append_c (add_profile_key (self, key), '[');
+
+  for (char c; (c = peek (self)) != ']' && !at_end (self);)
+    if (c == ',')
+      self->json.p++;
+    else if (!copy_value (self, copy))
+      break;
+  self->json.p += *self->json.p == ']';
+  g_string_append (copy, "],");
+}
+
+static void
+end_profile (Reader *self, CprofInputPosition place)
+{
+  g_autoptr (GString) copy = g_steal_pointer (&self->profile);
+  static const char padding[CPROF_TEXT_INPUT_PADDING];
+  size_t length;
+
+  if (copy == NULL || !self->has_nodes || self->importer->input.error != NULL)
+    return;
+  length = g_string_append_c (copy, '}')->len;
+  g_string_append_len (copy, padding, sizeof padding);
+  cprof_chrome_add_whole_profile (&self->chrome, &(CprofChromeEvent){ .place = place },
+                                  &(CprofJsonValue){ { copy->str, length }, CPROF_JSON_OBJECT });
+}
+
+/* Reads the member at the cursor if a V8 profile has one called @name, and returns whether so. */
+static gboolean
+read_profile_member (Reader *self, const char *name, char first)
+{
+  if (first == '[' && (g_str_equal (name, "nodes") || g_str_equal (name, "timeDeltas")))
+    {
+      self->json.p++;
+      self->has_nodes |= g_str_equal (name, "nodes");
+      copy_list (self, name);
+      return TRUE;
+    }
+  if (!g_str_equal (name, "startTime") || !(cprof_is_digit (first) || first == '"'))
+    return FALSE;
+  if (!copy_value (self, add_profile_key (self, name)))
+    g_string_append (self->profile, "null,");
+  return TRUE;
+}
+
+static void
+read_samples (Reader *self)
+{
+  char first = peek (self);
+
+  if (cprof_is_digit (first) || (self->has_nodes && first != '{'))
+    copy_list (self, "samples");
+  else
+    read_events (self, cprof_chrome_add_sample);
+}
+
 static void
 read_member (Reader *self, CprofSlice name)
 {
@@ -307,8 +401,8 @@ read_member (Reader *self, CprofSlice name)
     const char *key;
     const char *message;
   } foreigners[] = {
-    { "nodes",
-      NOT_EVENTS ("a V8 CPU profile") "; save a trace from the Performance panel instead" },
+    { "head", NOT_EVENTS ("a V8 CPU profile from before 2017") "; record it again" },
+    { "snapshot", NOT_EVENTS ("a V8 heap snapshot") "; open a CPU profile instead" },
     { "profiles", NOT_EVENTS ("a speedscope file") "; open the file that it was made from" },
     { "libs", NOT_EVENTS ("a Firefox profile") "; open `perf script` text or folded stacks" },
     { "sections", NOT_EVENTS ("a report") "; open the trace that it was made from" },
@@ -319,6 +413,7 @@ read_member (Reader *self, CprofSlice name)
   gboolean has_samples = cprof_slice_is (name, "samples");
   gboolean has_frames = cprof_slice_is (name, "stackFrames");
   gboolean is_about = cprof_slice_is (name, "metadata") || cprof_slice_is (name, "otherData");
+  g_autofree char *key = g_strndup (name.start, name.length); /* reading on may move @name */
   char first;
 
   for (size_t i = 0; i < G_N_ELEMENTS (foreigners); i++)
@@ -329,14 +424,23 @@ read_member (Reader *self, CprofSlice name)
   if (first == '[' && (has_events || (has_samples && self->foreign == NULL)))
     {
       self->json.p++;
-      read_events (self, has_events ? cprof_chrome_add_event : cprof_chrome_add_sample);
+      if (has_events)
+        read_events (self, cprof_chrome_add_event);
+      else
+        read_samples (self);
+    }
+  else if (first == '{' && has_events && self->depth < MAX_WRAPPINGS)
+    {
+      self->depth++;
+      read_document (self);
+      self->depth--;
     }
   else if (first == '{' && has_frames)
     {
       self->json.p++;
       read_frames (self);
     }
-  else
+  else if (self->foreign != NULL || !read_profile_member (self, key, first))
     skip_member (self, is_about);
 }
 
@@ -344,8 +448,11 @@ read_member (Reader *self, CprofSlice name)
 static gboolean
 read_document (Reader *self)
 {
+  CprofInputPosition place = cprof_json_place (&self->json, self->json.p);
+  gboolean is_sound = TRUE;
+
   self->json.p++;
-  for (char c; (c = peek (self)) != '}' && !at_end (self);)
+  for (char c; is_sound && (c = peek (self)) != '}' && !at_end (self);)
     {
       CprofJsonValue key;
 
@@ -353,9 +460,12 @@ read_document (Reader *self)
         self->json.p++;
       else if (read_value (self, &key, NULL))
         read_member (self, key.text);
-      else if (!at_end (self))
-        return FALSE;
+      else
+        is_sound = at_end (self);
     }
+  end_profile (self, place);
+  if (!is_sound)
+    return FALSE;
 
   if (!at_end (self))
     self->json.p++;
@@ -404,6 +514,9 @@ explain_emptiness (Reader *self)
 {
   if (self->foreign != NULL)
     cprof_importer_fail (self->importer, CPROF_TRACE_ERROR_FOREIGN, 0, "%s", self->foreign);
+  else if (!self->is_trace && self->has_nodes && self->importer->skips->len == 0)
+    cprof_importer_fail (self->importer, CPROF_TRACE_ERROR_EMPTY, 0,
+                         "this V8 CPU profile has no samples of work; profile a longer run");
   else if (!self->is_trace && self->importer->skips->len == 0)
     cprof_importer_fail (self->importer, CPROF_TRACE_ERROR_FOREIGN, 0,
                          "this is JSON with no \"traceEvents\" list, so it is not a trace; open a "
@@ -426,6 +539,8 @@ clear_chrome (CprofChrome *self)
   CPROF_LIST_CLEAR (&self->threads);
   CPROF_LIST_CLEAR (&self->lines);
   CPROF_LIST_CLEAR (&self->asyncs);
+  CPROF_LIST_CLEAR (&self->pairs);
+  CPROF_LIST_CLEAR (&self->namings);
   CPROF_LIST_CLEAR (&self->flows);
   CPROF_LIST_CLEAR (&self->sites);
   cprof_chrome_samples_free (self->samples);
@@ -461,7 +576,11 @@ cprof_chrome_read (CprofImporter *importer)
         info->state = CPROF_STATE_CUT;
       if (importer->has_content && importer->first_ns >= wall_clock_ns)
         info->origin_wall_ns = importer->first_ns;
+      if (self.has_nodes && !self.is_trace)
+        info->format = "cpuprofile";
       cprof_chrome_finish_events (&self.chrome);
+      cprof_chrome_pair_asyncs (&self.chrome);
+      cprof_chrome_find_async_stacks (&self.chrome);
 
       /* Only what reaches the sink counts as content: an end with no begin does not. */
       importer->has_content = FALSE;

@@ -197,6 +197,20 @@ cprof_chrome_label (CprofChrome *self, const CprofChromeEvent *event, gboolean i
   return add_note (self, number, args.rgb);
 }
 
+uint32_t
+cprof_chrome_join_labels (CprofChrome *self, uint32_t begin_label, uint32_t end_label)
+{
+  g_autofree char *text = NULL;
+  CprofNote note;
+
+  if (!(end_label & CPROF_CHROME_NOTED))
+    return begin_label;
+  note = cprof_chrome_join_notes (self, begin_label, end_label);
+  text = g_strdup (note.text ?: "");
+  g_string_assign (self->text, text);
+  return add_note (self, cprof_chrome_number (self, begin_label), note.rgb);
+}
+
 CprofNote
 cprof_chrome_join_notes (CprofChrome *self, uint32_t begin_label, uint32_t end_label)
 {

@@ -162,8 +162,8 @@ add_section (Nester *self, Section section)
     }
 }
 
-static gboolean
-slice_precedes (const void *a, const void *b)
+gboolean
+cprof_chrome_slice_precedes (const void *a, const void *b)
 {
   const CprofChromeSlice *x = a;
   const CprofChromeSlice *y = b;
@@ -199,7 +199,7 @@ sort_slices (const CprofChrome *chrome, CprofChromeThread *thread)
   if (n_children_first > 4 * n_parents_first && !chrome->is_own)
     for (size_t i = 0; i < thread->slices.length; i++)
       slices[i].order = CPROF_CHROME_MAX_ORDER - slices[i].order;
-  CPROF_LIST_SORT (&thread->slices, slice_precedes);
+  CPROF_LIST_SORT (&thread->slices, cprof_chrome_slice_precedes);
 }
 
 /* Finds the first begin from edge @index on. Returns FALSE if there is none. */

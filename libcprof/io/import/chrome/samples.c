@@ -1,5 +1,5 @@
 /* Reads the samples of trace-event JSON: those that name a member of "stackFrames", those that list
- * their "stack", and V8's profile chunks. A frame may be defined after its use. */
+ * their "stack", and V8's profiles, whole or in chunks. A frame may be defined after its use. */
 #include "io/import/chrome/chrome.h"
 
 #define VISITING (CPROF_NONE - 1)
@@ -95,7 +95,11 @@ intern_site (CprofChrome *self, const CprofJsonValue *name, const CprofJsonValue
     .function_line = line,
     .flags = CPROF_SITE_FRAME,
   };
+  g_autofree char *path = NULL;
 
+  if (site.file != NULL && g_str_has_prefix (site.file, "file://"))
+    path = g_filename_from_uri (site.file, NULL, NULL);
+  site.file = path ?: site.file;
   return cprof_catalog_intern_site (self->importer->catalog, &site);
 }
 
@@ -183,9 +187,30 @@ cprof_chrome_add_sample (CprofChrome *self, const CprofChromeEvent *event)
       return;
     }
   sample.thread = cprof_chrome_thread (self, event);
-  sample.event = cprof_catalog_intern_event (
-      self->importer->catalog, name != NULL ? name->text : CPROF_IMPORT_EVENT, CPROF_UNIT_COUNT);
-  keep_sample (self, sample, event->place);
+  sample.event =
+      cprof_importer_event (self->importer, event->place,
+                            name != NULL ? name->text : CPROF_IMPORT_EVENT, CPROF_UNIT_COUNT);
+  if (sample.event != CPROF_NONE)
+    keep_sample (self, sample, event->place);
+}
+
+/* Chunks name each node's parent, and whole profiles its children. */
+static void
+adopt_children (CprofChrome *self, uint32_t profile, const CprofJsonValue *id,
+                const CprofJsonValue *node)
+{
+  CprofJsonValue children = cprof_json_member (node, "children");
+  CprofJsonIter iter = cprof_json_iter (&children);
+  uint32_t parent = find_frame (self, profile, id);
+  CprofJsonValue key;
+  CprofJsonValue child;
+
+  while (cprof_json_iter_next (&iter, &key, &child))
+    {
+      uint32_t frame = find_frame (self, profile, &child);
+
+      self->samples->frames.items[frame].parent = parent;
+    }
 }
 
 static void
@@ -209,6 +234,7 @@ read_nodes (CprofChrome *self, uint32_t profile, const CprofJsonValue *nodes)
         line = -1;
       define_frame (self, profile, &id, &node,
                     intern_site (self, &name, &CPROF_JSON_NOTHING, &url, line + 1));
+      adopt_children (self, profile, &id, &node);
     }
 }
 
@@ -223,16 +249,14 @@ is_idle (CprofChrome *self, uint32_t frame)
 }
 
 static void
-read_chunk (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
-            const CprofJsonValue *data)
+read_samples (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
+              const CprofJsonValue *chunk, const CprofJsonValue *steps)
 {
   Profile *profile = &self->samples->profiles.items[number];
-  CprofJsonValue chunk = cprof_json_member (data, "cpuProfile");
-  CprofJsonValue nodes = cprof_json_member (&chunk, "nodes");
-  CprofJsonValue ids = cprof_json_member (&chunk, "samples");
-  CprofJsonValue steps = cprof_json_member (data, "timeDeltas");
+  CprofJsonValue nodes = cprof_json_member (chunk, "nodes");
+  CprofJsonValue ids = cprof_json_member (chunk, "samples");
   CprofJsonIter id_iter = cprof_json_iter (&ids);
-  CprofJsonIter step_iter = cprof_json_iter (&steps);
+  CprofJsonIter step_iter = cprof_json_iter (steps);
   CprofImportSample sample = { .weight = 1, .thread = profile->thread, .event = CPROF_NONE };
   CprofJsonValue key;
   CprofJsonValue id;
@@ -252,8 +276,10 @@ read_chunk (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
           continue;
         }
       if (sample.event == CPROF_NONE)
-        sample.event = cprof_catalog_intern_event (self->importer->catalog, CPROF_IMPORT_EVENT,
-                                                   CPROF_UNIT_COUNT);
+        sample.event = cprof_importer_event (self->importer, event->place, CPROF_IMPORT_EVENT,
+                                             CPROF_UNIT_COUNT);
+      if (sample.event == CPROF_NONE)
+        continue;
       sample.time_ns = profile->time_ns += step_ns;
       sample.stack = find_frame (self, number, &id);
       if (is_idle (self, sample.stack))
@@ -264,10 +290,29 @@ read_chunk (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
 }
 
 void
+cprof_chrome_add_whole_profile (CprofChrome *self, const CprofChromeEvent *event,
+                                const CprofJsonValue *whole)
+{
+  CprofJsonValue steps = cprof_json_member (whole, "timeDeltas");
+  Profile profile = { .thread = cprof_chrome_thread (self, event) };
+
+  if (!cprof_parse_scaled (cprof_json_member (whole, "startTime").text, 3, &profile.time_ns))
+    {
+      cprof_importer_skip (self->importer, event->place, "profile",
+                           "a V8 CPU profile has no number in \"startTime\"");
+      return;
+    }
+  *CPROF_LIST_ADD (&self->samples->profiles) = profile;
+  read_samples (self, event, self->samples->profiles.length - 1, whole, &steps);
+}
+
+void
 cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event)
 {
   CprofSlice name = cprof_chrome_field (event, CPROF_CHROME_NAME)->text;
   CprofJsonValue data = cprof_json_member (cprof_chrome_field (event, CPROF_CHROME_ARGS), "data");
+  CprofJsonValue chunk = cprof_json_member (&data, "cpuProfile");
+  CprofJsonValue steps = cprof_json_member (&data, "timeDeltas");
   CprofName *entry;
   Profile profile;
 
@@ -294,7 +339,7 @@ cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event)
       entry->site = self->samples->profiles.length;
       *CPROF_LIST_ADD (&self->samples->profiles) = profile;
     }
-  read_chunk (self, event, entry->site, &data);
+  read_samples (self, event, entry->site, &chunk, &steps);
 }
 
 /* Returns the stack of a defined frame. Where its callers are missing or go in a circle, the stack

@@ -9,6 +9,8 @@
 /* perf pads these fields to a width, counted here with the space before. */
 #define PERIOD_WIDTH 11
 #define ADDRESS_WIDTH 17
+/* A physical address has no space before it. */
+#define PHYSICAL_ADDRESS_WIDTH 16
 /* The digits after the point of a time, at least. */
 #define TIME_DECIMALS 6
 
@@ -273,12 +275,61 @@ cprof_perf_is_frame (CprofSlice text)
   return is_address (take_first (&text));
 }
 
+gboolean
+cprof_perf_is_listing (CprofSlice line)
+{
+  CprofSlice rest = line;
+  CprofSlice word;
+
+  if (!cprof_slice_starts (line, "|") && !cprof_slice_starts (line, "\t"))
+    return FALSE;
+  word = take_first (&rest);
+  if (line.start[0] == '|')
+    return cprof_slice_starts (rest, "  ")
+           && is_made_of ((CprofSlice){ word.start + 1, word.length - 1 }, "0123456789");
+  /* The instructions of a function stand under "name+12:". */
+  return cprof_slice_starts (rest, "\t") ? word.length == 16 && is_address (word)
+                                         : rest.length == 0 && cprof_slice_ends (word, ":");
+}
+
+static gboolean
+is_page_size (CprofSlice word)
+{
+  return cprof_slice_is (word, "N/A")
+         || (word.length > 1 && is_made_of ((CprofSlice){ cprof_slice_end (word) - 1, 1 }, "BKMG")
+             && is_made_of ((CprofSlice){ word.start, word.length - 1 }, "0123456789"));
+}
+
+/* Drops the fields that have no label: a physical address, then the sizes of two pages. */
+static CprofSlice
+drop_memory_fields (CprofSlice text)
+{
+  CprofSlice before;
+  CprofSlice word = peek_last (text, &before);
+
+  for (int i = 0; i < 2 && is_page_size (word); i++)
+    {
+      text = before;
+      word = peek_last (text, &before);
+    }
+  if (is_address (word) && word.length < PHYSICAL_ADDRESS_WIDTH
+      && cprof_slice_end (word) - cprof_slice_end (before) == PHYSICAL_ADDRESS_WIDTH)
+    return before;
+  return text;
+}
+
 CprofSlice
 cprof_perf_drop_machine_state (CprofSlice text)
 {
-  static const char *const starts[] = { " ABI:", " ilen: ", " insn: ", " 0x" };
+  static const char *const starts[] = { " ABI:", " ilen: ", " insn: ", " BPF output:", " 0x" };
+  const char *found = cprof_slice_find (text, " \t IPC: ");
 
-  for (size_t i = 0; i < G_N_ELEMENTS (starts) && !cprof_slice_ends (text, ")"); i++)
+  if (found != NULL)
+    text = cprof_slice (text.start, found);
+  if (cprof_slice_ends (text, ")"))
+    return text;
+
+  for (size_t i = 0; i < G_N_ELEMENTS (starts); i++)
     {
       const char *start = cprof_slice_find (text, starts[i]);
 
@@ -289,7 +340,27 @@ cprof_perf_drop_machine_state (CprofSlice text)
                   take_first (&(CprofSlice){ start, cprof_slice_end (text) - start }), "/0x")))
         text = cprof_slice (text.start, start);
     }
-  return text;
+  /* With symbols it is "from/to/P/-/-/cycles". */
+  if ((found = cprof_slice_find (text, "/-/-/")) != NULL)
+    peek_last (cprof_slice (text.start, found + 1), &text);
+  return drop_memory_fields (text);
+}
+
+/* A frame ends with its module, whatever a later version of perf may print after it. */
+static CprofSlice
+drop_after_module (CprofSlice frame)
+{
+  const char *end = cprof_slice_end (frame);
+  const char *p = cprof_slice_find (frame, " (/") ?: cprof_slice_find (frame, " ([");
+  int depth = 0;
+
+  for (; p != NULL && p + 1 < end; p++)
+    {
+      depth += (*p == '(') - (*p == ')');
+      if (*p == ')' && depth == 0 && cprof_is_blank (p[1]))
+        return cprof_slice (frame.start, p + 1);
+    }
+  return frame;
 }
 
 CprofSlice
@@ -305,7 +376,7 @@ cprof_perf_find_frame (CprofSlice rest)
   for (CprofSlice word; (word = take_first (&after)).length > 0; rest = after)
     if (after.start - rest.start >= ADDRESS_WIDTH && is_address (word))
       frame = rest;
-  return cprof_slice_trim (frame);
+  return drop_after_module (cprof_slice_trim (frame));
 }
 
 static CprofSlice

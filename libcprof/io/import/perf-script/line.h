@@ -35,7 +35,10 @@ gboolean cprof_perf_parse_header (CprofSlice line, gboolean has_ids, CprofPerfHe
 gboolean cprof_perf_is_frame (CprofSlice text);
 /* Splits text that is a frame. */
 void cprof_perf_parse_frame (CprofSlice text, CprofPerfFrame *frame);
-/* Returns @text without the registers, instruction and branches that may follow the frames. */
+/* Whether @line shows source text or an instruction, as -F +srccode and +brstackinsn print. */
+gboolean cprof_perf_is_listing (CprofSlice line);
+/* Returns @text without the fields that may follow the frames: registers, branches, an instruction,
+ * a physical address, page sizes and the like. */
 CprofSlice cprof_perf_drop_machine_state (CprofSlice text);
 /* Returns the frame in the rest of a header, or an empty slice. */
 CprofSlice cprof_perf_find_frame (CprofSlice rest);

@@ -1,6 +1,7 @@
 /* Reads the text that `perf script` prints: a header line for each sample, then its frames. */
 #include "io/import/perf-script/files.h"
 #include "io/import/perf-script/line.h"
+#include "io/import/perf-script/sources.h"
 #include "symbols/names.h"
 
 #define N_SNIFFED_LINES 2000
@@ -30,6 +31,7 @@ typedef enum
 typedef struct
 {
   CprofImporter *importer;
+  CprofPerfSources *sources; /* or NULL */
   gboolean has_ids;
   CPROF_LIST (Event) events;
   GHashTable *event_numbers;
@@ -125,7 +127,7 @@ prints_ids (const CprofTextInput *input)
       const char *after = position;
 
       line = cprof_perf_drop_machine_state (line);
-      if (cprof_line_is_idle (line) || line.start[0] == '\t')
+      if (cprof_line_is_idle (line) || line.start[0] == '\t' || cprof_perf_is_listing (line))
         continue;
       is_anchored |= cprof_perf_parse_header (line, TRUE, &header);
       cprof_text_input_peek_line (input, &after, &next);
@@ -196,6 +198,7 @@ add_frame (Reader *self, CprofSlice text)
       (Frame){ cprof_names_get (&self->importer->names, cprof_slice_trim (text)) };
 }
 
+/* Returns CPROF_NONE past the limit. */
 static uint32_t
 find_event (Reader *self)
 {
@@ -209,6 +212,8 @@ find_event (Reader *self)
 
   if (g_hash_table_lookup_extended (self->event_numbers, key, NULL, &number))
     return GPOINTER_TO_UINT (number);
+  if (self->events.length == CPROF_IMPORT_MAX_EVENTS)
+    return CPROF_NONE;
   g_hash_table_insert (self->event_numbers, key, GUINT_TO_POINTER (self->events.length));
   *CPROF_LIST_ADD (&self->events) = event;
   return self->events.length - 1;
@@ -240,6 +245,19 @@ find_thread (Reader *self)
   return number;
 }
 
+/* Returns the sites that the program's own files give frame @index, or NULL. */
+static const GArray *
+find_sources (Reader *self, size_t index)
+{
+  /* Under the kernel's frames is the instruction that was interrupted, not a return address. */
+  gboolean is_caller =
+      index > 0 && !g_str_has_prefix (self->frames.items[index - 1].text->text, "ffff");
+
+  return self->sources != NULL
+             ? cprof_perf_sources_find (self->sources, self->frames.items[index].text, is_caller)
+             : NULL;
+}
+
 static void
 end_sample (Reader *self)
 {
@@ -266,8 +284,14 @@ end_sample (Reader *self)
 
   for (size_t i = self->frames.length; i-- > 0;)
     {
-      site = intern_frame (self, &self->frames.items[i], site);
-      sample.stack = cprof_catalog_intern_stack (importer->catalog, sample.stack, site);
+      const GArray *sites = find_sources (self, i);
+
+      for (guint k = 0; k < (sites != NULL ? sites->len : 1); k++)
+        {
+          site = sites != NULL ? g_array_index (sites, uint32_t, k)
+                               : intern_frame (self, &self->frames.items[i], site);
+          sample.stack = cprof_catalog_intern_stack (importer->catalog, sample.stack, site);
+        }
     }
   self->frames.length = 0;
 
@@ -280,6 +304,11 @@ end_sample (Reader *self)
       return;
     }
   sample.event = find_event (self);
+  if (sample.event == CPROF_NONE)
+    {
+      cprof_importer_skip_event (importer, (CprofInputPosition){ self->line });
+      return;
+    }
   if (self->events.items[sample.event].has_time != (sample.time_ns != CPROF_UNKNOWN))
     {
       cprof_importer_skip (importer, (CprofInputPosition){ self->line }, "sample",
@@ -309,6 +338,8 @@ read_side_record (Reader *self, CprofSlice line)
       && cprof_parse_integer (cprof_slice (record + strlen (lost), cprof_slice_end (line)), &count)
       && count >= 0 && count <= INT64_MAX - self->n_lost)
     self->n_lost += count;
+  else if (self->sources != NULL && cprof_slice_starts (text, "PERF_RECORD_MMAP"))
+    cprof_perf_sources_add_mapping (self->sources, text);
   else
     cprof_importer_skip (self->importer, (CprofInputPosition){ self->importer->input.line }, "line",
                          "PERF_RECORD lines are not samples");
@@ -387,6 +418,8 @@ read_line (Reader *self, CprofSlice line)
   CprofPerfHeader header;
   gboolean is_header;
 
+  if (cprof_perf_is_listing (line))
+    return;
   if (is_indented_frame (line))
     {
       read_frame (self, line);
@@ -403,6 +436,9 @@ read_line (Reader *self, CprofSlice line)
     }
 
   is_header = cprof_perf_parse_header (line, self->has_ids, &header);
+  /* -F +metric repeats the start of a sample's line. */
+  if (cprof_slice_is (header.event, "metric") && header.period == CPROF_UNKNOWN)
+    return;
   if (cprof_line_is_idle (line)
       && (header.time_ns == CPROF_UNKNOWN || header.tid == CPROF_UNKNOWN || line.start[1] == ' '))
     read_comment (self, line);
@@ -483,10 +519,11 @@ name_events (Reader *self)
 }
 
 void
-cprof_perf_script_read (CprofImporter *importer)
+cprof_perf_script_read_with (CprofImporter *importer, CprofPerfSources *sources)
 {
   Reader self = {
     .importer = importer,
+    .sources = sources,
     .has_ids = prints_ids (&importer->input),
     .event_numbers = g_hash_table_new (NULL, NULL),
     .page_offsets = g_hash_table_new (NULL, NULL),
@@ -511,4 +548,10 @@ cprof_perf_script_read (CprofImporter *importer)
   CPROF_LIST_CLEAR (&self.frames);
   g_hash_table_unref (self.event_numbers);
   g_hash_table_unref (self.page_offsets);
+}
+
+void
+cprof_perf_script_read (CprofImporter *importer)
+{
+  cprof_perf_script_read_with (importer, NULL);
 }

@@ -1,0 +1,39 @@
+/* The numbers of the fields of pprof's profile.proto, for its reader and its writer. */
+#pragma once
+
+enum
+{
+  PROFILE_SAMPLE_TYPE = 1,
+  PROFILE_SAMPLE = 2,
+  PROFILE_MAPPING = 3,
+  PROFILE_LOCATION = 4,
+  PROFILE_FUNCTION = 5,
+  PROFILE_STRING = 6,
+  PROFILE_TIME_NS = 9,
+  PROFILE_DURATION_NS = 10,
+  PROFILE_PERIOD_TYPE = 11,
+  PROFILE_PERIOD = 12,
+  PROFILE_COMMENT = 13,
+  PROFILE_DEFAULT_SAMPLE_TYPE = 14,
+  VALUE_TYPE = 1,
+  VALUE_UNIT = 2,
+  SAMPLE_LOCATIONS = 1,
+  SAMPLE_VALUE = 2,
+  ENTRY_ID = 1, /* of a mapping, a location and a function */
+  MAPPING_START = 2,
+  MAPPING_LIMIT = 3,
+  MAPPING_OFFSET = 4,
+  MAPPING_FILE = 5,
+  MAPPING_BUILD_ID = 6,
+  MAPPING_HAS_FUNCTIONS = 7, /* then files, lines and inline frames */
+  MAPPING_HAS_INLINE_FRAMES = 10,
+  LOCATION_MAPPING = 2,
+  LOCATION_ADDRESS = 3,
+  LOCATION_LINE = 4,
+  LINE_FUNCTION = 1,
+  LINE_NUMBER = 2,
+  FUNCTION_NAME = 2,
+  FUNCTION_SYSTEM_NAME = 3,
+  FUNCTION_FILE = 4,
+  FUNCTION_START_LINE = 5,
+};
