@@ -279,9 +279,44 @@ test_pprof_has_lines_and_inline_frames (void)
   cprof_assert_contains (top, "100% " CPROF_HOSTILE_SHOWN "\n");
 }
 
+/* Sections nested 3,000 deep, which begin @step_ns apart and all end at 6,000 ns. */
+static CprofTrace *
+new_deep_trace (int step_ns)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "t");
+
+  for (int64_t i = 0; i < 3000; i++)
+    cprof_draft_edge (&draft, thread, i * step_ns, "frame");
+  for (int i = 0; i < 3000; i++)
+    cprof_draft_edge (&draft, thread, 6000, NULL);
+  return cprof_draft_finish (&draft);
+}
+
+static void
+test_deep_stacks_are_cut (void)
+{
+  g_autoptr (CprofTrace) ramp = new_deep_trace (1);
+  g_autoptr (CprofTrace) single = new_deep_trace (0);
+  g_autofree char *warnings = NULL;
+  g_autofree char *folded =
+      cprof_fixture_dup_file (cprof_fixture_export (ramp, "folded", NULL, &warnings));
+  g_autofree char *again = cprof_fixture_dup_output (cprof_test_cprof (
+      "export", "-f", "folded", cprof_fixture_export (ramp, "pprof", NULL, NULL)));
+  g_autofree char *whole = dup_export (single, "folded", of_sections);
+
+  cprof_assert_contains (warnings, "cut at a depth of 1000, of 3000");
+  cprof_assert_contains (warnings, "mostly \"frame\"");
+  g_assert_true (g_str_has_suffix (folded, ";frame;[deeper] 5000\n"));
+  g_assert_cmpuint (strlen (folded), <, 1002 * 1002 / 2 * strlen ("frame;") + 10000);
+  g_assert_true (g_str_equal (again, folded));
+  g_assert_cmpuint (strlen (whole), ==, 3000 * strlen ("frame;") + strlen ("6000\n"));
+}
+
 void
 cprof_add_summary_tests (void)
 {
+  g_test_add_func ("/export/stacks/cut-where-they-would-repeat", test_deep_stacks_are_cut);
   g_test_add_func ("/export/folded/has-self-weights", test_folded_has_self_weights);
   g_test_add_func ("/export/folded/imports-again", test_folded_imports_again);
   g_test_add_func ("/export/csv/holds-every-table", test_csv_holds_every_table);

@@ -44,15 +44,16 @@ intern_name (Lines *lines, const char *name)
 }
 
 static void
-merge_stacks (Lines *lines, const CprofSummary *summary, uint32_t source)
+merge_stacks (Lines *lines, const CprofSummary *summary, uint32_t source, GPtrArray *warnings)
 {
+  g_autofree uint32_t *cuts = cprof_measure_cut (summary, source, warnings);
   uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
   g_autofree uint32_t *line_of = g_new (uint32_t, n_stacks);
 
   lines->weights = g_new0 (double, n_stacks);
   for (uint32_t i = 0; i < n_stacks; i++)
     {
-      CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
+      CprofMeasureStack stack = cprof_measure_cut_stack (summary, source, cuts, i);
 
       line_of[i] = cprof_catalog_intern_stack (
           lines->names, stack.parent == CPROF_NONE ? CPROF_NONE : line_of[stack.parent],
@@ -142,7 +143,7 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
 
   if (!cprof_measure_pick (summary, job->options, &source, job->warnings, error))
     return FALSE;
-  merge_stacks (&lines, summary, source);
+  merge_stacks (&lines, summary, source, job->warnings);
   link_siblings (&lines);
   ok = write_lines (job, &lines, error);
   g_free (lines.weights);

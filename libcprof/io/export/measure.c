@@ -1,6 +1,12 @@
 /* Picks the measurements for an export, and shows sections and samples as one kind of stack. */
 #include "io/export/measure.h"
 
+#include "util/text.h"
+
+/* Deep stacks are written whole while their frames past the limit are at most this many for each
+ * frame of the tree: one very deep stack is no larger written out than it is in the trace. */
+#define MAX_REPEATS 16
+
 gboolean
 cprof_measure_is_wanted (CprofCatalog *catalog, const CprofExportOptions *options, uint32_t source)
 {
@@ -201,4 +207,84 @@ cprof_measure_stack (const CprofSummary *summary, uint32_t source, uint32_t inde
     cprof_catalog_site (summary->catalog, stack->site),
     g_array_index (stack_weights (summary, source), double, index),
   };
+}
+
+/* Returns the name that the frames past the limit have most often. */
+static const char *
+find_repeated_name (const CprofSummary *summary, uint32_t source, const uint32_t *cuts)
+{
+  g_autoptr (GHashTable) counts = g_hash_table_new (NULL, NULL);
+  const char *commonest = "";
+  guint most = 0;
+
+  for (uint32_t i = 0; i < cprof_measure_n_stacks (summary, source); i++)
+    if (cuts[i] != CPROF_NONE)
+      {
+        const char *name = cprof_measure_stack (summary, source, i).site->name;
+        guint count = GPOINTER_TO_UINT (g_hash_table_lookup (counts, name)) + 1;
+
+        g_hash_table_insert (counts, (gpointer) name, GUINT_TO_POINTER (count));
+        if (count > most)
+          {
+            most = count;
+            commonest = name;
+          }
+      }
+  return commonest;
+}
+
+uint32_t *
+cprof_measure_cut (const CprofSummary *summary, uint32_t source, GPtrArray *warnings)
+{
+  uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
+  g_autofree uint32_t *depths = g_new (uint32_t, n_stacks);
+  g_autofree uint32_t *cuts = g_new (uint32_t, n_stacks);
+  g_autofree char *name = NULL;
+  uint64_t n_deep_frames = 0;
+  uint64_t n_written = 0;
+  uint32_t deepest = 0;
+
+  for (uint32_t i = 0; i < n_stacks; i++)
+    {
+      CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
+
+      depths[i] = stack.parent == CPROF_NONE ? 1 : depths[stack.parent] + 1;
+      cuts[i] = CPROF_NONE;
+      if (depths[i] <= CPROF_EXPORT_MAX_DEPTH)
+        continue;
+      cuts[i] = depths[i] == CPROF_EXPORT_MAX_DEPTH + 1 ? i : cuts[stack.parent];
+      n_deep_frames++;
+      if (stack.self > 0)
+        {
+          n_written += depths[i] - CPROF_EXPORT_MAX_DEPTH;
+          deepest = MAX (deepest, depths[i]);
+        }
+    }
+  if (n_written <= MAX_REPEATS * n_deep_frames)
+    return NULL;
+
+  name = cprof_text_printable (find_repeated_name (summary, source, cuts));
+  g_ptr_array_add (warnings,
+                   g_strdup_printf ("stacks are cut at a depth of %d, of %u, and \"[deeper]\" "
+                                    "stands for the rest, which is mostly \"%s\"%s",
+                                    CPROF_EXPORT_MAX_DEPTH, deepest, name,
+                                    source == CPROF_SOURCE_SECTIONS
+                                        ? "; check that each of its begins has an end"
+                                        : ""));
+  return g_steal_pointer (&cuts);
+}
+
+CprofMeasureStack
+cprof_measure_cut_stack (const CprofSummary *summary, uint32_t source, const uint32_t *cuts,
+                         uint32_t index)
+{
+  static const CprofSite deeper = { .name = "[deeper]" };
+  CprofMeasureStack stack = cprof_measure_stack (summary, source, index);
+
+  if (cuts != NULL && cuts[index] != CPROF_NONE)
+    {
+      stack.parent = cprof_measure_stack (summary, source, cuts[index]).parent;
+      stack.site = &deeper;
+    }
+  return stack;
 }

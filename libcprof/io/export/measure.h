@@ -40,3 +40,15 @@ typedef struct
 uint32_t cprof_measure_n_stacks (const CprofSummary *summary, uint32_t source);
 CprofMeasureStack cprof_measure_stack (const CprofSummary *summary, uint32_t source,
                                        uint32_t index);
+
+/* Formats that spell out each stack from its root grow with the square of the depth. Where they
+ * would, the frames past this many become one, "[deeper]", which takes their weight. */
+#define CPROF_EXPORT_MAX_DEPTH 1000
+
+/* Returns NULL if no stack of @source must be cut. Otherwise it adds to @warnings, and returns for
+ * each stack the one whose innermost frame is "[deeper]" in it, or CPROF_NONE; g_free() it. */
+uint32_t *cprof_measure_cut (const CprofSummary *summary, uint32_t source, GPtrArray *warnings);
+/* As cprof_measure_stack(), after @cuts, which may be NULL. All the stacks that were cut at one
+ * place come out equal. */
+CprofMeasureStack cprof_measure_cut_stack (const CprofSummary *summary, uint32_t source,
+                                           const uint32_t *cuts, uint32_t index);

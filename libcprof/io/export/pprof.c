@@ -3,45 +3,12 @@
 #include "io/export/measure.h"
 #include "io/export/proto.h"
 #include "io/export/writer.h"
+#include "util/pprof-schema.h"
 #include "util/text.h"
 
 #include "events/site-cache.h"
 
 #include <math.h>
-
-enum
-{
-  PROFILE_SAMPLE_TYPE = 1,
-  PROFILE_SAMPLE = 2,
-  PROFILE_MAPPING = 3,
-  PROFILE_LOCATION = 4,
-  PROFILE_FUNCTION = 5,
-  PROFILE_STRING = 6,
-  PROFILE_TIME_NS = 9,
-  PROFILE_DURATION_NS = 10,
-  PROFILE_PERIOD_TYPE = 11,
-  PROFILE_PERIOD = 12,
-  PROFILE_COMMENT = 13,
-  PROFILE_DEFAULT_SAMPLE_TYPE = 14,
-  VALUE_TYPE = 1,
-  VALUE_UNIT = 2,
-  SAMPLE_LOCATIONS = 1,
-  SAMPLE_VALUE = 2,
-  ENTRY_ID = 1, /* of a mapping, a location and a function */
-  MAPPING_START = 2,
-  MAPPING_LIMIT = 3,
-  MAPPING_FILE = 5,
-  MAPPING_HAS_FUNCTIONS = 7, /* then files, lines and inline frames */
-  MAPPING_HAS_INLINE_FRAMES = 10,
-  LOCATION_MAPPING = 2,
-  LOCATION_ADDRESS = 3,
-  LOCATION_LINE = 4,
-  LINE_FUNCTION = 1,
-  LINE_NUMBER = 2,
-  FUNCTION_NAME = 2,
-  FUNCTION_FILE = 4,
-  FUNCTION_START_LINE = 5,
-};
 
 /* A location here is a source line, yet stores tell locations apart by address: each mapping gets a
  * range of this size, and each location an address in it. */
@@ -247,6 +214,7 @@ write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, ui
                GError **error)
 {
   uint32_t n_stacks = cprof_measure_n_stacks (summary, source);
+  g_autofree uint32_t *cuts = cprof_measure_cut (summary, source, job->warnings);
   g_autofree Place *places = g_new (Place, n_stacks);
   CprofHeapMeasure measure;
   const CprofHeapStats *heap = cprof_summary_heap_of_event (summary, source, &measure);
@@ -261,10 +229,16 @@ write_samples (Pprof *self, CprofExportJob *job, const CprofSummary *summary, ui
     weights[source == CPROF_SOURCE_SECTIONS ? i
                                             : cprof_catalog_interned_stack (summary->catalog, i)] +=
         cprof_measure_stack (summary, source, i).self;
+  for (size_t i = 0; cuts != NULL && i < n_stacks; i++)
+    for (size_t k = 0; cuts[i] < i && k < n_values; k++)
+      {
+        weights[cuts[i] * n_values + k] += weights[i * n_values + k];
+        weights[i * n_values + k] = 0;
+      }
 
   for (uint32_t i = 0; i < n_stacks; i++)
     {
-      CprofMeasureStack stack = cprof_measure_stack (summary, source, i);
+      CprofMeasureStack stack = cprof_measure_cut_stack (summary, source, cuts, i);
       double weight = round (fmin (weights[i * n_values], 0x1p62));
 
       places[i] = find_place (self, places, &stack);
