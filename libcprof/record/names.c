@@ -11,6 +11,8 @@
 /* A program that makes up names for ever must not grow for ever. Past this many bytes, a new name
  * is written to the trace at each use. */
 #define MAX_INTERNED_SIZE (8 * 1024 * 1024)
+/* Those of sections are counted apart, and get more, since they are used far more often. */
+#define MAX_NAMED_SIZE (32 * 1024 * 1024)
 #define INTERNED_OVERHEAD 128
 #define NULL_NAME "(null)"
 
@@ -20,6 +22,7 @@ static CprofByteTable sites_by_function;
 static CprofByteTable named_sites;
 static CprofByteTable modules;
 static size_t interned_size;
+static size_t named_size;
 
 static CprofBytes
 limited (const char *text)
@@ -160,13 +163,17 @@ cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const void *fu
 static CprofCallSite_ *
 intern (CprofByteTable *table, uint64_t group, CprofBytes key, CprofCallSite_ *spare)
 {
-  size_t size = table == &named_sites ? sizeof (CprofNamedSite) : sizeof *spare;
+  bool is_section = table == &named_sites;
+  size_t size = is_section ? sizeof (CprofNamedSite) : sizeof *spare;
+  size_t *total = is_section ? &named_size : &interned_size;
   bool is_name = table != &sites_by_function;
   CprofProcessState *process;
   CprofCallSite_ *site;
   CprofShield shield;
 
-  if ((is_name && __atomic_load_n (&interned_size, __ATOMIC_RELAXED) > MAX_INTERNED_SIZE
+  if ((is_name
+       && __atomic_load_n (total, __ATOMIC_RELAXED)
+              > (is_section ? MAX_NAMED_SIZE : MAX_INTERNED_SIZE)
        && cprof_backend () == NULL)
       || (process = cprof_process_get ()) == NULL)
     return spare;
@@ -179,7 +186,7 @@ intern (CprofByteTable *table, uint64_t group, CprofBytes key, CprofCallSite_ *s
       site =
           cprof_byte_table_add_in (table, group, key, spare, size, is_name ? &spare->name : NULL);
       if (is_name)
-        __atomic_fetch_add (&interned_size, key.length + INTERNED_OVERHEAD, __ATOMIC_RELAXED);
+        __atomic_fetch_add (total, key.length + INTERNED_OVERHEAD, __ATOMIC_RELAXED);
     }
   pthread_mutex_unlock (&process->list_lock);
   cprof_shield_lower (&shield);

@@ -74,7 +74,7 @@ names ()
 static void
 long_names ()
 {
-  for (int i = 0; i < 150; i++)
+  for (int i = 0; i < 600; i++)
     named (std::string_view (std::to_string (i) + std::string (70000, 'x')).substr (0, 60000));
 }
 

@@ -182,13 +182,13 @@ test_names (void)
 static void
 test_long_names (void)
 {
-  g_autofree char *padding = g_strnfill (60000 - strlen ("149"), 'x');
-  g_autofree char *last = g_strconcat ("149", padding, NULL);
+  g_autofree char *padding = g_strnfill (60000 - strlen ("599"), 'x');
+  g_autofree char *last = g_strconcat ("599", padding, NULL);
 
   if (record ("long-names"))
     {
       const char *text =
-          cprof ("export -f folded -o - trace.cprof | grep ^149 | cut -d' ' -f1 | tr -d '\\n'");
+          cprof ("export -f folded -o - trace.cprof | grep ^599 | cut -d' ' -f1 | tr -d '\\n'");
 
       g_assert_true (g_str_equal (text, last));
     }

@@ -52,6 +52,15 @@ begin_and_end (const Case *test, guint64 n)
     }
 }
 
+static void
+name_sections (const Case *test, guint64 n)
+{
+  for (guint64 i = 0; i < n; i++)
+    {
+      CPROF_SECTION_NAMED (test->order[i % ORDER_LENGTH]);
+    }
+}
+
 /* The median time of each loop, in nanoseconds a turn. */
 typedef struct
 {
@@ -59,13 +68,14 @@ typedef struct
   double one_name_ns;
   double two_names_ns;
   double handle_ns;
+  double named_ns;
 } Costs;
 
 static Costs
 measure (int n_names, gboolean is_random)
 {
   void (*const loops[]) (const Case *, guint64) = { read_clock, look_up_one_name, look_up_two_names,
-                                                    begin_and_end };
+                                                    begin_and_end, name_sections };
   double turns_ns[G_N_ELEMENTS (loops)][N_ROUNDS];
   g_autoptr (GPtrArray) names = g_ptr_array_new_with_free_func (g_free);
   g_autoptr (GHashTable) table = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
@@ -82,6 +92,7 @@ measure (int n_names, gboolean is_random)
   for (int i = 0; i < ORDER_LENGTH; i++)
     order[i] = names->pdata[is_random ? g_rand_int_range (random, 0, n_names) : i % n_names];
   begin_and_end (&test, ORDER_LENGTH);
+  name_sections (&test, ORDER_LENGTH);
 
   for (int round = 0; round < N_ROUNDS; round++)
     for (size_t i = 0; i < G_N_ELEMENTS (loops); i++)
@@ -95,7 +106,23 @@ measure (int n_names, gboolean is_random)
   return (Costs){ cprof_bench_median (turns_ns[0], N_ROUNDS),
                   cprof_bench_median (turns_ns[1], N_ROUNDS),
                   cprof_bench_median (turns_ns[2], N_ROUNDS),
-                  cprof_bench_median (turns_ns[3], N_ROUNDS) };
+                  cprof_bench_median (turns_ns[3], N_ROUNDS),
+                  cprof_bench_median (turns_ns[4], N_ROUNDS) };
+}
+
+/* With no trace open the macro does nothing, so the two are compared while one is. */
+static void
+compare_with_named (int n_names, const char *title)
+{
+  Costs costs;
+
+  if (cprof_recording_start (cprof_bench_scratch ("named.cprof"), NULL) != 0)
+    g_error ("cannot record");
+  costs = measure (n_names, TRUE);
+  cprof_recording_stop ();
+  cprof_bench_figure (title, costs.named_ns, "ns");
+  cprof_bench_at_most ("  over the handle's begin and end", costs.named_ns / costs.handle_ns, 1,
+                       "x");
 }
 
 int
@@ -118,5 +145,8 @@ main (void)
       cprof_bench_at_most ("  the same, looking one name up twice",
                            costs.handle_ns / (3 * costs.clock_ns + costs.one_name_ns), 1, "x");
     }
+  compare_with_named (10, "CPROF_SECTION_NAMED to a trace, 10 names");
+  compare_with_named (10000, "CPROF_SECTION_NAMED to a trace, 10,000 names at random");
+  compare_with_named (100000, "CPROF_SECTION_NAMED to a trace, 100,000 names at random");
   return 0;
 }

@@ -5,6 +5,8 @@
 #include "bench.h"
 #include "lengths.h"
 #include "peers.h"
+#include "probe.h"
+#include "tracy.h"
 
 #include "format/live.h"
 #include "record/clock.h"
@@ -23,6 +25,7 @@
 typedef enum
 {
   CASE_FLOOR,
+  CASE_PROBE,
   CASE_ONE_THREAD,
   CASE_TWO_THREADS,
   CASE_FOLLOWED,
@@ -37,13 +40,19 @@ static guint64 n_sections;
 static const char *trace_path;
 static guint64 trace_size;
 
-static void *
-record_empty (void *data)
+static void
+record_sections (guint64 n)
 {
-  for (guint64 n = n_sections; n > 0; n--)
+  for (; n > 0; n--)
     {
       CPROF_SECTION ("empty");
     }
+}
+
+static void *
+record_empty (void *data)
+{
+  record_sections (n_sections);
   return NULL;
 }
 
@@ -57,9 +66,9 @@ start (guint64 keep_latest_bytes)
 }
 
 static void
-run_floor (void)
+read_clock_twice (guint64 n)
 {
-  for (guint64 n = n_sections; n > 0; n--)
+  for (; n > 0; n--)
     {
 #ifdef __x86_64__
       __builtin_ia32_rdtsc ();
@@ -69,6 +78,18 @@ run_floor (void)
       cprof_clock_ticks ();
 #endif
     }
+}
+
+static void
+run_floor (void)
+{
+  read_clock_twice (n_sections);
+}
+
+static void
+run_probe (void)
+{
+  cprof_bench_probe (trace_path, n_sections);
 }
 
 static void
@@ -158,13 +179,10 @@ run_no_trace (void)
 }
 
 static void (*const cases[N_CASES]) (void) = {
-  [CASE_FLOOR] = run_floor,
-  [CASE_ONE_THREAD] = run_one_thread,
-  [CASE_TWO_THREADS] = run_two_threads,
-  [CASE_FOLLOWED] = run_followed,
-  [CASE_KEEP_LATEST] = run_keep_latest,
-  [CASE_NESTED] = run_nested,
-  [CASE_SWITCHED_OFF] = run_switched_off,
+  [CASE_FLOOR] = run_floor,           [CASE_PROBE] = run_probe,
+  [CASE_ONE_THREAD] = run_one_thread, [CASE_TWO_THREADS] = run_two_threads,
+  [CASE_FOLLOWED] = run_followed,     [CASE_KEEP_LATEST] = run_keep_latest,
+  [CASE_NESTED] = run_nested,         [CASE_SWITCHED_OFF] = run_switched_off,
   [CASE_NO_TRACE] = run_no_trace,
 };
 
@@ -184,6 +202,18 @@ ratio (Case measured, Case base)
   for (int round = 0; round < N_ROUNDS; round++)
     ratios[round] = costs_ns[measured][round] / costs_ns[base][round];
   return median (ratios);
+}
+
+/* In units of two clock reads. */
+static double
+above_probe (Case measured)
+{
+  double excess[N_ROUNDS];
+
+  for (int round = 0; round < N_ROUNDS; round++)
+    excess[round] =
+        (costs_ns[measured][round] - costs_ns[CASE_PROBE][round]) / costs_ns[CASE_FLOOR][round];
+  return median (excess);
 }
 
 static long
@@ -230,8 +260,8 @@ main (int argc, char **argv)
 {
   double floor_ns;
 
-  if (argc == 4 && strcmp (argv[1], "--tracy") == 0)
-    return run_tracy_zones (argv[2], strtoull (argv[3], NULL, 10));
+  if (argc == 2 && strcmp (argv[1], "--tracy") == 0)
+    return time_tracy (read_clock_twice, record_sections);
 
   n_sections = cprof_bench_scaled (N_SECTIONS);
   trace_path = cprof_bench_scratch ("trace.cprof");
@@ -248,11 +278,14 @@ main (int argc, char **argv)
 
   floor_ns = median (costs_ns[CASE_FLOOR]);
   cprof_bench_figure ("Two bare clock reads", floor_ns, "ns");
+  cprof_bench_figure ("An unguarded probe, over that", ratio (CASE_PROBE, CASE_FLOOR), "x");
   cprof_bench_figure ("One empty section to a disk file, all CPU",
                       median (costs_ns[CASE_ONE_THREAD]), "ns");
   cprof_bench_at_most ("  over two clock reads", ratio (CASE_ONE_THREAD, CASE_FLOOR), 1.15, "x");
+  cprof_bench_at_most ("    above the probe", above_probe (CASE_ONE_THREAD), 0.12, "x");
   cprof_bench_figure ("  nested, four names", ratio (CASE_NESTED, CASE_FLOOR), "x");
   cprof_bench_figure ("  keeping the latest 16 MiB", ratio (CASE_KEEP_LATEST, CASE_FLOOR), "x");
+  cprof_bench_at_most ("    above the probe", above_probe (CASE_KEEP_LATEST), 0.25, "x");
   cprof_bench_figure ("  in a subsystem that is off", ratio (CASE_SWITCHED_OFF, CASE_FLOOR), "x");
   cprof_bench_at_most ("  with no trace open", ratio (CASE_NO_TRACE, CASE_FLOOR), 0.1, "x");
   cprof_bench_at_most ("Size of an empty section", (double) trace_size / n_sections, 6, "bytes");
@@ -271,5 +304,6 @@ main (int argc, char **argv)
                       "us");
 
   compare_with_peers (n_sections, floor_ns);
+  compare_with_tracy ();
   return 0;
 }

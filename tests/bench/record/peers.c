@@ -1,9 +1,8 @@
-/* Times uftrace, Sysprof's marks and Tracy's zones, where they are installed. */
+/* Times uftrace and Sysprof's marks, where they are installed. */
 #include "peers.h"
 
 #include "bench.h"
 
-#include <dlfcn.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -57,61 +56,6 @@ time_sysprof (guint64 n, double floor_ns)
 #endif
 }
 
-/* The two types of Tracy's C interface that a zone needs. */
-typedef struct
-{
-  const char *name;
-  const char *function;
-  const char *file;
-  uint32_t line;
-  uint32_t color;
-} TracyLocation;
-
-typedef struct
-{
-  uint32_t id;
-  int32_t is_active;
-} TracyZone;
-
-int
-run_tracy_zones (const char *library, guint64 n)
-{
-  static const TracyLocation location = { "empty", "run_tracy_zones", __FILE__, __LINE__ };
-  void *client = dlopen (library, RTLD_NOW);
-  TracyZone (*begin) (const TracyLocation *, int32_t);
-  void (*end) (TracyZone);
-
-  if (client == NULL)
-    return 1;
-  begin = dlsym (client, "___tracy_emit_zone_begin");
-  end = dlsym (client, "___tracy_emit_zone_end");
-  for (guint64 i = 0; i < n; i++)
-    end (begin (&location, 1));
-  _exit (0);
-}
-
-/* The client listens and broadcasts as soon as it is loaded, so it gets a network of its own. */
-static void
-time_tracy (guint64 n, const char *count, double floor_ns)
-{
-  const char *tools = g_getenv ("CPROF_CI_TOOLS");
-  const char *self = cprof_bench_built ("tests/bench/record/bench-record");
-  g_autofree char *library = g_build_filename (tools != NULL ? tools : "/nonexistent",
-                                               "backends/lib/libTracyClient.so", NULL);
-  int status = 1;
-
-  if (!g_file_test (library, G_FILE_TEST_EXISTS))
-    puts ("Tracy's client is not in $CPROF_CI_TOOLS/backends: its figure is left out");
-  else if (!g_spawn_command_line_sync ("unshare -rn true", NULL, NULL, &status, NULL)
-           || status != 0)
-    puts ("`unshare -rn` is refused: Tracy's figure is left out");
-  else
-    print_peer ("Tracy, one C zone queued in memory",
-                cprof_bench_run ("unshare", "-rn", self, "--tracy", library, count).cpu_s
-                    - cprof_bench_run ("unshare", "-rn", self, "--tracy", library, "0").cpu_s,
-                n, floor_ns);
-}
-
 void
 compare_with_peers (guint64 n, double floor_ns)
 {
@@ -119,5 +63,4 @@ compare_with_peers (guint64 n, double floor_ns)
 
   time_uftrace (n, count, floor_ns);
   time_sysprof (n, floor_ns);
-  time_tracy (n, count, floor_ns);
 }

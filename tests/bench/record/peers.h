@@ -5,5 +5,3 @@
 
 /* Prints a line for each peer, over @n sections, as a multiple of @floor_ns. */
 void compare_with_peers (guint64 n, double floor_ns);
-/* What the benchmark does when it is run again as `bench-record --tracy LIBRARY N`. */
-int run_tracy_zones (const char *library, guint64 n);
