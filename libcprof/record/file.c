@@ -22,6 +22,7 @@
 #define NAMES_SHARE 16
 #define ZEROS_SIZE (64 * 1024)
 #define N_ZERO_VECTORS 16
+#define WINDOW_SIZE CPROF_LARGEST_CHUNK_SIZE
 
 /* This runs for each chunk, inside a section. On NFS, fstat() would first write every changed page
  * of the file to the server. */
@@ -177,52 +178,79 @@ lead_of (const CprofChunk *chunk)
   return chunk->offset % getpagesize ();
 }
 
+/* Returns the first page of @chunk, or MAP_FAILED. */
+static char *
+map_pages (CprofChunk *chunk, int fd)
+{
+  uint64_t start = chunk->offset - lead_of (chunk);
+  uint64_t window_offset = start - start % WINDOW_SIZE;
+  bool wants_window =
+      chunk->slot != 0 && chunk->offset + chunk->size <= window_offset + WINDOW_SIZE;
+  char *pages;
+
+  if (!wants_window || chunk->window.offset != window_offset)
+    cprof_chunk_forget (chunk);
+  if (!wants_window)
+    return mmap (NULL, lead_of (chunk) + chunk->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd,
+                 start);
+
+  /* It may reach past the end of the file: only the chunk is touched. */
+  pages = chunk->window.pages
+              ?: mmap (NULL, WINDOW_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, fd, window_offset);
+  if (pages == MAP_FAILED)
+    return pages;
+  chunk->window = (CprofFileWindow){ pages, window_offset };
+  return pages + (start - window_offset);
+}
+
 bool
 cprof_chunk_map (CprofChunk *chunk, int fd)
 {
   size_t lead = lead_of (chunk);
-  char *pages =
-      mmap (NULL, lead + chunk->size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, chunk->offset - lead);
+  char *pages;
 
   chunk->header = NULL;
+  pages = map_pages (chunk, fd);
   if (pages == MAP_FAILED)
     return false;
 
+  chunk->header = (CprofChunkHeader *) (pages + lead);
   /* EFAULT stands for the SIGBUS that a store would get. Old kernels give EINVAL. */
   if (madvise (pages, lead + chunk->size, MADV_POPULATE_WRITE) != 0 && errno == EFAULT)
-    {
-      munmap (pages, lead + chunk->size);
-      return false;
-    }
-  chunk->header = (CprofChunkHeader *) (pages + lead);
-  return true;
+    cprof_chunk_forget (chunk);
+  return chunk->header != NULL;
 }
 
 void
 cprof_chunk_forget (CprofChunk *chunk)
 {
-  if (chunk->header != NULL)
+  if (chunk->window.pages != NULL)
+    munmap (chunk->window.pages, WINDOW_SIZE);
+  else if (chunk->header != NULL)
     munmap ((char *) chunk->header - lead_of (chunk), lead_of (chunk) + chunk->size);
+  chunk->window.pages = NULL;
   chunk->header = NULL;
 }
 
 void
 cprof_chunk_blank (const CprofChunk *chunk)
 {
-  if (chunk->header != NULL)
+  if (chunk->window.pages != NULL)
+    cprof_host_remap (chunk->window.pages, WINDOW_SIZE, -1);
+  else if (chunk->header != NULL)
     cprof_host_remap ((char *) chunk->header - lead_of (chunk), lead_of (chunk) + chunk->size, -1);
 }
 
 unsigned
-cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
-                        size_t min_size, size_t wanted_size)
+cprof_file_begin_next_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
+                             size_t min_size, size_t wanted_size)
 {
   bool is_names = fields->kind == CPROF_CHUNK_NAMES;
   CprofChunkHeader header = *fields;
   unsigned cause;
   int fd;
 
-  *chunk = (CprofChunk){ 0 };
+  *chunk = (CprofChunk){ .window = chunk->window };
   if (!is_names && cprof_file_is_closed (file))
     return CPROF_FILE_IS_CLOSED;
   if (min_size > CPROF_CHUNK_MAX_SIZE || (fd = cprof_file_fd (file)) < 0)
@@ -254,8 +282,16 @@ cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHead
   return 0;
 }
 
+unsigned
+cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
+                        size_t min_size, size_t wanted_size)
+{
+  *chunk = (CprofChunk){ 0 };
+  return cprof_file_begin_next_chunk (file, chunk, fields, min_size, wanted_size);
+}
+
 void
-cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
+cprof_file_seal_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
 {
   if (chunk->header == NULL)
     return;
@@ -266,8 +302,17 @@ cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
       if (chunk->has_only_edges)
         __atomic_store_n (&chunk->header->sealed, 1 | CPROF_SEAL_ONLY_EDGES, __ATOMIC_RELEASE);
     }
-  cprof_chunk_forget (chunk);
+  if (chunk->window.pages == NULL)
+    cprof_chunk_forget (chunk);
+  chunk->header = NULL;
   cprof_ring_release (file, chunk);
+}
+
+void
+cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns)
+{
+  cprof_file_seal_chunk (file, chunk, end_ns);
+  cprof_chunk_forget (chunk);
 }
 
 void
@@ -280,6 +325,7 @@ cprof_file_confiscate_chunk (CprofFile *file, const CprofChunk *chunk)
     return;
 
   cprof_chunk_blank (chunk);
+  view.window.pages = NULL;
   fd = cprof_file_fd (file);
   if (fd >= 0 && cprof_chunk_map (&view, fd))
     cprof_file_end_chunk (file, &view, cprof_clock_system_ns (CLOCK_MONOTONIC));

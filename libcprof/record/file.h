@@ -47,9 +47,18 @@ typedef struct
   char join_value[CPROF_JOIN_PREFIX_LENGTH + PATH_MAX];
 } CprofFile;
 
+/* An aligned stretch of the file, of the largest chunk's size, that stays mapped from one of a
+ * ring's small chunks to the next. Mapping each by itself would cost more than its events do. */
+typedef struct
+{
+  char *pages; /* or NULL */
+  uint64_t offset;
+} CprofFileWindow;
+
 typedef struct
 {
   CprofChunkHeader *header; /* NULL if there is no chunk */
+  CprofFileWindow window;   /* around it, if it is in the ring */
   uint64_t offset;
   uint32_t size;
   uint32_t slot;       /* from 1, in the ring */
@@ -120,6 +129,12 @@ unsigned cprof_file_begin_chunk (CprofFile *file, CprofChunk *chunk, const Cprof
                                  size_t min_size, size_t wanted_size);
 /* Seals and unmaps a chunk, if there is one. */
 void cprof_file_end_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns);
+/* As the two above, but the second reuses the window that the first leaves mapped. If the second is
+ * left out or fails, call cprof_chunk_forget(). */
+void cprof_file_seal_chunk (CprofFile *file, CprofChunk *chunk, int64_t end_ns);
+unsigned cprof_file_begin_next_chunk (CprofFile *file, CprofChunk *chunk,
+                                      const CprofChunkHeader *fields, size_t min_size,
+                                      size_t wanted_size);
 /* Seals a chunk under a thread that may be writing to it, and leaves that thread blank memory. */
 void cprof_file_confiscate_chunk (CprofFile *file, const CprofChunk *chunk);
 /* Unmaps a chunk, if there is one, without touching it. */

@@ -87,7 +87,7 @@ end_chunk (CprofThreadState *thread, int64_t end_ns)
   cprof_stream_suspend (thread);
   thread->chunk.has_only_edges = !thread->has_records;
   thread->has_records = false;
-  cprof_file_end_chunk (&cprof_recorder.file, &thread->chunk, end_ns);
+  cprof_file_seal_chunk (&cprof_recorder.file, &thread->chunk, end_ns);
 }
 
 static unsigned
@@ -120,8 +120,8 @@ begin_chunk (CprofThreadState *thread, size_t size)
 
   if (wanted_size < cprof_chunk_size_for (OPEN_LIST_SHARE * list_size))
     wanted_size = cprof_chunk_size_for (OPEN_LIST_SHARE * list_size);
-  cause = cprof_file_begin_chunk (file, &thread->chunk, &fields, cprof_chunk_size_for (size),
-                                  wanted_size);
+  cause = cprof_file_begin_next_chunk (file, &thread->chunk, &fields, cprof_chunk_size_for (size),
+                                       wanted_size);
   if (cause != 0)
     return cause;
 
@@ -162,6 +162,8 @@ cprof_stream_reserve (CprofThreadState *thread, size_t size)
   if (!cprof_process_use_file (&shield, thread->trace))
     return CPROF_FILE_IS_CLOSED;
   thread->failure = begin_chunk (thread, size);
+  if (thread->failure != 0)
+    cprof_chunk_forget (&thread->chunk);
   thread->retry_ns = thread->failure != 0 ? cprof_thread_now_ns (thread) + CPROF_RETRY_NS : 0;
   /* After a failure this leaves a gap, which tells readers that events are missing. */
   if (thread->id != 0)

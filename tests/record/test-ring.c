@@ -83,6 +83,15 @@ test_crowded (void)
   g_assert_cmpuint (model->header.n_dropped[CPROF_DROP_RING_BUSY], ==, 4);
 }
 
+static void
+test_mappings (void)
+{
+  g_autoptr (Model) model = record ("ring_mappings");
+
+  g_assert_cmpuint (model->header.n_reused, >, 0);
+  g_assert_cmpuint (model->n_dropped, ==, 0);
+}
+
 /* A chunk this small lists only the innermost open sections. */
 static void
 test_deep (void)
@@ -158,6 +167,7 @@ add_ring_tests (void)
   g_test_add_func ("/record/keep-latest/wraps-100-times", test_wrap);
   g_test_add_func ("/record/keep-latest/survives-a-kill", test_wrap_and_kill);
   g_test_add_func ("/record/keep-latest/nests-10000-deep", test_deep);
+  g_test_add_func ("/record/keep-latest/leaves-nothing-mapped", test_mappings);
   g_test_add_func ("/record/keep-latest/saves-a-copy", test_save);
   g_test_add_func ("/record/keep-latest/takes-back-from-the-dead", test_dying_children);
   g_test_add_func ("/record/keep-latest/counts-what-finds-no-chunk", test_crowded);

@@ -30,6 +30,7 @@ typedef enum
   CASE_TWO_THREADS,
   CASE_FOLLOWED,
   CASE_KEEP_LATEST,
+  CASE_KEEP_LITTLE,
   CASE_NESTED,
   CASE_SWITCHED_OFF,
   CASE_NO_TRACE,
@@ -146,6 +147,14 @@ run_keep_latest (void)
 }
 
 static void
+run_keep_little (void)
+{
+  start (1 << 20);
+  record_empty (NULL);
+  cprof_recording_stop ();
+}
+
+static void
 run_nested (void)
 {
   start (0);
@@ -179,10 +188,15 @@ run_no_trace (void)
 }
 
 static void (*const cases[N_CASES]) (void) = {
-  [CASE_FLOOR] = run_floor,           [CASE_PROBE] = run_probe,
-  [CASE_ONE_THREAD] = run_one_thread, [CASE_TWO_THREADS] = run_two_threads,
-  [CASE_FOLLOWED] = run_followed,     [CASE_KEEP_LATEST] = run_keep_latest,
-  [CASE_NESTED] = run_nested,         [CASE_SWITCHED_OFF] = run_switched_off,
+  [CASE_FLOOR] = run_floor,
+  [CASE_PROBE] = run_probe,
+  [CASE_ONE_THREAD] = run_one_thread,
+  [CASE_TWO_THREADS] = run_two_threads,
+  [CASE_FOLLOWED] = run_followed,
+  [CASE_KEEP_LATEST] = run_keep_latest,
+  [CASE_KEEP_LITTLE] = run_keep_little,
+  [CASE_NESTED] = run_nested,
+  [CASE_SWITCHED_OFF] = run_switched_off,
   [CASE_NO_TRACE] = run_no_trace,
 };
 
@@ -286,6 +300,8 @@ main (int argc, char **argv)
   cprof_bench_figure ("  nested, four names", ratio (CASE_NESTED, CASE_FLOOR), "x");
   cprof_bench_figure ("  keeping the latest 16 MiB", ratio (CASE_KEEP_LATEST, CASE_FLOOR), "x");
   cprof_bench_at_most ("    above the probe", above_probe (CASE_KEEP_LATEST), 0.25, "x");
+  cprof_bench_figure ("  keeping the latest 1 MiB", ratio (CASE_KEEP_LITTLE, CASE_FLOOR), "x");
+  cprof_bench_at_most ("    above the probe", above_probe (CASE_KEEP_LITTLE), 0.25, "x");
   cprof_bench_figure ("  in a subsystem that is off", ratio (CASE_SWITCHED_OFF, CASE_FLOOR), "x");
   cprof_bench_at_most ("  with no trace open", ratio (CASE_NO_TRACE, CASE_FLOOR), 0.1, "x");
   cprof_bench_at_most ("Size of an empty section", (double) trace_size / n_sections, 6, "bytes");

@@ -48,6 +48,35 @@ SCENARIO (short_threads)
   CHECK (HAS_ASAN || count_mappings () <= n_mappings + 2);
 }
 
+static int
+count_trace_mappings (void)
+{
+  FILE *file = fopen ("/proc/self/maps", "r");
+  char line[1024];
+  int n = 0;
+
+  CHECK (file != NULL);
+  while (fgets (line, sizeof line, file) != NULL)
+    n += strstr (line, TRACE) != NULL;
+  fclose (file);
+  return n;
+}
+
+SCENARIO (ring_mappings)
+{
+  int n_mappings;
+
+  CHECK (cprof_recording_start (TRACE, &(CprofRecordingOptions){ .keep_latest_bytes = 1 << 20 })
+         == 0);
+  tick (1);
+  n_mappings = count_trace_mappings ();
+  join (spawn (tick_many, (void *) 100000));
+  tick (500000);
+  CHECK (n_mappings > 0 && count_trace_mappings () <= n_mappings + 1);
+  stop ();
+  CHECK (count_trace_mappings () == 0);
+}
+
 /* Processes in two pid namespaces of their own have the same pid, and so the same tid. */
 SCENARIO (reused_ids)
 {
