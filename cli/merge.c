@@ -9,14 +9,15 @@
 #include <unistd.h>
 
 static gboolean
-merge (const char *const *paths, const CprofFilter *filter, const char *target, GPtrArray *messages,
-       GError **error)
+merge (const char *const *paths, const CprofFilter *filter, CprofSourcePacker *packer,
+       const char *target, GPtrArray *messages, GError **error)
 {
   g_autoptr (CprofCliMeter) meter = cprof_cli_meter_new ("Merging into", target);
   g_autoptr (CprofOutput) output = cprof_output_open (target, error);
 
   return output != NULL
-         && cprof_merge (paths, filter, output, messages, cprof_cli_meter_progress (meter), error)
+         && cprof_merge_with_source (paths, filter, packer, output, messages,
+                                     cprof_cli_meter_progress (meter), error)
          && cprof_output_commit (output, error);
 }
 
@@ -24,9 +25,15 @@ int
 cprof_cmd_merge (int argc, char **argv)
 {
   g_autofree char *target = NULL;
+  gboolean with_source = FALSE;
+  g_auto (GStrv) roots = NULL;
   const GOptionEntry entries[] = {
     { "output", 'o', 0, G_OPTION_ARG_FILENAME, &target,
       "Write the joint trace to OUT; - is standard output", "OUT" },
+    { "with-source", 0, 0, G_OPTION_ARG_NONE, &with_source,
+      "Store the own source files that the traces point into" },
+    { "source-root", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &roots,
+      "Let a trace from elsewhere name files under DIR (.); may be repeated", "DIR" },
     { NULL },
   };
   g_autoptr (GOptionContext) context = g_option_context_new ("-o OUT FILE…");
@@ -34,6 +41,7 @@ cprof_cmd_merge (int argc, char **argv)
   g_autofree const char **paths = NULL;
   g_auto (CprofInput) input = { 0 };
   g_autoptr (GError) error = NULL;
+  g_autoptr (CprofSourcePacker) packer = NULL;
   int n_pipes = 0;
 
   g_option_context_set_summary (
@@ -55,8 +63,20 @@ cprof_cmd_merge (int argc, char **argv)
   if (n_pipes > 1)
     return cprof_cli_usage ("standard input can be read only once");
 
-  if (!merge (paths, cprof_input_filter (&input), target, messages, &error))
+  if (roots != NULL && !with_source)
+    return cprof_cli_usage ("--source-root needs --with-source");
+  if (with_source)
+    packer = cprof_source_packer_new (NULL);
+  if (with_source && roots == NULL)
+    cprof_source_packer_allow_default (packer, ".");
+  for (char **root = roots; root != NULL && *root != NULL; root++)
+    if (!cprof_source_packer_allow (packer, *root))
+      return cprof_cli_usage ("--source-root: %s is not a folder", *root);
+
+  if (!merge (paths, cprof_input_filter (&input), packer, target, messages, &error))
     return cprof_cli_fail (error);
+  if (with_source)
+    cprof_source_packer_describe (packer, messages);
   for (guint i = 0; i < messages->len; i++)
     cprof_cli_message ("%s", (char *) messages->pdata[i]);
   return 0;

@@ -19,6 +19,7 @@ cli_sources = files(
   'record/preload.c',
   'record/record.c',
   'record/run.c',
+  'record/source.c',
   'record/status.c',
   'report/calibration.c',
   'report/critical-path.c',

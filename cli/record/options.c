@@ -37,6 +37,7 @@ typedef enum
   STACK_SIZE,
   NO_WAITS,
   NO_COMMAND_LINES,
+  WITH_SOURCE,
   TIMERS,
   HEAP,
   LOCKS,
@@ -71,6 +72,7 @@ static const struct
   [STACK_SIZE] = { "stack-size", 0, SIZE, "SIZE", "Read at most this much stack (63K or 32K)" },
   [NO_WAITS] = { "no-waits", 0, FLAG, NULL, "Do not record time off the CPU" },
   [NO_COMMAND_LINES] = { "no-command-lines", 0, FLAG, NULL, "Do not store programs' arguments" },
+  [WITH_SOURCE] = { "with-source", 0, FLAG, NULL, "Store the own source files that were seen" },
   [TIMERS] = { "timers", 0, FLAG, NULL, "Use CPU timers even where perf is allowed" },
   [HEAP] = { "heap", 0, INTERVAL, "INTERVAL",
              "Sample allocations (--heap alone: 64K), or \"all\"" },
@@ -319,6 +321,7 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
                         .stack_bytes = values[STACK_SIZE].whole,
                         .no_waits = values[NO_WAITS].is_given },
     .session.method = command != NULL ? CPROF_METHOD_PERF_OR_TIMERS : CPROF_METHOD_PERF,
+    .with_source = values[WITH_SOURCE].is_given,
     .session.keeps_commands = !values[NO_COMMAND_LINES].is_given,
     .writer = { values[MAX_SIZE].whole, values[KEEP_LATEST].whole },
   };

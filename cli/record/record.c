@@ -130,6 +130,8 @@ int
 cprof_cmd_record (int argc, char **argv)
 {
   g_autoptr (GHashTable) warnings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GPtrArray) source_reports =
+      g_ptr_array_new_with_free_func ((GDestroyNotify) g_ptr_array_unref);
   g_autoptr (GError) error = NULL;
   CprofCalibrationResult result = { 0 };
   CprofRecordOutcome outcome = { 0 };
@@ -139,6 +141,7 @@ cprof_cmd_record (int argc, char **argv)
   if (!cprof_record_parse (argc, argv, &job, &calibration))
     return CPROF_EXIT_USAGE;
   job.warnings = warnings;
+  job.source_reports = source_reports;
   job.session.on_warning = cprof_record_warn;
   job.session.on_progress = show_progress;
   job.session.data = &job;
@@ -155,6 +158,8 @@ cprof_cmd_record (int argc, char **argv)
 
   if (error != NULL)
     outcome.status = error->code;
+  if (outcome.has_trace)
+    cprof_record_show_source (&job, MAX (result.kept_round, 1) - 1);
   cprof_record_show_end (&job, &outcome, &result, error);
   cprof_signals_share_fate (job.wait_status);
   return outcome.status;

@@ -16,6 +16,7 @@ typedef struct
   int64_t duration_ns;
   int status_fd;
   gboolean calibrates;
+  gboolean with_source;
   CprofSessionOptions session;
   CprofWriterOptions writer;
 
@@ -23,7 +24,8 @@ typedef struct
   CprofSignals signals;
   int wait_status; /* of the last command that ended */
   struct rlimit inherited_files;
-  GHashTable *warnings; /* those given so far */
+  GHashTable *warnings;      /* those given so far */
+  GPtrArray *source_reports; /* for each round, the lines that say what source it stored */
 } CprofRecordJob;
 
 /* record-run.c */
@@ -52,6 +54,13 @@ char *cprof_record_find_preload (uint32_t hooks);
 /* Returns @environment changed so that @program loads the library, if it can. */
 char **cprof_record_add_preload (char **environment, const char *program, uint32_t hooks,
                                  CprofSession *session);
+
+/* record-source.c */
+
+/* Adds the source files that the trace of @writer points into. */
+void cprof_record_store_source (CprofRecordJob *job, CprofWriter *writer);
+/* Says what was stored in @round, which counts from 0. */
+void cprof_record_show_source (const CprofRecordJob *job, guint round);
 
 /* record-status.c */
 

@@ -292,6 +292,8 @@ cprof_record_once (CprofRecordJob *job, const char *path, CprofWriter **notes,
 
   ok = sample_into (job, writer, outcome, error);
   outcome->has_trace = ok;
+  if (ok && job->with_source)
+    cprof_record_store_source (job, writer);
   cprof_writer_finish (writer);
   return ok;
 }

@@ -176,17 +176,31 @@ list_by_key (const CprofSummary *summary, uint32_t event, KeyFunc find_key, gpoi
 typedef struct
 {
   const char *file;
-  GHashTable *first_sites; /* by line */
+  GHashTable *first_sites; /* by file and line */
 } Lines;
+
+static guint
+hash_line (gconstpointer site)
+{
+  return g_direct_hash (((const CprofSite *) site)->file) + ((const CprofSite *) site)->line;
+}
+
+static gboolean
+same_line (gconstpointer a, gconstpointer b)
+{
+  const CprofSite *x = a, *y = b;
+
+  return x->file == y->file && x->line == y->line;
+}
 
 static uint32_t
 key_line (CprofCatalog *catalog, const CprofStack *stack, gpointer data)
 {
   const CprofSite *site = cprof_catalog_site (catalog, stack->site);
-  gpointer line = GUINT_TO_POINTER (site->line);
+  gpointer line = (gpointer) site;
   Lines *lines = data;
 
-  if (site->file != lines->file || site->line == 0)
+  if ((lines->file != NULL && site->file != lines->file) || site->line == 0)
     return CPROF_NONE;
   if (!g_hash_table_contains (lines->first_sites, line))
     g_hash_table_insert (lines->first_sites, line, GUINT_TO_POINTER (stack->site));
@@ -196,7 +210,7 @@ key_line (CprofCatalog *catalog, const CprofStack *stack, gpointer data)
 GArray *
 cprof_summary_lines (const CprofSummary *summary, uint32_t event, const char *file)
 {
-  g_autoptr (GHashTable) first_sites = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) first_sites = g_hash_table_new (hash_line, same_line);
 
   return list_by_key (summary, event, key_line, &(Lines){ file, first_sites }, compare_by_line);
 }

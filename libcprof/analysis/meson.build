@@ -42,6 +42,7 @@ analysis_sources = files(
   'source/listing.c',
   'source/locator.c',
   'source/objdump.c',
+  'source/packer.c',
   'source/text.c',
   'stalls.c',
   'summarize.c',

@@ -134,7 +134,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSummary, cprof_summary_unref)
 /* Returns NULL where there is none. Costs a step for each site. */
 const CprofSectionStats *cprof_summary_find_section (const CprofSummary *summary, uint32_t site);
 /* These return an array of CprofFunctionStats. The first has one for each line of @file, an
- * interned string, by line number. The others have the weight in `total`, heaviest first. */
+ * interned string (NULL: of every file), by line number. The others have the weight in `total`,
+ * heaviest first. */
 GArray *cprof_summary_lines (const CprofSummary *summary, uint32_t event, const char *file);
 GArray *cprof_summary_callers (const CprofSummary *summary, uint32_t event, uint32_t function);
 GArray *cprof_summary_callees (const CprofSummary *summary, uint32_t event, uint32_t function);

@@ -27,6 +27,7 @@ struct CprofCatalog
   CprofStableArray threads;
   CprofStableArray events;
   CprofStableArray properties;
+  CprofStoredSources *sources;
 
   /* The reader's alone. */
   gboolean keeps_frames;
@@ -121,6 +122,7 @@ cprof_catalog_new (void)
   catalog->info.origin_monotonic_ns = CPROF_UNKNOWN;
   catalog->info.origin_wall_ns = CPROF_UNKNOWN;
   catalog->info.overhead_ns = CPROF_UNKNOWN;
+  catalog->sources = cprof_stored_sources_new ();
   catalog->text = g_string_chunk_new (16384);
   catalog->scratch = g_string_new (NULL);
   catalog->strings = g_hash_table_new (g_str_hash, g_str_equal);
@@ -175,6 +177,7 @@ clear_catalog (gpointer data)
   cprof_stable_array_clear (&catalog->threads);
   cprof_stable_array_clear (&catalog->events);
   cprof_stable_array_clear (&catalog->properties);
+  cprof_stored_sources_free (catalog->sources);
   g_string_chunk_free (catalog->text);
   g_string_free (catalog->scratch, TRUE);
   g_mutex_clear (&catalog->warnings_lock);
@@ -514,6 +517,12 @@ CprofSiteCache *
 cprof_catalog_site_cache (CprofCatalog *catalog)
 {
   return catalog->site_cache;
+}
+
+CprofStoredSources *
+cprof_catalog_sources (CprofCatalog *catalog)
+{
+  return catalog->base->sources;
 }
 
 CprofRunInfo *

@@ -4,6 +4,7 @@
  * may look up a number that it got from a snapshot while the reader goes on. */
 #pragma once
 
+#include "events/stored-sources.h"
 #include "util/numbers.h"
 
 #include <glib.h>
@@ -208,6 +209,7 @@ void cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *for
 CprofCatalog *cprof_catalog_base (CprofCatalog *catalog);
 /* For events/site-cache.h. */
 CprofSiteCache *cprof_catalog_site_cache (CprofCatalog *catalog);
+CprofStoredSources *cprof_catalog_sources (CprofCatalog *catalog);
 CprofRunInfo *cprof_catalog_info (CprofCatalog *catalog);
 const CprofSite *cprof_catalog_site (CprofCatalog *catalog, uint32_t site);
 const CprofStack *cprof_catalog_stack (CprofCatalog *catalog, uint32_t stack);

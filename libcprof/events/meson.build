@@ -16,6 +16,7 @@ events_sources = files(
   'sink.c',
   'site-cache.c',
   'stack-mapper.c',
+  'stored-sources.c',
   'transform-sink.c',
   'transforms.c',
 )

@@ -9,3 +9,8 @@
 gboolean cprof_file_predates_run (CprofCatalog *catalog, const char *path);
 /* Whether the file at @path was written after the recording began. */
 gboolean cprof_file_is_newer_than_run (CprofCatalog *catalog, const char *path);
+/* Whether it was written after @module was built. Either may be NULL. */
+gboolean cprof_file_is_newer_than_module (const char *path, const char *module);
+/* Whether the trace at @path is the very file that this user recorded into, on this boot. A copy
+ * never is, so the paths in it were not chosen by someone else. */
+gboolean cprof_trace_file_was_recorded_here (const char *path);

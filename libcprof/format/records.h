@@ -78,6 +78,8 @@ typedef enum
    * its parent's, @weight its peak resident bytes, and @text its command line with a NUL after
    * each word. Without @text, the earlier command line holds. */
   CPROF_RECORD_PROCESS_LIFE = 30,
+  /* file flags text: the text of the source file that sites call @file. */
+  CPROF_RECORD_SOURCE = 31,
 
   CPROF_N_RECORD_KINDS
 } CprofRecordKind;
@@ -122,6 +124,8 @@ enum
   CPROF_SYMBOL_INLINED = 1 << 0,    /* implied above level 0 */
   CPROF_SYMBOL_UNNAMED = 1 << 1,    /* the name only spells out the address */
   CPROF_SYMBOL_ARTIFICIAL = 1 << 2, /* the compiler wrote the function */
+
+  CPROF_SOURCE_MAY_DIFFER = 1 << 0, /* from the text that was compiled */
 
   /* A colour is this bit and 0xRRGGBB, or 0 for none. */
   CPROF_COLOR_SET = 1 << 24,

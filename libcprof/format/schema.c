@@ -51,5 +51,6 @@ const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1]
   [CPROF_RECORD_OVERHEAD] =   { U64 (value) },
   [CPROF_RECORD_PROCESS_LIFE] = { U32 (process), OPTIONAL (pid), U64 (since_ns), U64 (length_ns),
                                   U64 (value), U64 (weight), BYTES (text) },
+  [CPROF_RECORD_SOURCE] =     { BYTES (file), U32 (flags), BYTES (text) },
 };
 /* clang-format on */

@@ -34,6 +34,7 @@ typedef struct
 {
   GArray *inputs;
   const CprofFilter *filter;
+  CprofSourcePacker *packer;
   CprofOutput *output;
   GPtrArray *messages;
   const CprofProgress *progress;
@@ -205,6 +206,20 @@ on_progress (double fraction, gpointer data, GError **error)
          && cprof_progress_update (self->progress, n_done / MAX (self->n_bytes, 1), error);
 }
 
+static void
+gather_sources (Merger *self, const Input *input, CprofCatalog *catalog)
+{
+  g_autoptr (GPtrArray) kept = cprof_stored_sources_list (cprof_catalog_sources (catalog));
+
+  if (kept->len > 0)
+    SAY (self, "%s holds %u source file%s, and so does the new trace", input->name, kept->len,
+         kept->len == 1 ? "" : "s");
+  if (self->packer != NULL)
+    cprof_source_packer_fill (self->packer, catalog,
+                              g_str_equal (input->path, "-") ? NULL : input->path,
+                              cprof_catalog_sources (catalog));
+}
+
 static gboolean
 read_input (Merger *self, Input *input, CprofCatalog *catalog, CprofSink *sink, GError **error)
 {
@@ -233,6 +248,7 @@ read_input (Merger *self, Input *input, CprofCatalog *catalog, CprofSink *sink, 
   warnings = cprof_catalog_dup_warnings (catalog);
   for (char **warning = warnings; *warning != NULL; warning++)
     SAY (self, "%s: %s", input->name, *warning);
+  gather_sources (self, input, catalog);
   return TRUE;
 }
 
@@ -255,6 +271,22 @@ join_warnings (Merger *self, const Input *input, CprofCatalog *from)
       else
         cprof_catalog_warn (self->joint.catalog, pair[0], "%s (Likewise %u more of the traces.)",
                             warning->text, ++warning->n_more);
+    }
+}
+
+static void
+join_sources (Merger *self, const Input *input, CprofCatalog *from)
+{
+  g_autoptr (GPtrArray) sources = cprof_stored_sources_list (cprof_catalog_sources (from));
+
+  for (guint i = 0; i < sources->len; i++)
+    {
+      const CprofStoredSource *source = sources->pdata[i];
+
+      if (!cprof_stored_sources_add (cprof_catalog_sources (self->joint.catalog), source->file,
+                                     source->text, source->length, source->may_differ))
+        SAY (self, "%s has another text of %s than an earlier trace, whose text is kept",
+             input->name, source->file);
     }
 }
 
@@ -308,6 +340,7 @@ join_facts (Merger *self, const Input *input, CprofCatalog *from)
   if (cprof_catalog_find_property (from, CPROF_PROPERTY_THREADS) != NULL)
     cprof_catalog_add_property (catalog, CPROF_PROPERTY_THREADS, "");
   join_warnings (self, input, from);
+  join_sources (self, input, from);
   compare_events (self, input, from);
 }
 
@@ -357,11 +390,20 @@ gboolean
 cprof_merge (const char *const *paths, const CprofFilter *filter, CprofOutput *output,
              GPtrArray *messages, const CprofProgress *progress, GError **error)
 {
+  return cprof_merge_with_source (paths, filter, NULL, output, messages, progress, error);
+}
+
+gboolean
+cprof_merge_with_source (const char *const *paths, const CprofFilter *filter,
+                         CprofSourcePacker *packer, CprofOutput *output, GPtrArray *messages,
+                         const CprofProgress *progress, GError **error)
+{
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofNativeWriter) writer = cprof_native_writer_new (catalog, output);
   g_auto (Merger) self = {
     .inputs = g_array_new (FALSE, FALSE, sizeof (Input)),
     .filter = filter,
+    .packer = packer,
     .output = output,
     .messages = messages,
     .progress = progress,

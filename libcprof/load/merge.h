@@ -1,6 +1,7 @@
 /* Joins traces of any format into one .cprof file. */
 #pragma once
 
+#include "analysis/source/packer.h"
 #include "events/filter.h"
 #include "util/output.h"
 #include "util/progress.h"
@@ -11,3 +12,8 @@
  * strings that it then owns. */
 gboolean cprof_merge (const char *const *paths, const CprofFilter *filter, CprofOutput *output,
                       GPtrArray *messages, const CprofProgress *progress, GError **error);
+/* The same, and stores the source files that @packer (or NULL) finds for each trace. */
+gboolean cprof_merge_with_source (const char *const *paths, const CprofFilter *filter,
+                                  CprofSourcePacker *packer, CprofOutput *output,
+                                  GPtrArray *messages, const CprofProgress *progress,
+                                  GError **error);

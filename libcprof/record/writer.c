@@ -142,6 +142,12 @@ cprof_writer_add (CprofWriter *writer, const CprofRecord *record)
   return 0;
 }
 
+bool
+cprof_writer_try_add (CprofWriter *writer, const CprofRecord *record)
+{
+  return cprof_log_append (&writer->names, &writer->file, CPROF_CHUNK_NAMES, record) == 0;
+}
+
 uint32_t
 cprof_writer_string (CprofWriter *writer, const char *text)
 {

@@ -53,6 +53,8 @@ int cprof_writer_wait_for_follower (CprofWriter *writer);
  * or 0 if they were there before. The samples of one thread and event go in time order, as do its
  * waits. */
 uint32_t cprof_writer_add (CprofWriter *writer, const CprofRecord *record);
+/* Adds a definition that has no id, and that nothing refers to. Returns whether it found room. */
+bool cprof_writer_try_add (CprofWriter *writer, const CprofRecord *record);
 /* Returns the id of the string @text, for a symbol, adding it the first time. NULL gives 0. */
 uint32_t cprof_writer_string (CprofWriter *writer, const char *text);
 

@@ -108,6 +108,7 @@ main (int argc, char **argv)
   cprof_test_add_names ();
   cprof_test_add_debug_files ();
   cprof_test_add_short_names ();
+  cprof_test_add_stored_source ();
   cprof_test_add_tables ();
   cprof_test_add_annotate ();
   cprof_test_add_forms ();

@@ -10,6 +10,7 @@ test(
     'test-names.c',
     'test-recorded.c',
     'test-short-names.c',
+    'test-stored-source.c',
     'test-tables.c',
     c_args: rust_demangler_dep.found() ? ['-DHAVE_RUST_DEMANGLER'] : [],
     dependencies: test_support_dep,

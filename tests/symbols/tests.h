@@ -12,6 +12,7 @@ void cprof_test_add_forms (void);
 void cprof_test_add_names (void);
 void cprof_test_add_recorded (void);
 void cprof_test_add_short_names (void);
+void cprof_test_add_stored_source (void);
 void cprof_test_add_tables (void);
 
 /* As cprof_test_shell(), with the test programs in src/. */

@@ -186,6 +186,36 @@ test_assembly (void)
   cprof_ui_wait (cprof_shown_line () == 6);
 }
 
+static void
+test_stored_source (void)
+{
+  const char *sent = cprof_test_scratch ("sent.cprof");
+
+  cprof_ui_open (cprof_sample_trace_write ("run.cprof", NULL));
+  cprof_ui_key ("ctrl+shift+s");
+  cprof_ui_click ("text:Add source files");
+  cprof_ui_choose_file (sent);
+  cprof_ui_wait (cprof_ui_sees ("1 source file was added") && cprof_ui_sees ("/app.c"));
+  cprof_ui_key ("Return");
+  cprof_ui_wait (!cprof_ui_sees ("1 source file was added"));
+
+  cprof_ui_key ("ctrl+shift+s");
+  cprof_ui_choose_file (cprof_test_scratch ("plain.cprof"));
+  cprof_ui_wait (cprof_ui_sees ("Saved “plain.cprof”"));
+
+  g_assert_no_errno (g_remove (cprof_test_scratch ("app.c")));
+  cprof_ui_open (sent);
+  cprof_ui_click ("bar:hot");
+  cprof_ui_wait (cprof_shown_line () == 121 && cprof_ui_sees ("CPU samples: 75.0%"));
+  g_assert_true (cprof_ui_sees ("app.c:121 (stored in the trace)"));
+  cprof_ui_key ("ctrl+j");
+  cprof_ui_wait (cprof_ui_sees ("There is no source file to open"));
+
+  cprof_ui_open (cprof_test_scratch ("plain.cprof"));
+  cprof_ui_click ("bar:hot");
+  cprof_ui_wait (cprof_ui_sees ("Was Not Found"));
+}
+
 void
 cprof_add_source_tests (void)
 {
@@ -196,5 +226,6 @@ cprof_add_source_tests (void)
   cprof_ui_add ("/source/takes-no-room-while-empty", test_no_room_while_empty);
   cprof_ui_add ("/source/the-gutter-follows-the-chosen-event", test_gutter_follows_event);
   cprof_ui_add ("/source/instructions-lead-to-their-lines", test_assembly);
+  cprof_ui_add ("/source/save-as-stores-it-only-if-asked", test_stored_source);
   cprof_ui_add ("/source/a-changed-file-is-flagged", test_changed_file);
 }

@@ -15,6 +15,8 @@ struct _CprofDelivery
   const CprofExportFormat *format;
   CprofExportOptions options;
   char *path;
+  char *trace_path;
+  CprofSourcePacker *packer;
   GCancellable *cancellable;
   CprofProgress progress;
   guint poll;
@@ -54,6 +56,19 @@ hand_off (CprofDelivery *self)
 }
 
 static void
+save (CprofDelivery *self)
+{
+  /* Apart from the trace's own, so that a later copy has them only if it asks. */
+  g_autoptr (CprofStoredSources) sources = cprof_stored_sources_new ();
+
+  if (self->packer != NULL)
+    cprof_source_packer_fill (self->packer, cprof_trace_catalog (self->trace), self->trace_path,
+                              sources);
+  cprof_native_save_with_source (self->trace, self->filter, sources, self->path, &self->progress,
+                                 &self->error);
+}
+
+static void
 work (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
 {
   CprofDelivery *self = source;
@@ -61,7 +76,7 @@ work (GTask *task, gpointer source, gpointer data, GCancellable *cancellable)
   if (self->path == NULL)
     hand_off (self);
   else if (self->format == NULL)
-    cprof_native_save (self->trace, self->filter, self->path, &self->progress, &self->error);
+    save (self);
   else
     cprof_export (&(CprofExportInput){ self->trace }, self->format, &self->options, self->path,
                   &self->warnings, &self->error);
@@ -86,7 +101,7 @@ on_done (GObject *source, GAsyncResult *result, gpointer data)
 
 static CprofDelivery *
 start (CprofDocument *document, gboolean is_filtered, const CprofExportFormat *format,
-       const CprofExportOptions *options, const char *path)
+       const CprofExportOptions *options, CprofSourcePacker *packer, const char *path)
 {
   CprofDelivery *self = g_object_new (CPROF_TYPE_DELIVERY, NULL);
   g_autoptr (GTask) task = g_task_new (self, NULL, on_done, NULL);
@@ -98,6 +113,8 @@ start (CprofDocument *document, gboolean is_filtered, const CprofExportFormat *f
   self->filter = is_filtered ? cprof_document_dup_filter (document) : NULL;
   self->format = format;
   self->path = g_strdup (path);
+  self->trace_path = g_strdup (cprof_document_get_path (document));
+  self->packer = packer;
   if (options != NULL)
     self->options = *options;
   self->options.palette = self->palette;
@@ -113,19 +130,20 @@ cprof_delivery_export (CprofDocument *document, gboolean is_filtered,
                        const CprofExportFormat *format, const CprofExportOptions *options,
                        const char *path)
 {
-  return start (document, is_filtered, format, options, path);
+  return start (document, is_filtered, format, options, NULL, path);
 }
 
 CprofDelivery *
-cprof_delivery_save (CprofDocument *document, gboolean is_filtered, const char *path)
+cprof_delivery_save (CprofDocument *document, gboolean is_filtered, CprofSourcePacker *packer,
+                     const char *path)
 {
-  return start (document, is_filtered, NULL, NULL, path);
+  return start (document, is_filtered, NULL, NULL, packer, path);
 }
 
 CprofDelivery *
 cprof_delivery_hand_off (CprofDocument *document, gboolean is_filtered)
 {
-  return start (document, is_filtered, NULL, NULL, NULL);
+  return start (document, is_filtered, NULL, NULL, NULL, NULL);
 }
 
 void
@@ -164,6 +182,12 @@ cprof_delivery_get_warnings (CprofDelivery *self)
   return (const char *const *) self->warnings;
 }
 
+const CprofSourcePacker *
+cprof_delivery_get_packer (CprofDelivery *self)
+{
+  return self->packer;
+}
+
 static void
 cprof_delivery_finalize (GObject *object)
 {
@@ -174,6 +198,8 @@ cprof_delivery_finalize (GObject *object)
   g_clear_pointer (&self->filter, cprof_document_filter_free);
   g_object_unref (self->cancellable);
   g_free (self->path);
+  g_free (self->trace_path);
+  g_clear_pointer (&self->packer, cprof_source_packer_free);
   g_free (self->url);
   g_strfreev (self->warnings);
   g_clear_error (&self->error);

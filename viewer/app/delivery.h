@@ -5,6 +5,7 @@
  *   finished   once, last */
 #pragma once
 
+#include "analysis/source/packer.h"
 #include "document/document.h"
 #include "io/export/export.h"
 
@@ -17,8 +18,9 @@ G_DECLARE_FINAL_TYPE (CprofDelivery, cprof_delivery, CPROF, DELIVERY, GObject)
 CprofDelivery *cprof_delivery_export (CprofDocument *document, gboolean is_filtered,
                                       const CprofExportFormat *format,
                                       const CprofExportOptions *options, const char *path);
+/* Takes @packer, which may be NULL, and stores the source files that it finds. */
 CprofDelivery *cprof_delivery_save (CprofDocument *document, gboolean is_filtered,
-                                    const char *path);
+                                    CprofSourcePacker *packer, const char *path);
 CprofDelivery *cprof_delivery_hand_off (CprofDocument *document, gboolean is_filtered);
 
 void cprof_delivery_cancel (CprofDelivery *self);
@@ -29,7 +31,8 @@ const char *cprof_delivery_get_path (CprofDelivery *self);
 double cprof_delivery_get_progress (CprofDelivery *self);
 /* The address at which a browser is awaited, or NULL. */
 const char *cprof_delivery_get_url (CprofDelivery *self);
-/* These two are for when it has finished, and may be NULL. A cancelled delivery has the error
+/* These three are for when it has finished, and may be NULL. A cancelled delivery has the error
  * G_IO_ERROR_CANCELLED. */
 const GError *cprof_delivery_get_error (CprofDelivery *self);
 const char *const *cprof_delivery_get_warnings (CprofDelivery *self);
+const CprofSourcePacker *cprof_delivery_get_packer (CprofDelivery *self);

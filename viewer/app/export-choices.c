@@ -82,6 +82,18 @@ cprof_export_choices_is_filtered (GtkFileChooser *chooser)
   return g_strcmp0 (get_choice (chooser, "scope"), "true") == 0;
 }
 
+void
+cprof_export_choices_add_source_files (GtkFileChooser *chooser)
+{
+  add_choice (chooser, "with-source", _ ("Add source files"), NULL, NULL, "false");
+}
+
+gboolean
+cprof_export_choices_has_source_files (GtkFileChooser *chooser)
+{
+  return g_strcmp0 (get_choice (chooser, "with-source"), "true") == 0;
+}
+
 /* A source's value is "all", "sections" or the number of an event. The preferred one goes first,
  * since GTK 4.8 cannot preselect another. */
 static void

@@ -8,6 +8,7 @@ widget_sources += files(
   'color-rules.c',
   'export-choices.c',
   'preferences.c',
+  'source-report.c',
   'start-page.c',
   'tab.c',
   'window-actions.c',

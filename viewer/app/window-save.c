@@ -1,6 +1,8 @@
 /* Asks where to export or save the selected trace, and shows how that goes. */
+#include "app/application.h"
 #include "app/delivery.h"
 #include "app/export-choices.h"
+#include "app/source-report.h"
 #include "app/window-private.h"
 #include "common/dialogs.h"
 #include "util/same-file.h"
@@ -108,6 +110,9 @@ tell_outcome (GtkWidget *window, CprofDelivery *delivery)
 
       cprof_message (window, _ ("Exported With Omissions"), body);
     }
+  else if (cprof_delivery_get_packer (delivery) != NULL)
+    cprof_source_report_show (window, cprof_delivery_get_path (delivery),
+                              cprof_delivery_get_packer (delivery));
   else if (cprof_delivery_get_path (delivery) != NULL)
     tell_saved (window, cprof_delivery_get_path (delivery));
   else
@@ -267,13 +272,34 @@ cprof_window_export (CprofWindow *self, const char *format_name)
   cprof_chooser_run (chooser, export_to_chosen);
 }
 
+/* A trace from elsewhere may name files beside itself, and in trees that the user has located. */
+static CprofSourcePacker *
+new_packer (CprofDocument *document)
+{
+  g_autoptr (GVariant) rules =
+      g_settings_get_value (cprof_application_get_settings (CPROF_APP), "source-rules");
+  g_autofree char *folder = g_path_get_dirname (cprof_document_get_path (document));
+  CprofSourcePacker *packer = cprof_source_packer_new (rules);
+  GVariantIter iter;
+  const char *located;
+
+  cprof_source_packer_allow_default (packer, folder);
+  g_variant_iter_init (&iter, rules);
+  while (g_variant_iter_next (&iter, "(&s&s)", NULL, &located))
+    cprof_source_packer_allow_default (packer, located);
+  return packer;
+}
+
 static void
 save_to_chosen (GtkWidget *tab, const char *const *paths, GtkFileChooser *chooser)
 {
+  CprofDocument *document = cprof_tab_get_document (CPROF_TAB (tab));
+  gboolean with_source = cprof_export_choices_has_source_files (chooser);
+
   if (may_write (tab, paths[0]))
     watch_delivery (window_of (tab),
-                    cprof_delivery_save (cprof_tab_get_document (CPROF_TAB (tab)),
-                                         cprof_export_choices_is_filtered (chooser), paths[0]));
+                    cprof_delivery_save (document, cprof_export_choices_is_filtered (chooser),
+                                         with_source ? new_packer (document) : NULL, paths[0]));
 }
 
 void
@@ -283,6 +309,7 @@ cprof_window_save_as (CprofWindow *self)
 
   cprof_export_choices_add_scope (chooser, cprof_tab_get_document (cprof_window_get_tab (self)),
                                   FALSE);
+  cprof_export_choices_add_source_files (chooser);
   cprof_chooser_run (chooser, save_to_chosen);
 }
 

@@ -7,20 +7,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
+/* Takes @text. */
 static void
-read_text (CprofSourceFile *file)
+set_text (CprofSourceFile *file, char *text)
 {
-  g_autoptr (GError) error = NULL;
-  g_autofree char *bytes = NULL;
-  gsize length;
-  char *text;
-
-  if (!g_file_get_contents (file->path, &bytes, &length, &error))
-    {
-      file->problem = g_strdup (error->message);
-      return;
-    }
-  file->text = text = cprof_charset_decode (cprof_charset_sniff (bytes, length), bytes, length);
+  file->text = text;
   if (g_str_has_prefix (text, CPROF_UTF8_BOM))
     memmove (text, g_utf8_next_char (text), strlen (g_utf8_next_char (text)) + 1);
   /* A text view breaks the line at a paragraph separator, and a compiler does not. */
@@ -28,24 +19,55 @@ read_text (CprofSourceFile *file)
     memcpy (c, "\u2424", sizeof "\u2424" - 1);
 }
 
+static gboolean
+check_size (CprofSourceFile *file, uint64_t n_bytes)
+{
+  if (n_bytes > CPROF_SOURCE_MAX_BYTES)
+    file->problem = g_strdup (_ ("The file is too large to show."));
+  return file->problem == NULL;
+}
+
+static void
+read_from_disk (CprofSourceFile *file)
+{
+  g_autoptr (GError) error = NULL;
+  g_autofree char *bytes = NULL;
+  struct stat status = { 0 };
+  gsize length;
+
+  if (stat (file->path, &status) == 0 && !check_size (file, status.st_size))
+    return;
+  file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
+  if (g_file_get_contents (file->path, &bytes, &length, &error))
+    set_text (file, cprof_charset_decode (cprof_charset_sniff (bytes, length), bytes, length));
+  else
+    file->problem = g_strdup (error->message);
+}
+
 CprofSourceFile *
 cprof_source_file_find (const CprofSourceLocator *locator, const char *recorded)
 {
   CprofSourceFile *file = g_new0 (CprofSourceFile, 1);
-  struct stat status = { 0 };
+  const CprofStoredSource *stored;
 
   file->tried = g_ptr_array_new_with_free_func (g_free);
-  file->path = cprof_source_locator_find (locator, recorded, file->tried);
-  if (file->path == NULL)
-    file->spellings = g_ptr_array_new ();
-  else
+  file->spellings = g_ptr_array_new ();
+  file->disk_path = cprof_source_locator_find (locator, recorded, file->tried);
+  stored = cprof_source_locator_find_stored (locator, recorded, file->spellings);
+  if (stored != NULL)
     {
-      file->spellings = cprof_source_locator_spellings (locator, file->path);
-      if (stat (file->path, &status) == 0 && status.st_size > CPROF_SOURCE_MAX_BYTES)
-        file->problem = g_strdup (_ ("The file is too large to show."));
-      else
-        read_text (file);
-      file->modified_ns = status.st_mtim.tv_sec * INT64_C (1000000000) + status.st_mtim.tv_nsec;
+      file->path = g_strdup (stored->file);
+      file->is_stored = TRUE;
+      file->may_differ = stored->may_differ;
+      if (check_size (file, stored->length))
+        set_text (file, g_strdup (stored->text));
+    }
+  else if (file->disk_path != NULL)
+    {
+      file->path = g_strdup (file->disk_path);
+      g_ptr_array_extend_and_steal (file->spellings,
+                                    cprof_source_locator_spellings (locator, file->path));
+      read_from_disk (file);
     }
   return file;
 }
@@ -54,6 +76,7 @@ void
 cprof_source_file_free (CprofSourceFile *file)
 {
   g_free (file->path);
+  g_free (file->disk_path);
   g_ptr_array_unref (file->tried);
   g_free (file->text);
   g_free (file->problem);
@@ -66,6 +89,8 @@ cprof_source_file_is_newer (const CprofSourceFile *file, CprofCatalog *catalog)
 {
   int64_t recorded_ns = cprof_catalog_info (catalog)->origin_wall_ns;
 
+  if (file->is_stored)
+    return file->may_differ;
   return file->path != NULL && recorded_ns != CPROF_UNKNOWN && file->modified_ns > recorded_ns;
 }
 

@@ -14,6 +14,10 @@ typedef struct
   char *problem;        /* why a file that was found cannot be shown */
   int64_t modified_ns;  /* on the wall clock */
   GPtrArray *spellings; /* see cprof_source_locator_spellings() */
+  /* If the text is the trace's own, @path is the recorded one, and may lead nowhere. */
+  gboolean is_stored;
+  gboolean may_differ; /* stored, but maybe not the text that was compiled */
+  char *disk_path;     /* what an editor can open, or NULL */
 } CprofSourceFile;
 
 /* Waits for the disk. Never returns NULL. */

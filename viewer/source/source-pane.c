@@ -165,17 +165,21 @@ show_text (CprofSourcePane *self)
   g_autofree char *name = g_path_get_basename (path);
   g_autofree char *place = line > 0 ? g_strdup_printf ("%s:%u", name, line) : g_strdup (name);
   gboolean has_line = cprof_source_text_mark_line (self->text, line);
+  /* Translators: %s is a file's name and line. The text shown is the one that the trace holds. */
+  g_autofree char *stored = g_strdup_printf (_ ("%s (stored in the trace)"), place);
+  const char *doubt = self->file->is_stored
+                          ? _ ("This may not be the text that was built. Lines may have moved.")
+                          : _ ("This file changed after the recording. Lines may have moved.");
 
-  gtk_label_set_text (self->place_label, place);
+  gtk_label_set_text (self->place_label, self->file->is_stored ? stored : place);
   gtk_widget_set_tooltip_text (GTK_WIDGET (self->place_label), path);
-  gtk_label_set_text (self->stale_label,
-                      has_line
-                          ? _ ("This file changed after the recording. Lines may have moved.")
-                          : _ ("This file has no such line. It is not the one that was built."));
+  gtk_label_set_text (
+      self->stale_label,
+      has_line ? doubt : _ ("This file has no such line. It is not the one that was built."));
   gtk_widget_set_visible (self->stale_strip,
                           !has_line || cprof_source_file_is_newer (self->file, get_catalog (self)));
   gtk_widget_set_visible (self->header, TRUE);
-  gtk_widget_set_visible (self->editor_button, TRUE);
+  gtk_widget_set_visible (self->editor_button, self->file->disk_path != NULL);
   gtk_stack_set_visible_child_name (self->stack, "text");
   update_shares (self);
 }
@@ -209,7 +213,12 @@ open_editor_at (CprofSourcePane *self, unsigned line)
   g_autoptr (GError) error = NULL;
   AdwMessageDialog *dialog;
 
-  if (cprof_editor_open (g_strstrip (command), self->file->path, line, &error))
+  if (self->file == NULL || self->file->disk_path == NULL)
+    {
+      cprof_toast (GTK_WIDGET (self), "%s", _ ("There is no source file to open"));
+      return;
+    }
+  if (cprof_editor_open (g_strstrip (command), self->file->disk_path, line, &error))
     return;
   dialog = cprof_message (GTK_WIDGET (self), _ ("Could Not Start the Editor"), error->message);
   adw_message_dialog_add_response (dialog, "preferences", _ ("_Preferences"));
@@ -221,12 +230,8 @@ void
 cprof_source_pane_open_in_editor (CprofSourcePane *self)
 {
   self->opens_editor_when_loaded = self->loading != NULL;
-  if (self->loading != NULL)
-    return;
-  if (self->file != NULL && self->file->path != NULL)
-    open_editor_at (self, get_site (self)->line);
-  else
-    cprof_toast (GTK_WIDGET (self), "%s", _ ("There is no source file to open"));
+  if (self->loading == NULL)
+    open_editor_at (self, self->file != NULL ? get_site (self)->line : 0);
 }
 
 static void

@@ -226,6 +226,26 @@ cprof_source_locator_find (const CprofSourceLocator *self, const char *recorded,
   return search.found;
 }
 
+const CprofStoredSource *
+cprof_source_locator_find_stored (const CprofSourceLocator *self, const char *recorded,
+                                  GPtrArray *spellings)
+{
+  CprofStoredSources *sources = cprof_catalog_sources (self->catalog);
+  const CprofStoredSource *stored = cprof_stored_sources_find (sources, recorded);
+  g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
+  uint32_t n_sites = stored != NULL ? cprof_catalog_n_sites (self->catalog) : 0;
+
+  for (uint32_t i = 0; i < n_sites; i++)
+    {
+      const CprofSite *site = cprof_catalog_site (self->catalog, i);
+
+      if ((site->flags & CPROF_SITE_FRAME) && g_hash_table_add (seen, (gpointer) site->file)
+          && cprof_stored_sources_find (sources, site->file) == stored)
+        g_ptr_array_add (spellings, (gpointer) site->file);
+    }
+  return stored;
+}
+
 GPtrArray *
 cprof_source_locator_spellings (const CprofSourceLocator *self, const char *path)
 {

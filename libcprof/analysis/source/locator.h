@@ -29,6 +29,11 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSourceLocator, cprof_source_locator_unref)
  * array that owns its strings, if there is one. */
 char *cprof_source_locator_find (const CprofSourceLocator *self, const char *recorded,
                                  GPtrArray *tried);
+/* Returns the text that the trace stores for @recorded, or NULL. If there is one, adds the
+ * catalog's spellings of it among frames to @spellings. */
+const CprofStoredSource *cprof_source_locator_find_stored (const CprofSourceLocator *self,
+                                                           const char *recorded,
+                                                           GPtrArray *spellings);
 /* Returns the catalog's spellings of the file at @path among frames: a compiler's __FILE__ and its
  * debug information seldom agree. */
 GPtrArray *cprof_source_locator_spellings (const CprofSourceLocator *self, const char *path);

@@ -9,8 +9,8 @@
 #define MAX_BYTES (32 << 20)
 #define TAB_WIDTH 8
 
-static char *
-expand_tabs (const char *line)
+char *
+cprof_source_line_expand (const char *line)
 {
   GString *text = g_string_new (NULL);
 
@@ -27,6 +27,13 @@ expand_tabs (const char *line)
   return g_strchomp (g_string_free (text, FALSE));
 }
 
+static void
+split_lines (CprofSourceLines *self, char *text)
+{
+  while (text != NULL && *text != '\0')
+    g_ptr_array_add (self->lines, cprof_source_line_expand (strsep (&text, "\n")));
+}
+
 /* Returns what went wrong, or NULL. */
 static char *
 read_lines (CprofSourceLines *self)
@@ -36,34 +43,45 @@ read_lines (CprofSourceLines *self)
   g_autofree char *text = NULL;
   struct stat status;
   gsize length;
-  char *rest;
 
   if (stat (self->path, &status) == 0 && status.st_size > MAX_BYTES)
     return g_strdup_printf ("%s is too large to show.", self->path);
   if (!g_file_get_contents (self->path, &bytes, &length, &error))
     return g_strconcat (error->message, ".", NULL);
   text = cprof_charset_decode (cprof_charset_sniff (bytes, length), bytes, length);
-  for (rest = text; rest != NULL && *rest != '\0';)
-    g_ptr_array_add (self->lines, expand_tabs (strsep (&rest, "\n")));
+  split_lines (self, text);
   return NULL;
 }
 
-static gboolean
-is_newer_than_module (const char *path, const char *module)
+static char *
+read_stored (CprofSourceLines *self, const CprofStoredSource *stored)
 {
-  struct stat source, built;
+  g_autofree char *text = NULL;
 
-  return path != NULL && module != NULL && stat (path, &source) == 0 && stat (module, &built) == 0
-         && source.st_mtime > built.st_mtime;
+  if (stored->length > MAX_BYTES)
+    return g_strdup_printf ("%s is too large to show.", stored->file);
+  text = g_strdup (stored->text);
+  split_lines (self, text);
+  return g_strdup (stored->may_differ
+                       ? "The text is the one stored in the trace. It may not be the "
+                         "one that was compiled, so its lines may have moved."
+                       : "The text is the one stored in the trace.");
 }
 
 CprofSourceLines *
 cprof_source_lines_read (const CprofSourceLocator *locator, CprofCatalog *catalog, uint32_t site)
 {
   const CprofSite *frame = cprof_catalog_site (catalog, site);
+  const CprofStoredSource *stored =
+      cprof_stored_sources_find (cprof_catalog_sources (catalog), frame->file);
   CprofSourceLines *self = g_new0 (CprofSourceLines, 1);
 
   self->lines = g_ptr_array_new_with_free_func (g_free);
+  if (stored != NULL)
+    {
+      self->problem = read_stored (self, stored);
+      return self;
+    }
   if (frame->file != NULL)
     self->path = cprof_source_locator_find (locator, frame->file, NULL);
 
@@ -77,7 +95,7 @@ cprof_source_lines_read (const CprofSourceLocator *locator, CprofCatalog *catalo
   if (self->problem == NULL && cprof_file_is_newer_than_run (catalog, self->path))
     self->problem = g_strdup_printf (
         "%s has changed since the recording, so its lines may have moved.", self->path);
-  else if (self->problem == NULL && is_newer_than_module (self->path, frame->module))
+  else if (self->problem == NULL && cprof_file_is_newer_than_module (self->path, frame->module))
     self->problem = g_strdup_printf ("%s is newer than %s, so its lines may have moved.",
                                      self->path, frame->module);
   return self;

@@ -1,19 +1,27 @@
 /* Writes a table as HTML, with the plain numbers that its script sorts by. */
 #include "io/export/tables.h"
 
+#include "io/export/html-source.h"
 #include "util/escape.h"
 
 #define MAX_ROWS 1000
 
 static void
-write_cell (CprofCell cell, const CprofTableColumn *column, CprofOutput *output)
+write_cell (CprofCatalog *catalog, CprofCell cell, const CprofTableColumn *column,
+            CprofOutput *output)
 {
   g_autofree char *shown = cprof_cell_format (&cell, column);
   g_autofree char *number =
       cprof_column_is_text (column) ? NULL : cprof_cell_format_number (&cell, column);
+  g_autofree char *id = column->type == CPROF_COLUMN_PATH
+                            ? cprof_html_source_id (catalog, cell.text, (uint32_t) cell.whole)
+                            : NULL;
 
   if (shown == NULL)
     cprof_output_puts (output, "<td></td>");
+  else if (id != NULL)
+    cprof_write_template (output, "<td title=\"%s\"><a href=\"#%s\">%s</a></td>", cell.text, id,
+                          shown);
   else if (number != NULL)
     cprof_write_template (output, "<td data-value=\"%s\">%s</td>", number, shown);
   else if (column->type == CPROF_COLUMN_PATH
@@ -52,7 +60,7 @@ cprof_table_write_html (const CprofTable *table, CprofOutput *output)
     {
       cprof_output_puts (output, "<tr>");
       for (size_t i = 0; i < n_columns; i++)
-        write_cell (cprof_table_cell (table, row, columns[i]), columns[i], output);
+        write_cell (table->catalog, cprof_table_cell (table, row, columns[i]), columns[i], output);
       cprof_output_puts (output, "</tr>\n");
     }
   cprof_output_puts (output, "</tbody>\n</table></div>\n</section>\n");

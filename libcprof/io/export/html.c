@@ -5,6 +5,7 @@
 #include "analysis/tables/tables.h"
 #include "io/export/assets.h"
 #include "io/export/flame.h"
+#include "io/export/html-source.h"
 #include "io/export/tables.h"
 #include "util/encoders.h"
 #include "util/escape.h"
@@ -126,6 +127,8 @@ write_sections (const Content *content, CprofOutput *output)
         write_tables (content, &cprof_places_table, output);
       write_tables (content, *klass, output);
     }
+  if (content->summary != NULL)
+    cprof_html_write_source (content->job, content->summary);
 }
 
 /* Writes the template from after the trace. */

@@ -22,6 +22,7 @@ export_sources = [export_assets] + files(
   'flame.c',
   'folded.c',
   'handoff.c',
+  'html-source.c',
   'html-table.c',
   'html.c',
   'ids.c',

@@ -190,7 +190,8 @@ cprof_modules_locate (CprofModules *self, uint32_t id, const char *file, const c
   if (cwd == NULL || !g_path_is_absolute (cwd))
     return file;
   guess = g_canonicalize_filename (file, cwd);
-  return g_file_test (guess, G_FILE_TEST_IS_REGULAR)
+  return cprof_stored_sources_find (cprof_catalog_sources (self->catalog), guess) != NULL
+                 || g_file_test (guess, G_FILE_TEST_IS_REGULAR)
              ? cprof_catalog_intern (self->catalog, guess, -1)
              : file;
 }

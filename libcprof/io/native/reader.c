@@ -136,6 +136,16 @@ take_fact (CprofReadContext *context, const CprofRecord *record)
 }
 
 static void
+take_source (CprofCatalog *catalog, const CprofRecord *record)
+{
+  const char *file = cprof_catalog_intern (catalog, record->file.data, record->file.length);
+
+  if (file != NULL && record->text.data != NULL)
+    cprof_stored_sources_add (cprof_catalog_sources (catalog), file, record->text.data,
+                              record->text.length, (record->flags & CPROF_SOURCE_MAY_DIFFER) != 0);
+}
+
+static void
 add_overhead (CprofRunInfo *info, uint64_t more_ns)
 {
   int64_t before_ns = MAX (info->overhead_ns, 0);
@@ -164,6 +174,9 @@ take_name (CprofReadContext *context, const CprofRecord *record)
     case CPROF_RECORD_PROPERTY:
     case CPROF_RECORD_WARNING:
       take_fact (context, record);
+      break;
+    case CPROF_RECORD_SOURCE:
+      take_source (context->catalog, record);
       break;
     case CPROF_RECORD_DROPPED:
       n_dropped = &context->n_dropped[record->type < CPROF_N_DROP_CAUSES ? record->type : 0];

@@ -356,6 +356,23 @@ cprof_native_writer_add_property (CprofNativeWriter *self, const char *key)
 }
 
 void
+cprof_native_writer_add_sources (CprofNativeWriter *self, CprofStoredSources *sources)
+{
+  g_autoptr (GPtrArray) list = cprof_stored_sources_list (sources);
+
+  for (guint i = 0; i < list->len; i++)
+    {
+      const CprofStoredSource *source = list->pdata[i];
+
+      add_name (&(CprofRecord){ .kind = CPROF_RECORD_SOURCE,
+                                .file = cprof_bytes (source->file),
+                                .flags = source->may_differ ? CPROF_SOURCE_MAY_DIFFER : 0,
+                                .text = { source->text, source->length } },
+                self);
+    }
+}
+
+void
 cprof_native_writer_flush (CprofNativeWriter *self)
 {
   cprof_name_writer_update (self->name_writer);
@@ -369,6 +386,7 @@ cprof_native_writer_finish (CprofNativeWriter *self)
 {
   /* The state comes last, so that a file which has it has everything. */
   cprof_native_writer_flush (self);
+  cprof_native_writer_add_sources (self, cprof_catalog_sources (self->catalog));
   cprof_name_writer_finish (self->name_writer);
   write_names (self);
 }

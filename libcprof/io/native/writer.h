@@ -15,6 +15,8 @@ CprofNativeWriter *cprof_native_writer_new (CprofCatalog *catalog, CprofOutput *
 CprofSink *cprof_native_writer_input (CprofNativeWriter *self);
 /* Stores a property with no value, which the catalog does not have. */
 void cprof_native_writer_add_property (CprofNativeWriter *self, const char *key);
+/* Stores source files. Those of the catalog need no call. */
+void cprof_native_writer_add_sources (CprofNativeWriter *self, CprofStoredSources *sources);
 /* Writes out all that has come so far; more may follow. */
 void cprof_native_writer_flush (CprofNativeWriter *self);
 /* Flushes, and ends the file with the catalog's state. */
@@ -26,3 +28,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofNativeWriter, cprof_native_writer_free)
  * is whole. Any thread may call it. */
 gboolean cprof_native_save (const CprofTrace *trace, const CprofFilter *filter, const char *path,
                             const CprofProgress *progress, GError **error);
+/* The same, with the source files in @more (or NULL) beside those that @trace has. */
+gboolean cprof_native_save_with_source (const CprofTrace *trace, const CprofFilter *filter,
+                                        CprofStoredSources *more, const char *path,
+                                        const CprofProgress *progress, GError **error);

@@ -19,7 +19,7 @@
     heading.setAttribute("aria-sort", descends ? "descending" : "ascending");
   }
 
-  for (const heading of document.querySelectorAll("th")) {
+  for (const heading of document.querySelectorAll("th.text, th.number")) {
     heading.addEventListener("click", () => sortBy(heading));
   }
 })();
