@@ -1,5 +1,6 @@
 /* Feeds Tracy through its C API. Its client starts to listen as it loads, so it is never linked. */
 #include "backends/target.h"
+#include "backends/tracy-threads.h"
 #include "record/host.h"
 
 #include <dlfcn.h>
@@ -9,39 +10,20 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define TRACY_ENABLE
-#include <tracy/tracy/TracyC.h>
-
 #define LIBRARY "libTracyClient.so"
 #define DEFAULT_PORT "8086"
 /* Tracy's own limit. */
 #define MAX_CALLSTACK_DEPTH 62
+/* Tracy takes a stack from inside its own call, under at most this many frames of its own and the
+ * recorder's. They come on top of the depth that was asked for. */
+#define N_INNER_FRAMES 6
 #define WAIT_STEP_US 10000
 
-#define FOR_EACH_FUNCTION(action)                                                                  \
-  action (connected) action (emit_frame_mark) action (emit_message) action (emit_plot)             \
-      action (emit_plot_config) action (emit_zone_begin) action (emit_zone_begin_callstack)        \
-          action (emit_zone_color) action (emit_zone_end) action (emit_zone_text)                  \
-              action (set_thread_name)
-
-/* The types come from Tracy's header, so a change in its API fails the build. */
-#define DECLARE(name) __typeof__ (___tracy_##name) *(name);
-#define LOAD(name) tracy.name = find ("___tracy_" #name, &missing);
+#define LOAD(name) cprof_tracy.name = find ("___tracy_" #name, &missing);
 
 typedef struct ___tracy_source_location_data Location;
 
-typedef union
-{
-  TracyCZoneCtx zone;
-  uint64_t token;
-} Token;
-
-_Static_assert(sizeof (Token) == sizeof (uint64_t), "a zone must fit in a token");
-
-static struct
-{
-  FOR_EACH_FUNCTION (DECLARE)
-} tracy;
+CprofTracyApi cprof_tracy;
 
 static int callstack_depth;
 static pid_t starter_pid;
@@ -80,7 +62,7 @@ load (void)
       return false;
     }
 
-  FOR_EACH_FUNCTION (LOAD)
+  CPROF_TRACY_FUNCTIONS (LOAD)
   if (missing != NULL)
     cprof_host_warn (LIBRARY " has no %s; it needs TRACY_ENABLE, and the version that cprof was "
                              "built with",
@@ -88,17 +70,35 @@ load (void)
   return missing == NULL;
 }
 
+static bool
+is_switched_on (const char *variable)
+{
+  const char *value = cprof_host_getenv (variable);
+
+  return value != NULL && value[0] == '1';
+}
+
+/* Kept to this machine, the client listens on ::1 alone, and Tracy's tools look at 127.0.0.1. */
+static void
+prefer_ipv4 (void)
+{
+  if (is_switched_on ("TRACY_ONLY_LOCALHOST") && cprof_host_getenv ("TRACY_ONLY_IPV4") == NULL)
+    cprof_host_setenv ("TRACY_ONLY_IPV4", "1");
+}
+
 static void
 wait_for_viewer (void)
 {
   const char *wait = cprof_host_getenv ("CPROF_WAIT");
   const char *port = cprof_host_getenv ("TRACY_PORT");
+  bool is_ipv6_only =
+      is_switched_on ("TRACY_ONLY_LOCALHOST") && !is_switched_on ("TRACY_ONLY_IPV4");
 
   if (wait == NULL || strcmp (wait, "0") == 0)
     return;
-  cprof_host_warn ("waiting for Tracy: run `tracy-profiler -a localhost -p %s`",
-                   port != NULL ? port : DEFAULT_PORT);
-  while (!tracy.connected ())
+  cprof_host_warn ("waiting for Tracy: run `tracy-profiler -a %s -p %s`",
+                   is_ipv6_only ? "::1" : "127.0.0.1", port != NULL ? port : DEFAULT_PORT);
+  while (!cprof_tracy.connected ())
     usleep (WAIT_STEP_US);
 }
 
@@ -113,19 +113,26 @@ read_callstack_depth (void)
     return;
   depth = strtol (text, &end, 10);
   if (*end == '\0' && depth >= 0 && depth <= MAX_CALLSTACK_DEPTH)
-    callstack_depth = (int) depth;
+    {
+      callstack_depth = depth > 0 ? (int) depth + N_INNER_FRAMES : 0;
+      if (callstack_depth > MAX_CALLSTACK_DEPTH)
+        callstack_depth = MAX_CALLSTACK_DEPTH;
+    }
   else
     cprof_host_warn ("CPROF_TRACY_CALLSTACK=%s is not a depth from 0 to %d; ignoring it", text,
                      MAX_CALLSTACK_DEPTH);
 }
 
-/* In a forked child, Tracy's destructors would crash on the threads that it does not have. This
- * runs just ahead of them, when the program's own exit handlers are done. */
+/* This runs just ahead of Tracy's destructors, when the program's own exit handlers are done. In a
+ * forked child they would crash on the threads that it does not have. */
 static void
-leave_early_in_child (int status, void *unused)
+on_program_exit (int status, void *unused)
 {
   if (getpid () == starter_pid)
-    return;
+    {
+      cprof_tracy_threads_stop ();
+      return;
+    }
   fflush (NULL);
   _exit (status);
 }
@@ -136,25 +143,27 @@ stay_loaded (void)
 {
   Dl_info info;
 
-  if (dladdr (&tracy, &info) != 0)
+  if (dladdr (&cprof_tracy, &info) != 0)
     dlopen (info.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_NODELETE);
 }
 
 static bool
 start (void)
 {
+  prefer_ipv4 ();
   if (!load ())
     return false;
   stay_loaded ();
   starter_pid = getpid ();
-  on_exit (leave_early_in_child, NULL);
+  cprof_tracy_threads_start ();
+  on_exit (on_program_exit, NULL);
   read_callstack_depth ();
   wait_for_viewer ();
 
   for (size_t type = 0; type < sizeof memory_graphs / sizeof *memory_graphs; type++)
     {
       memory_graphs[type] = cprof_target_memory_graph (type);
-      tracy.emit_plot_config (memory_graphs[type], TracyPlotFormatMemory, true, true, 0);
+      cprof_tracy.emit_plot_config (memory_graphs[type], TracyPlotFormatMemory, true, true, 0);
     }
   return true;
 }
@@ -174,34 +183,64 @@ prepare (const CprofTargetSite *site)
   return location;
 }
 
+/* The token is the zone's depth, from 1; or 0 if Tracy did not get it. */
 static uint64_t
 begin (void *location)
 {
-  Token token = {
-    callstack_depth > 0 ? tracy.emit_zone_begin_callstack (location, callstack_depth, true)
-                        : tracy.emit_zone_begin (location, true),
-  };
+  CprofTracyThread *thread = cprof_tracy_thread_enter ();
+  uint64_t depth = 0;
 
-  return token.token;
+  if (thread == NULL)
+    return 0;
+  if (cprof_tracy_thread_reserve (thread))
+    {
+      thread->zones[thread->n_zones] =
+          callstack_depth > 0
+              ? cprof_tracy.emit_zone_begin_callstack (location, callstack_depth, true)
+              : cprof_tracy.emit_zone_begin (location, true);
+      depth = ++thread->n_zones;
+    }
+  cprof_tracy_thread_leave (thread);
+  return depth;
+}
+
+/* Returns NULL unless the zone at @depth is the innermost: a thread's exit may have ended it. */
+static CprofTracyThread *
+enter_zone (uint64_t depth)
+{
+  CprofTracyThread *thread = depth != 0 ? cprof_tracy_thread_enter () : NULL;
+
+  if (thread == NULL || thread->n_zones == depth)
+    return thread;
+  cprof_tracy_thread_leave (thread);
+  return NULL;
 }
 
 static void
-end (void *location, uint64_t token)
+end (void *location, uint64_t depth)
 {
-  tracy.emit_zone_end ((Token){ .token = token }.zone);
+  CprofTracyThread *thread = enter_zone (depth);
+
+  if (thread == NULL)
+    return;
+  cprof_tracy.emit_zone_end (thread->zones[--thread->n_zones]);
+  cprof_tracy_thread_leave (thread);
 }
 
 static void
-note (void *location, uint64_t token, const CprofRecord *record)
+note (void *location, uint64_t depth, const CprofRecord *record)
 {
-  TracyCZoneCtx zone = (Token){ .token = token }.zone;
+  CprofTracyThread *thread = enter_zone (depth);
   uint32_t rgb = record->color & 0xffffff;
 
+  if (thread == NULL)
+    return;
   if (record->text.length > 0)
-    tracy.emit_zone_text (zone, record->text.data, record->text.length);
+    cprof_tracy.emit_zone_text (thread->zones[depth - 1], record->text.data, record->text.length);
   /* To Tracy, black means no colour. */
   if (record->color != 0)
-    tracy.emit_zone_color (zone, rgb != 0 ? rgb : 1);
+    cprof_tracy.emit_zone_color (thread->zones[depth - 1], rgb != 0 ? rgb : 1);
+  cprof_tracy_thread_leave (thread);
 }
 
 __attribute__ ((format (printf, 1, 2))) static void
@@ -213,22 +252,26 @@ message (const char *format, ...)
   va_start (args, format);
   vsnprintf (text, sizeof text, format, args);
   va_end (args);
-  tracy.emit_message (text, strlen (text), 0);
+#ifdef CPROF_TRACY_HAS_LOG
+  cprof_tracy.emit_logString (TracyMessageSeverityInfo, 0, 0, strlen (text), text);
+#else
+  cprof_tracy.emit_message (text, strlen (text), 0);
+#endif
 }
 
 static void
 point (const char *name, const CprofRecord *record)
 {
   if (record->type == CPROF_POINT_TYPE_FRAME)
-    tracy.emit_frame_mark (NULL);
+    cprof_tracy.emit_frame_mark (NULL);
   else if (record->type == CPROF_POINT_TYPE_MARK)
     message ("%s", name);
   else if (cprof_target_memory_graph (record->type) == NULL)
-    tracy.emit_plot (name, record->real);
+    cprof_tracy.emit_plot (name, record->real);
   else
     {
       /* A point of a graph has no label, so that goes in a message. */
-      tracy.emit_plot (memory_graphs[record->type], (double) record->value);
+      cprof_tracy.emit_plot (memory_graphs[record->type], (double) record->value);
       message ("%s: %" PRIu64 " bytes (%s)", name, record->value, memory_graphs[record->type]);
     }
 }
@@ -238,19 +281,19 @@ event (void *location, const CprofRecord *record)
 {
   const char *name = ((const Location *) location)->name;
   const char *edge = record->kind == CPROF_RECORD_SPAN_BEGIN ? "begin" : "end";
+  CprofTracyThread *thread = cprof_tracy_thread_enter ();
 
+  if (thread == NULL)
+    return;
   if (record->kind == CPROF_RECORD_POINT)
     point (name, record);
   else if (record->flags & CPROF_SPAN_ASYNC)
     message ("%s %s #%" PRIu64, edge, name, record->value);
   else
     message ("%s %s", edge, name);
+  cprof_tracy_thread_leave (thread);
 }
 
-static void
-thread_name (const char *name)
-{
-  tracy.set_thread_name (name);
-}
-
-const CprofTarget cprof_tracy_target = { start, prepare, begin, end, note, event, thread_name };
+const CprofTarget cprof_tracy_target = {
+  start, prepare, begin, end, note, event, cprof_tracy_thread_set_name
+};

@@ -1,16 +1,23 @@
 backend_programs = [executable('program', 'program.c', dependencies: cprof_dep)]
 
-# A sanitizer's runtime would have to be preloaded before the spy.
-if with_tracy and get_option('b_sanitize') == 'none'
-  tracy_protocol = run_command(
-    'sh', '-c', '"$@" -E -x c++ /dev/null | sed -n "s/.*ProtocolVersion = \\([0-9]*\\).*/\\1/p"', 'sh',
-    cc.cmd_array(), backend_args, '-include', 'tracy/common/TracyProtocol.hpp',
-    check: true,
-  ).stdout().strip()
-
+# A sanitizer's runtime would have to be preloaded before the spy. The stand-in for Tracy's server
+# reads the protocols of 0.11 to 0.13.
+if with_tracy and not tracy_has_log and get_option('b_sanitize') == 'none' and add_languages(
+  'cpp',
+  native: false,
+  required: false,
+)
   backend_programs += [
     shared_module('tracy-spy', 'tracy-spy.c', c_args: backend_args, dependencies: dl_dep),
-    executable('tracy-viewer', 'tracy-viewer.c', c_args: '-DPROTOCOL_VERSION=' + tracy_protocol),
+    executable(
+      'tracy-viewer',
+      'tracy-viewer.cpp',
+      cpp_args: [
+        backend_args,
+        '-DPROTOCOL_HEADER=<@0@common/TracyProtocol.hpp>'.format(tracy_folder),
+        '-DQUEUE_HEADER=<@0@common/TracyQueue.hpp>'.format(tracy_folder),
+      ],
+    ),
   ]
 endif
 

@@ -1,6 +1,8 @@
 /* Makes one of each kind of event, for a back end to pass on. */
 #include "cprof.h"
 
+#include <pthread.h>
+#include <semaphore.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -30,12 +32,47 @@ run_child (char *program)
   return waitpid (child, &status, 0) != child || status != 0;
 }
 
+static sem_t has_begun;
+
+/* Begins a section that it never ends. The thread's name says what it does then. */
+static void *
+leave_open (void *name)
+{
+  pthread_setname_np (pthread_self (), name);
+  CPROF_BEGIN ("open");
+  sem_post (&has_begun);
+  while (strcmp (name, "blocks") == 0)
+    pause ();
+  while (strcmp (name, "works") == 0)
+    {
+      CPROF_SECTION ("step");
+      usleep (1);
+    }
+  return NULL;
+}
+
+static int
+exit_with_open_sections (void)
+{
+  static char names[][8] = { "blocks", "works", "returns" };
+  pthread_t thread;
+
+  sem_init (&has_begun, 0, 0);
+  CPROF_BEGIN ("main");
+  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+    if (pthread_create (&thread, NULL, leave_open, names[i]) != 0 || sem_wait (&has_begun) != 0)
+      return 1;
+  return pthread_join (thread, NULL);
+}
+
 int
 main (int argc, char **argv)
 {
   CprofProfiler *profiler;
   char name[] = "queue";
 
+  if (argc > 1 && strcmp (argv[1], "open") == 0)
+    return exit_with_open_sections ();
   if (argc > 1)
     {
       CPROF_SECTION ("joined");

@@ -119,31 +119,37 @@ test_itt_alone (void)
   cprof_assert_contains (run->err, "no ITT collector is loaded");
 }
 
-/* Tracy's client listens and broadcasts, so it runs with no network but a loopback of its own.
- * Returns NULL if the test is skipped. */
-static CprofTestRun *
-run_tracy (const char *first_setting, const char *second_setting, const char *third_setting)
+/* Tracy's client listens and broadcasts, so it runs with no network but a loopback of its own. */
+static gboolean
+needs_tracy (void)
 {
   g_autoptr (CprofTestRun) trial = NULL;
 
   if (!is_built ("libtracy-spy.so"))
     {
-      g_test_skip ("this build has no Tracy back end");
-      return NULL;
+      g_test_skip ("this build has no Tracy back end, or one that cannot be tested");
+      return FALSE;
     }
   trial = cprof_test_run ("unshare", "-rn", "true");
   if (trial->status != 0)
-    {
-      g_test_skip ("network namespaces are not allowed here");
-      return NULL;
-    }
-  return cprof_test_run ("timeout", "20", "unshare", "-rn", built ("tracy-viewer"), "9123",
-                         "Qz7!jX", "env", "TRACY_PORT=9123", "TRACY_ONLY_LOCALHOST=1",
-                         "TRACY_ONLY_IPV4=1", "TRACY_NO_SYS_TRACE=1", "TRACY_NO_INVARIANT_CHECK=1",
-                         "TRACY_NO_EXIT=1", "CPROF_SUBSYSTEMS=-off",
-                         setting ("LD_PRELOAD", "libtracy-spy.so"),
-                         setting ("INTEL_LIBITTNOTIFY64", "libitt-collector.so"), first_setting,
-                         second_setting, third_setting, built ("program"));
+    g_test_skip ("network namespaces are not allowed here");
+  return trial->status == 0;
+}
+
+#define RUN_UNDER_TRACY(...)                                                                       \
+  cprof_test_run ("timeout", "20", "unshare", "-rn", built ("tracy-viewer"), "9123", "env",        \
+                  "TRACY_PORT=9123", "TRACY_ONLY_LOCALHOST=1", "TRACY_NO_SYS_TRACE=1",             \
+                  "TRACY_NO_INVARIANT_CHECK=1", "TRACY_NO_EXIT=1", __VA_ARGS__)
+
+/* Returns NULL if the test is skipped. */
+static CprofTestRun *
+run_tracy (const char *first_setting, const char *second_setting, const char *third_setting)
+{
+  if (!needs_tracy ())
+    return NULL;
+  return RUN_UNDER_TRACY ("CPROF_SUBSYSTEMS=-off", setting ("LD_PRELOAD", "libtracy-spy.so"),
+                          setting ("INTEL_LIBITTNOTIFY64", "libitt-collector.so"), first_setting,
+                          second_setting, third_setting, built ("program"));
 }
 
 static void
@@ -155,7 +161,7 @@ test_tracy (void)
   if (run == NULL)
     return;
   g_assert_cmpstr (run->err, ==,
-                   "cprof: waiting for Tracy: run `tracy-profiler -a localhost -p 9123`\n");
+                   "cprof: waiting for Tracy: run `tracy-profiler -a 127.0.0.1 -p 9123`\n");
   g_assert_cmpint (run->status, ==, 0);
   g_assert_cmpstr (run->out, ==,
                    "connecting\n"
@@ -188,7 +194,26 @@ test_callstacks (void)
       run_tracy ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", "CPROF_TRACY_CALLSTACK=12");
 
   if (run != NULL)
-    cprof_assert_contains (run->out, "12 frames for zone 1 mark");
+    cprof_assert_contains (run->out, "18 frames for zone 1 mark");
+}
+
+static void
+test_open_at_exit (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+  const char *capture;
+
+  if (!needs_tracy ())
+    return;
+  run = RUN_UNDER_TRACY ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", "CPROF_TRACY_CALLSTACK=1",
+                         built ("program"), "open");
+  g_assert_cmpint (run->status, ==, 0);
+  capture = cprof_test_shell ("cat capture.txt");
+  cprof_assert_contains (capture, "Main thread: 0 open\n");
+  cprof_assert_contains (capture, "blocks: 0 open\n");
+  cprof_assert_contains (capture, "works: 0 open\n");
+  cprof_assert_contains (capture, "returns: 0 open\n");
+  cprof_assert_contains (capture, "deepest stack: 7");
 }
 
 static void
@@ -219,6 +244,7 @@ main (int argc, char **argv)
   g_test_add_func ("/backends/itt/says-when-nobody-collects", test_itt_alone);
   g_test_add_func ("/backends/tracy/waits-and-gets-every-event", test_tracy);
   g_test_add_func ("/backends/tracy/takes-call-stacks", test_callstacks);
+  g_test_add_func ("/backends/tracy/ends-what-is-open-at-exit", test_open_at_exit);
   g_test_add_func ("/backends/all-work-together", test_together);
   return g_test_run ();
 }

@@ -3,7 +3,7 @@
 #include <stdio.h>
 
 #define TRACY_ENABLE
-#include <tracy/tracy/TracyC.h>
+#include CPROF_TRACY_HEADER
 
 #define SAY(...) dprintf (1, __VA_ARGS__)
 #define REAL(name) ((__typeof__ (name) *) dlsym (RTLD_NEXT, #name))
