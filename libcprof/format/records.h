@@ -37,6 +37,8 @@ typedef enum
   /* time_ns thread value text: allocations and frees, packed in @text as format/heap-run.h says.
    * @value is the sampling interval. */
   CPROF_RECORD_HEAP_RUN = 11,
+  /* time_ns flags: the thread tried to end a section that it had not begun. */
+  CPROF_RECORD_STRAY_END = 15,
 
   /* The rest, and stacks, go in name chunks. A process, thread or event may be defined again, and
    * the later record holds. */
@@ -94,6 +96,8 @@ enum
 
   CPROF_SAMPLE_UNTIMED = 1 << 0, /* time_ns means nothing */
   CPROF_SAMPLE_REAL = 1 << 1,    /* the weight is in @real */
+
+  CPROF_STRAY_SCOPE = 1 << 0, /* the end of a scope, not CPROF_END() */
 
   CPROF_WAS_PREEMPTED = 1 << 0,
 

@@ -143,6 +143,22 @@ cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, c
   return open.begin_ns;
 }
 
+/* Leaves a reader what it needs to find the section, which another thread may have begun. */
+static void
+record_stray_end (CprofThreadState *thread, uintptr_t key)
+{
+  CprofRecord record = { .kind = CPROF_RECORD_STRAY_END };
+
+  if (key == CPROF_KEY_BEGIN)
+    __atomic_fetch_add (&cprof_recorder.file.header->n_unmatched_ends, 1, __ATOMIC_RELAXED);
+  else
+    record.flags = CPROF_STRAY_SCOPE;
+  if (cprof_stream_reserve (thread, cprof_record_max_size (&record)) != 0)
+    return;
+  record.time_ns = cprof_thread_now_ns (thread);
+  cprof_stream_add (thread, &record);
+}
+
 int64_t
 cprof_nesting_end (uintptr_t key, uintptr_t caller_sp, uint32_t flags)
 {
@@ -167,8 +183,8 @@ cprof_nesting_end (uintptr_t key, uintptr_t caller_sp, uint32_t flags)
         abandon (thread);
       pop (thread, now_ns, flags);
     }
-  else if (key == CPROF_KEY_BEGIN && thread->trace != 0)
-    __atomic_fetch_add (&cprof_recorder.file.header->n_unmatched_ends, 1, __ATOMIC_RELAXED);
+  else if ((key == CPROF_KEY_BEGIN || cprof_key_is_scope (key)) && thread->trace != 0)
+    record_stray_end (thread, key);
 
   cprof_thread_leave (thread);
   return now_ns;

@@ -210,6 +210,26 @@ test_exceptions (void)
 }
 
 static void
+test_end_elsewhere (void)
+{
+  static const char *const cases[][2] = {
+    { "plain", "Use cprof_async_begin()" },
+    { "scope", "Use CPROF_ASYNC_SECTION()" },
+  };
+
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    {
+      g_autoptr (Model) model = record (OUTPUT, "end_elsewhere", cases[i][0]);
+      g_autoptr (CprofTestRun) run = cprof_test_cprof ("report", "--json", TRACE);
+
+      cprof_assert_contains (run->out, "The section \\\"request\\\" seems to begin on thread ");
+      cprof_assert_contains (run->out, " (starter) and end on thread ");
+      cprof_assert_contains (run->out, " (finisher). ");
+      cprof_assert_contains (run->out, cases[i][1]);
+    }
+}
+
+static void
 test_stray_ends (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "stray_ends");
@@ -277,6 +297,7 @@ add_guard_tests (void)
   g_test_add_func ("/record/signals/may-exit", test_signal_exit);
   g_test_add_func ("/record/sections/unwind-with-exceptions", test_exceptions);
   g_test_add_func ("/record/sections/count-stray-ends", test_stray_ends);
+  g_test_add_func ("/record/sections/name-one-that-another-thread-ends", test_end_elsewhere);
   g_test_add_func ("/record/sections/nest-10000-deep", test_deep);
   g_test_add_func ("/record/sections/recover-from-too-deep", test_too_deep);
   g_test_add_func ("/record/sections/survive-a-clock-that-steps-back", test_clock_steps_back);

@@ -4,6 +4,7 @@
 #include "io/native/chunks.h"
 #include "io/native/definitions.h"
 #include "io/native/pairing.h"
+#include "io/native/stray-ends.h"
 #include "io/native/tasks.h"
 
 /* 146 years. A later time is damage. Below it, the steps in one chunk cannot overflow. */
@@ -46,6 +47,7 @@ typedef struct
   /* What warnings are made from. */
   CprofIdTable sample_counts; /* of CprofSampleCounts, by catalog event */
   GHashTable *unnamed_in;     /* from a module's path to its samples with no symbol */
+  CprofStrayEnds *stray_ends;
   uint64_t n_gaps;
   uint64_t n_dropped[CPROF_N_DROP_CAUSES];
   GHashTable *stored_keys; /* of the warnings in the file */

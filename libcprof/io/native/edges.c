@@ -97,6 +97,12 @@ end_section (Batch *batch, int64_t time_ns, CprofEdgeKind kind)
       stream->n_cut = stream->depth;
       kind = kind == CPROF_EDGE_END ? CPROF_EDGE_END_CUT : kind;
     }
+  if (kind == CPROF_EDGE_END_UNFINISHED)
+    cprof_stray_ends_add_unfinished (batch->context->stray_ends, stream->thread->number,
+                                     cprof_definitions_site (batch->context->definitions,
+                                                             stream->open[stream->depth].site,
+                                                             stream->thread->process->cwd),
+                                     stream->open[stream->depth].begin_ns);
   add_edge (batch, time_ns, 0, kind);
 }
 
@@ -244,6 +250,8 @@ take_record (Batch *batch, const CprofRecord *record)
 {
   if (record->kind == CPROF_RECORD_END)
     end_section (batch, record->time_ns, cprof_ending (record->flags));
+  else if (record->kind == CPROF_RECORD_STRAY_END)
+    cprof_stray_ends_add (batch->context->stray_ends, batch->stream->thread->number, record);
   else if (record->kind != CPROF_RECORD_NOTE)
     return cprof_read_timed (batch->context, record, batch->stream->thread);
   else if (batch->stream->depth > 0

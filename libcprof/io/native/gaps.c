@@ -137,12 +137,6 @@ assess_drops (CprofReadContext *self)
   if (total > 0)
     warn (self, CPROF_WARNING_DROPPED, "The recorder dropped %" PRIu64 " event%s%s.", total,
           plural (total), causes->str);
-  if (header->n_unmatched_ends > 0)
-    warn (self, "unmatched-ends",
-          "CPROF_END() was ignored %" PRIu64
-          " time%s, since no CPROF_BEGIN() was open in this trace. "
-          "Unless the trace began inside those sections, look for an end too many.",
-          header->n_unmatched_ends, plural (header->n_unmatched_ends));
 
   if (header->n_reused > 0 && !self->is_followed
       && cprof_catalog_find_property (self->catalog, CPROF_PROPERTY_RANGE) == NULL)
@@ -158,6 +152,22 @@ assess_drops (CprofReadContext *self)
           "Events are missing in %" PRIu64 " place%s where the file is blank, as after a crash of "
           "the machine. The sections around them have too much self time.",
           self->n_gaps, plural (self->n_gaps));
+}
+
+static void
+assess_stray_ends (CprofReadContext *self)
+{
+  uint64_t n_ignored = self->chunks->header.n_unmatched_ends;
+  g_autofree char *culprit = cprof_stray_ends_explain (self->stray_ends, self->catalog);
+
+  if (culprit != NULL)
+    warn (self, "unmatched-ends", "%s", culprit);
+  else if (n_ignored > 0)
+    warn (self, "unmatched-ends",
+          "CPROF_END() was ignored %" PRIu64
+          " time%s, since no CPROF_BEGIN() was open in this trace. "
+          "Unless the trace began inside those sections, look for an end too many.",
+          n_ignored, plural (n_ignored));
 }
 
 static int
@@ -284,6 +294,7 @@ cprof_read_assess (CprofReadContext *self, CprofScan scan)
   assess_ending (self, scan);
   assess_damage (self);
   assess_drops (self);
+  assess_stray_ends (self);
   assess_samples (self);
   assess_waits (self, scan);
 }

@@ -11,6 +11,7 @@ native_sources = files(
   'pairing.c',
   'reader.c',
   'save.c',
+  'stray-ends.c',
   'tasks.c',
   'timed.c',
   'writer.c',

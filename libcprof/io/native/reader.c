@@ -59,6 +59,7 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .all_streams = g_ptr_array_new_with_free_func (cprof_read_free_edge_stream),
     .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
     .sample_counts = CPROF_ID_TABLE (CprofSampleCounts),
+    .stray_ends = cprof_stray_ends_new (),
     .unnamed_in = g_hash_table_new (NULL, NULL),
     .stored_keys = g_hash_table_new (g_str_hash, g_str_equal),
   };
@@ -75,6 +76,7 @@ cprof_native_reader_free (CprofNativeReader *self)
   cprof_id_table_clear (&context->sample_counts);
   g_ptr_array_unref (context->all_streams);
   g_array_unref (context->held_samples);
+  cprof_stray_ends_free (context->stray_ends);
   g_hash_table_unref (context->unnamed_in);
   g_hash_table_unref (context->stored_keys);
   cprof_pairing_free (context->pairing);

@@ -258,3 +258,30 @@ SCENARIO (shared_names)
   for (int i = 0; i < N_WORKERS; i++)
     join (threads[i]);
 }
+
+static void *
+finish_request (void *scope)
+{
+  cprof_set_thread_name ("finisher");
+  if (scope != NULL)
+    cprof_scope_end_ (scope);
+  else
+    CPROF_END ();
+  return NULL;
+}
+
+/* With "scope" it is a scope, as in a coroutine that another thread resumes. */
+SCENARIO (end_elsewhere)
+{
+  static CprofCallSite_ site = { .name = "request" };
+  static int scope;
+
+  cprof_set_thread_name ("starter");
+  CPROF_BEGIN ("never ended");
+  if (strcmp (argument, "scope") == 0)
+    scope = cprof_scope_begin_ (&site, &scope);
+  else
+    CPROF_BEGIN ("request");
+  join (spawn (finish_request, scope ? &scope : NULL));
+  CPROF_BEGIN ("too late");
+}
