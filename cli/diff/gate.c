@@ -41,6 +41,7 @@ typedef struct
   CprofGate *gate;
   gboolean *found; /* for each of the gate's names */
   gboolean has_whole_failed;
+  gboolean has_wall_failed;
   GHashTable *failed; /* these two are sets of names */
   GHashTable *doubted;
 } Judge;
@@ -98,6 +99,9 @@ judge_whole (Judge *self, const CprofDiff *diff)
         }
     }
   self->has_whole_failed = slower->len > 0;
+  for (guint i = 0; i < slower->len; i++)
+    self->has_wall_failed |=
+        g_str_equal (((CprofDiffRow *) slower->pdata[i])->name, CPROF_DIFF_WALL_TIME);
   g_ptr_array_extend (self->gate->failures, slower, NULL, NULL);
 }
 
@@ -105,8 +109,14 @@ static void
 judge_table (Judge *self, const CprofDiff *diff, const CprofDiffTable *table)
 {
   g_autoptr (GPtrArray) slower = g_ptr_array_new ();
+  const CprofDiffRun *run = &g_array_index (table->runs, CprofDiffRun, 0);
   double whole = 0;
 
+  /* A thread that gets its work done sooner waits longer for the next frame or request. So a wait
+   * is only ever named as the cause of a longer run. */
+  if (self->gate->names == NULL && !self->has_wall_failed && table->event != NULL
+      && cprof_catalog_event_is (run->summary->catalog, run->source, CPROF_SAMPLED_WAITS))
+    return;
   for (guint i = 0; i < table->rows->len; i++)
     whole += g_array_index (table->rows, CprofDiffRow, i).before[CPROF_DIFF_SELF];
   judge_rows (self, table->rows, whole, slower);
@@ -126,7 +136,7 @@ cprof_gate_judge (CprofGate *gate, const CprofDiff *diff, GError **error)
   g_autofree gboolean *found = g_new0 (gboolean, n_names + 1);
   g_autoptr (GHashTable) failed = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
   g_autoptr (GHashTable) doubted = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
-  Judge self = { gate, found, FALSE, failed, doubted };
+  Judge self = { gate, found, FALSE, FALSE, failed, doubted };
 
   gate->failures = g_ptr_array_new ();
   gate->doubts = g_ptr_array_new ();

@@ -19,6 +19,7 @@ typedef struct
   int asleep_ms;
   int extra_mib;
   const char *warning;
+  gboolean has_waits; /* it sleeps once, in "rest" */
 } Run;
 
 static uint32_t
@@ -69,6 +70,15 @@ write_run (const char *name, Run run, int64_t jitter_ns)
         }
     }
   end_ns = sample.time_ns + run.asleep_ms * MS + jitter_ns;
+  if (run.has_waits)
+    {
+      CprofEvent wait = sample;
+
+      wait.event = cprof_catalog_intern_event (catalog, "off-cpu", CPROF_UNIT_NS);
+      wait.stack = intern_stack (catalog, (char *[]){ "start", "main", "rest" }, 3);
+      wait.weight = (double) (run.asleep_ms * MS);
+      cprof_sink_push (cprof_store_input (store), &wait);
+    }
   cprof_catalog_set_thread_life (catalog, sample.thread, 0, end_ns, sample.time_ns + jitter_ns);
   cprof_catalog_set_process_life (catalog, process,
                                   &(CprofProcessLife){ CPROF_UNKNOWN, 0, end_ns, sample.time_ns,
@@ -123,6 +133,19 @@ test_failures (void)
     { { STEPS }, { STEPS_TWICE }, NULL, "Wall time, CPU time, emit, check, parse" },
     { { STEPS }, { STEPS_TWICE }, "--section=check", "check" },
     { { STEPS }, { STEPS_TWICE }, "--even-out", "" },
+    /* One long wait is a cause, and the slack that faster work leaves is none. */
+    { { STEPS, .asleep_ms = 500, .has_waits = TRUE },
+      { STEPS, .asleep_ms = 1500, .has_waits = TRUE },
+      NULL,
+      "Wall time, rest" },
+    { { STEPS_TWICE, .asleep_ms = 500, .has_waits = TRUE },
+      { STEPS, .asleep_ms = 1500, .has_waits = TRUE },
+      NULL,
+      "" },
+    { { STEPS_TWICE, .asleep_ms = 500, .has_waits = TRUE },
+      { STEPS, .asleep_ms = 1500, .has_waits = TRUE },
+      "--section=rest",
+      "rest" },
     { { STEPS, CPROF_ENDING_ATTACHED }, { STEPS_TWICE, CPROF_ENDING_ATTACHED }, NULL, "" },
     { { STEPS }, { STEPS_TWICE, CPROF_ENDING_STOPPED }, NULL, "" },
     { { STEPS },

@@ -13,6 +13,9 @@
  * the whole run. */
 #define TABLES_ALPHA 0.02
 #define WHOLE_ALPHA 0.005
+/* A wait is timed, not counted, so a long one is as sure as many of this length: about the time
+ * slice that chance can add to any place. */
+#define MAX_WAIT_GRAIN_NS 5e6
 
 typedef struct
 {
@@ -80,6 +83,8 @@ find_event (const CprofDiffGrid *grid, CprofDiffRun *run)
         run->grain = 0;
       else
         run->grain = stats->weight / (double) MAX (stats->n_samples, 1);
+      if ((event->flags & CPROF_SAMPLED_WAITS) && (event->flags & CPROF_SAMPLED_TIME))
+        run->grain = MIN (run->grain, MAX_WAIT_GRAIN_NS);
       return TRUE;
     }
   return FALSE;
