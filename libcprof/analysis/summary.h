@@ -40,7 +40,8 @@ typedef struct
 static inline int64_t
 cprof_blocked_ns (int64_t wait_ns, int64_t preempted_ns)
 {
-  return wait_ns != CPROF_UNKNOWN ? wait_ns - preempted_ns : CPROF_UNKNOWN;
+  return wait_ns != CPROF_UNKNOWN && preempted_ns != CPROF_UNKNOWN ? wait_ns - preempted_ns
+                                                                   : CPROF_UNKNOWN;
 }
 
 /* The weight of one function, or of one line. It counts once in each stack. */

@@ -377,7 +377,8 @@ cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int64_t tid)
                          .tid = tid,
                          .start_ns = CPROF_UNKNOWN,
                          .end_ns = CPROF_UNKNOWN,
-                         .cpu_ns = CPROF_UNKNOWN };
+                         .cpu_ns = CPROF_UNKNOWN,
+                         .preempted_ns = CPROF_UNKNOWN };
 
   CPROF_STABLE_APPEND (&catalog->threads, &thread);
   return (uint32_t) catalog->threads.length - 1;
@@ -392,13 +393,14 @@ cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char 
 
 void
 cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t start_ns,
-                               int64_t end_ns, int64_t cpu_ns)
+                               int64_t end_ns, int64_t cpu_ns, int64_t preempted_ns)
 {
   CprofThread *entry = CPROF_STABLE_AT (&catalog->threads, CprofThread, thread);
 
   __atomic_store_n (&entry->start_ns, start_ns, __ATOMIC_RELAXED);
   __atomic_store_n (&entry->end_ns, end_ns, __ATOMIC_RELAXED);
   __atomic_store_n (&entry->cpu_ns, cpu_ns, __ATOMIC_RELAXED);
+  __atomic_store_n (&entry->preempted_ns, preempted_ns, __ATOMIC_RELAXED);
 }
 
 void

@@ -106,6 +106,7 @@ typedef struct
   int64_t start_ns;
   int64_t end_ns;
   int64_t cpu_ns;
+  int64_t preempted_ns; /* in that stretch, where waits are not recorded; or CPROF_UNKNOWN */
 } CprofThread;
 
 /* What the weights of a sampled event mean. */
@@ -193,7 +194,7 @@ uint32_t cprof_catalog_add_thread (CprofCatalog *catalog, uint32_t process, int6
 void cprof_catalog_name_process (CprofCatalog *catalog, uint32_t process, const char *name);
 void cprof_catalog_name_thread (CprofCatalog *catalog, uint32_t thread, const char *name);
 void cprof_catalog_set_thread_life (CprofCatalog *catalog, uint32_t thread, int64_t start_ns,
-                                    int64_t end_ns, int64_t cpu_ns);
+                                    int64_t end_ns, int64_t cpu_ns, int64_t preempted_ns);
 /* Copies the command, or keeps the earlier one if @life has none. */
 void cprof_catalog_set_process_life (CprofCatalog *catalog, uint32_t process,
                                      const CprofProcessLife *life);

@@ -319,7 +319,8 @@ cprof_remap_finish (CprofRemap *self)
       cprof_catalog_name_thread (joint, mapped - 1, source->name);
       if (source->cpu_ns != CPROF_UNKNOWN)
         cprof_catalog_set_thread_life (joint, mapped - 1, map_time (self, source->start_ns),
-                                       map_time (self, source->end_ns), source->cpu_ns);
+                                       map_time (self, source->end_ns), source->cpu_ns,
+                                       source->preempted_ns);
     }
   add_count (&cprof_catalog_info (joint)->overhead_ns,
              cprof_catalog_info (self->from)->overhead_ns);

@@ -71,8 +71,8 @@ typedef enum
   CPROF_RECORD_DROPPED = 26,
   /* flags: CprofFileState bits, to be joined with the header's. */
   CPROF_RECORD_STATE = 27,
-  /* thread since_ns length_ns value: the stretch for which a sampler watched a thread, and the CPU
-   * time that the thread used in it. A later record for the thread replaces it. */
+  /* thread since_ns length_ns value preempted_ns: the stretch for which a sampler watched a thread,
+   * and the CPU time that the thread used in it. A later record for the thread replaces it. */
   CPROF_RECORD_LIFE = 28,
   /* value: adds to the CPU time that sampling is thought to have cost the program. */
   CPROF_RECORD_OVERHEAD = 29,
@@ -206,7 +206,11 @@ typedef struct
   int64_t pid;
   int64_t tid;
   int64_t n_lost;
-  int64_t unsampled_ns;
+  union
+  {
+    int64_t unsampled_ns;
+    int64_t preempted_ns;
+  };
   CprofBytes name;
   CprofBytes text;
   CprofBytes file;

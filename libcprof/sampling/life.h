@@ -13,7 +13,9 @@ typedef struct
   uint64_t off_since_ns; /* 0 while it runs */
   uint64_t waited_ns;    /* in the waits that have ended */
   uint64_t n_waits;
-  uint64_t sampled_ns; /* the weight of its samples of CPU time */
+  uint64_t sampled_ns;   /* the weight of its samples of CPU time */
+  uint64_t preempted_ns; /* counted only if it is_polled */
+  bool is_polled;
 
   /* The kernel's own count of its CPU time. */
   uint64_t clock_base_ns; /* at start_ns */

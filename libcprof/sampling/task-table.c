@@ -77,11 +77,15 @@ write_life (CprofTaskTable *tasks, CprofSeenThread *task)
     facts->start_ns = task->life.start_ns;
   facts->end_ns = MAX (facts->end_ns, end_ns);
   if (end_ns != task->written_end_ns && task->life.start_ns != 0)
-    cprof_writer_add (tasks->writer, &(CprofRecord){ .kind = CPROF_RECORD_LIFE,
-                                                     .thread = task->id,
-                                                     .since_ns = task->life.start_ns,
-                                                     .length_ns = end_ns - task->life.start_ns,
-                                                     .value = cpu_ns });
+    cprof_writer_add (tasks->writer,
+                      &(CprofRecord){ .kind = CPROF_RECORD_LIFE,
+                                      .thread = task->id,
+                                      .since_ns = task->life.start_ns,
+                                      .length_ns = end_ns - task->life.start_ns,
+                                      .value = cpu_ns,
+                                      .preempted_ns = task->life.is_polled
+                                                          ? (int64_t) task->life.preempted_ns
+                                                          : CPROF_FORMAT_UNKNOWN });
   task->written_end_ns = end_ns;
   return cpu_ns;
 }

@@ -43,6 +43,7 @@ typedef struct
   uint32_t thread; /* in the trace, or 0 while the task table does not have it */
   uint64_t due_ns;
   bool may_have_children; /* that are new */
+  bool has_blocked;       /* at any look so far */
 
   uint64_t waking_ns; /* the time in the queue that followed a wait, and counts as part of it */
   Counts counts;      /* as last read */
@@ -180,7 +181,7 @@ begin_wait (CprofWaitPoller *self, Watch *watch, const CprofLook *look, uint64_t
   watch->look = *look;
   watch->start_ns = now_ns - (new_ns - earlier_ns);
   watch->seen_ns = now_ns;
-  watch->goes_on = true;
+  watch->goes_on = watch->has_blocked = true;
   watch->was_seen_twice = false;
 }
 
@@ -235,6 +236,8 @@ adopt (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
       if (is_new)
         task->life.clock_base_ns = 0;
     }
+  task->life.is_polled = true;
+  task->life.preempted_ns = is_new ? watch->counts.queued_ns : 0;
   watch->thread = task->id;
   watch->seen_ns = now_ns;
   watch->given_ns = blocked_so_far_ns (watch, now_ns);
@@ -265,7 +268,10 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
   if (!read_counts (watch, &watch->counts))
     return false;
   if (watch->thread == 0)
-    adopt (self, watch, now_ns);
+    {
+      adopt (self, watch, now_ns);
+      before.queued_ns = watch->counts.queued_ns;
+    }
   else if (task == NULL || task->id != watch->thread)
     let_go (self, watch, NULL, now_ns);
   if (watch->thread == 0 || (task = find_task (self, watch)) == NULL)
@@ -286,6 +292,8 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
       watch->counts.cpu_ns - before.cpu_ns < (watch->counts.n_runs - before.n_runs) * SHORT_RUN_NS;
   if (blocks_often)
     watch->waking_ns += watch->counts.queued_ns - before.queued_ns;
+  if (!blocks_often || !watch->has_blocked)
+    task->life.preempted_ns += watch->counts.queued_ns - before.queued_ns;
   if (!look_again (self, watch, task, now_ns))
     return false;
   /* Looks miss short waits most, and the time would go to longer ones. The next is likely short. */

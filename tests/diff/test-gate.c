@@ -79,7 +79,8 @@ write_run (const char *name, Run run, int64_t jitter_ns)
       wait.weight = (double) (run.asleep_ms * MS);
       cprof_sink_push (cprof_store_input (store), &wait);
     }
-  cprof_catalog_set_thread_life (catalog, sample.thread, 0, end_ns, sample.time_ns + jitter_ns);
+  cprof_catalog_set_thread_life (catalog, sample.thread, 0, end_ns, sample.time_ns + jitter_ns,
+                                 CPROF_UNKNOWN);
   cprof_catalog_set_process_life (catalog, process,
                                   &(CprofProcessLife){ CPROF_UNKNOWN, 0, end_ns, sample.time_ns,
                                                        (int64_t) (10 + run.extra_mib) * MIB });

@@ -2,6 +2,8 @@
 #include "record/writer.h"
 #include "tests.h"
 
+#include <sched.h>
+
 #define SWITCHES cprof_test_built ("tests/sampling/switches")
 
 static double
@@ -63,6 +65,34 @@ test_times_add_up (gconstpointer option)
   g_assert_cmpint (run->status, ==, 0);
   profile = cprof_test_load (TRACE);
   assert_lives (profile, run->out);
+}
+
+/* The shell shares a CPU with its child, and then says how long it was queued for it. */
+static void
+test_preemption_is_not_blocking (void)
+{
+  static const char script[] = "while :; do :; done & "
+                               "while read -r cpu queued _ </proc/$$/schedstat && "
+                               "[ \"$cpu\" -lt 200000000 ]; do :; done; "
+                               "kill $!; echo $$ \"$queued\"";
+  g_autofree char *cpu = g_strdup_printf ("%d", sched_getcpu ());
+  g_autoptr (CprofTestRun) run =
+      cprof_test_cprof ("record", "--timers", "taskset", "-c", cpu, "sh", "-c", script);
+  g_autoptr (JsonObject) report = cprof_test_report (TRACE);
+  JsonArray *threads = json_object_get_array_member (report, "threads");
+  char *rest = run->out;
+  int64_t tid = g_ascii_strtoll (rest, &rest, 10), queued_ns = g_ascii_strtoll (rest, NULL, 10);
+  int64_t preempted_ns = 0;
+
+  g_assert_cmpint (queued_ns, >, 0);
+  for (guint i = 0; i < json_array_get_length (threads); i++)
+    {
+      JsonObject *thread = json_array_get_object_element (threads, i);
+
+      if (json_object_get_int_member (thread, "tid") == tid)
+        preempted_ns = json_object_get_int_member (thread, "preempted_ns");
+    }
+  g_assert_cmpfloat_with_epsilon (preempted_ns, queued_ns, 0.5 * queued_ns);
 }
 
 static void
@@ -163,6 +193,8 @@ cprof_test_add_lives (void)
   g_test_add_func ("/sampling/lives/notable-cost-is-reported", test_notable_cost_is_reported);
   g_test_add_data_func ("/sampling/lives/add-up-with-perf", "--", test_times_add_up);
   g_test_add_data_func ("/sampling/lives/add-up-with-timers", "--timers", test_times_add_up);
+  g_test_add_func ("/sampling/lives/preemption-is-not-blocking-with-timers",
+                   test_preemption_is_not_blocking);
   g_test_add_func ("/sampling/lives/rationed-stacks-keep-the-total", test_rationed_stacks);
   g_test_add_func ("/sampling/period/faults-are-unbiased", test_faults_are_unbiased);
   g_test_add_func ("/sampling/period/is-fixed-by-the-option", test_period);

@@ -188,7 +188,7 @@ test_blocked_and_preempted (void)
   g_autoptr (CprofTable) table = NULL;
 
   cprof_catalog_info (catalog)->has_waits = TRUE;
-  cprof_catalog_set_thread_life (catalog, 0, 0, 900, 600);
+  cprof_catalog_set_thread_life (catalog, 0, 0, 900, 600, CPROF_UNKNOWN);
   for (int i = 0; i < 2; i++)
     {
       CprofSite site = { .name = i == 0 ? "lock" : "unlock", .flags = CPROF_SITE_FRAME };
@@ -223,7 +223,7 @@ test_life_alone (void)
   g_autoptr (CprofSummary) summary = cprof_summarizer_snapshot (summarizer);
 
   cprof_catalog_info (model->catalog)->has_waits = FALSE;
-  cprof_catalog_set_thread_life (model->catalog, 1, 100, 1000, 5);
+  cprof_catalog_set_thread_life (model->catalog, 1, 100, 1000, 5, CPROF_UNKNOWN);
   assert_times (summary, NULL, "900 ns wall, 5 ns CPU, 895 ns waiting");
 }
 

@@ -36,7 +36,11 @@ make_row (const CprofTable *table, const CprofThreadStats *stats)
     {
       times.cpu_ns = thread->cpu_ns;
       if (times.wait_ns == CPROF_UNKNOWN)
-        times.wait_ns = MAX (thread->end_ns - thread->start_ns - thread->cpu_ns, 0);
+        {
+          times.wait_ns = MAX (thread->end_ns - thread->start_ns - thread->cpu_ns, 0);
+          times.preempted_ns = MIN (thread->preempted_ns, times.wait_ns);
+          times.blocked_ns = cprof_blocked_ns (times.wait_ns, times.preempted_ns);
+        }
     }
   else if (thread->cpu_ns != CPROF_UNKNOWN && times.wait_ns != CPROF_UNKNOWN
            && summary->start_ns != CPROF_UNKNOWN)

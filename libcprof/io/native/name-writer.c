@@ -315,7 +315,8 @@ define_threads (NameWriter *self, uint32_t first, uint32_t n)
       if (now.start_ns >= 0 && now.end_ns >= now.start_ns && now.cpu_ns >= 0
           && (i >= n_known || now.end_ns != known->end_ns || now.cpu_ns != known->cpu_ns))
         DEFINE (self, .kind = CPROF_RECORD_LIFE, .thread = i + 1, .since_ns = now.start_ns,
-                .length_ns = now.end_ns - now.start_ns, .value = now.cpu_ns);
+                .length_ns = now.end_ns - now.start_ns, .value = now.cpu_ns,
+                .preempted_ns = now.preempted_ns);
       *known = now;
     }
 }

@@ -193,6 +193,8 @@ cprof_tasks_define_life (CprofTasks *self, const CprofRecord *record, int64_t ze
   task->end_ns = CLAMP (start_ns + (int64_t) record->length_ns, 0, CPROF_MAX_TIME_NS);
   task->cpu_ns = MIN (record->value,
                       (uint64_t) (is_thread ? task->end_ns - task->start_ns : CPROF_MAX_TIME_NS));
+  task->preempted_ns =
+      is_thread && record->preempted_ns >= 0 ? record->preempted_ns : CPROF_UNKNOWN;
   mark_dirty (self, task);
   if (is_thread)
     return;
@@ -313,7 +315,8 @@ join_life (CprofTasks *self, CprofTask *task)
     }
   cprof_catalog_set_thread_life (self->catalog, task->number, start_ns, end_ns,
                                  task->cpu_ns
-                                     + MIN (other_cpu_ns, end_ns - start_ns - task->cpu_ns));
+                                     + MIN (other_cpu_ns, end_ns - start_ns - task->cpu_ns),
+                                 start_ns == task->start_ns ? task->preempted_ns : CPROF_UNKNOWN);
   task->entered_cpu_ns = task->cpu_ns;
 }
 

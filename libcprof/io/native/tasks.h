@@ -21,9 +21,10 @@ struct CprofTask
   uint64_t since_ns;
   uint64_t birth;
   double section_cost_ns;
-  int64_t start_ns; /* these three as in CprofThread, if it has_life */
+  int64_t start_ns; /* these four as in CprofThread, if it has_life */
   int64_t end_ns;
   int64_t cpu_ns;
+  int64_t preempted_ns;
   int64_t entered_cpu_ns; /* the part of cpu_ns that the catalog has */
   bool has_life;
   int64_t parent_pid; /* these three as in CprofProcessLife */
