@@ -4,6 +4,7 @@
 #include "cli.h"
 #include "perf/event.h"
 #include "preload/heap-distance.h"
+#include "sampling/budget-plan.h"
 #include "sampling/thread.h"
 #include "util/text.h"
 
@@ -21,6 +22,7 @@ typedef enum
   DESCRIPTOR,
   RATE,
   RATIO,
+  PERCENT,
   TIME,
   SIZE,
   INTERVAL,
@@ -31,6 +33,7 @@ typedef enum
   OUTPUT,
   FREQUENCY,
   PERIOD,
+  BUDGET,
   EVENT,
   PID,
   DURATION,
@@ -66,6 +69,7 @@ static const struct
   [OUTPUT] = { "output", 'o', PATH, "FILE", "Write the trace to FILE (trace.cprof)" },
   [FREQUENCY] = { "frequency", 'F', RATE, "HZ", "Samples in each second of CPU time (1000)" },
   [PERIOD] = { "period", 'c', WHOLE, "PERIOD", "Sample every PERIOD counts, or nanoseconds" },
+  [BUDGET] = { "budget", 0, PERCENT, "PERCENT", "Adjust the rate to keep to this slowdown" },
   [EVENT] = { "event", 'e', EVENTS, "EVENT", "Sample on EVENT (cpu-clock); may be repeated" },
   [PID] = { "pid", 'p', WHOLE, "PID", "Sample a running process" },
   [DURATION] = { "duration", 0, TIME, "TIME", "With -p, stop after TIME" },
@@ -96,6 +100,7 @@ static const char *const expectations[] = {
   [DESCRIPTOR] = "a descriptor that is open for writing",
   [RATE] = "a number of samples a second, from 0.001 to 1e9",
   [RATIO] = "a number above 1",
+  [PERCENT] = "a percentage from 0.01% to 100%, such as 2%",
   [TIME] = "a time above 0, such as 10ms, 50us or 1e-5",
   [SIZE] = "a size above 0, such as 64M",
   [INTERVAL] = "a size from 1 to 1024G, such as 64K, or \"all\"",
@@ -104,7 +109,10 @@ static const char *const expectations[] = {
 static const Option conflicts[][2] = {
   { CALIBRATE, PID },    { CALIBRATE, FREQUENCY }, { CALIBRATE, PERIOD },
   { FREQUENCY, PERIOD }, { PID, STDIN },           { PID, TIMERS },
+  { BUDGET, FREQUENCY }, { BUDGET, PERIOD },       { BUDGET, CALIBRATE },
 };
+
+static const Option need_clock[] = { CALIBRATE, BUDGET, TIMERS };
 
 typedef struct
 {
@@ -122,6 +130,14 @@ parse_real (const char *text, double *real)
 
   *real = g_ascii_strtod (text, &end);
   return end != text && *end == '\0' && isfinite (*real);
+}
+
+static gboolean
+parse_percent (const char *text, double *percent)
+{
+  g_autofree char *number = g_strndup (text, strlen (text) - g_str_has_suffix (text, "%"));
+
+  return parse_real (number, percent);
 }
 
 static gboolean
@@ -146,6 +162,8 @@ convert (Kind kind, Value *value)
       return parse_real (value->text, &value->real) && value->real >= 1e-3 && value->real <= 1e9;
     case RATIO:
       return parse_real (value->text, &value->real) && value->real > 1;
+    case PERCENT:
+      return parse_percent (value->text, &value->real) && cprof_budget_is_valid (value->real);
     case TIME:
       value->whole = cprof_text_parse_duration (value->text, &ns) ? ns : 0;
       return value->whole > 0;
@@ -231,6 +249,9 @@ check_values (const Value *values, gboolean has_command)
     if (values[i].is_given && !values[CALIBRATE].is_given)
       return REFUSE ("--%s needs --calibrate", options[i].name);
 
+  if (values[BUDGET].is_given && values[HEAP].is_given && values[HEAP].whole == 0)
+    return REFUSE ("--budget cannot be combined with --heap=all, whose cost has no limit");
+
   if (values[PID].is_given == has_command)
     return REFUSE (has_command ? "give a command or -p, not both" : "name a command to run, or -p");
   if (values[DURATION].is_given && has_command)
@@ -270,10 +291,11 @@ add_event (CprofSourceOptions *source, const char *given, const Value *values)
       return TRUE;
   if (source->n_events == CPROF_MAX_EVENTS)
     return REFUSE ("--event takes at most %d events", CPROF_MAX_EVENTS);
-  if ((values[CALIBRATE].is_given || values[TIMERS].is_given)
-      && (source->n_events > 0 || !cprof_session_event_is_clock (name)))
-    return REFUSE ("--%s needs one event that is a clock, not --event (-e) %s",
-                   values[CALIBRATE].is_given ? "calibrate" : "timers", name);
+  for (size_t i = 0; i < G_N_ELEMENTS (need_clock); i++)
+    if (values[need_clock[i]].is_given
+        && (source->n_events > 0 || !cprof_session_event_is_clock (name)))
+      return REFUSE ("--%s needs one event that is a clock, not --event (-e) %s",
+                     options[need_clock[i]].name, name);
   source->events[source->n_events++] = name;
   return TRUE;
 }
@@ -319,6 +341,7 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
     .calibrates = values[CALIBRATE].is_given,
     .session.source = { .pid = values[PID].whole,
                         .stack_bytes = values[STACK_SIZE].whole,
+                        .budget = values[BUDGET].real,
                         .no_waits = values[NO_WAITS].is_given },
     .session.method = command != NULL ? CPROF_METHOD_PERF_OR_TIMERS : CPROF_METHOD_PERF,
     .with_source = values[WITH_SOURCE].is_given,

@@ -31,9 +31,10 @@
 
 typedef enum
 {
-  CPROF_FILE_COMPLETE = 1 << 0,  /* the owner ended in good order; its children may go on */
-  CPROF_FILE_CLOSED = 1 << 1,    /* the owner stopped the recording, for its children too */
-  CPROF_FILE_HAS_WAITS = 1 << 2, /* time off the CPU is recorded */
+  CPROF_FILE_COMPLETE = 1 << 0,    /* the owner ended in good order; its children may go on */
+  CPROF_FILE_CLOSED = 1 << 1,      /* the owner stopped the recording, for its children too */
+  CPROF_FILE_HAS_WAITS = 1 << 2,   /* time off the CPU is recorded */
+  CPROF_FILE_LACKS_WAITS = 1 << 4, /* but for a part of the run it is only estimated */
 } CprofFileState;
 
 /* Why events are missing. A section counts as one event. */

@@ -18,7 +18,10 @@ extern "C"
     uint64_t frequency_hz; /* 1000 by default */
     uint64_t stack_bytes;  /* the most that a sample reads of the stack; 32 to 63 KiB by default */
     uint64_t flags;
-    uint64_t reserved[12];
+    /* In place of frequency_hz: the slowdown to keep to, from 0.01 to 100, for which the rate is
+     * adjusted as the program runs. The event must be a clock. */
+    double budget_percent;
+    uint64_t reserved[11];
   } CprofSamplingOptions;
 
   enum

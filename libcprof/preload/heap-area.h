@@ -12,6 +12,7 @@
 #define CPROF_HEAP_N_CHUNKS 6144
 #define CPROF_HEAP_CHUNK_WORDS 1023
 #define CPROF_HEAP_MAX_FRAMES 2048
+#define CPROF_HEAP_MAX_SHIFT 15
 #define CPROF_HEAP_POOL_NAME_SIZE 128
 /* Set in the address of a frame that is the library's own. */
 #define CPROF_HEAP_HIDDEN_FRAME (UINT64_C (1) << 63)
@@ -45,7 +46,8 @@ typedef struct
 {
   uint8_t kind;
   uint8_t flags;
-  uint16_t n_kept;
+  uint16_t n_kept : 12;
+  uint16_t shift : 4;    /* the area's, when the distance to this block was drawn */
   uint32_t n_words : 10; /* after the time */
   uint32_t tid : 22;     /* the kernel has no larger ones */
   uint64_t time_ns;
@@ -72,12 +74,15 @@ typedef struct
   uint32_t first_chunk;
   uint32_t is_cut; /* the process runs on unwatched */
   uint64_t n_lost;
+  uint64_t cost_ns; /* of its samples, if they are timed */
 } __attribute__ ((aligned (64))) CprofHeapLane;
 
 typedef struct
 {
   uint64_t interval;      /* 0 takes every block */
   uint64_t namespaces[2]; /* the inodes of the collector's CPROF_HEAP_NAMESPACES, or 0 */
+  uint32_t shift;         /* a budget has doubled the interval this many times */
+  uint32_t is_timed;      /* a budget wants to know what samples cost */
   uint32_t n_heaps;
   uint32_t n_lanes;                     /* that were ever taken */
   uint64_t n_returned;                  /* chunks, counted from 1 */

@@ -8,7 +8,7 @@ CPROF_EXPORT void cprof_preloaded_pool_free (const char *pool, const void *block
 
 /* Moves on by a block of @size bytes, and returns whether it is sampled. */
 static inline bool
-draw (CprofHeapThread *thread, uint64_t *distance, size_t size)
+draw (CprofHeapThread *thread, uint64_t *distance, uint8_t *shift, size_t size)
 {
   if (cprof_heap_host.interval == 0)
     return true;
@@ -17,7 +17,9 @@ draw (CprofHeapThread *thread, uint64_t *distance, size_t size)
       *distance -= cprof_heap_reach (size);
       return false;
     }
-  *distance = cprof_heap_distance (&thread->random, cprof_heap_host.interval);
+  thread->sample_shift = *shift;
+  *shift = __atomic_load_n (&cprof_heap_host.area->shift, __ATOMIC_RELAXED) & CPROF_HEAP_MAX_SHIFT;
+  *distance = cprof_heap_distance (&thread->random, cprof_heap_host.interval << *shift);
   return true;
 }
 
@@ -41,7 +43,7 @@ cprof_heap_take_alloc (void *block, size_t size)
   if (block == NULL || cprof_heap_host.is_bypassed || (thread = cprof_heap_enter ()) == NULL)
     return block;
   cprof_heap_count (thread, block, size);
-  if (draw (thread, &thread->distance, size) && remember (thread, block, 0))
+  if (draw (thread, &thread->distance, &thread->shift, size) && remember (thread, block, 0))
     {
       CprofWalkStart start = cprof_walk_here ();
 
@@ -117,7 +119,7 @@ cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size, co
   if ((thread = cprof_heap_enter ()) == NULL)
     return;
   thread->latest_pooled = (uintptr_t) block;
-  if (draw (thread, &thread->pool_distance, size))
+  if (draw (thread, &thread->pool_distance, &thread->pool_shift, size))
     {
       CprofWalkStart start = cprof_walk_here ();
       uint64_t hash = hash_name (pool);

@@ -6,6 +6,8 @@
  */
 #define MAX_WAIT_NS UINT64_C (3000000000)
 #define FRAMES_PER_RECORD 256
+/* A sample that takes longer was preempted. */
+#define MAX_COST_NS 200000
 
 CprofHeapLane *
 cprof_heap_lane_take (const CprofHeapProcess *process)
@@ -103,7 +105,9 @@ begin_record (CprofHeapThread *thread, CprofHeapKind kind, unsigned flags, size_
       && !begin_chunk (thread))
     return NULL;
   record = (CprofHeapRecord *) (thread->chunk->words + thread->n_words);
-  *record = (CprofHeapRecord){ kind, flags, n_kept, n_words, thread->tid, cprof_send_now_ns () };
+  *record = (CprofHeapRecord){
+    kind, flags, n_kept, thread->sample_shift, n_words, thread->tid, cprof_send_now_ns ()
+  };
   thread->n_words += CPROF_HEAP_HEAD_WORDS + n_words;
   return record->words;
 }
@@ -128,9 +132,9 @@ cprof_heap_send (CprofHeapThread *thread, CprofHeapKind kind, unsigned flags, co
   return true;
 }
 
-void
-cprof_heap_send_block (CprofHeapThread *thread, CprofHeapKind kind, unsigned flags,
-                       uintptr_t address, uint64_t size, const CprofWalkStart *start)
+static void
+send_block (CprofHeapThread *thread, CprofHeapKind kind, unsigned flags, uintptr_t address,
+            uint64_t size, const CprofWalkStart *start)
 {
   CprofWalker *walker = &thread->walker;
   size_t n_sent, n;
@@ -159,4 +163,19 @@ cprof_heap_send_block (CprofHeapThread *thread, CprofHeapKind kind, unsigned fla
       publish (thread);
     }
   while ((n_sent += n) < walker->n_frames);
+}
+
+void
+cprof_heap_send_block (CprofHeapThread *thread, CprofHeapKind kind, unsigned flags,
+                       uintptr_t address, uint64_t size, const CprofWalkStart *start)
+{
+  uint64_t start_ns = cprof_heap_host.area->is_timed ? cprof_send_now_ns () : 0, cost_ns;
+
+  send_block (thread, kind, flags, address, size, start);
+  if (start_ns == 0)
+    return;
+  cost_ns = cprof_send_now_ns () - start_ns;
+  __atomic_store_n (&thread->lane->cost_ns,
+                    thread->lane->cost_ns + (cost_ns < MAX_COST_NS ? cost_ns : MAX_COST_NS),
+                    __ATOMIC_RELAXED);
 }

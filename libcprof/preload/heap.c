@@ -207,6 +207,7 @@ seat_thread (void)
 
   thread->tid = tid;
   thread->is_inside = false;
+  thread->shift = thread->pool_shift = 0;
   thread->random = cprof_send_now_ns () ^ (uint64_t) tid << 40;
   thread->distance = cprof_heap_distance (
       &thread->random, cprof_heap_host.is_bypassed ? 0 : cprof_heap_host.interval);

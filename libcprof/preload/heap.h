@@ -20,7 +20,10 @@ struct CprofHeapThread
   uint32_t tid;
   uint64_t random;
   uint64_t pool_distance;
-  uint64_t pool; /* the hash of the name that was last sent */
+  uint8_t shift; /* with which each distance was drawn */
+  uint8_t pool_shift;
+  uint8_t sample_shift; /* of the block that is being sent */
+  uint64_t pool;        /* the hash of the name that was last sent */
   uint64_t latest_pooled;
   CprofHeapThread *next;
 

@@ -17,6 +17,7 @@
 typedef struct
 {
   int timer;            /* the kernel's id plus 1, or 0 */
+  uint64_t period_ns;   /* with which it was set */
   bool hides_block;     /* the host believes that it has blocked the timers' signal */
   uint64_t hiding_mask; /* what was really blocked at that time */
   stack_t host_stack;   /* the host's own signal stack, if ss_size is not 0 */

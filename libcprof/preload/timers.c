@@ -22,12 +22,25 @@ cprof_timers_disarm (CprofHostThread *thread)
     CPROF_SYSCALL (SYS_timer_delete, timer - 1);
 }
 
+static uint64_t
+wanted_period_ns (void)
+{
+  return __atomic_load_n (&cprof_host.mailbox->period_ns, __ATOMIC_RELAXED);
+}
+
+static void
+set_period (CprofHostThread *thread, int timer)
+{
+  uint64_t period_ns = thread->timer.period_ns = wanted_period_ns ();
+  struct timespec period = { period_ns / 1000000000, period_ns % 1000000000 };
+  struct itimerspec times = { period, period };
+
+  CPROF_SYSCALL (SYS_timer_settime, timer, 0, &times, NULL);
+}
+
 void
 cprof_timers_arm (CprofHostThread *thread)
 {
-  uint64_t period_ns = cprof_host.mailbox->period_ns;
-  struct timespec period = { period_ns / 1000000000, period_ns % 1000000000 };
-  struct itimerspec times = { period, period };
   struct sigevent event = { .sigev_notify = SIGEV_THREAD_ID,
                             .sigev_signo = CPROF_TIMER_SIGNAL,
                             .sigev_value.sival_ptr = &are_on };
@@ -42,7 +55,7 @@ cprof_timers_arm (CprofHostThread *thread)
     cprof_host_note (CPROF_REASON_NO_TIMER);
   else
     {
-      CPROF_SYSCALL (SYS_timer_settime, timer, 0, &times, NULL);
+      set_period (thread, timer);
       __atomic_store_n (&thread->timer.timer, timer + 1, __ATOMIC_SEQ_CST);
       /* Another thread may have stopped them all meanwhile. */
       if (!cprof_timers_are_on ())
@@ -59,8 +72,13 @@ cprof_timers_take_signal (const siginfo_t *info, void *context)
     return false;
   if ((thread = cprof_host_enter (CPROF_FEATURE_TIMERS)) != NULL)
     {
+      int timer = __atomic_load_n (&thread->timer.timer, __ATOMIC_SEQ_CST);
+
       cprof_send_sample (thread, context,
-                         (1 + (uint64_t) info->si_overrun) * cprof_host.mailbox->period_ns);
+                         (1 + (uint64_t) info->si_overrun) * thread->timer.period_ns);
+      /* A budget changes the period. */
+      if (timer != 0 && thread->timer.period_ns != wanted_period_ns ())
+        set_period (thread, timer - 1);
       cprof_host_leave (thread);
     }
   else if (cprof_host.mailbox->is_closed && cprof_host_thread != NULL)

@@ -161,6 +161,9 @@ on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, c
   uint32_t stack;
   Sample sample;
 
+  if (channel == 0 && tally->is_clock
+      && (weight = cprof_pace_weigh (&collector->pace, task->life.last_ns, weight)) == 0)
+    return;
   if (!parse_sample (collector->arch, record, &sample))
     {
       tally->n_lost++;
@@ -178,7 +181,7 @@ on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, c
   else
     cprof_collector_write_sample (collector, channel, task, task->life.last_ns, stack, weight);
   if (channel == 0 && tally->is_clock)
-    task->life.sampled_ns += weight;
+    task->life.sampled_ns += record->period;
 }
 
 /* Returns the string that follows the first @offset bytes of a record, or NULL if it has no end. */
@@ -354,6 +357,17 @@ advance (CprofCollector *collector, CprofSeenThread *task, const struct perf_eve
   task->life.last_ns = time_ns;
 }
 
+/* A budget's events are on before the command's exec, and in the collector too. */
+static bool
+is_outside_command (const CprofCollector *collector, const struct perf_event_header *header,
+                    pid_t pid)
+{
+  return collector->pace.own_pid != 0
+         && (pid == collector->pace.own_pid
+             || (collector->tasks.threads.n_used == 0
+                 && (header->type == PERF_RECORD_SAMPLE || header->type == PERF_RECORD_SWITCH)));
+}
+
 void
 cprof_collector_add (CprofCollector *collector, unsigned channel,
                      const struct perf_event_header *header)
@@ -379,6 +393,7 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
       /* A thread that has all but ended has lost its number. */
       if ((pid_t) origin.pid <= 0 || (pid_t) origin.tid <= 0
           || (pid_t) origin.tid == collector->own_tid
+          || is_outside_command (collector, header, (pid_t) origin.pid)
           || (collector->only_pid != 0 && (pid_t) origin.pid != collector->only_pid))
         return;
       origin.time_ns += collector->clock_offset_ns;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sampling/lock-notes.h"
+#include "sampling/pace.h"
 #include "sampling/spawners.h"
 #include "sampling/stacks.h"
 #include "sampling/waits.h"
@@ -45,6 +46,7 @@ struct CprofCollector
   CprofLockNotes locks;
   CprofWakes wakes;
   CprofLooker looker;
+  CprofPaceHistory pace;
   CprofSpawners *spawners; /* perf's, or NULL */
   pid_t only_pid;          /* if not 0, other processes are ignored */
   pid_t own_tid;           /* is ignored */

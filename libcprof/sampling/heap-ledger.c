@@ -12,7 +12,7 @@ cprof_heap_output_flush (CprofHeapOutput *output)
                       &(CprofRecord){ .kind = CPROF_RECORD_HEAP_RUN,
                                       .time_ns = output->run_start_ns,
                                       .thread = output->run_first_thread,
-                                      .value = output->interval,
+                                      .value = output->interval << output->shift,
                                       .text = { (char *) output->run, output->run_size } });
   output->run_size = 0;
 }
@@ -99,19 +99,27 @@ static inline __attribute__ ((always_inline)) void
 write_alloc (CprofHeapLedger *ledger, uint32_t number, CprofLedgerBlock block, uint32_t pool,
              uint32_t flags)
 {
+  CprofHeapOutput *output = ledger->output;
+
+  if (block.shift != output->shift && !(flags & CPROF_ALLOC_MAPPED))
+    {
+      cprof_heap_output_flush (output);
+      output->shift = block.shift;
+    }
   if (pool == 0 && flags == 0)
     write_entry (ledger,
                  (CprofHeapEntry){ CPROF_HEAP_FORM_ALLOC, 0, number, block.bytes, block.stack });
   else
-    write_typed (ledger, CPROF_EVENT_ALLOC,
-                 &(CprofRecord){
-                     .address = number,
-                     .stack = block.stack,
-                     .value = block.bytes,
-                     .site = pool,
-                     .flags = flags,
-                     .real = cprof_heap_weight (
-                         block.bytes, flags & CPROF_ALLOC_MAPPED ? 0 : ledger->output->interval) });
+    write_typed (
+        ledger, CPROF_EVENT_ALLOC,
+        &(CprofRecord){
+            .address = number,
+            .stack = block.stack,
+            .value = block.bytes,
+            .site = pool,
+            .flags = flags,
+            .real = cprof_heap_weight (
+                block.bytes, flags & CPROF_ALLOC_MAPPED ? 0 : output->interval << block.shift) });
 }
 
 static inline __attribute__ ((always_inline)) void
@@ -250,10 +258,11 @@ cprof_heap_ledger_map (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock
 void
 cprof_heap_ledger_count (CprofHeapLedger *ledger, uint64_t n_calls, uint64_t n_bytes)
 {
-  write_typed (ledger, CPROF_EVENT_HEAP_COUNT,
-               &(CprofRecord){ .address = n_calls,
-                               .value = n_bytes,
-                               .real = (double) ledger->output->interval });
+  write_typed (
+      ledger, CPROF_EVENT_HEAP_COUNT,
+      &(CprofRecord){ .address = n_calls,
+                      .value = n_bytes,
+                      .real = (double) (ledger->output->interval << ledger->output->shift) });
 }
 
 static void

@@ -17,6 +17,7 @@ typedef struct
   int64_t run_start_ns;
   uint32_t run_first_thread;
   uint32_t run_thread;
+  uint32_t shift; /* of its blocks */
   size_t run_size;
   uint8_t run[2048];
 } CprofHeapOutput;
@@ -25,6 +26,7 @@ typedef struct
 {
   uint64_t bytes;
   uint32_t stack;
+  uint32_t shift; /* it was sampled at the interval doubled this many times */
 } CprofLedgerBlock;
 
 typedef struct

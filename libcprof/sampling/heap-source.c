@@ -36,6 +36,7 @@ struct Heap
   uint64_t n_calls;  /* these three as far as they are accounted for */
   uint64_t n_bytes;
   uint64_t n_lost;
+  uint64_t cost_ns;
   bool is_gone; /* it writes no more */
   bool is_cut;  /* it writes no more records, but still counts */
   bool has_ended;
@@ -78,6 +79,7 @@ struct CprofHeapSource
   uint64_t turn_ns;
   uint64_t gathered_ns; /* every cause of a record up to this time is in a queued lane */
   uint64_t n_lost;
+  uint64_t cost_ns;
   Lane *lanes[CPROF_HEAP_N_LANES];
   size_t n_queued;
   Queued queue[CPROF_HEAP_N_LANES]; /* a binary heap */
@@ -129,14 +131,17 @@ peek (CprofHeapSource *self, Lane *lane)
 static void
 account (CprofHeapSource *self, Heap *heap)
 {
-  uint64_t n_calls = 0, n_bytes = 0, n_lost = heap->ledger.n_lost;
+  uint64_t n_calls = 0, n_bytes = 0, cost_ns = 0, n_lost = heap->ledger.n_lost;
 
   for (const Lane *lane = heap->lanes; lane != NULL; lane = lane->next)
     {
       n_calls += __atomic_load_n (&lane->shared->n_calls, __ATOMIC_RELAXED);
       n_bytes += __atomic_load_n (&lane->shared->n_bytes, __ATOMIC_RELAXED);
       n_lost += __atomic_load_n (&lane->shared->n_lost, __ATOMIC_RELAXED);
+      cost_ns += __atomic_load_n (&lane->shared->cost_ns, __ATOMIC_RELAXED);
     }
+  self->cost_ns += cost_ns - MIN (heap->cost_ns, cost_ns);
+  heap->cost_ns = cost_ns;
   self->n_lost += n_lost - heap->n_lost;
   heap->n_lost = n_lost;
   heap->ledger.time_ns = MAX (heap->ledger.time_ns, (int64_t) heap->alive_ns);
@@ -210,7 +215,7 @@ take_stack (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record, co
             uint32_t pool)
 {
   Heap *heap = lane->heap;
-  CprofLedgerBlock block = { words[1] };
+  CprofLedgerBlock block = { words[1], .shift = record->shift };
 
   if (record->flags & CPROF_HEAP_NEW_CODE)
     heap->code = cprof_heap_stacks_new_code (&self->stacks);
@@ -501,6 +506,25 @@ cprof_heap_source_gaps (const CprofHeapSource *self)
 {
   return (CprofHeapGaps){ self->n_lost,
                           __atomic_load_n (&self->area->is_crowded, __ATOMIC_RELAXED) != 0 };
+}
+
+void
+cprof_heap_source_measure (CprofHeapSource *self)
+{
+  self->area->is_timed = 1;
+}
+
+uint64_t
+cprof_heap_source_cost_ns (const CprofHeapSource *self)
+{
+  return self->cost_ns;
+}
+
+void
+cprof_heap_source_set_shift (CprofHeapSource *self, unsigned shift)
+{
+  if (self->area->shift != shift)
+    __atomic_store_n (&self->area->shift, shift, __ATOMIC_RELAXED);
 }
 
 void

@@ -24,3 +24,9 @@ void cprof_heap_source_end_turn (CprofHeapSource *self);
 void cprof_heap_source_catch_up (CprofHeapSource *self, uint64_t time_ns);
 
 CprofHeapGaps cprof_heap_source_gaps (const CprofHeapSource *self);
+
+/* For a budget. The hosts time their samples once measuring is on, and sample at the interval
+ * doubled @shift times, each thread from its next sample on. */
+void cprof_heap_source_measure (CprofHeapSource *self);
+uint64_t cprof_heap_source_cost_ns (const CprofHeapSource *self);
+void cprof_heap_source_set_shift (CprofHeapSource *self, unsigned shift);

@@ -22,6 +22,8 @@ typedef struct
   uint64_t clock_ns;      /* since then */
   uint64_t clock_read_ns; /* when that was read, or 0 once it has been compared with the waits */
   uint64_t n_waits_compared;
+  uint64_t n_runs; /* how often it has been given a CPU, read with that count */
+  uint64_t n_runs_metered;
 
   /* What is taken off each wait, so that the rest of the life agrees with that count. */
   uint64_t trimmed_ns;
@@ -32,6 +34,8 @@ typedef struct
 
 /* Reads the kernel's count for the thread @tid of @pid. Returns false if it cannot be read. */
 bool cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid);
+/* After a time with no reports of switches: takes all but the CPU time so far for waiting. */
+void cprof_life_resume_waits (CprofLife *life, pid_t pid, pid_t tid, uint64_t now_ns);
 /* Whether it has waited often enough since the last reading for another to be worth its cost. */
 bool cprof_life_wants_clock (const CprofLife *life);
 /* Call it before each switch, at @time_ns, changes @life. */

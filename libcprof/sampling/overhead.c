@@ -2,6 +2,8 @@
 #include "sampling/overhead.h"
 
 #include "perf/event.h"
+#include "sampling/budget-plan.h"
+#include "sampling/switch-costs.h"
 #include "sampling/thread.h"
 
 #include <signal.h>
@@ -20,6 +22,9 @@
 #define MIN_GAP_NS 400
 #define RING_BYTES (128 << 10)
 #define TYPICAL_STACK_BYTES (8 << 10)
+#define N_BUDGET_ROUNDS 9
+/* If a sample cannot be measured at all, a budget errs on the safe side. */
+#define DEAR_SAMPLE_NS 20000
 
 typedef void (*Action) (void *data);
 
@@ -31,20 +36,11 @@ compare_numbers (const void *a, const void *b)
   return (first > second) - (first < second);
 }
 
-static uint64_t
-median (uint64_t *values, size_t n_values)
+uint64_t
+cprof_median (uint64_t *values, size_t n_values)
 {
   qsort (values, n_values, sizeof *values, compare_numbers);
   return n_values > 0 ? values[n_values / 2] : 0;
-}
-
-static uint64_t
-thread_cpu_ns (void)
-{
-  struct timespec now;
-
-  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
-  return now.tv_sec * CPROF_NS_PER_S + now.tv_nsec;
 }
 
 static uint64_t
@@ -55,12 +51,12 @@ time_action (Action action, void *data)
 
   while (n < N_TRIALS && (n < 3 || cprof_now_ns () < deadline_ns))
     {
-      uint64_t start_ns = thread_cpu_ns ();
+      uint64_t start_ns = cprof_thread_cpu_ns ();
 
       action (data);
-      times_ns[n++] = thread_cpu_ns () - start_ns;
+      times_ns[n++] = cprof_thread_cpu_ns () - start_ns;
     }
-  return median (times_ns, n);
+  return cprof_median (times_ns, n);
 }
 
 static uint64_t
@@ -77,7 +73,18 @@ time_interrupts (void)
         gaps_ns[n++] = now_ns - last_ns;
       last_ns = now_ns;
     }
-  return median (gaps_ns, n);
+  return cprof_median (gaps_ns, n);
+}
+
+struct perf_event_attr
+cprof_sampling_trial_attr (const struct perf_event_attr *attr)
+{
+  struct perf_event_attr trial = *attr;
+
+  trial.inherit = trial.inherit_thread = trial.enable_on_exec = trial.freq = 0;
+  trial.read_format = 0;
+  trial.disabled = 1;
+  return trial;
 }
 
 /* Returns how much longer @action takes under @attr's event or, with no @action, how long the event
@@ -90,9 +97,7 @@ time_event (struct perf_event_attr attr, Action action, void *data)
   void *ring;
   int fd;
 
-  attr.inherit = attr.inherit_thread = attr.enable_on_exec = attr.freq = 0;
-  attr.read_format = 0;
-  attr.disabled = 1;
+  attr = cprof_sampling_trial_attr (&attr);
   fd = cprof_event_open (&attr, 0, -1, -1, 0);
   if (fd < 0)
     return 0;
@@ -157,6 +162,23 @@ cprof_sampling_costs_of_perf (const struct perf_event_attr *sample)
   attr.comm = 1;
   if (prctl (PR_GET_NAME, name) == 0)
     costs.record_ns = time_event (attr, keep_name, name);
+  return costs;
+}
+
+CprofSamplingCosts
+cprof_sampling_costs_for_budget (const struct perf_event_attr *sample, double percent)
+{
+  CprofSamplingCosts costs = cprof_sampling_costs_of_perf (sample);
+  struct perf_event_attr attr = *sample;
+  uint64_t prices_ns[N_BUDGET_ROUNDS];
+  size_t n = 0;
+
+  attr.exclude_user = 0;
+  attr.sample_period = TRIAL_PERIOD_NS;
+  for (size_t i = 0; i < N_BUDGET_ROUNDS; i++)
+    n += (prices_ns[n] = time_event (attr, NULL, NULL)) != 0;
+  costs.interrupt_sample_ns = n > 0 ? cprof_median (prices_ns, n) : DEAR_SAMPLE_NS;
+  cprof_switch_costs_measure (&attr, cprof_budget_top_period_ns (percent, &costs), &costs);
   return costs;
 }
 

@@ -2,6 +2,7 @@
  * thread that exists gets one event for each channel and CPU, and its descendants inherit them. */
 #include "format/live.h"
 #include "perf/event.h"
+#include "sampling/budget-plan.h"
 #include "sampling/descriptors.h"
 #include "sampling/ring-set.h"
 #include "sampling/source.h"
@@ -12,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Linux 6.0's PERF_FORMAT_LOST. */
@@ -38,7 +40,10 @@
 enum
 {
   DENSE_WAIT_STACKS = CPROF_N_CHANNELS,
-  N_ROLES,
+  /* A budget turns switches on and off apart from the tasks' other records, and has more clocks. */
+  SWITCHES,
+  SECOND_RUNG,
+  N_ROLES = SECOND_RUNG + CPROF_N_RUNGS - 1,
 };
 
 typedef struct
@@ -61,12 +66,60 @@ typedef struct
   bool is_stopped;
   bool is_rationed;
   uint64_t n_dense_stacks; /* when that was last enforced */
+  bool is_paced;
+  CprofPace pace;
+  bool is_on[N_ROLES]; /* of the roles that the pace decides on */
 } PerfSource;
 
 static unsigned
 channel_of (unsigned role)
 {
+  if (role >= SWITCHES)
+    return role == SWITCHES ? CPROF_CHANNEL_TASKS : 0;
   return role == DENSE_WAIT_STACKS ? CPROF_CHANNEL_WAIT_STACKS : role;
+}
+
+static bool
+follows_pace (const PerfSource *self, unsigned role)
+{
+  return self->is_paced && role != CPROF_CHANNEL_TASKS;
+}
+
+static bool
+is_wanted (const PerfSource *self, unsigned role)
+{
+  switch (role)
+    {
+    case DENSE_WAIT_STACKS:
+      return self->pace.waits == CPROF_WAITS_ALL_STACKS && !self->is_rationed;
+    case CPROF_CHANNEL_WAIT_STACKS:
+      return self->pace.waits >= CPROF_WAITS_SOME_STACKS;
+    case CPROF_CHANNEL_WAKES:
+    case SWITCHES:
+      return self->pace.waits >= CPROF_WAITS_SWITCHES;
+    default:
+      return self->pace.period_ns == self->attrs[role].sample_period;
+    }
+}
+
+/* Events go off before others come on, so that no time is sampled twice. */
+static void
+set_pace (CprofSampleSource *source, CprofPace pace, bool refreshes)
+{
+  PerfSource *self = (PerfSource *) source;
+
+  self->pace = pace;
+  for (int on = 0; on <= 1; on++)
+    for (size_t i = 0; i < self->n_events; i++)
+      {
+        unsigned role = self->events[i].role;
+
+        if (follows_pace (self, role) && is_wanted (self, role) == on
+            && (refreshes || self->is_on[role] != on))
+          cprof_event_switch (self->events[i].fd, false, on);
+      }
+  for (unsigned role = 0; role < N_ROLES; role++)
+    self->is_on[role] = is_wanted (self, role);
 }
 
 static bool
@@ -86,8 +139,13 @@ drain (CprofSampleSource *source, CprofCollector *collector)
   collector->spawners = NULL;
   cprof_spawners_expire (&self->spawners, cprof_now_ns ());
 
+  if (self->is_paced && !self->is_stopped && waits->is_rationed != self->is_rationed)
+    {
+      self->is_rationed = waits->is_rationed;
+      set_pace (source, self->pace, false);
+    }
   /* An exec turns its thread's events on again. */
-  if (!self->is_stopped
+  if (!self->is_stopped && !self->is_paced
       && (waits->is_rationed != self->is_rationed
           || (waits->is_rationed && waits->n_dense_stacks != self->n_dense_stacks)))
     for (size_t i = 0; i < self->n_events; i++)
@@ -122,7 +180,8 @@ static void
 switch_all (PerfSource *self, unsigned long request)
 {
   for (size_t i = 0; i < self->n_events; i++)
-    ioctl (self->events[i].fd, request, 0);
+    if (request == PERF_EVENT_IOC_DISABLE || !follows_pace (self, self->events[i].role))
+      ioctl (self->events[i].fd, request, 0);
 }
 
 static void
@@ -272,6 +331,29 @@ plan (PerfSource *self, const CprofSourceOptions *options, CprofCollector *colle
   set_common (attr, options);
   ring_bytes[CPROF_CHANNEL_TASKS] =
       options->no_waits ? TASK_RING_BYTES : ring_bytes_for (SWITCH_RING_BYTES);
+}
+
+/* An exec would turn on again what the pace has turned off, so only the pace turns these on. */
+static void
+plan_pace (PerfSource *self, uint64_t top_period_ns)
+{
+  struct perf_event_attr *tasks = &self->attrs[CPROF_CHANNEL_TASKS];
+
+  self->is_paced = self->source.can_pause = true;
+  for (unsigned rung = 1; rung < CPROF_N_RUNGS; rung++)
+    {
+      self->attrs[SECOND_RUNG + rung - 1] = self->attrs[0];
+      self->attrs[SECOND_RUNG + rung - 1].sample_period =
+          cprof_rung_period_ns (top_period_ns, rung);
+    }
+  tasks->context_switch = 0;
+  self->attrs[SWITCHES] = *tasks;
+  self->attrs[SWITCHES].context_switch = 1;
+  self->attrs[SWITCHES].mmap = self->attrs[SWITCHES].mmap2 = self->attrs[SWITCHES].build_id = 0;
+  self->attrs[SWITCHES].comm = self->attrs[SWITCHES].comm_exec = self->attrs[SWITCHES].task = 0;
+  for (unsigned role = 0; role < N_ROLES; role++)
+    if (follows_pace (self, role))
+      self->attrs[role].enable_on_exec = 0;
 }
 
 /* Gives up the newest feature of @attr that can be done without. */
@@ -448,13 +530,22 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
   *outcome = (CprofPerfOutcome){ 0 };
   if (self == NULL)
     return -ENOMEM;
-  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source };
+  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source, set_pace };
   if (options.stack_bytes == 0)
     options.stack_bytes = MODEST_STACK_BYTES;
   plan (self, &options, collector, ring_bytes);
+  if (options.budget == 0)
+    outcome->costs = cprof_sampling_costs_of_perf (&self->attrs[0]);
+  else
+    {
+      outcome->costs = cprof_sampling_costs_for_budget (&self->attrs[0], options.budget);
+      options.period_ns =
+          MAX (options.period_ns, cprof_budget_top_period_ns (options.budget, &outcome->costs));
+      plan (self, &options, collector, ring_bytes);
+    }
+  outcome->period_ns = options.period_ns;
   outcome->refused = self->attrs[0];
   outcome->wanted_ring_bytes = ring_bytes[0];
-  outcome->costs = cprof_sampling_costs_of_perf (&self->attrs[0]);
   collector->tasks.has_waits = self->source.has_waits;
   collector->waits.has_kernel_stacks = self->source.has_wait_stacks;
   collector->clock_offset_ns = read_clock_offset_ns ();
@@ -472,12 +563,16 @@ cprof_perf_source_open (const CprofSourceOptions *given, pid_t other_tid, CprofC
     for (size_t i = 0; i < options.n_events; i++)
       if (collector->tallies[i].is_clock)
         self->attrs[i].sample_stack_user = CPROF_MAX_STACK_BYTES;
+  if (options.budget != 0)
+    plan_pace (self, options.period_ns);
 
   /* The events for a command stay off in this thread. The command inherits copies that its exec
    * turns on. */
   if (result == 0)
     result = options.pid == 0 ? open_thread (self, 0, outcome)
                               : attach (self, options.pid, other_tid, collector, outcome);
+  if (result == 0 && self->is_paced && options.pid == 0)
+    collector->pace.own_pid = getpid ();
   if (result == 0)
     *source = &self->source;
   else

@@ -1,5 +1,6 @@
 /* The public functions: sampling and calibrating the calling process. */
 #include "cprof.h"
+#include "sampling/budget-plan.h"
 #include "sampling/rounds.h"
 #include "sampling/thread.h"
 
@@ -184,11 +185,16 @@ cprof_sampling_start (const CprofSamplingOptions *options)
       .n_events = 1,
       .period_ns = given.frequency_hz != 0 ? CPROF_NS_PER_S / given.frequency_hz : 0,
       .stack_bytes = given.stack_bytes,
+      .budget = given.budget_percent,
       .no_waits = given.flags & CPROF_SAMPLING_NO_WAITS,
   } };
 
   if (given.frequency_hz > CPROF_NS_PER_S || given.stack_bytes > CPROF_MAX_STACK_BYTES
       || (given.flags & ~(uint64_t) CPROF_SAMPLING_NO_WAITS) != 0)
+    return -EINVAL;
+  if (given.budget_percent != 0
+      && (!cprof_budget_is_valid (given.budget_percent) || given.frequency_hz != 0
+          || !cprof_session_event_is_clock (session.source.events[0])))
     return -EINVAL;
   return start (&session);
 }

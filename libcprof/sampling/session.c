@@ -4,6 +4,7 @@
 #include "format/live.h"
 #include "perf/event.h"
 #include "preload/inspect.h"
+#include "sampling/budget.h"
 #include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
 #include "sampling/thread.h"
@@ -37,6 +38,9 @@ struct CprofSession
   CprofSampleSource *source;  /* NULL if nothing works */
   CprofSampleSource *mailbox; /* the source itself, one beside perf for hooks, or NULL */
   CprofWaitPoller *poller;    /* if waits are wanted and the source has none */
+  CprofBudget *budget;        /* or NULL */
+  uint64_t min_period_ns;
+  bool has_polled_for_budget;
   bool uses_timers;
   CprofHeapGaps heap_gaps; /* that were told of */
   uint64_t start_ns;
@@ -197,7 +201,7 @@ open_perf (CprofSession *session, char *message)
   CprofPerfOutcome outcome;
   int result;
 
-  if (options.period_ns < floor_ns)
+  if (options.period_ns < floor_ns || options.budget != 0)
     options.period_ns = floor_ns;
   result = cprof_perf_source_open (&options, cprof_symbolizer_tid (session->symbolizer),
                                    session->collector, &session->source, &outcome);
@@ -209,12 +213,13 @@ open_perf (CprofSession *session, char *message)
   if (result != 0)
     return result;
 
-  if (options.period_ns != session->options.source.period_ns)
+  if (options.period_ns != session->options.source.period_ns && options.budget == 0)
     cprof_session_warn (session, "rate", "lowered the rate to %" PRIu64 " Hz, the kernel's limit",
                         to_hz (options.period_ns));
   session->ring_bytes = outcome.ring_bytes;
   session->wanted_ring_bytes = outcome.wanted_ring_bytes;
   session->costs = outcome.costs;
+  session->min_period_ns = outcome.period_ns;
   return 0;
 }
 
@@ -228,6 +233,7 @@ open_timers (CprofSession *session, const char *refusal)
 
   session->source = session->mailbox;
   session->uses_timers = result == 0;
+  session->min_period_ns = floor_ns;
   /* The measuring makes the library's system calls, for which a seccomp filter may kill. */
   if (session->uses_timers
       && cprof_timer_source_mailbox (session->mailbox)->n_seccomp_filters
@@ -237,11 +243,15 @@ open_timers (CprofSession *session, const char *refusal)
     cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",
                         refusal != NULL ? refusal : "", refusal != NULL ? ". " : "",
                         strerror (-result));
+  else if (refusal != NULL && session->options.source.budget != 0)
+    cprof_session_warn (session, "method",
+                        "%s. Using CPU timers at up to %" PRIu64 " Hz; see `cprof doctor`.",
+                        refusal, to_hz (floor_ns));
   else if (refusal != NULL)
     cprof_session_warn (session, "method",
                         "%s. Using CPU timers at %" PRIu64 " Hz; see `cprof doctor`.", refusal,
                         to_hz (period_ns > floor_ns ? period_ns : floor_ns));
-  else if (period_ns < floor_ns)
+  else if (period_ns < floor_ns && session->options.source.budget == 0)
     cprof_session_warn (session, NULL, "using CPU timers at %" PRIu64 " Hz, the kernel's tick",
                         to_hz (floor_ns));
 }
@@ -370,7 +380,9 @@ static void
 write_totals (CprofSession *session, int64_t known_cpu_ns)
 {
   int64_t cpu_ns = cprof_task_table_write_lives (&session->collector->tasks);
-  uint64_t overhead_ns = cprof_sampling_costs_total_ns (&session->costs, session->collector);
+  uint64_t overhead_ns = session->budget != NULL
+                             ? cprof_budget_cost_ns (session->budget)
+                             : cprof_sampling_costs_total_ns (&session->costs, session->collector);
 
   cpu_ns = MAX (cpu_ns, known_cpu_ns);
   for (unsigned channel = 0; channel < session->options.source.n_events; channel++)
@@ -427,6 +439,7 @@ static void
 free_session (CprofSession *session, int cancel_fd)
 {
   cprof_wait_poller_free (session->poller);
+  cprof_budget_free (session->budget);
   if (has_two_sources (session))
     session->mailbox->free (session->mailbox);
   if (session->collector != NULL)
@@ -500,6 +513,15 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
                         "be reached; start it with `cprof record --heap -- COMMAND`");
   if (options->hooks & CPROF_FEATURE_LOCKS)
     open_locks (self);
+  if (options->source.budget != 0 && (uses_perf (self) || self->uses_timers)
+      && (self->budget = cprof_budget_new (&self->options.source, self->source, self->collector,
+                                           &self->costs, self->min_period_ns))
+             == NULL)
+    {
+      snprintf (message, CPROF_MESSAGE_SIZE, "cannot start sampling: %s", strerror (ENOMEM));
+      free_session (self, -1);
+      return -ENOMEM;
+    }
   describe (self);
   if (self->source != NULL && !self->source->has_waits && !options->source.no_waits)
     self->poller = cprof_wait_poller_new (self->collector, options->source.pid);
@@ -544,9 +566,32 @@ look_at_waits (CprofSession *session, bool is_last)
 {
   if (session->poller != NULL)
     cprof_wait_poller_run (session->poller, is_last);
-  else if (session->source->has_waits)
+  else if (session->collector->tasks.has_waits)
     cprof_waits_look (session->collector, is_last);
   cprof_waits_check_deadlocks (session->collector, is_last);
+}
+
+/* While perf's switches cost too much, the poller stands in for them. */
+static void
+keep_budget (CprofSession *session)
+{
+  bool had_waits = session->collector->tasks.has_waits;
+
+  cprof_budget_run (session->budget, false);
+  if (session->collector->tasks.has_waits == had_waits)
+    return;
+  if (session->poller != NULL)
+    cprof_wait_poller_end (session->poller);
+  cprof_wait_poller_free (session->poller);
+  session->poller = had_waits ? cprof_wait_poller_new_beside_perf (session->collector) : NULL;
+  if (session->has_polled_for_budget)
+    return;
+  session->has_polled_for_budget = true;
+  cprof_writer_add (session->writer,
+                    &(CprofRecord){ .kind = CPROF_RECORD_STATE, .flags = CPROF_FILE_LACKS_WAITS });
+  cprof_session_warn (session, "budget.waits",
+                      "the program switches threads too often for the budget, so its waits are "
+                      "estimated; for exact ones, raise the budget");
 }
 
 /* Takes records for up to a turn. Returns whether @fd is readable. */
@@ -563,8 +608,12 @@ take_turn (CprofSession *session, int fd)
 
       if (!session->options.source.no_waits)
         step_ns = MIN (step_ns, look_ns);
+      if (session->budget != NULL)
+        step_ns = MIN (step_ns, cprof_budget_step_ns (session->budget, now_ns));
       is_readable = session->source->wait (session->source, fd, step_ns);
       drain (session);
+      if (session->budget != NULL)
+        keep_budget (session);
       look_at_waits (session, false);
       now_ns = cprof_now_ns ();
       if (is_readable || step_ns == TURN_MS * CPROF_NS_PER_MS || now_ns >= end_ns)
@@ -627,6 +676,12 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
                         "samples were lost after the limit on locked memory lowered the ring from "
                         "%zu to %zu KiB for each CPU; raise `ulimit -l`",
                         session->wanted_ring_bytes >> 10, session->ring_bytes >> 10);
+  if (session->budget != NULL && cprof_budget_is_overrun (session->budget))
+    cprof_session_warn (session, "budget",
+                        "recording slowed the program by about %.2g%%, which is over the budget: "
+                        "part of the cost does not fall with the rate. Leave cprof a free CPU or, "
+                        "for a program that switches threads all the time, use --timers",
+                        cprof_budget_slowdown (session->budget));
   if (missed_cpu >= 0)
     cprof_session_warn (session, "cpus",
                         "CPU %d was added while recording, so what ran there has no samples and "
@@ -709,9 +764,11 @@ cprof_session_finish (CprofSession *session, int64_t cpu_ns, int cancel_fd)
         session->mailbox->stop (session->mailbox);
       drain (session);
       cprof_collector_end (session->collector, end_ns);
+      if (session->budget != NULL)
+        cprof_budget_run (session->budget, true);
       counted_ns = read_counts (session);
       /* With waits, the threads' own times are whole. */
-      if (source->has_waits)
+      if (session->collector->tasks.has_waits)
         write_totals (session, CPROF_FORMAT_UNKNOWN);
       else
         write_totals (session, counted_ns != CPROF_FORMAT_UNKNOWN ? counted_ns : cpu_ns);

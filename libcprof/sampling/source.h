@@ -19,6 +19,7 @@ typedef struct
   uint64_t period_count;
   bool follows_rate;
   uint32_t stack_bytes; /* or 0 for as much as there is room for */
+  double budget;        /* the slowdown to keep to, in percent; period_ns is then the shortest */
   bool no_waits;
   bool wants_wakes; /* from the kernel, if it allows that */
 } CprofSourceOptions;
@@ -41,7 +42,10 @@ struct CprofSampleSource
   CprofSourceCount (*count) (CprofSampleSource *source, unsigned channel);
   void (*stop) (CprofSampleSource *source);
   void (*free) (CprofSampleSource *source);
+  /* Under a budget. If it @refreshes, it also sets what has not changed. */
+  void (*set_pace) (CprofSampleSource *source, CprofPace pace, bool refreshes);
 
+  bool can_pause;
   bool has_waits;
   bool has_wait_stacks;
   bool may_see_kernel;
@@ -54,6 +58,7 @@ typedef struct
   size_t ring_bytes; /* of the first event on each CPU */
   size_t wanted_ring_bytes;
   CprofSamplingCosts costs;
+  uint64_t period_ns; /* under a budget, that of the top rung */
   /* After a failure: the event that was refused, unless it was the rings that did not fit. */
   struct perf_event_attr refused;
   bool has_no_rings;

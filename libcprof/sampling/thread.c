@@ -19,6 +19,15 @@ cprof_now_ns (void)
   return now.tv_sec * CPROF_NS_PER_S + now.tv_nsec;
 }
 
+uint64_t
+cprof_thread_cpu_ns (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_THREAD_CPUTIME_ID, &now);
+  return now.tv_sec * CPROF_NS_PER_S + now.tv_nsec;
+}
+
 int
 cprof_poll_ns (struct pollfd *polled, size_t n_polled, uint64_t timeout_ns)
 {

@@ -12,6 +12,8 @@
 
 /* CLOCK_MONOTONIC. */
 uint64_t cprof_now_ns (void);
+/* The calling thread's CPU time. */
+uint64_t cprof_thread_cpu_ns (void);
 
 /* poll(), with a finer timeout. */
 int cprof_poll_ns (struct pollfd *polled, size_t n_polled, uint64_t timeout_ns);

@@ -179,6 +179,13 @@ stop (CprofSampleSource *source)
 }
 
 static void
+set_pace (CprofSampleSource *source, CprofPace pace, bool refreshes)
+{
+  __atomic_store_n (&((TimerSource *) source)->mailbox->period_ns, pace.period_ns,
+                    __ATOMIC_RELAXED);
+}
+
+static void
 free_source (CprofSampleSource *source)
 {
   TimerSource *self = (TimerSource *) source;
@@ -255,7 +262,7 @@ cprof_timer_source_open (const CprofSourceOptions *options, uint32_t features,
 
   if (self == NULL)
     return -ENOMEM;
-  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source };
+  self->source = (CprofSampleSource){ wait_for, drain, count, stop, free_source, set_pace };
   self->fd = -1;
   self->mailbox = MAP_FAILED;
   self->n_slots = n_slots < CPROF_MAILBOX_MAX_SLOTS ? n_slots : CPROF_MAILBOX_MAX_SLOTS;

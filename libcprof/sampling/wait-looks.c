@@ -8,6 +8,7 @@
  * step with the program. */
 #define EAGER_STEP_NS 800000
 #define CALM_STEP_NS (6 * CPROF_NS_PER_MS)
+#define THRIFTY_STEP_NS (12 * CPROF_NS_PER_MS)
 #define RETRY_STEP_NS 20000
 /* Rounds are eager while short waits take up this part of the time. */
 #define EAGER_DIVISOR 20
@@ -27,7 +28,9 @@ cprof_waits_next_step_ns (CprofWaits *waits, uint64_t now_ns)
 {
   uint64_t mean_ns = now_ns < waits->eager_until_ns ? EAGER_STEP_NS : CALM_STEP_NS;
 
-  waits->is_retrying = waits->has_missed && !waits->is_retrying;
+  if (waits->is_thrifty)
+    mean_ns = THRIFTY_STEP_NS;
+  waits->is_retrying = waits->has_missed && !waits->is_thrifty && !waits->is_retrying;
   waits->has_missed = false;
   if (waits->is_retrying)
     return RETRY_STEP_NS;

@@ -60,7 +60,8 @@ typedef struct
 struct CprofWaitPoller
 {
   CprofCollector *collector;
-  pid_t root; /* the thread whose children are watched, or 0 */
+  pid_t root;          /* the thread whose children are watched, or 0 */
+  bool is_beside_perf; /* which tells of threads' starts, execs and ends */
   uint64_t start_ns;
   CprofMap watches; /* by tid */
   CprofMap stirred; /* the processes that may have new threads, by pid */
@@ -71,12 +72,24 @@ struct CprofWaitPoller
   uint64_t discovery_paid_until_ns;
 };
 
+static int
+open_counts (pid_t pid, pid_t tid)
+{
+  char path[64];
+
+  snprintf (path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
+  return open (path, O_RDONLY | O_CLOEXEC);
+}
+
 static bool
 read_counts (const Watch *watch, Counts *counts)
 {
   char text[96], *rest;
-  ssize_t length = pread (watch->fd, text, sizeof text - 1, 0);
+  int fd = watch->fd >= 0 ? watch->fd : open_counts (watch->pid, watch->tid);
+  ssize_t length = pread (fd, text, sizeof text - 1, 0);
 
+  if (fd != watch->fd)
+    close (fd);
   if (length <= 0)
     return false;
   text[length] = '\0';
@@ -205,7 +218,8 @@ look_again (CprofWaitPoller *self, Watch *watch, CprofSeenThread *task, uint64_t
   CprofLook look;
   Counts after;
 
-  notice_exec (self, task);
+  if (!self->is_beside_perf)
+    notice_exec (self, task);
   result = cprof_look (self->collector, task, &look);
   if (result == CPROF_LOOK_FORBIDDEN)
     watch->due_ns = now_ns + LINGER_NS;
@@ -227,6 +241,8 @@ adopt (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
 
   if (is_new)
     start_ns -= MIN (watch->counts.cpu_ns + watch->counts.queued_ns, now_ns - self->start_ns);
+  if (task == NULL && self->is_beside_perf)
+    return;
   if (task == NULL)
     {
       cprof_collector_adopt (self->collector, watch->pid, watch->tid, start_ns);
@@ -278,6 +294,7 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
     return true;
 
   task->life.alive_ns = now_ns;
+  task->life.n_runs = watch->counts.n_runs;
   task->life.clock_ns = watch->counts.cpu_ns - MIN (watch->counts.cpu_ns, task->life.clock_base_ns);
   if (watch->goes_on && memcmp (&before, &watch->counts, sizeof before) == 0)
     {
@@ -302,23 +319,31 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
 }
 
 static void
+free_watch (void *data)
+{
+  Watch *watch = data;
+
+  if (watch->fd >= 0)
+    close (watch->fd);
+  free (watch);
+}
+
+static void
 add_watch (CprofWaitPoller *self, pid_t pid, pid_t tid)
 {
   const CprofTaskTable *tasks = &self->collector->tasks;
-  char path[64];
+  /* A program that samples itself may need every descriptor that it can have. */
+  bool keeps_fd = self->collector->only_pid == 0;
   Watch *watch;
 
   if (tid <= 0 || cprof_map_find (&self->watches, tid)->pointer != NULL
       || !cprof_array_grow ((void *) &self->list, self->n_listed, sizeof (Watch *))
       || (watch = malloc (sizeof *watch)) == NULL)
     return;
-  snprintf (path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
-  *watch = (Watch){ pid, tid, open (path, O_RDONLY | O_CLOEXEC), .may_have_children = true };
-  if (watch->fd < 0 || !cprof_map_set_pointer (&self->watches, tid, watch))
+  *watch = (Watch){ pid, tid, keeps_fd ? open_counts (pid, tid) : -1, .may_have_children = true };
+  if ((keeps_fd && watch->fd < 0) || !cprof_map_set_pointer (&self->watches, tid, watch))
     {
-      if (watch->fd >= 0)
-        close (watch->fd);
-      free (watch);
+      free_watch (watch);
       return;
     }
   self->list[self->n_listed++] = watch;
@@ -360,7 +385,7 @@ add_children (CprofWaitPoller *self, pid_t pid, pid_t tid)
 
 /* Only a thread that has run can have started another. */
 static void
-discover (CprofWaitPoller *self, uint64_t now_ns)
+search_proc (CprofWaitPoller *self)
 {
   if (self->root != 0 && self->n_listed == 0)
     add_children (self, getpid (), self->root);
@@ -374,6 +399,21 @@ discover (CprofWaitPoller *self, uint64_t now_ns)
         self->list[i]->may_have_children = false;
         add_children (self, self->list[i]->pid, self->list[i]->tid);
       }
+}
+
+static void
+discover (CprofWaitPoller *self, uint64_t now_ns)
+{
+  const CprofSeenThread *task;
+
+  if (self->is_beside_perf)
+    {
+      CPROF_MAP_FOREACH (&self->collector->tasks.threads, task)
+        add_watch (self, task->process->pid, task->tid);
+      cprof_map_clear (&self->stirred, NULL);
+    }
+  else
+    search_proc (self);
   self->discovered_ns = now_ns;
   cprof_time_budget_charge (DISCOVERY_BUDGET, &self->discovery_paid_until_ns, now_ns,
                             cprof_now_ns ());
@@ -388,12 +428,12 @@ remove_watch (CprofWaitPoller *self, size_t index, uint64_t now_ns)
   let_go (self, watch, task, now_ns);
   /* Under the timers, the first thread stays until the task table finds the process gone, and one
    * that has been sampled reports its own end. */
-  if (task != NULL && (self->root == 0 || (task->tid != watch->pid && task->life.sampled_ns == 0)))
+  if (task != NULL && !self->is_beside_perf
+      && (self->root == 0 || (task->tid != watch->pid && task->life.sampled_ns == 0)))
     cprof_task_table_exit (&self->collector->tasks, task);
   cprof_map_remove (&self->watches, watch->tid);
   self->list[index] = self->list[--self->n_listed];
-  close (watch->fd);
-  free (watch);
+  free_watch (watch);
 }
 
 CprofWaitPoller *
@@ -403,12 +443,24 @@ cprof_wait_poller_new (CprofCollector *collector, pid_t pid)
 
   if (self == NULL)
     return NULL;
-  *self = (CprofWaitPoller){ collector, pid == 0 ? gettid () : 0, cprof_now_ns () };
+  *self = (CprofWaitPoller){ collector, pid == 0 ? gettid () : 0, .start_ns = cprof_now_ns () };
   if (pid != 0)
     {
       add_threads (self, pid);
       discover (self, self->start_ns);
     }
+  return self;
+}
+
+CprofWaitPoller *
+cprof_wait_poller_new_beside_perf (CprofCollector *collector)
+{
+  CprofWaitPoller *self = cprof_wait_poller_new (collector, 0);
+
+  if (self == NULL)
+    return NULL;
+  self->is_beside_perf = true;
+  discover (self, self->start_ns);
   return self;
 }
 
@@ -464,9 +516,7 @@ cprof_wait_poller_free (CprofWaitPoller *self)
 {
   if (self == NULL)
     return;
-  for (size_t i = 0; i < self->n_listed; i++)
-    close (self->list[i]->fd);
-  cprof_map_clear (&self->watches, free);
+  cprof_map_clear (&self->watches, free_watch);
   cprof_map_clear (&self->stirred, NULL);
   free ((void *) self->list);
   free (self);

@@ -8,6 +8,8 @@ typedef struct CprofWaitPoller CprofWaitPoller;
 /* Watches @pid or, if that is 0, the children of the calling thread; and their descendants. Returns
  * NULL if there is no memory. */
 CprofWaitPoller *cprof_wait_poller_new (CprofCollector *collector, pid_t pid);
+/* Watches the threads of the task table, which perf keeps. */
+CprofWaitPoller *cprof_wait_poller_new_beside_perf (CprofCollector *collector);
 /* Call it after the waiting records are drained. The last round leaves out no thread. */
 void cprof_wait_poller_run (CprofWaitPoller *self, bool is_last);
 /* Writes the waits that are still going on. */

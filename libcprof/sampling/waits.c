@@ -181,6 +181,13 @@ ration (CprofWaits *waits, uint64_t time_ns)
     }
 }
 
+/* Under a budget, some switches are reported only to be counted. */
+static bool
+is_followed (const CprofCollector *collector, uint64_t time_ns)
+{
+  return collector->waits.exact_since_ns <= time_ns;
+}
+
 /* Where the record of a switch was lost, the time around it counts as waiting. The thread's clock
  * then shows how much too long that was, and later waits make up for it. */
 void
@@ -190,15 +197,17 @@ cprof_waits_switch_out (CprofCollector *collector, CprofSeenThread *task, uint64
   CprofWaits *waits = &collector->waits;
   size_t slot = collector->cpu % CPROF_N_SWITCH_SLOTS;
 
-  cprof_life_compare (&task->life, time_ns);
-  cprof_waits_end (collector, task, time_ns);
-  task->life.off_since_ns = time_ns;
-  task->was_preempted = is_preempted;
-
   waits->n_switches++;
   waits->last_out[slot].time_ns = time_ns;
   waits->last_out[slot].tid = task->tid;
   ration (waits, time_ns);
+  if (!is_followed (collector, time_ns))
+    return;
+
+  cprof_life_compare (&task->life, time_ns);
+  cprof_waits_end (collector, task, time_ns);
+  task->life.off_since_ns = time_ns;
+  task->was_preempted = is_preempted;
 }
 
 void
@@ -207,13 +216,15 @@ cprof_waits_switch_in (CprofCollector *collector, CprofSeenThread *task, uint64_
   CprofWaits *waits = &collector->waits;
   size_t slot = collector->cpu % CPROF_N_SWITCH_SLOTS;
 
+  waits->n_handovers += waits->last_out[slot].tid != task->tid
+                        && time_ns - waits->last_out[slot].time_ns < MAX_HANDOVER_NS;
+  if (!is_followed (collector, time_ns))
+    return;
   if (task->life.off_since_ns == 0)
     {
       task->life.off_since_ns = task->life.last_ns;
       task->was_preempted = true;
     }
-  waits->n_handovers += waits->last_out[slot].tid != task->tid
-                        && time_ns - waits->last_out[slot].time_ns < MAX_HANDOVER_NS;
   cprof_life_compare (&task->life, time_ns);
   cprof_waits_end (collector, task, time_ns);
 }
@@ -225,4 +236,32 @@ cprof_waits_add_stack (CprofWaits *waits, CprofSeenThread *task, uint32_t stack,
   waits->n_dense_stacks += is_dense;
   task->wait_stack = stack;
   task->is_wait_stack_sampled |= !is_dense;
+}
+
+void
+cprof_waits_set_exact (CprofCollector *collector, bool is_exact)
+{
+  CprofTaskTable *tasks = &collector->tasks;
+  uint64_t now_ns = cprof_now_ns ();
+  CprofSeenThread *task;
+
+  if (tasks->has_waits == is_exact)
+    return;
+  CPROF_MAP_FOREACH (&tasks->threads, task)
+    {
+      if (is_exact)
+        {
+          cprof_life_resume_waits (&task->life, task->process->pid, task->tid, now_ns);
+          task->look = (CprofLook){ 0 };
+          task->wait_stack = task->looked_ns = 0;
+          task->was_preempted = false;
+        }
+      else
+        {
+          cprof_waits_end (collector, task, now_ns);
+          cprof_life_read_clock (&task->life, task->process->pid, task->tid);
+        }
+    }
+  tasks->has_waits = is_exact;
+  collector->waits.exact_since_ns = is_exact ? now_ns : UINT64_MAX;
 }

@@ -24,12 +24,14 @@ typedef struct
   /* The length of the waits that got no stack. */
   uint64_t unstacked_blocked_ns;
   uint64_t unstacked_preempted_ns;
+  uint64_t exact_since_ns; /* UINT64_MAX while not every switch is reported */
   uint64_t n_switches;
   uint64_t n_handovers; /* switches straight to another watched thread */
 
   uint64_t eager_until_ns; /* short waits are going on, so looks come often */
   bool has_missed;         /* a short wait, so the next round should follow at once */
   bool is_retrying;
+  bool is_thrifty; /* looks take a CPU from the program, so they are few */
   uint64_t looks_paid_until_ns;
   uint64_t long_looks_paid_until_ns;
   uint64_t deadlocks_paid_until_ns;
@@ -53,6 +55,8 @@ void cprof_waits_end (CprofCollector *collector, CprofSeenThread *task, uint64_t
 /* Takes the stack of the wait that @task is about to begin. */
 void cprof_waits_add_stack (CprofWaits *waits, CprofSeenThread *task, uint32_t stack,
                             bool is_dense);
+/* Says whether every switch is reported from now on, and settles the threads' lives up to here. */
+void cprof_waits_set_exact (CprofCollector *collector, bool is_exact);
 void cprof_waits_write_sample (CprofCollector *collector, bool is_preempted, uint32_t thread,
                                uint32_t stack, uint64_t start_ns, uint64_t length_ns);
 

@@ -243,6 +243,8 @@ main (int argc, char **argv)
   cprof_test_add_fallback ();
   cprof_test_add_mailbox ();
   cprof_test_add_calibrate ();
+  cprof_test_add_budget_plan ();
+  cprof_test_add_budget ();
   cprof_test_add_memory ();
   cprof_test_add_self ();
   cprof_test_add_debug_files ();

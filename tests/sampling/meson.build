@@ -27,6 +27,8 @@ test(
   executable(
     'test-sampling',
     'main.c',
+    'test-budget-plan.c',
+    'test-budget.c',
     'test-calibrate.c',
     'test-calibration-step.c',
     'test-debug-files.c',

@@ -105,6 +105,24 @@ run_two_traces (void)
   run_careless ();
 }
 
+static void
+run_budget (void)
+{
+  static const CprofSamplingOptions bad[] = {
+    { .budget_percent = -1 },
+    { .budget_percent = 101 },
+    { .budget_percent = __builtin_nan ("") },
+    { .budget_percent = 2, .frequency_hz = 99 },
+    { .budget_percent = 2, .event = "page-faults" },
+  };
+
+  for (size_t i = 0; i < sizeof bad / sizeof *bad; i++)
+    EXPECT (cprof_sampling_start (&bad[i]) == -EINVAL);
+  EXPECT (cprof_sampling_start (&(CprofSamplingOptions){ .budget_percent = 2.5 }) == 0);
+  run_sections ();
+  EXPECT (cprof_sampling_stop () == 0);
+}
+
 /* Fails once *@data, the runs left, is used up. */
 NOT_INLINED static int
 calibrated (void *data)
@@ -148,6 +166,8 @@ main (int argc, char **argv)
     run_careless ();
   else if (strcmp (argv[1], "two-traces") == 0)
     run_two_traces ();
+  else if (strcmp (argv[1], "budget") == 0)
+    run_budget ();
   else
     run_calibrate ();
   return 0;

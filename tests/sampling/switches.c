@@ -1,4 +1,5 @@
-/* Programs that do little but switch threads or fault: `switches rally|faults COUNT`. */
+/* Programs that do little but switch threads, fault or allocate:
+ * `switches rally|faults|blocks COUNT`. */
 #include "spin.h"
 
 #include <pthread.h>
@@ -76,11 +77,40 @@ run_faults (void)
   return 0;
 }
 
+static void *volatile block;
+
+NOT_INLINED static void
+allocate_small (void)
+{
+  block = malloc (16);
+  free (block);
+}
+
+NOT_INLINED static void
+allocate_large (void)
+{
+  block = malloc (48);
+  free (block);
+}
+
+static int
+run_blocks (void)
+{
+  for (long i = 0; i < count; i++)
+    {
+      allocate_small ();
+      allocate_large ();
+    }
+  return 0;
+}
+
 int
 main (int argc, char **argv)
 {
   if (argc != 3)
     return 99;
   count = strtol (argv[2], NULL, 10);
+  if (strcmp (argv[1], "blocks") == 0)
+    return run_blocks ();
   return strcmp (argv[1], "rally") == 0 ? run_rally () : run_faults ();
 }

@@ -89,6 +89,8 @@ int cprof_test_finish (Background *command);
  * is NULL. */
 void cprof_test_await_samples (const char *pattern);
 
+void cprof_test_add_budget (void);
+void cprof_test_add_budget_plan (void);
 void cprof_test_add_calibrate (void);
 void cprof_test_add_calibration_step (void);
 void cprof_test_add_debug_files (void);

@@ -356,7 +356,8 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
     return FALSE;
   cprof_tasks_settle (context->tasks);
   context->state |= chunks->header.state;
-  info->has_waits = (context->state & CPROF_FILE_HAS_WAITS) != 0;
+  info->has_waits =
+      (context->state & (CPROF_FILE_HAS_WAITS | CPROF_FILE_LACKS_WAITS)) == CPROF_FILE_HAS_WAITS;
   /* Only a recording can be sure of this: a copy stores overlapping sections in its sample chunks.
    */
   info->lacks_sections =

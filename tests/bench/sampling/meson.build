@@ -25,3 +25,10 @@ foreach name : ['switches', 'overhead']
     kwargs: bench_defaults,
   )
 endforeach
+
+benchmark(
+  'sampling-budget',
+  executable('bench-budget', 'budget.c', dependencies: [bench_dep, json_dep]),
+  depends: [cprof_exe, executable('paced', 'paced.c', kwargs: sampled), sampling_workload],
+  kwargs: bench_defaults,
+)
