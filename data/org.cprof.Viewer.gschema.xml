@@ -71,6 +71,11 @@
       <default>false</default>
       <summary>Whether to calibrate the rate</summary>
     </key>
+    <key name="record-budget" type="d">
+      <range min="0" max="15"/>
+      <default>0</default>
+      <summary>The slowdown to keep to, in percent, or 0 for none</summary>
+    </key>
     <key name="record-initial-delay" type="s">
       <default>'10 ms'</default>
       <summary>The sampling period of the first round</summary>

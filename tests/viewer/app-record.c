@@ -50,6 +50,23 @@ test_plans_calibration (void)
 }
 
 static void
+test_plans_budget (void)
+{
+  CprofRecordSetup setup = usual;
+  g_autoptr (CprofRecordPlan) plan = NULL;
+  g_autoptr (GError) error = NULL;
+
+  setup.budget_percent = 2.5;
+  setup.attaches = TRUE;
+  setup.pid = 7;
+  plan = cprof_record_plan_new (&setup, NULL);
+  g_assert_cmpstrv (plan->options, STRV ("--pid=7", "--event=cpu-clock", "--budget=2.5"));
+  setup.event = "page-faults";
+  g_assert_null (cprof_record_plan_new (&setup, &error));
+  g_assert_error (error, CPROF_SETUP_ERROR, CPROF_SETUP_EVENT);
+}
+
+static void
 test_names_the_wrong_field (void)
 {
   static const struct
@@ -187,6 +204,7 @@ void
 cprof_add_record_model_tests (void)
 {
   g_test_add_func ("/record/plans-words-without-a-shell", test_plans_words);
+  g_test_add_func ("/record/plans-a-budget", test_plans_budget);
   g_test_add_func ("/record/plans-a-calibration", test_plans_calibration);
   g_test_add_func ("/record/names-the-wrong-field", test_names_the_wrong_field);
   g_test_add_func ("/record/output-is-plain-text", test_output_is_plain_text);

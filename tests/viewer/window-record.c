@@ -106,6 +106,21 @@ test_calibration (void)
 }
 
 static void
+test_budget (void)
+{
+  cprof_test_write ("job.sh", SPIN "\n", -1);
+  enter_command ("sh job.sh");
+  cprof_ui_click ("widget:record-calibrate");
+  cprof_ui_wait (cprof_ui_sees ("runs the command several times"));
+  gtk_range_set_value (GTK_RANGE (cprof_ui_find ("widget:record-budget")), 2);
+  g_assert_false (g_settings_get_boolean (cprof_ui_settings (), "record-calibrate"));
+  cprof_ui_key ("ctrl+r");
+  cprof_ui_wait (has_recordings (1));
+  cprof_ui_click ("text:Calibration");
+  cprof_ui_wait (cprof_ui_sees ("keep the slowdown within 2%"));
+}
+
+static void
 test_stop_keeps_last_good_round (void)
 {
   g_autoptr (CprofRounds) rounds = NULL;
@@ -181,6 +196,7 @@ cprof_add_record_tests (void)
   cprof_ui_add ("/record/a-traces-command-never-runs-unseen",
                 test_traces_command_never_runs_unseen);
   cprof_ui_add ("/record/calibrates-and-shows-rounds-when-reopened", test_calibration);
+  cprof_ui_add ("/record/keeps-to-a-budget-and-plots-it", test_budget);
   cprof_ui_add ("/record/attaches-to-a-process", test_attach);
   cprof_ui_add ("/record/stop-keeps-the-last-good-round", test_stop_keeps_last_good_round);
 }

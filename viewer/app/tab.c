@@ -6,6 +6,7 @@
 #include "common/install.h"
 #include "compare/compare-view.h"
 #include "page/notice-bar.h"
+#include "record/budget-view.h"
 #include "record/rounds-view.h"
 #include "util/text.h"
 
@@ -128,14 +129,17 @@ offer_rounds (CprofTab *self)
 {
   g_autoptr (CprofRounds) rounds =
       cprof_rounds_new_for_catalog (cprof_document_get_catalog (self->document));
-  GtkWidget *view;
+  GtkWidget *view = rounds != NULL
+                        ? g_object_new (CPROF_TYPE_ROUNDS_VIEW, NULL)
+                        : cprof_budget_view_new (cprof_document_get_trace (self->document));
   GtkWidget *clamp;
 
-  if (rounds == NULL)
+  if (view == NULL)
     return;
-  view = g_object_new (CPROF_TYPE_ROUNDS_VIEW, "margin-top", 18, "margin-bottom", 18,
-                       "margin-start", 12, "margin-end", 12, "valign", GTK_ALIGN_START, NULL);
-  cprof_rounds_view_set (CPROF_ROUNDS_VIEW (view), rounds);
+  if (rounds != NULL)
+    cprof_rounds_view_set (CPROF_ROUNDS_VIEW (view), rounds);
+  g_object_set (view, "margin-top", 18, "margin-bottom", 18, "margin-start", 12, "margin-end", 12,
+                "valign", GTK_ALIGN_START, NULL);
   clamp = g_object_new (ADW_TYPE_CLAMP, "child", view, "maximum-size", 720, "tightening-threshold",
                         720, NULL);
   cprof_page_set_view (self->page, "calibration", _ ("Calibration"),

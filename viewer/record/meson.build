@@ -7,10 +7,12 @@ model_sources += files(
 )
 
 paint_sources += files(
+  'budget-plot.c',
   'rounds-plot.c',
 )
 
 widget_sources += files(
+  'budget-view.c',
   'record-dialog.c',
   'record-form.c',
   'rounds-view.c',

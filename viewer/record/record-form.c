@@ -5,6 +5,7 @@
 #include "app/recent.h"
 #include "common/dialogs.h"
 #include "common/install.h"
+#include "record/budget-plot.h"
 #include "record/process-list.h"
 
 #include <glib/gi18n.h>
@@ -46,6 +47,7 @@ struct _CprofRecordForm
   GtkWidget *event;
   GtkWidget *frequency;
   GtkWidget *calibrate;
+  GtkWidget *budget;
   GtkWidget *initial_delay;
   GtkWidget *min_delay;
   GtkWidget *buffer_slots;
@@ -78,6 +80,7 @@ static const struct
   { FIELD (attach), "record-attach", NULL },
   { FIELD (frequency), "record-frequency", "value" },
   { FIELD (calibrate), "record-calibrate", "active" },
+  { FIELD (budget), "record-budget", NULL },
   { FIELD (buffer_slots), "record-buffer-slots", "value" },
   { FIELD (max_rounds), "record-max-rounds", "value" },
   { FIELD (max_inflation), "record-max-inflation", "value" },
@@ -175,6 +178,35 @@ on_attach_toggled (CprofRecordForm *self)
                             !(switches[i].needs_command && attaches (self)));
 }
 
+static double
+get_budget (CprofRecordForm *self)
+{
+  return round (gtk_range_get_value (GTK_RANGE (self->budget)) * 10) / 10;
+}
+
+static char *
+format_budget (GtkScale *scale, double percent, gpointer data)
+{
+  return percent < 0.05 ? g_strdup (_ ("Off")) : cprof_budget_format (round (percent * 10) / 10);
+}
+
+/* The rate is typed, or found in rounds, or kept to a budget: choosing one drops the others. */
+static void
+on_budget_changed (CprofRecordForm *self)
+{
+  if (get_budget (self) > 0)
+    gtk_switch_set_active (GTK_SWITCH (self->calibrate), FALSE);
+  gtk_widget_set_sensitive (gtk_widget_get_ancestor (self->frequency, ADW_TYPE_ACTION_ROW),
+                            get_budget (self) == 0);
+}
+
+static void
+on_calibrate_toggled (CprofRecordForm *self)
+{
+  if (cprof_record_form_calibrates (self))
+    gtk_range_set_value (GTK_RANGE (self->budget), 0);
+}
+
 const char *
 cprof_record_form_get_command (CprofRecordForm *self)
 {
@@ -214,6 +246,7 @@ cprof_record_form_plan (CprofRecordForm *self)
     .pid = get_process (self).pid,
     .switches = (const char *const *) options,
     .frequency_hz = get_number (self->frequency),
+    .budget_percent = get_budget (self),
     .calibrate = cprof_record_form_calibrates (self),
     .initial_delay = get_text (self->initial_delay),
     .min_delay = get_text (self->min_delay),
@@ -347,6 +380,8 @@ cprof_record_form_unroot (GtkWidget *widget)
       g_settings_unbind (get_field (CPROF_RECORD_FORM (widget), i), fields[i].property);
   for (size_t i = 0; i < G_N_ELEMENTS (switches); i++)
     g_settings_unbind (CPROF_RECORD_FORM (widget)->switches[i], "active");
+  g_settings_unbind (gtk_range_get_adjustment (GTK_RANGE (CPROF_RECORD_FORM (widget)->budget)),
+                     "value");
   GTK_WIDGET_CLASS (cprof_record_form_parent_class)->unroot (widget);
 }
 
@@ -367,6 +402,8 @@ cprof_record_form_class_init (CprofRecordFormClass *klass)
   gtk_widget_class_bind_template_child (widget_class, CprofRecordForm, sampling);
   gtk_widget_class_bind_template_callback (widget_class, list_processes);
   gtk_widget_class_bind_template_callback (widget_class, on_attach_toggled);
+  gtk_widget_class_bind_template_callback (widget_class, on_budget_changed);
+  gtk_widget_class_bind_template_callback (widget_class, on_calibrate_toggled);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_program);
   gtk_widget_class_bind_template_callback (widget_class, on_choose_folder);
 }
@@ -385,6 +422,10 @@ cprof_record_form_init (CprofRecordForm *self)
         g_settings_bind (self->settings, fields[i].key, get_field (self, i), fields[i].property,
                          G_SETTINGS_BIND_DEFAULT);
     }
+  gtk_scale_set_format_value_func (GTK_SCALE (self->budget), format_budget, NULL, NULL);
+  g_settings_bind (self->settings, "record-budget",
+                   gtk_range_get_adjustment (GTK_RANGE (self->budget)), "value",
+                   G_SETTINGS_BIND_DEFAULT);
   if (*get_text (self->folder) == '\0')
     {
       g_autofree char *current = g_get_current_dir ();

@@ -140,6 +140,20 @@ plan_calibration (GStrvBuilder *options, const CprofRecordSetup *setup, GError *
 }
 
 static gboolean
+plan_rate (GStrvBuilder *options, const CprofRecordSetup *setup, GError **error)
+{
+  g_autofree char *budget = cprof_text_number (setup->budget_percent);
+
+  if (setup->budget_percent == 0)
+    add_option (options, "--frequency=%u", setup->frequency_hz);
+  else if (g_str_has_suffix (setup->event, "-clock"))
+    add_option (options, "--budget=%s", budget);
+  else
+    return REFUSE (CPROF_SETUP_EVENT, _ ("A budget needs CPU time as the event."));
+  return TRUE;
+}
+
+static gboolean
 plan_start (CprofRecordPlan *plan, GStrvBuilder *options, const CprofRecordSetup *setup,
             GError **error)
 {
@@ -185,9 +199,8 @@ fill_plan (CprofRecordPlan *plan, const CprofRecordSetup *setup, GError **error)
   add_option (options, "--event=%s", setup->event);
   if (setup->switches != NULL)
     g_strv_builder_addv (options, (const char **) setup->switches);
-  if (!setup->calibrate || setup->attaches)
-    add_option (options, "--frequency=%u", setup->frequency_hz);
-  else if (!plan_calibration (options, setup, error))
+  if (!(setup->calibrate && !setup->attaches ? plan_calibration : plan_rate) (options, setup,
+                                                                              error))
     return FALSE;
   plan->options = g_strv_builder_end (options);
   return TRUE;

@@ -14,6 +14,7 @@ typedef struct
   int pid;                 /* 0 while none is chosen */
   const char *event;
   unsigned frequency_hz;
+  double budget_percent;       /* in place of that, unless it is 0 */
   const char *const *switches; /* more options, or NULL */
 
   gboolean calibrate;
