@@ -116,8 +116,12 @@ skip_angles (const Parser *parser, const char *text)
       text += word_length (text);
     else if (*text == '(' || *text == '{')
       {
+        /* Two lists may end after the type "void ()", and parameters follow: that is no shift. */
+        bool is_signature =
+            *text == '(' && (text[-1] == ')' || (text[-1] == ' ' && text[-2] != ','));
+
         text = skip_pair (text);
-        if (text != NULL && (*text == '<' || starts (text, ">>(")))
+        if (text != NULL && (*text == '<' || (!is_signature && starts (text, ">>("))))
           text += operator_length (text);
       }
     else if (starts (text, "->") || starts (text, ">=") || starts (text, "<=")

@@ -21,6 +21,8 @@ test_shortens (void)
       "std::regex::regex" },
     { "a::(anonymous namespace)::f[abi:cxx11](int) [clone .isra.0] [clone .cold]", "a::f" },
     { "(anonymous namespace)::f()", "f" },
+    { "void run<std::function<void ()>>(int)", "run<…>" },
+    { "void run<A<(8)>>(1)> >(int)", "run<…>" },
     { "void (anonymous namespace)::f<int>(void (*)(int), int (A::*)() const)", "f<…>" },
     { "void (*a::pick<int>(int))(char)", "a::pick<…>" },
     { "int (A::*member<A>())(long) const", "member<…>" },
