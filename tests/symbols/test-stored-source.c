@@ -66,6 +66,11 @@ test_recording (void)
   cprof_assert_contains (cprof ("merge --with-source --source-root empty -o not.cprof copy.cprof"),
                          "left out 2 files as outside");
 
+  cprof_test_shell ("touch -d tomorrow src/spin.h");
+  cprof_assert_contains (cprof ("merge --with-source -o late.cprof trace.cprof"),
+                         "/src/spin.h (newer than");
+  cprof_assert_contains (cprof ("annotate spin late.cprof"), "may have moved");
+
   cprof_assert_contains (cprof ("record --with-source ./busy"), "/src/busy.c\n");
   cprof_test_shell ("rm busy src/spin.h && echo changed >src/busy.c");
   cprof_assert_contains (cprof ("merge -o one.cprof trace.cprof"), "holds 2 source files");

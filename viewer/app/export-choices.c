@@ -83,9 +83,16 @@ cprof_export_choices_is_filtered (GtkFileChooser *chooser)
 }
 
 void
-cprof_export_choices_add_source_files (GtkFileChooser *chooser)
+cprof_export_choices_add_source_files (GtkFileChooser *chooser, CprofDocument *document)
 {
-  add_choice (chooser, "with-source", _ ("Add source files"), NULL, NULL, "false");
+  g_autoptr (GPtrArray) kept = cprof_stored_sources_list (
+      cprof_catalog_sources (cprof_trace_catalog (cprof_document_get_loaded_trace (document))));
+
+  /* An empty box must not read as a promise that the copy has no source. */
+  add_choice (chooser, "with-source",
+              kept->len > 0 ? _ ("Add source files (those stored already are kept either way)")
+                            : _ ("Add source files"),
+              NULL, NULL, "false");
 }
 
 gboolean

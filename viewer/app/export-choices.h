@@ -13,7 +13,7 @@ void cprof_export_choices_add_scope (GtkFileChooser *chooser, CprofDocument *doc
 gboolean cprof_export_choices_is_filtered (GtkFileChooser *chooser);
 
 /* Offers to store source files, and never starts out ticked. */
-void cprof_export_choices_add_source_files (GtkFileChooser *chooser);
+void cprof_export_choices_add_source_files (GtkFileChooser *chooser, CprofDocument *document);
 gboolean cprof_export_choices_has_source_files (GtkFileChooser *chooser);
 
 /* Offers what @format heeds, starting from what the flame graph of @page shows. */

@@ -309,7 +309,8 @@ cprof_window_save_as (CprofWindow *self)
 
   cprof_export_choices_add_scope (chooser, cprof_tab_get_document (cprof_window_get_tab (self)),
                                   FALSE);
-  cprof_export_choices_add_source_files (chooser);
+  cprof_export_choices_add_source_files (chooser,
+                                         cprof_tab_get_document (cprof_window_get_tab (self)));
   cprof_chooser_run (chooser, save_to_chosen);
 }
 

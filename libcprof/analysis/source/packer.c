@@ -153,14 +153,15 @@ read_source (const Run *run, const char *path, CprofStoredSource *source)
 }
 
 static void
-note_outcome (CprofSourcePacker *self, const char *path, CprofPackedOutcome outcome)
+note_outcome (CprofSourcePacker *self, const char *path, CprofPackedOutcome outcome,
+              gboolean may_differ)
 {
   CprofPackedFile *file = g_hash_table_lookup (self->files, path);
 
   if (file != NULL && file->outcome == CPROF_PACKED_STORED)
     return;
   file = g_new (CprofPackedFile, 1);
-  *file = (CprofPackedFile){ g_strdup (path), outcome };
+  *file = (CprofPackedFile){ g_strdup (path), outcome, may_differ };
   g_hash_table_replace (self->files, file->path, file);
 }
 
@@ -191,7 +192,7 @@ pack (Run *run, const CprofSite *site)
       if (g_hash_table_add (self->spellings, g_strdup (site->file)))
         self->n_bytes += source.length;
     }
-  note_outcome (self, path != NULL ? path : site->file, outcome);
+  note_outcome (self, path != NULL ? path : site->file, outcome, source.may_differ);
 }
 
 void
@@ -271,8 +272,14 @@ describe_stored (const CprofSourcePacker *self, GPtrArray *messages)
     g_ptr_array_add (messages, g_strdup_printf ("stored %u source file%s (%s):", files->len,
                                                 files->len == 1 ? "" : "s", size));
   for (guint i = 0; i < files->len; i++)
-    g_ptr_array_add (messages,
-                     g_strconcat ("  ", ((CprofPackedFile *) files->pdata[i])->path, NULL));
+    {
+      const CprofPackedFile *file = files->pdata[i];
+
+      g_ptr_array_add (messages,
+                       g_strconcat ("  ", file->path,
+                                    file->may_differ ? " (newer than the program or the run)" : "",
+                                    NULL));
+    }
 }
 
 void

@@ -25,6 +25,7 @@ typedef struct
 {
   char *path; /* the real one, if the file was found */
   CprofPackedOutcome outcome;
+  gboolean may_differ; /* as in CprofStoredSource */
 } CprofPackedFile;
 
 /* Stores @source. Returns FALSE if there is no room for it. */
