@@ -26,7 +26,7 @@ if with_tracy
     args: backend_args + '-DTRACY_ENABLE',
   )
   backend_args += tracy_has_log ? ['-DCPROF_TRACY_HAS_LOG'] : []
-  backend_args += '-DCPROF_TRACY_HEADER=<@0@>'.format(tracy_header)
+  backend_args += '-DCPROF_TRACY_HEADER="@0@"'.format(tracy_header)
   backend_args += ['-DCPROF_WITH_TRACY', '-DCPROF_BACKEND_PREFIX="@0@"'.format(backend_prefix)]
 endif
 

@@ -286,8 +286,7 @@ void
 cprof_source_packer_describe (const CprofSourcePacker *self, GPtrArray *messages)
 {
   static const char *const reasons[] = {
-    [CPROF_PACKED_OUTSIDE] = "outside the folders that a trace from elsewhere may name (allow one "
-                             "with --source-root)",
+    [CPROF_PACKED_OUTSIDE] = "outside the folders allowed to a copied trace (see --source-root)",
     [CPROF_PACKED_MISSING] = "missing or unreadable",
     [CPROF_PACKED_NOT_SOURCE] = "not source code, by name or content",
     [CPROF_PACKED_TOO_LARGE] = "over the limit of 16 MiB each and 64 MiB in all",
