@@ -37,7 +37,7 @@ write_gate (const CprofGate *gate, const CprofTextPage *page)
 static gboolean
 has_verdict (const CprofTable *table, guint row, gpointer data)
 {
-  return ((const CprofDiffRow *) cprof_table_row (table, row))->verdict != CPROF_DIFF_SAME;
+  return cprof_changes_table_marks (table, cprof_table_row (table, row));
 }
 
 /* Returns whether the table has a row to show. */

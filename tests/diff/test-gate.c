@@ -223,6 +223,20 @@ test_opens_with_the_whole (void)
 #define HOSTILE "@all|<b>`x`[a](b)"
 
 static void
+test_caller_shows_no_verdict (void)
+{
+  Run before = { "start;main;caller 100\nstart;main;caller;callee 900" };
+  Run after = { "start;main;caller 110\nstart;main;caller;callee 100" };
+  g_autoptr (CprofTestRun) text = gate (before, after, NULL);
+  g_autoptr (CprofTestRun) markdown = gate (before, after, "--markdown");
+
+  g_assert_true (g_regex_match_simple ("faster +callee", text->out, 0, 0));
+  g_assert_true (g_regex_match_simple ("\\+10.0% +-79.0%[ -]+caller", text->out, 0, 0));
+  cprof_assert_contains (markdown->out, "callee");
+  g_assert_null (strstr (markdown->out, "caller"));
+}
+
+static void
 test_markdown (void)
 {
   g_autoptr (CprofTestRun) run = gate ((Run){ STEPS "\nmain;" HOSTILE " 300" },
@@ -283,6 +297,7 @@ cprof_add_gate_tests (void)
   g_test_add_func ("/diff/gate/names-the-whole-and-its-causes", test_failures);
   g_test_add_func ("/diff/gate/names-a-section-and-not-its-parents", test_section_is_named_once);
   g_test_add_func ("/diff/gate/opens-with-the-whole", test_opens_with_the_whole);
+  g_test_add_func ("/diff/gate/a-caller-shows-no-verdict", test_caller_shows_no_verdict);
   g_test_add_func ("/diff/gate/markdown-keeps-names-as-text", test_markdown);
   g_test_add_func ("/diff/gate/a-new-leak-fails", test_new_leak_fails);
   g_test_add_func ("/diff/gate/record-says-how-it-ended", test_record_says_how_it_ended);

@@ -5,6 +5,9 @@
 #include "analysis/tables/cells.h"
 #include "events/site-cache.h"
 
+/* A place with less than this share of the change in its total only passes that change on. */
+#define MIN_OWN_SHARE 0.25
+
 #define BEFORE(metric) offsetof (CprofDiffRow, before[CPROF_DIFF_##metric])
 #define AFTER(metric) offsetof (CprofDiffRow, after[CPROF_DIFF_##metric])
 #define CHANGE(metric) offsetof (CprofDiffRow, change[CPROF_DIFF_##metric])
@@ -54,14 +57,26 @@ get_delta (const CprofTable *table, const void *data)
   return make_weight (row, row->delta);
 }
 
+gboolean
+cprof_changes_table_marks (const CprofTable *table, const CprofDiffRow *row)
+{
+  double growth = row->before[CPROF_DIFF_TOTAL] * row->change[CPROF_DIFF_TOTAL];
+  gboolean is_of_places = g_str_equal (table->klass->key, "places");
+
+  return row->verdict != CPROF_DIFF_SAME
+         && !(is_of_places && row->presence == CPROF_DIFF_IN_BOTH && row->basis == CPROF_DIFF_TOTAL
+              && row->delta / growth < MIN_OWN_SHARE);
+}
+
 /* Beside a verdict, the noise is of the figure that the verdict rests on. People read it against
  * the first change in the row, so it is left out where it would seem to contradict that. */
 static CprofCell
 get_noise (const CprofTable *table, const void *first_change)
 {
   const CprofDiffRow *row = row_of (table, first_change);
-  gboolean misleads =
-      row->verdict != CPROF_DIFF_SAME && !(fabs (*(const double *) first_change) > row->noise);
+  gboolean misleads = row->verdict != CPROF_DIFF_SAME
+                      && (!cprof_changes_table_marks (table, row)
+                          || !(fabs (*(const double *) first_change) > row->noise));
 
   return cprof_cell_real (row->presence == CPROF_DIFF_IN_BOTH && !misleads ? row->noise : NAN);
 }
@@ -198,8 +213,10 @@ get_verdict_word (const CprofTable *table, const void *data)
                                        N_ ("Smaller?") };
   static const char *const presences[] = { NULL, N_ ("New"), N_ ("Vanished") };
   const CprofDiffRow *row = data;
-  const char *word = presences[row->presence]
-                         ?: (g_str_equal (row->unit, "bytes") ? sizes : verdicts)[row->verdict];
+  CprofDiffVerdict verdict =
+      cprof_changes_table_marks (table, row) ? row->verdict : CPROF_DIFF_SAME;
+  const char *word =
+      presences[row->presence] ?: (g_str_equal (row->unit, "bytes") ? sizes : verdicts)[verdict];
 
   return (CprofCell){ TRUE, .number = *word != '\0' ? row->delta : 0, .text = word };
 }
