@@ -3,6 +3,7 @@
 
 #include "analysis/tables/changes.h"
 #include "analysis/tables/render.h"
+#include "events/site-cache.h"
 
 typedef struct
 {
@@ -51,6 +52,11 @@ cprof_diff_new_whole_table (CprofDiff *diff)
 static inline char *
 cprof_diff_row_dup_name (const CprofDiffRow *row)
 {
+  const CprofSite *site =
+      row->catalog != NULL ? cprof_catalog_site (row->catalog, row->site) : NULL;
+
+  if (site != NULL && site->bare_name != NULL && g_str_equal (row->name, site->name))
+    return g_strdup (cprof_site_label (row->catalog, row->site));
   return row->subsystem != NULL ? g_strconcat (row->subsystem, "/", row->name, NULL)
                                 : g_strdup (row->name);
 }

@@ -182,9 +182,11 @@ cprof_palette_dup_key (const CprofPalette *palette, const CprofSite *site)
       rule = find_rule (palette, site);
       return rule != NULL ? g_strdup (rule->pattern) : NULL;
     default:
-      return g_strdup (palette->catalog != NULL && (site->flags & CPROF_SITE_FRAME)
+      if (palette->catalog == NULL)
+        return g_strdup (site->name);
+      return g_strdup (site->flags & CPROF_SITE_FRAME
                            ? cprof_site_short_name (palette->catalog, site->function)
-                           : site->name);
+                           : cprof_site_export_name (palette->catalog, site));
     }
 }
 

@@ -162,21 +162,21 @@ extern "C"
  * cannot tell lets it pass. */
 #define CPROF_IS_LITERAL_(code)                                                                    \
   (__builtin_constant_p (CPROF_STARTS_ (code, "\""))                                               \
-       ? sizeof code == 1 || CPROF_STARTS_ (code, "\"") || CPROF_STARTS_ (code, "R\"")             \
+       ? sizeof (code) == 1 || CPROF_STARTS_ (code, "\"") || CPROF_STARTS_ (code, "R\"")           \
              || CPROF_STARTS_ (code, "u8\"") || CPROF_STARTS_ (code, "u8R\"")                      \
        : 1)
-#define CPROF_STARTS_(code, start) (__builtin_strncmp (code "    ", start, sizeof start - 1) == 0)
+#define CPROF_STARTS_(code, start) (__builtin_strncmp (code "    ", start, sizeof (start) - 1) == 0)
 
 /* clang-format off */
 #define CPROF_SITE_VALUE_(subsystem, name, flags) \
   { name, subsystem, __FILE__, __LINE__ + (flags), { 0, 0, 0, 0 } }
-#define CPROF_SITE_(variable, subsystem, name) \
+#define CPROF_SITE_(n, subsystem, name) \
   __extension__ static struct \
   { \
     CPROF_ASSERT_ (CPROF_IS_LITERAL_ (#name), \
                    "the name must be a string literal; for any other, use CPROF_SECTION_NAMED") \
     CprofCallSite_ cprof_site_; \
-  } variable = { CPROF_SITE_VALUE_ (subsystem, "" name /* or use CPROF_SECTION_NAMED */, 0) }
+  } cprof_site_##n##_ = { CPROF_SITE_VALUE_ (subsystem, "" name /* or use CPROF_SECTION_NAMED */, 0) }
 /* clang-format on */
 
 /* Gives @macro a number, so that a block may hold several sections. */
@@ -186,10 +186,11 @@ extern "C"
 #define CPROF_SCOPE_VARIABLE_(n)                                                                   \
   int cprof_scope_##n##_ __attribute__ ((__cleanup__ (cprof_scope_leave_), __unused__))
 #define CPROF_ENTER_(n, site)                                                                      \
-  CPROF_SCOPE_VARIABLE_ (n) = CPROF_IS_ACTIVE_ ? cprof_scope_begin_ (&site, &cprof_scope_##n##_) : 0
+  CPROF_SCOPE_VARIABLE_ (n) =                                                                      \
+      CPROF_IS_ACTIVE_ ? cprof_scope_begin_ (&(site), &cprof_scope_##n##_) : 0
 
 #define CPROF_SCOPE_(n, subsystem, name)                                                           \
-  CPROF_SITE_ (cprof_site_##n##_, subsystem, name);                                                \
+  CPROF_SITE_ (n, subsystem, name);                                                                \
   CPROF_ENTER_ (n, cprof_site_##n##_.cprof_site_)
 
 #define CPROF_FUNCTION_SCOPE_(n, function)                                                         \
@@ -204,15 +205,15 @@ extern "C"
       cprof_named_enter_ (&cprof_site_##n##_, &cprof_scope_##n##_, __VA_ARGS__)
 
 #define CPROF_ASYNC_SCOPE_(n, name)                                                                \
-  CPROF_SITE_ (cprof_site_##n##_, CPROF_NULL_, name);                                              \
+  CPROF_SITE_ (n, CPROF_NULL_, name);                                                              \
   CPROF_ASYNC_VARIABLE_ (cprof_scope_##n##_, &cprof_site_##n##_.cprof_site_)
 
 #define CPROF_BEGIN_(subsystem, name)                                                              \
   do                                                                                               \
     {                                                                                              \
-      CPROF_SITE_ (cprof_site_, subsystem, name);                                                  \
+      CPROF_SITE_ (cprof_begun, subsystem, name);                                                  \
       if (CPROF_IS_ACTIVE_)                                                                        \
-        cprof_begin_ (&cprof_site_.cprof_site_);                                                   \
+        cprof_begin_ (&cprof_site_cprof_begun_.cprof_site_);                                       \
     }                                                                                              \
   while (0)
 
