@@ -52,8 +52,6 @@ static const char everything[] =
     "10/11 is \"worker\"\n"
     "10/11 sample 4500 pthread_mutex_lock;sys_futex off-cpu=250\n"
     "10/11 slice 4000-9000 depth 0 \"stuck\" unfinished=true\n"
-    "10/11/Samples: off-cpu slice 4500-4750 depth 0 \"pthread_mutex_lock\"\n"
-    "10/11/Samples: off-cpu slice 4500-4750 depth 1 \"sys_futex\"\n"
     "10/Async sections slice 100-300 depth 0 \"request\" id=7\n"
     "10/Async sections slice 200-400 depth 0 \"request\" id=8\n"
     "10/Memory snapshots instant 1500 \"loaded\" counter=\"Memory\" bytes=4096\n"
@@ -120,6 +118,10 @@ test_cuts_deep_sections (void)
   g_autofree char *listing = NULL;
 
   cprof_catalog_process (draft.catalog, 0)->section_cost_ns = 0.5;
+  for (int i = 0; i < 4; i++)
+    cprof_sink_push_point (draft.sink, &(CprofPoint){ (int[]){ 510, 511, 688, 689 }[i],
+                                                      .site = cprof_draft_site (&draft, "mark"),
+                                                      .kind = CPROF_EVENT_MARK });
   for (int i = 0; i < 1200; i++)
     {
       cprof_draft_edge (&draft, thread, i, i < 600 ? "call" : NULL);
@@ -134,6 +136,8 @@ test_cuts_deep_sections (void)
   cprof_assert_contains (listing, "slice 0-1199 depth 0 \"call\" overhead_ns=300\n");
   cprof_assert_contains (listing, "slice 511-688 depth 511 \"call\" annotation=\"kept\"\n");
   cprof_assert_contains (warnings, "deeper: 88");
+  cprof_assert_contains (listing, "1/1 instant 510 \"mark\"\n1/1 instant 689 \"mark\"\n");
+  cprof_assert_contains (listing, "1/1/Marks instant 511 \"mark\"\n1/1/Marks instant 688 ");
 }
 
 static void
@@ -232,6 +236,52 @@ test_never_adds_up_unlike_samples (void)
 }
 
 static void
+test_opens_the_first_event (void)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "t");
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *all = NULL;
+  g_autofree char *second = NULL;
+  g_autofree char *waits = NULL;
+
+  cprof_catalog_intern_event (draft.catalog, "cpu-clock", CPROF_UNIT_NS);
+  cprof_draft_sample (&draft, thread, "page-faults", 1000, 64, "a");
+  cprof_draft_sample (&draft, cprof_draft_thread (&draft, 2, 2, "u"), "cpu-clock", 2000, 9, "b");
+  cprof_draft_sample (&draft, thread, "off-cpu", 3000, 50, "c");
+  trace = cprof_draft_finish (&draft);
+  if ((all = dup_listing (trace, NULL, NULL)) == NULL)
+    return;
+  cprof_assert_contains (all, "sample 1000 a page-faults=64\n");
+  cprof_assert_contains (all, "sample 2000 b\n");
+  g_assert_cmpuint (count (all, "Samples: off-cpu"), ==, 0);
+
+  second = dup_listing (trace, &(CprofExportOptions){ .event = "page-faults" }, NULL);
+  cprof_assert_contains (second, "sample 1000 a\n");
+  waits = dup_listing (trace, &(CprofExportOptions){ .event = "off-cpu" }, NULL);
+  cprof_assert_contains (waits, "1/1/Samples: off-cpu slice 3000-3050 depth 0 \"c\"\n");
+}
+
+/* Exports again what was imported from an export. */
+static void
+test_comes_back_whole (gconstpointer compress)
+{
+  const char *path = cprof_fixture_save (cprof_fixture_everything (), "all.cprof");
+  g_autofree char *listing = NULL;
+  CprofTestRun *run;
+
+  g_free (cprof_fixture_dup_output (
+      compress != NULL ? cprof_test_cprof ("export", "--compress", "-o", "first.pftrace", path)
+                       : cprof_test_cprof ("export", "-o", "first.pftrace", path)));
+  g_free (cprof_fixture_dup_output (
+      cprof_test_cprof ("export", "-o", "second.pftrace", "first.pftrace")));
+  if ((run = cprof_fixture_read_perfetto ("second.pftrace")) == NULL)
+    return;
+  listing = cprof_fixture_dup_output (run);
+  g_assert_cmpstr (listing, ==, everything);
+}
+
+static void
 test_keeps_hostile_names (void)
 {
   g_autoptr (CprofTrace) trace = cprof_fixture_hostile ();
@@ -282,6 +332,9 @@ cprof_add_perfetto_tests (void)
   g_test_add_func ("/export/perfetto/keeps-random-extents", test_keeps_random_extents);
   g_test_add_func ("/export/perfetto/never-adds-up-unlike-samples",
                    test_never_adds_up_unlike_samples);
+  g_test_add_func ("/export/perfetto/opens-the-first-event", test_opens_the_first_event);
+  g_test_add_data_func ("/export/perfetto/comes-back-whole", NULL, test_comes_back_whole);
+  g_test_add_data_func ("/export/perfetto/comes-back-whole-compressed", "", test_comes_back_whole);
   g_test_add_func ("/export/perfetto/keeps-hostile-names", test_keeps_hostile_names);
   g_test_add_func ("/export/perfetto/checker-refuses-broken-traces", test_checker_refuses);
 }

@@ -66,6 +66,7 @@ class Sequence:
     defaults: Message
     clock_ns: int | None = None
     tables: dict[tuple[str, int], Message] = field(default_factory=dict)
+    places: dict[tuple[str, int, int], int] = field(default_factory=dict)
 
     def find(self, table: str, iid: int) -> Message:
         require((table, iid) in self.tables, f"an iid of {table} is defined before its use")
@@ -120,6 +121,7 @@ class Importer:
                 ids = tuple(get(get(track, kind), key, 0) for key in keys)
                 require(min(ids) > 0, "pids and tids are given, and above 0")
                 require(self.owners.setdefault(ids, uuid) == uuid, "an id has one uuid")
+        require("thread" not in track or "stays_apart" in track, "a thread's slices come first")
         self.tracks[uuid] = track
 
     def add_event(self, sequence: Sequence, time_ns: int, event: Message) -> None:
@@ -150,6 +152,11 @@ class Importer:
         for iid in sequence.find("callstacks", get(sample, "callstack_iid"))["frame_iids"]:
             frame = sequence.find("frames", iid)
             name = sequence.text("function_names", get(frame, "function_name_iid"))
+            require("mapping_iid" in frame, "a frame has a mapping")
+            for part in sequence.find("mappings", get(frame, "mapping_iid"))["path_iids"]:
+                sequence.find("mapping_paths", part)
+            place = (name, get(frame, "mapping_iid"), get(frame, "address"))
+            require(sequence.places.setdefault(place, iid) == iid, "lines differ in address")
             for path in frame.get("source_path_iid", []):
                 name += f"@{sequence.text('source_paths', path)}:{get(frame, 'line')}"
             frames.append(name)
@@ -158,6 +165,8 @@ class Importer:
             source = get(get(sequence.defaults, "stack_sample", {}), "source")
             require(source, "a weighted sample has a source")
             weight = f" {source}={get(sample, 'weight')}"
+        else:
+            require("count" in sample, "a plain sample gives its counter a value")
         self.lines.append(f"{ids[0]}/{ids[1]} sample {time_ns} {';'.join(frames)}{weight}")
 
     def path(self, uuid: int | None) -> str:
@@ -169,7 +178,13 @@ class Importer:
         if "thread" in track:
             return "{}/{}".format(*(get(get(track, "thread"), key) for key in ("pid", "tid")))
         unit = "(bytes)" if get(get(track, "counter", {}), "unit") == 3 else ""
-        return f"{self.path(get(track, 'parent_uuid'))}/{get(track, 'name')}{unit}"
+        title = get(track, "name")
+        thread = get(self.tracks.get(get(track, "parent_uuid"), {}), "thread")
+        if thread is not None:
+            prefix = f"{get(thread, 'name', 'Thread')} {get(thread, 'tid')} · "
+            require(title.startswith(prefix), "a title names its thread")
+            title = title.removeprefix(prefix)
+        return f"{self.path(get(track, 'parent_uuid'))}/{title}{unit}"
 
     def finish(self) -> list[str]:
         stacks: dict[int, list[tuple[int, str]]] = {}
@@ -185,6 +200,7 @@ class Importer:
                 extent = f"{start_ns}-{time_ns} depth {len(stack)}"
                 self.lines.append(f"{self.path(uuid)} slice {extent}{first}{words}")
             else:
+                require(len(stack) < 512, "an instant counts as a level")
                 name = "instant" if kind == INSTANT else "value"
                 self.lines.append(f"{self.path(uuid)} {name} {time_ns}{words}")
         require(not any(stacks.values()), "a begin has an end")

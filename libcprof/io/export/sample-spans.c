@@ -187,9 +187,11 @@ cprof_sample_spans_add (CprofSampleSpans *self, const CprofEvent *sample)
       placed.end_ns = MAX (placed.end_ns, placed.start_ns);
     }
 
+  if (lane->of_target == NULL)
+    return time_ns;
   if (self->held != NULL)
     g_array_append_val (self->held, placed);
-  else if (self->target != NULL)
+  else
     draw (self, &placed, 0);
   return time_ns;
 }

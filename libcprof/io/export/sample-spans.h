@@ -9,7 +9,7 @@
 
 typedef struct
 {
-  /* Returns the writer's own state for a lane, which the writer frees. */
+  /* Returns the writer's own state for a lane, which the writer frees; or NULL to leave it out. */
   gpointer (*new_lane) (gpointer data, uint32_t thread, uint32_t event);
   void (*edges) (gpointer data, gpointer lane, const CprofEdge *edges, size_t n_edges);
 } CprofSpanTarget;

@@ -70,6 +70,39 @@ cprof_ending_name (uint32_t ending)
 }
 
 void
+cprof_full_times_add (CprofFullTimes *self, int64_t time_ns)
+{
+  if (self->bounds == NULL)
+    self->bounds = g_array_new (FALSE, FALSE, sizeof time_ns);
+  g_array_append_val (self->bounds, time_ns);
+}
+
+gboolean
+cprof_full_times_contain (const CprofFullTimes *self, int64_t time_ns)
+{
+  guint length = self->bounds != NULL ? self->bounds->len : 0;
+  guint n_before = 0;
+
+  for (guint high = length; n_before < high;)
+    {
+      guint middle = n_before + (high - n_before) / 2;
+
+      if (g_array_index (self->bounds, int64_t, middle) < time_ns)
+        n_before = middle + 1;
+      else
+        high = middle;
+    }
+  return n_before % 2 == 1
+         || (n_before < length && g_array_index (self->bounds, int64_t, n_before) == time_ns);
+}
+
+void
+cprof_full_times_clear (CprofFullTimes *self)
+{
+  g_clear_pointer (&self->bounds, g_array_unref);
+}
+
+void
 cprof_held_note_add (CprofHeldNote *self, const CprofNote *note)
 {
   if (note->rgb != CPROF_NO_COLOR)

@@ -29,6 +29,19 @@ const char *cprof_wait_name (const CprofEvent *wait);
 /* "cut" or "unfinished", or NULL for a section that ended as usual. */
 const char *cprof_ending_name (uint32_t ending);
 
+/* The stretches in which a thread has CPROF_TIMELINE_MAX_DEPTH sections open, and so no room for an
+ * instant. All zero is none. */
+typedef struct
+{
+  GArray *bounds; /* of int64_t: a start, its end, the next start */
+} CprofFullTimes;
+
+/* Call it when the depth reaches the limit, and when it leaves it. */
+void cprof_full_times_add (CprofFullTimes *self, int64_t time_ns);
+/* Both ends of a stretch are in it. */
+gboolean cprof_full_times_contain (const CprofFullTimes *self, int64_t time_ns);
+void cprof_full_times_clear (CprofFullTimes *self);
+
 /* The notes of an open section, which is written when it ends. All zero is none. */
 typedef struct
 {

@@ -3,6 +3,8 @@
 
 #include "events/site-cache.h"
 
+#include "analysis/summary.h"
+
 #include <zlib.h>
 
 /* Perfetto asks for compressed blocks of under 512 kB. */
@@ -167,6 +169,7 @@ cprof_sequence_clear (CprofSequence *sequence)
   g_clear_pointer (&sequence->sites, g_hash_table_unref);
   g_clear_pointer (&sequence->texts, g_hash_table_unref);
   g_clear_pointer (&sequence->stacks, g_hash_table_unref);
+  g_clear_pointer (&sequence->mappings, g_hash_table_unref);
 }
 
 /* Starts an entry of the table @field, inside interned data. */
@@ -259,7 +262,32 @@ cprof_sequence_intern_site (CprofSequence *sequence, CprofPackets *packets, uint
   return entry.iids;
 }
 
-/* Frames get no mapping: with one, Perfetto merges the lines of a function. */
+/* Perfetto puts a slash before each part of a path, so a name that is no absolute path stays whole.
+ */
+static uint32_t
+intern_mapping (CprofSequence *sequence, GString *out, const char *module)
+{
+  uint32_t iid = GPOINTER_TO_UINT (g_hash_table_lookup (sequence->mappings, module));
+  uint32_t first_part = sequence->n_path_parts + 1;
+  g_auto (GStrv) parts = NULL;
+  gboolean is_split;
+  size_t mapping;
+
+  if (iid != 0)
+    return iid;
+  is_split = module[0] == '/' && strchr (module + 1, '/') != NULL;
+  parts = g_strsplit (module + is_split, "/", is_split ? -1 : 1);
+  for (char **part = parts; *part != NULL; part++)
+    define_text (out, INTERNED_MAPPING_PATH, ++sequence->n_path_parts, *part);
+
+  iid = add_iid (sequence->mappings, module);
+  mapping = open_entry (out, INTERNED_MAPPING, iid);
+  for (uint32_t part = first_part; part <= sequence->n_path_parts; part++)
+    cprof_proto_uint (out, MAPPING_PATH_IID, part);
+  cprof_proto_close (out, mapping);
+  return iid;
+}
+
 static uint32_t
 intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
 {
@@ -268,7 +296,7 @@ intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
   const CprofSite *site = cprof_catalog_site (packets->catalog, number);
   GString *out = packets->bytes;
   size_t packet, interned, frame;
-  uint32_t name, file;
+  uint32_t name, file, mapping;
 
   if (iid != 0)
     return iid;
@@ -277,9 +305,16 @@ intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
   interned = cprof_proto_open (out, PACKET_INTERNED_DATA);
   name = intern_text (sequence, out, INTERNED_FUNCTION_NAME, site->name);
   file = intern_text (sequence, out, INTERNED_SOURCE_PATH, site->file);
+  mapping = intern_mapping (sequence, out, cprof_site_module_name (site));
 
   frame = open_entry (out, INTERNED_FRAME, iid);
   cprof_proto_uint (out, FRAME_FUNCTION_NAME_IID, name);
+  cprof_proto_uint (out, FRAME_MAPPING_IID, mapping);
+  /* A line has many addresses. Perfetto merges frames of one name and address, so each gets a
+   * number in its place. */
+  cprof_proto_uint (out, FRAME_ADDRESS, iid);
+  if (site->flags & OWN_FRAME_FLAGS)
+    cprof_proto_uint (out, FRAME_SITE_FLAGS, site->flags & OWN_FRAME_FLAGS);
   if (file != 0)
     cprof_proto_uint (out, FRAME_SOURCE_PATH_IID, file);
   if (file != 0 && site->line != 0)
@@ -324,7 +359,10 @@ cprof_sequence_intern_stack (CprofSequence *sequence, CprofPackets *packets, uin
 
   stack = cprof_catalog_interned_stack (packets->catalog, stack);
   if (sequence->stacks == NULL)
-    sequence->stacks = g_hash_table_new (NULL, NULL);
+    {
+      sequence->stacks = g_hash_table_new (NULL, NULL);
+      sequence->mappings = g_hash_table_new (NULL, NULL);
+    }
   iid = GPOINTER_TO_UINT (g_hash_table_lookup (sequence->stacks, GUINT_TO_POINTER (stack)));
   if (iid == 0)
     {

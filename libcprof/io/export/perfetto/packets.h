@@ -2,9 +2,9 @@
 #pragma once
 
 #include "events/catalog.h"
-#include "io/export/perfetto/schema.h"
 #include "io/export/proto.h"
 #include "util/output.h"
+#include "util/perfetto-schema.h"
 
 typedef struct
 {
@@ -21,7 +21,9 @@ typedef struct
   uint32_t id;
   GHashTable *sites;  /* to a packed CprofSiteIids, or to the iid of a frame */
   GHashTable *texts;  /* categories, or the names and files of frames */
-  GHashTable *stacks; /* of samples only */
+  GHashTable *stacks; /* these two of samples only */
+  GHashTable *mappings;
+  uint32_t n_path_parts;
 } CprofSequence;
 
 /* What an event needs to name its site. */

@@ -9,6 +9,7 @@
 #include "io/export/perfetto/samples.h"
 #include "io/export/perfetto/tracks.h"
 #include "io/export/sample-spans.h"
+#include "util/spool.h"
 
 #include <math.h>
 
@@ -32,6 +33,7 @@ typedef struct
   uint64_t depth; /* may pass the limit; those are not written */
   uint32_t n_slots;
   Open *open;
+  CprofFullTimes full;
 } Lane;
 
 typedef struct
@@ -55,6 +57,7 @@ typedef struct
   GPtrArray *lanes;
   GArray *threads;   /* of Thread */
   GArray *flow_ends; /* or NULL */
+  CprofSpool *marks; /* of CprofPoint */
   int64_t first_ns;
 } Perfetto;
 
@@ -166,6 +169,7 @@ free_lane (gpointer data)
   for (uint32_t i = 0; i < MIN (lane->depth, lane->n_slots); i++)
     cprof_held_note_clear (&lane->open[i].note);
   cprof_sequence_clear (&lane->sequence);
+  cprof_full_times_clear (&lane->full);
   g_free (lane->open);
   g_free (lane);
 }
@@ -230,11 +234,16 @@ write_edges (gpointer data, gpointer of_lane, const CprofEdge *edges, size_t n_e
           begin_slice (self, lane, edge);
         else
           self->tally.n_too_deep++;
-        lane->depth++;
+        if (G_UNLIKELY (++lane->depth == CPROF_TIMELINE_MAX_DEPTH))
+          cprof_full_times_add (&lane->full, edge->time_ns);
         lane->n_begun++;
       }
     else if (--lane->depth < CPROF_TIMELINE_MAX_DEPTH)
-      end_slice (self, lane, edge);
+      {
+        if (G_UNLIKELY (lane->depth == CPROF_TIMELINE_MAX_DEPTH - 1))
+          cprof_full_times_add (&lane->full, edge->time_ns);
+        end_slice (self, lane, edge);
+      }
 }
 
 static Thread *
@@ -287,7 +296,7 @@ close_slice (Perfetto *self, Draft begin, uint64_t uuid, int64_t end_ns)
 static void
 write_span (Perfetto *self, const CprofEvent *span)
 {
-  static const char *const names[] = { "Overlapping sections", "Async sections" };
+  static const char *const names[] = { OWN_TRACK_OVERLAPS, OWN_TRACK_ASYNCS };
   uint64_t parent =
       span->kind == CPROF_EVENT_ASYNC
           ? cprof_perfetto_process_track (self->tracks, process_of (self, span->thread))
@@ -300,6 +309,8 @@ write_span (Perfetto *self, const CprofEvent *span)
   annotate_section (self->packets.bytes, &span->note, cprof_ending (span->flags));
   if (span->kind == CPROF_EVENT_ASYNC)
     annotate_number (self->packets.bytes, "id", ANNOTATION_UINT, span->id);
+  if (span->flags & CPROF_SPAN_RECURSIVE)
+    annotate_number (self->packets.bytes, "recursive", ANNOTATION_BOOL, TRUE);
   close_slice (self, draft, uuid, cprof_event_end_ns (span));
   self->tally.has_sections = TRUE;
 }
@@ -326,7 +337,7 @@ write_value (Perfetto *self, const CprofEvent *point)
     return;
 
   /* A counter has no place for a label. */
-  uuid = cprof_perfetto_track (self->tracks, process, "Memory snapshots", CPROF_PERFETTO_SLICES);
+  uuid = cprof_perfetto_track (self->tracks, process, OWN_TRACK_SNAPSHOTS, CPROF_PERFETTO_SLICES);
   draft = open_shared (self, point->time_ns, uuid, TYPE_INSTANT, point->site);
   annotate_text (out, "counter", name);
   annotate_number (out, "bytes", ANNOTATION_UINT, point->bytes);
@@ -341,7 +352,7 @@ write_frame (Perfetto *self, const CprofEvent *point)
 
   if (uuid == 0)
     thread->frames_uuid = cprof_perfetto_new_track (
-        self->tracks, cprof_perfetto_thread_track (self->tracks, point->thread), "Frames",
+        self->tracks, cprof_perfetto_thread_track (self->tracks, point->thread), OWN_TRACK_FRAMES,
         CPROF_PERFETTO_SLICES);
   else
     close_slice (self,
@@ -350,17 +361,39 @@ write_frame (Perfetto *self, const CprofEvent *point)
   thread->last_frame = cprof_event_to_point (point);
 }
 
+/* An instant counts as one more level, so where its thread has none left it goes beside it. Call it
+ * once all sections have come. */
+static uint64_t
+find_instant_track (Perfetto *self, uint32_t thread, int64_t time_ns)
+{
+  const Lane *sections = find_thread (self, thread)->sections;
+  uint64_t uuid = cprof_perfetto_thread_track (self->tracks, thread);
+
+  if (sections == NULL || !cprof_full_times_contain (&sections->full, time_ns))
+    return uuid;
+  return cprof_perfetto_track (self->tracks, uuid, OWN_TRACK_MARKS, CPROF_PERFETTO_SLICES);
+}
+
+static void
+write_mark (const void *record, gpointer data)
+{
+  const CprofPoint *mark = record;
+  Perfetto *self = data;
+
+  close_event (self, open_shared (self, mark->time_ns,
+                                  find_instant_track (self, mark->thread, mark->time_ns),
+                                  TYPE_INSTANT, mark->site));
+}
+
 static void
 write_point (Perfetto *self, const CprofEvent *point)
 {
-
   self->tally.has_points = TRUE;
   if (point->kind == CPROF_EVENT_FRAME)
     write_frame (self, point);
   else if (point->kind == CPROF_EVENT_MARK)
-    close_event (self, open_shared (self, point->time_ns,
-                                    cprof_perfetto_thread_track (self->tracks, point->thread),
-                                    TYPE_INSTANT, point->site));
+    cprof_spool_add (self->marks,
+                     &(CprofPoint){ point->time_ns, .site = point->site, .thread = point->thread });
   else if (cprof_point_is_snapshot (point) || isfinite (point->value))
     write_value (self, point);
   else
@@ -372,21 +405,25 @@ write_wait (Perfetto *self, const CprofEvent *wait)
 {
   uint64_t uuid =
       cprof_perfetto_track (self->tracks, cprof_perfetto_thread_track (self->tracks, wait->thread),
-                            "Off the CPU", CPROF_PERFETTO_SLICES);
+                            OWN_TRACK_WAITS, CPROF_PERFETTO_SLICES);
   Draft draft = open_shared (self, wait->time_ns, uuid, TYPE_BEGIN, CPROF_NONE);
 
   cprof_proto_string (self->packets.bytes, EVENT_NAME, cprof_wait_name (wait));
   close_slice (self, draft, uuid, cprof_event_end_ns (wait));
 }
 
+/* Stacks of waits would be most of all slices, so they are drawn only where nothing else is. */
 static gpointer
 new_sample_lane (gpointer data, uint32_t thread, uint32_t event)
 {
   Perfetto *self = data;
   g_autofree char *name =
-      g_strconcat ("Samples: ", cprof_measure_name (self->job->catalog, event), NULL);
+      g_strconcat (OWN_TRACK_SAMPLES, cprof_measure_name (self->job->catalog, event), NULL);
   uint64_t parent = cprof_perfetto_thread_track (self->tracks, thread);
 
+  if (cprof_catalog_event_is (self->job->catalog, event, CPROF_SAMPLED_WAITS)
+      && cprof_perfetto_first_event (self->job) != CPROF_NONE)
+    return NULL;
   return new_lane (self,
                    cprof_perfetto_new_track (self->tracks, parent, name, CPROF_PERFETTO_SLICES));
 }
@@ -453,7 +490,7 @@ static void
 write_flow_end (Perfetto *self, const CprofFlowEnd *end, const char *name, guint number)
 {
   Draft draft =
-      open_shared (self, end->time_ns, cprof_perfetto_thread_track (self->tracks, end->thread),
+      open_shared (self, end->time_ns, find_instant_track (self, end->thread, end->time_ns),
                    TYPE_INSTANT, CPROF_NONE);
   GString *out = self->packets.bytes;
 
@@ -490,7 +527,7 @@ annotate_costs (Perfetto *self, GString *out)
 
       if (cost_ns <= 0)
         continue;
-      name = g_strdup_printf ("section_cost_ns of %" G_GINT64_FORMAT, cprof_ids_pid (self->ids, i));
+      name = g_strdup_printf (OWN_SECTION_COST "%" G_GINT64_FORMAT, cprof_ids_pid (self->ids, i));
       annotation = open_annotation (out, name);
       cprof_proto_double (out, ANNOTATION_DOUBLE, cost_ns);
       cprof_proto_close (out, annotation);
@@ -516,7 +553,7 @@ write_about (Perfetto *self)
     g_string_append_printf (properties, "%s: %s\n", cprof_catalog_property (catalog, i)->key,
                             cprof_catalog_property (catalog, i)->value);
 
-  cprof_proto_string (out, EVENT_NAME, "About this trace");
+  cprof_proto_string (out, EVENT_NAME, OWN_ABOUT);
   annotate_text (out, "title", title);
   annotate_number (out, "complete", ANNOTATION_BOOL,
                    cprof_catalog_info (catalog)->state == CPROF_STATE_COMPLETE);
@@ -542,12 +579,13 @@ new_stream (CprofExportJob *job)
     .ids = cprof_ids_new (job->catalog, 1, INT32_MAX),
     .lanes = g_ptr_array_new_with_free_func (free_lane),
     .threads = g_array_new (FALSE, TRUE, sizeof (Thread)),
+    .marks = cprof_spool_new (sizeof (CprofPoint)),
     .first_ns = INT64_MAX,
   };
   cprof_packets_init (&self->packets, job->catalog, job->output, job->options->compress);
   cprof_packets_close (&self->packets, cprof_sequence_open (&self->shared, &self->packets));
   self->tracks = cprof_perfetto_tracks_new (&self->packets, &self->shared, self->ids);
-  self->samples = cprof_perfetto_samples_new (&self->packets, self->ids);
+  self->samples = cprof_perfetto_samples_new (job, &self->packets, self->ids);
   self->spans = cprof_sample_spans_new (job, &self->tally, FALSE,
                                         job->options->no_sample_spans ? NULL : &target, self);
   return &self->sink;
@@ -559,7 +597,8 @@ end_stream (CprofSink *stream, GError **error)
   Perfetto *self = (Perfetto *) stream;
 
   write_flows (self);
-  if (!cprof_sample_spans_finish (self->spans, error)
+  if (!cprof_spool_replay (self->marks, write_mark, self, error)
+      || !cprof_sample_spans_finish (self->spans, error)
       || !cprof_timeline_conclude (self->job, &self->tally, error))
     return FALSE;
 
@@ -572,7 +611,7 @@ end_stream (CprofSink *stream, GError **error)
         close_event (self, open_shared (self, thread->last_frame.time_ns, thread->frames_uuid,
                                         TYPE_INSTANT, thread->last_frame.site));
     }
-  cprof_perfetto_samples_finish (self->samples, self->job);
+  cprof_perfetto_samples_finish (self->samples);
   cprof_perfetto_tracks_finish (self->tracks);
   write_about (self);
   cprof_packets_flush (&self->packets);
@@ -592,6 +631,7 @@ free_stream (CprofSink *stream)
   cprof_ids_free (self->ids);
   g_ptr_array_unref (self->lanes);
   g_array_unref (self->threads);
+  cprof_spool_free (self->marks);
   g_clear_pointer (&self->flow_ends, g_array_unref);
   g_free (self);
 }

@@ -8,6 +8,15 @@ typedef struct
   const char *name;
 } Owner;
 
+/* A track under a thread, whose title names the thread. */
+typedef struct
+{
+  uint64_t uuid;
+  uint32_t thread;
+  const char *thread_name; /* when it was described */
+  char *name;
+} Titled;
+
 /* The tracks of one name under one parent. */
 typedef struct
 {
@@ -31,6 +40,8 @@ struct CprofPerfettoTracks
   CprofIds *ids;
   GArray *processes; /* of Owner */
   GArray *threads;
+  GHashTable *thread_of; /* from a uuid to a thread, plus 1 */
+  GArray *titled;
   GHashTable *children;
   uint64_t n_tracks;
 };
@@ -71,6 +82,8 @@ cprof_perfetto_tracks_new (CprofPackets *packets, const CprofSequence *sequence,
     .ids = ids,
     .processes = g_array_new (FALSE, TRUE, sizeof (Owner)),
     .threads = g_array_new (FALSE, TRUE, sizeof (Owner)),
+    .thread_of = g_hash_table_new (NULL, NULL),
+    .titled = g_array_new (FALSE, FALSE, sizeof (Titled)),
     .children = g_hash_table_new_full (hash_child, equal_children, free_child, NULL),
   };
   return self;
@@ -81,6 +94,10 @@ cprof_perfetto_tracks_free (CprofPerfettoTracks *self)
 {
   g_array_unref (self->processes);
   g_array_unref (self->threads);
+  g_hash_table_unref (self->thread_of);
+  for (guint i = 0; i < self->titled->len; i++)
+    g_free (g_array_index (self->titled, Titled, i).name);
+  g_array_unref (self->titled);
   g_hash_table_unref (self->children);
   g_free (self);
 }
@@ -99,6 +116,9 @@ describe (CprofPerfettoTracks *self, uint64_t uuid, uint64_t parent, const char 
   cprof_proto_string (out, TRACK_NAME, name);
   if (parent != 0)
     cprof_proto_uint (out, TRACK_PARENT_UUID, parent);
+  /* Without this, Perfetto shows a thread's own slices below all its other tracks. */
+  if (kind == TRACK_THREAD)
+    cprof_proto_uint (out, TRACK_STAYS_APART, TRUE);
   if (kind != 0)
     {
       size_t field = cprof_proto_open (out, kind);
@@ -163,8 +183,27 @@ cprof_perfetto_thread_track (CprofPerfettoTracks *self, uint32_t thread)
       cprof_proto_uint (detail, THREAD_TID, (uint64_t) cprof_ids_tid (self->ids, thread));
       cprof_proto_string (detail, THREAD_NAME, name);
       describe (self, uuid, 0, NULL, TRACK_THREAD, detail);
+      g_hash_table_insert (self->thread_of, GSIZE_TO_POINTER (uuid), GUINT_TO_POINTER (thread + 1));
     }
   return uuid;
+}
+
+static const char *
+thread_name (const CprofPerfettoTracks *self, uint32_t thread)
+{
+  return cprof_catalog_thread (self->packets->catalog, thread)->name;
+}
+
+static void
+describe_titled (CprofPerfettoTracks *self, Titled *track)
+{
+  g_autofree char *name = cprof_ids_dup_thread_name (self->ids, track->thread);
+  g_autofree char *title =
+      g_strdup_printf ("%s %" G_GINT64_FORMAT OWN_TITLE_SEPARATOR "%s", name ?: "Thread",
+                       cprof_ids_tid (self->ids, track->thread), track->name);
+
+  track->thread_name = thread_name (self, track->thread);
+  describe (self, track->uuid, cprof_perfetto_thread_track (self, track->thread), title, 0, NULL);
 }
 
 void
@@ -176,14 +215,31 @@ cprof_perfetto_tracks_finish (CprofPerfettoTracks *self)
   for (guint i = 0; i < self->threads->len; i++)
     if (g_array_index (self->threads, Owner, i).uuid != 0)
       cprof_perfetto_thread_track (self, i);
+  for (guint i = 0; i < self->titled->len; i++)
+    {
+      Titled *track = &g_array_index (self->titled, Titled, i);
+
+      if (track->thread_name != thread_name (self, track->thread))
+        describe_titled (self, track);
+    }
 }
 
 uint64_t
 cprof_perfetto_new_track (CprofPerfettoTracks *self, uint64_t parent, const char *name,
                           CprofPerfettoContent content)
 {
+  guint thread =
+      GPOINTER_TO_UINT (g_hash_table_lookup (self->thread_of, GSIZE_TO_POINTER (parent)));
   g_autoptr (GString) counter = g_string_new (NULL);
 
+  if (thread != 0)
+    {
+      Titled track = { ++self->n_tracks, thread - 1, NULL, g_strdup (name) };
+
+      describe_titled (self, &track);
+      g_array_append_val (self->titled, track);
+      return track.uuid;
+    }
   if (content == CPROF_PERFETTO_BYTES)
     cprof_proto_uint (counter, COUNTER_UNIT, UNIT_BYTES);
   describe (self, ++self->n_tracks, parent, name,

@@ -9,7 +9,8 @@ typedef struct CprofPerfettoTracks CprofPerfettoTracks;
 /* Descriptors go to @sequence. */
 CprofPerfettoTracks *cprof_perfetto_tracks_new (CprofPackets *packets,
                                                 const CprofSequence *sequence, CprofIds *ids);
-/* Describes again the processes and threads that were named after their first event. */
+/* Describes again the processes and threads that were named after their first event, and the
+ * tracks under those threads. */
 void cprof_perfetto_tracks_finish (CprofPerfettoTracks *self);
 void cprof_perfetto_tracks_free (CprofPerfettoTracks *self);
 
@@ -25,7 +26,8 @@ typedef enum
   CPROF_PERFETTO_BYTES,
 } CprofPerfettoContent;
 
-/* A new track under @parent, or at the top if that is 0. */
+/* A new track under @parent, or at the top if that is 0. Under a thread it holds slices, and its
+ * title starts with the thread's name. */
 uint64_t cprof_perfetto_new_track (CprofPerfettoTracks *self, uint64_t parent, const char *name,
                                    CprofPerfettoContent content);
 /* As above, but the same one for the same arguments. @name is compared as a pointer. */
