@@ -47,10 +47,10 @@ async function serve(pages) {
   return { url: `http://127.0.0.1:${server.address().port}`, requests };
 }
 
-async function runOne(test, browser, folder) {
+async function runOne(test, browser, folder, { refused = [], ...options }) {
   const ui = await serve({ "/": STAND_IN });
   const env = { ...process.env, CPROF_PERFETTO_URL: ui.url, XDG_CONFIG_HOME: folder };
-  const context = await browser.newContext({ viewport: { width: 1000, height: 700 } });
+  const context = await browser.newContext({ viewport: { width: 1000, height: 700 }, ...options });
   const problems = [];
   context.setDefaultTimeout(60000);
   context.on("weberror", (error) => problems.push(error.error().message));
@@ -74,13 +74,15 @@ async function runOne(test, browser, folder) {
 
   try {
     await test({ page: await context.newPage(), ui, env, write, exportAs });
-    assert.deepEqual(problems, []);
+    assert.deepEqual(problems.filter((problem) => !refused.includes(problem)), []);
   } finally {
     await context.close();
   }
 }
 
-async function runAll(tests) {
+// `options` are those of each test's browser context, and `refused`: the addresses that a page
+// may ask for in vain.
+async function runAll(tests, options = {}) {
   const folder = fs.mkdtempSync(path.join(os.tmpdir(), "cprof-browser-"));
   const browser = await chromium.launch({ executablePath: process.env.CHROMIUM, args: FLAGS });
   const chosen = Object.entries(tests).filter(([name]) => name.includes(process.argv[2] ?? ""));
@@ -88,7 +90,7 @@ async function runAll(tests) {
   console.log(`1..${chosen.length}`);
   for (const [index, [name, test]] of chosen.entries()) {
     try {
-      await runOne(test, browser, folder);
+      await runOne(test, browser, folder, options);
       console.log(`ok ${index + 1} /export/browser/${name}`);
     } catch (error) {
       console.log(`not ok ${index + 1} /export/browser/${name}\n${error.stack.replace(/^/gm, "# ")}`);
