@@ -147,6 +147,7 @@ main (int argc, char **argv)
   cprof_add_perf_data_tests ();
   cprof_add_perf_script_tests ();
   cprof_add_pprof_tests ();
+  cprof_add_perfetto_tests ();
   cprof_add_round_trip_tests ();
   cprof_add_tool_tests ();
   return g_test_run ();

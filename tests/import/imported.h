@@ -38,5 +38,6 @@ void cprof_add_input_tests (void);
 void cprof_add_perf_data_tests (void);
 void cprof_add_perf_script_tests (void);
 void cprof_add_pprof_tests (void);
+void cprof_add_perfetto_tests (void);
 void cprof_add_round_trip_tests (void);
 void cprof_add_tool_tests (void);

@@ -23,6 +23,7 @@ test(
     'test-perf-data.c',
     'test-perf-script.c',
     'test-pprof.c',
+    'test-perfetto.c',
     'test-round-trip.c',
     'test-tools.c',
     dependencies: test_support_dep,

@@ -76,5 +76,6 @@ cprof_add_round_trip_tests (void)
   g_test_add_data_func ("/import/corpus/folded", "folded", test_corpus);
   g_test_add_data_func ("/import/corpus/perf-script", "perf-script", test_corpus);
   g_test_add_data_func ("/import/corpus/pprof", "pprof", test_corpus);
+  g_test_add_data_func ("/import/corpus/perfetto", "perfetto", test_corpus);
   g_test_add_data_func ("/import/corpus/cprof", "cprof", test_corpus);
 }

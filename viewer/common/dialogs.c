@@ -107,10 +107,11 @@ cprof_chooser_start_near (GtkFileChooser *chooser, const char *path)
 void
 cprof_chooser_offer_traces (GtkFileChooser *chooser)
 {
-  static const char *const patterns[] = { "*.cprof",     "*.cprof.old", "*.json",       "*.folded",
-                                          "*.collapsed", "*.perf",      "*.txt",        "*.gz",
-                                          "*.data",      "perf.data.*", "*.cpuprofile", "*.pprof",
-                                          "*.prof",      "*.pb",        "*.heap" };
+  static const char *const patterns[] = {
+    "*.cprof", "*.cprof.old", "*.json", "*.folded",    "*.collapsed",     "*.perf",
+    "*.txt",   "*.gz",        "*.data", "perf.data.*", "*.cpuprofile",    "*.pprof",
+    "*.prof",  "*.pb",        "*.heap", "*.pftrace",   "*.perfetto-trace"
+  };
   g_autoptr (GtkFileFilter) traces = gtk_file_filter_new ();
   g_autoptr (GtkFileFilter) all = gtk_file_filter_new ();
 

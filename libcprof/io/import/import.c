@@ -4,7 +4,8 @@
 #include "io/import/importers.h"
 
 #define FORMATS                                                                                    \
-  ".cprof traces, trace-event JSON, pprof and V8 profiles, folded stacks, perf.data and `perf "    \
+  ".cprof and Perfetto traces, trace-event JSON, pprof and V8 profiles, folded stacks, perf.data " \
+  "and `perf "                                                                                     \
   "script` text"
 #define NOT_A_TRACE(what) "this is " what ", not a trace; cprof reads " FORMATS
 #define UNPACK(what, how) "this is " what "; unpack it first with `" how "`"
@@ -16,6 +17,7 @@ static const CprofImportFormat formats[] = {
   { "pprof", cprof_pprof_sniff, cprof_pprof_read, 0.5, TRUE },
   { "gperftools", cprof_gperftools_cpu_sniff, cprof_gperftools_cpu_read, 0.3, TRUE },
   { "gperftools", cprof_gperftools_heap_sniff, cprof_gperftools_heap_read, 0.3 },
+  { "perfetto", cprof_perfetto_sniff, cprof_perfetto_read, 0.4, TRUE },
   { "chrome", cprof_chrome_sniff, cprof_chrome_read, 0.8 },
   { "perf-script", cprof_perf_script_sniff, cprof_perf_script_read, 0.95 },
   { "folded", cprof_folded_sniff, cprof_folded_read, 1 },
@@ -148,7 +150,7 @@ read_text (CprofImporter *importer, const CprofImportFormat *table)
     message = describe_markup (head);
   if (message == NULL && is_binary (head) && !cprof_chrome_sniff (input))
     message = head.start[0] == '\n'
-                  ? "this looks like protobuf, such as a Perfetto trace or a pprof profile; cprof "
+                  ? "this looks like protobuf, but not of a kind that cprof knows; it "
                     "reads " FORMATS
                   : NOT_A_TRACE ("binary data");
   if (message != NULL)

@@ -136,9 +136,15 @@ sample_precedes (const void *a, const void *b)
 }
 
 void
-cprof_importer_push_samples (CprofImporter *self)
+cprof_importer_sort_samples (CprofImporter *self)
 {
   CPROF_LIST_SORT (&self->samples, sample_precedes);
+}
+
+void
+cprof_importer_push_samples (CprofImporter *self)
+{
+  cprof_importer_sort_samples (self);
   for (size_t i = 0; i < self->samples.length; i++)
     {
       const CprofImportSample *kept = &self->samples.items[i];

@@ -100,6 +100,8 @@ uint32_t cprof_importer_event (CprofImporter *self, CprofInputPosition place, co
 
 /* Sorts self->samples and pushes them, with times counted from self->first_ns. */
 void cprof_importer_push_samples (CprofImporter *self);
+/* Only sorts them, by time. */
+void cprof_importer_sort_samples (CprofImporter *self);
 
 /* Call it for step @done of @total of the work that follows reading. Returns FALSE to stop. */
 static inline gboolean
@@ -138,6 +140,8 @@ void cprof_importer_read (CprofImporter *self, const CprofImportFormat *table);
 
 gboolean cprof_chrome_sniff (const CprofTextInput *input);
 void cprof_chrome_read (CprofImporter *importer);
+gboolean cprof_perfetto_sniff (const CprofTextInput *input);
+void cprof_perfetto_read (CprofImporter *importer);
 gboolean cprof_perf_script_sniff (const CprofTextInput *input);
 void cprof_perf_script_read (CprofImporter *importer);
 gboolean cprof_perf_data_sniff (const CprofTextInput *input);

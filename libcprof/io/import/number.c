@@ -181,3 +181,20 @@ cprof_parse_weight (CprofSlice text, double *weight)
     return FALSE;
   return cprof_parse_double (text, weight) && *weight >= 0 && *weight <= 0x1p64;
 }
+
+gboolean
+cprof_parse_color (CprofSlice text, uint32_t *rgb)
+{
+  uint32_t value = 0;
+
+  if (text.length != strlen ("#rrggbb") || text.start[0] != '#')
+    return FALSE;
+  for (size_t i = 1; i < text.length; i++)
+    {
+      if (!g_ascii_isxdigit (text.start[i]))
+        return FALSE;
+      value = value * 16 + g_ascii_xdigit_value (text.start[i]);
+    }
+  *rgb = value;
+  return TRUE;
+}

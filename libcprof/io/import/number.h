@@ -15,3 +15,5 @@ gboolean cprof_parse_integer (CprofSlice text, int64_t *value);
 gboolean cprof_parse_double (CprofSlice text, double *value);
 /* Reads a decimal from 0 to 2^64. */
 gboolean cprof_parse_weight (CprofSlice text, double *weight);
+/* Reads "#rrggbb". */
+gboolean cprof_parse_color (CprofSlice text, uint32_t *rgb);

@@ -2,7 +2,9 @@
  * input.
  */
 #include "bench.h"
+#include "io/export/proto.h"
 #include "load/reader.h"
+#include "util/perfetto-schema.h"
 
 #include <glib/gstdio.h>
 #include <inttypes.h>
@@ -107,6 +109,101 @@ put_perf_script (Writer *self)
   fputc ('\n', self->file);
 }
 
+static void
+put_packet (Writer *self, GString *fields)
+{
+  g_autoptr (GString) head = g_string_new ("\n");
+
+  cprof_proto_uint (fields, PACKET_SEQUENCE_ID, self->tid);
+  cprof_proto_varint (head, fields->len);
+  fwrite (head->str, 1, head->len, self->file);
+  fwrite (fields->str, 1, fields->len, self->file);
+  g_string_free (fields, TRUE);
+}
+
+/* A thread has a sequence of its own, whose first packet describes it and interns every name. */
+static void
+put_sequence (Writer *self)
+{
+  GString *out = g_string_new (NULL);
+  size_t track = cprof_proto_open (out, PACKET_TRACK_DESCRIPTOR);
+  size_t thread = cprof_proto_open (out, TRACK_THREAD);
+  size_t interned;
+
+  cprof_proto_uint (out, THREAD_PID, 4100);
+  cprof_proto_uint (out, THREAD_TID, self->tid);
+  cprof_proto_close (out, thread);
+  cprof_proto_uint (out, TRACK_UUID, self->tid);
+  cprof_proto_close (out, track);
+  cprof_proto_uint (out, PACKET_SEQUENCE_FLAGS, SEQUENCE_STATE_CLEARED);
+
+  interned = cprof_proto_open (out, PACKET_INTERNED_DATA);
+  for (int i = 0; i < N_NAMES; i++)
+    {
+      g_autofree char *name = g_strdup_printf ("Renderer::step_%d", i);
+      size_t entry = cprof_proto_open (out, INTERNED_EVENT_NAME);
+
+      cprof_proto_uint (out, ENTRY_IID, i + 1);
+      cprof_proto_string (out, ENTRY_TEXT, name);
+      cprof_proto_close (out, entry);
+    }
+  cprof_proto_close (out, interned);
+  put_packet (self, out);
+}
+
+static void
+put_track_event (Writer *self, unsigned type, int64_t time_ns)
+{
+  GString *out = g_string_sized_new (64);
+  size_t event = cprof_proto_open (out, PACKET_TRACK_EVENT);
+
+  cprof_proto_uint (out, EVENT_TYPE, type);
+  if (type == TYPE_BEGIN)
+    cprof_proto_uint (out, EVENT_NAME_IID, g_rand_int_range (self->random, 1, N_NAMES + 1));
+  cprof_proto_close (out, event);
+  cprof_proto_uint (out, PACKET_TIMESTAMP, time_ns);
+  cprof_proto_uint (out, PACKET_SEQUENCE_FLAGS, SEQUENCE_NEEDS_STATE);
+  put_packet (self, out);
+}
+
+/* With @is_late, a slice's begin is written after its children, so the file is out of order. */
+static void
+put_slice (Writer *self, int depth, gboolean is_late)
+{
+  int n_children = depth < 8 ? g_rand_int_range (self->random, 0, 4) : 0;
+  int64_t start_ns = self->now_ns += g_rand_int_range (self->random, 1, 500);
+
+  if (!is_late)
+    put_track_event (self, TYPE_BEGIN, start_ns);
+  for (int i = 0; i < n_children; i++)
+    put_slice (self, depth + 1, is_late);
+  if (is_late)
+    put_track_event (self, TYPE_BEGIN, start_ns);
+  put_track_event (self, TYPE_END, self->now_ns += g_rand_int_range (self->random, 1, 5000));
+}
+
+static void
+put_slices (Writer *self, gboolean is_late)
+{
+  if (self->tid == 0)
+    for (self->tid = 4100; self->tid < 4100 + N_THREADS; self->tid++)
+      put_sequence (self);
+  self->tid = 4100 + g_rand_int_range (self->random, 0, N_THREADS);
+  put_slice (self, 0, is_late);
+}
+
+static void
+put_perfetto (Writer *self)
+{
+  put_slices (self, FALSE);
+}
+
+static void
+put_late_perfetto (Writer *self)
+{
+  put_slices (self, TRUE);
+}
+
 typedef struct
 {
   const char *name;
@@ -171,6 +268,9 @@ measure (const Shape *shape, guint64 n_bytes, const char *self_path)
       cprof_bench_at_most ("peak memory, against the file", large_cost.peak_bytes / large_bytes,
                            0.5, "times");
     }
+  else
+    cprof_bench_figure ("peak memory, against the file", large_cost.peak_bytes / large_bytes,
+                        "times");
   cprof_bench_at_most ("time for ten times the input", large_cost.cpu_s / small_cost.cpu_s, 12,
                        "times");
   cprof_bench_at_most ("memory for ten times the input",
@@ -195,6 +295,8 @@ main (int argc, char **argv)
     { "Trace-event JSON, B and E events", put_pairs, TRUE },
     { "Folded stacks", put_folded },
     { "perf script", put_perf_script },
+    { "Perfetto, in time order", put_perfetto },
+    { "Perfetto, out of order", put_late_perfetto },
   };
 
   /* As one of the two that are timed: read, and leave without freeing. */
@@ -205,8 +307,10 @@ main (int argc, char **argv)
   if (argc == 3)
     _Exit (!json_parser_load_from_file (json_parser_new_immutable (), argv[2], NULL));
 
+  /* An argument picks the shapes whose names start with it. */
   for (size_t i = 0; i < G_N_ELEMENTS (shapes); i++)
-    measure (&shapes[i], cprof_bench_scaled (shapes[i].is_json ? 500 * MB : 200 * MB),
-             cprof_bench_built ("tests/bench/import/bench-import"));
+    if (argc < 2 || g_str_has_prefix (shapes[i].name, argv[1]))
+      measure (&shapes[i], cprof_bench_scaled (shapes[i].is_json ? 500 * MB : 200 * MB),
+               cprof_bench_built ("tests/bench/import/bench-import"));
   return 0;
 }

@@ -68,23 +68,6 @@ cprof_chrome_site (CprofChrome *self, CprofName *name, const CprofName *subsyste
   return name->site;
 }
 
-static gboolean
-parse_color (CprofSlice text, uint32_t *rgb)
-{
-  uint32_t value = 0;
-
-  if (text.length != strlen ("#rrggbb") || text.start[0] != '#')
-    return FALSE;
-  for (size_t i = 1; i < text.length; i++)
-    {
-      if (!g_ascii_isxdigit (text.start[i]))
-        return FALSE;
-      value = value * 16 + g_ascii_xdigit_value (text.start[i]);
-    }
-  *rgb = value;
-  return TRUE;
-}
-
 /* Keeps an argument that has a meaning of its own, and returns whether it had one. */
 static inline gboolean
 take_known (Args *args, CprofSlice key, const CprofJsonValue *value)
@@ -92,7 +75,7 @@ take_known (Args *args, CprofSlice key, const CprofJsonValue *value)
   if (cprof_slice_is (key, "line"))
     return cprof_parse_integer (value->text, &args->line);
   if (cprof_slice_is (key, "color"))
-    return parse_color (value->text, &args->rgb);
+    return cprof_parse_color (value->text, &args->rgb);
   if (cprof_slice_is (key, "file"))
     args->file = *value;
   else if (cprof_slice_is (key, "annotation"))
