@@ -235,6 +235,35 @@ abridge (const char *name, gboolean with_parameters)
   return copy;
 }
 
+/* GCC takes the names in a scope from the class's first declaration, which may have left them out.
+ * Those in the list are the definition's, so they are put back in order. */
+static void
+name_unnamed (GString *text, const GArray *bindings)
+{
+  for (guint i = 0; i < bindings->len; i++)
+    {
+      const char *parameter = g_array_index (bindings, Binding, i).parameter;
+      const char *type = strstr (text->str, "<template-parameter-");
+      const char *value = strstr (text->str, "<anonymous>");
+      const char *first = type != NULL && (value == NULL || type < value) ? type : value;
+      const char *end = first != NULL ? strchr (first, '>') : NULL;
+      g_autofree char *name = NULL;
+      gssize place;
+
+      if (end == NULL || is_typedef (parameter))
+        return;
+      name = abridge (text->str, FALSE);
+      if (find_words (name, parameter) != NULL)
+        continue;
+      if (strstr (name, "<template-parameter-") == NULL && strstr (name, "<anonymous>") == NULL)
+        return;
+      place = first - text->str;
+      place -= place >= 2 && first[-1] == ' ' && first[-2] == '<';
+      g_string_erase (text, place, end + 1 - text->str - place);
+      g_string_insert (text, place, parameter);
+    }
+}
+
 char *
 cprof_signature_dup_name (const char *signature)
 {
@@ -251,6 +280,7 @@ cprof_signature_dup_name (const char *signature)
   g_array_set_clear_func (bindings, clear_binding);
   take_bindings (head, is_gcc, bindings);
   respell (head);
+  name_unnamed (head, bindings);
   unfilled = abridge (head->str, FALSE);
   own = list_own_arguments (unfilled, is_gcc, bindings);
   filled = fill_in (head->str, bindings);
