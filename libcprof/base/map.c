@@ -70,6 +70,15 @@ cprof_map_remove (CprofMap *map, uint64_t key)
 }
 
 void
+cprof_map_filter (CprofMap *map, bool (*keep) (const CprofMapSlot *slot, void *data), void *data)
+{
+  /* Removing an entry may move another into its slot. */
+  for (size_t i = 0; i < map->n_slots; i++)
+    while (map->slots[i].number != 0 && !keep (&map->slots[i], data))
+      cprof_map_remove (map, map->slots[i].key);
+}
+
+void
 cprof_map_clear (CprofMap *map, void (*free_value) (void *))
 {
   void *value;

@@ -49,6 +49,9 @@ cprof_map_find (const CprofMap *map, uint64_t key)
 bool cprof_map_set_number (CprofMap *map, uint64_t key, uint64_t number);
 bool cprof_map_set_pointer (CprofMap *map, uint64_t key, void *pointer);
 void cprof_map_remove (CprofMap *map, uint64_t key);
+/* Removes the entries for which @keep returns false. It may be asked twice about one that stays. */
+void cprof_map_filter (CprofMap *map, bool (*keep) (const CprofMapSlot *slot, void *data),
+                       void *data);
 /* Empties @map, passing each value to @free_value unless that is NULL. */
 void cprof_map_clear (CprofMap *map, void (*free_value) (void *));
 

@@ -62,6 +62,8 @@ typedef enum
   CPROF_ID_STACK,
   CPROF_ID_EVENT,
   CPROF_ID_STRING,
+  CPROF_ID_WRITER,      /* of sample chunks that have editions */
+  CPROF_ID_THREAD_NAME, /* only counts those that keep-latest mode stored for good */
   CPROF_N_ID_SPACES = 16,
 } CprofIdSpace;
 
@@ -95,7 +97,7 @@ typedef struct
   uint64_t ring_turn;
   uint64_t n_reused;         /* chunks that keep-latest mode overwrote */
   uint64_t n_unmatched_ends; /* ends that had no begin; not lost data */
-  uint64_t reserved_counter;
+  uint64_t overhead_ns;      /* of samplers with editions, which write no OVERHEAD records */
   uint64_t n_dropped[CPROF_N_DROP_CAUSES];
   uint32_t last_id[CPROF_N_ID_SPACES];
 } CprofFileHeader;
@@ -105,11 +107,22 @@ _Static_assert(sizeof (CprofFileHeader) == 512, "the format is frozen");
 
 typedef enum
 {
-  CPROF_CHUNK_NAMES = 1,   /* definitions and facts; never reused */
+  CPROF_CHUNK_NAMES = 1,   /* definitions and facts */
   CPROF_CHUNK_EVENTS = 2,  /* one thread's edges, and other timed records */
   CPROF_CHUNK_SAMPLES = 3, /* timed records, but no edges or notes, that each name their thread */
   CPROF_CHUNK_RING = 4,    /* the writers' table for keep-latest mode; readers skip it */
 } CprofChunkKind;
+
+/* In keep-latest mode, later threads are defined in their own event chunks. */
+#define CPROF_N_LASTING_THREAD_NAMES 256
+
+/* A name chunk's `sequence`. Keep-latest mode reuses all but the lasting ones. */
+typedef enum
+{
+  CPROF_NAMES_LASTING,
+  CPROF_NAMES_EDITION, /* of a sampler */
+  CPROF_NAMES_IN_RING, /* of a process, whose events are of no use without them */
+} CprofNamesKind;
 
 /* A flag in an event chunk's `sealed`, whose bit 0 is always set. The chunk has only plain begins
  * and ends, so a reader that wants other times or threads may skip it. */
@@ -127,8 +140,18 @@ typedef struct
   /* These six are for event chunks. */
   uint32_t process;
   uint32_t thread;
-  int64_t pid;
-  int64_t tid;
+  union
+  {
+    int64_t pid;
+    /* In a sample chunk: the serial of its edition, or 0. With one, `thread` is the id of its
+     * writer, and `sequence` counts that writer's chunks. */
+    uint64_t edition;
+  };
+  union
+  {
+    int64_t tid;
+    int64_t horizon_ns; /* with an edition: the latest end of a record in the earlier chunks */
+  };
   uint32_t depth;     /* sections open at base_ns */
   uint32_t open_size; /* bytes at the payload's start that list the innermost of those */
 

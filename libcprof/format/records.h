@@ -37,6 +37,9 @@ typedef enum
   /* time_ns thread value text: allocations and frees, packed in @text as format/heap-run.h says.
    * @value is the sampling interval. */
   CPROF_RECORD_HEAP_RUN = 11,
+  /* parent text: in an edition, defines its next stacks, each called by the one before. @text has
+   * a varint with the frame of each. */
+  CPROF_RECORD_STACK_RUN = 12,
   /* time_ns flags: the thread tried to end a section that it had not begun. */
   CPROF_RECORD_STRAY_END = 15,
 
@@ -222,6 +225,21 @@ typedef struct
     CprofBytes unit;
   };
 } CprofRecord;
+
+/* Returns the CprofIdSpace of the definitions of @kind, or -1. */
+static inline int
+cprof_record_id_space (uint32_t kind)
+{
+  /* Each entry is the id space plus 1, so that 0 means a kind with no id. */
+  static const uint8_t spaces[CPROF_N_RECORD_KINDS] = {
+    [CPROF_RECORD_SITE] = CPROF_ID_SITE + 1,     [CPROF_RECORD_PROCESS] = CPROF_ID_PROCESS + 1,
+    [CPROF_RECORD_THREAD] = CPROF_ID_THREAD + 1, [CPROF_RECORD_MODULE] = CPROF_ID_MODULE + 1,
+    [CPROF_RECORD_FRAME] = CPROF_ID_FRAME + 1,   [CPROF_RECORD_STACK] = CPROF_ID_STACK + 1,
+    [CPROF_RECORD_EVENT] = CPROF_ID_EVENT + 1,   [CPROF_RECORD_STRING] = CPROF_ID_STRING + 1,
+  };
+
+  return spaces[kind] - 1;
+}
 
 /* What records are stored as differences from. It starts each chunk as { base_ns }. */
 typedef struct

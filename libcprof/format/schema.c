@@ -31,6 +31,7 @@ const CprofField cprof_record_fields[CPROF_N_RECORD_KINDS][CPROF_MAX_FIELDS + 1]
                                 U32 (color), BYTES (text) },
   [CPROF_RECORD_HEAP_RUN] =   { FIELD (OFFSET, time_ns), U32 (thread), U64 (value), BYTES (text) },
   [CPROF_RECORD_STRAY_END] =  { FIELD (OFFSET, time_ns), U32 (flags) },
+  [CPROF_RECORD_STACK_RUN] =  { U32 (parent), BYTES (text) },
   [CPROF_RECORD_SITE] =       { U32 (id), BYTES (name), BYTES (subsystem), BYTES (file), U32 (line),
                                 U32 (module), U64 (address), BYTES (text) },
   [CPROF_RECORD_PROCESS] =    { U32 (id), OPTIONAL (pid), U32 (flags), U64 (since_ns), U64 (birth),

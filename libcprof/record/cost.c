@@ -28,7 +28,7 @@ cprof_measure_section_cost (void)
   } chunk;
   CprofThreadState *real = cprof_this_thread;
   CprofCallSite_ site = { .state[CPROF_SITE_DEFINITION] =
-                              (uint64_t) cprof_open_trace () << 32 | 1 };
+                              (uint64_t) cprof_definition_tag (cprof_open_trace ()) << 32 | 1 };
   /* Its own generation, which no other thread can change. */
   uint64_t generation = CPROF_GENERATION_BIT;
   int64_t best_ns = INT64_MAX;

@@ -241,12 +241,29 @@ cprof_chunk_blank (const CprofChunk *chunk)
     cprof_host_remap ((char *) chunk->header - lead_of (chunk), lead_of (chunk) + chunk->size, -1);
 }
 
+bool
+cprof_file_start_chunk (CprofFile *file, int fd, CprofChunk *chunk, const CprofChunkHeader *fields)
+{
+  CprofChunkHeader header = *fields;
+
+  if (!cprof_chunk_map (chunk, fd))
+    return false;
+
+  /* Clear the magic before reusing the chunk: a reader that still sees the old magic and serial
+   * after copying it trusts the copy. */
+  if (__atomic_exchange_n (&chunk->header->magic, 0, __ATOMIC_SEQ_CST) != 0)
+    __atomic_fetch_add (&file->header->n_reused, 1, __ATOMIC_RELAXED);
+  header.size = chunk->size;
+  header.serial = __atomic_add_fetch (&file->header->n_serials, 1, __ATOMIC_SEQ_CST);
+  *chunk->header = header;
+  return true;
+}
+
 unsigned
 cprof_file_begin_next_chunk (CprofFile *file, CprofChunk *chunk, const CprofChunkHeader *fields,
                              size_t min_size, size_t wanted_size)
 {
   bool is_names = fields->kind == CPROF_CHUNK_NAMES;
-  CprofChunkHeader header = *fields;
   unsigned cause;
   int fd;
 
@@ -256,7 +273,7 @@ cprof_file_begin_next_chunk (CprofFile *file, CprofChunk *chunk, const CprofChun
   if (min_size > CPROF_CHUNK_MAX_SIZE || (fd = cprof_file_fd (file)) < 0)
     return CPROF_DROP_SYSTEM;
 
-  if (is_names || file->ring == NULL)
+  if ((is_names && fields->sequence == CPROF_NAMES_LASTING) || file->ring == NULL)
     cause = cprof_file_grow (file, fd, chunk, fields->kind, min_size,
                              wanted_size > min_size ? wanted_size : min_size);
   else if (min_size > file->ring_chunk_size)
@@ -266,19 +283,11 @@ cprof_file_begin_next_chunk (CprofFile *file, CprofChunk *chunk, const CprofChun
   if (cause != 0)
     return cause;
 
-  if (!cprof_chunk_map (chunk, fd))
+  if (!cprof_file_start_chunk (file, fd, chunk, fields))
     {
       cprof_ring_release (file, chunk);
       return CPROF_DROP_SYSTEM;
     }
-
-  /* Clear the magic before reusing the chunk: a reader that still sees the old magic and serial
-   * after copying it trusts the copy. */
-  if (__atomic_exchange_n (&chunk->header->magic, 0, __ATOMIC_SEQ_CST) != 0)
-    __atomic_fetch_add (&file->header->n_reused, 1, __ATOMIC_RELAXED);
-  header.size = chunk->size;
-  header.serial = __atomic_add_fetch (&file->header->n_serials, 1, __ATOMIC_SEQ_CST);
-  *chunk->header = header;
   return 0;
 }
 

@@ -19,6 +19,9 @@
 /* Chunks start small, for the sake of short threads and processes, and double up to this. */
 #define CPROF_LARGEST_CHUNK_SIZE (256 * 1024)
 
+/* A slot's holder is this bit, plus the pid if the other writers can look that up. */
+#define CPROF_RING_HELD (UINT64_C (1) << 32)
+
 /* A place in the keep-latest ring. */
 typedef struct
 {
@@ -142,10 +145,13 @@ void cprof_chunk_forget (CprofChunk *chunk);
 /* Cuts the mapping of a chunk off from the file. */
 void cprof_chunk_blank (const CprofChunk *chunk);
 
-/* For ring.c. */
+/* For ring.c and edition.c. */
 unsigned cprof_file_grow (CprofFile *file, int fd, CprofChunk *chunk, CprofChunkKind kind,
                           size_t min_size, size_t wanted_size);
 bool cprof_chunk_map (CprofChunk *chunk, int fd);
+/* Maps @chunk, whose place is set, and gives it @fields and a new serial. */
+bool cprof_file_start_chunk (CprofFile *file, int fd, CprofChunk *chunk,
+                             const CprofChunkHeader *fields);
 
 /* ring.c */
 
@@ -156,6 +162,13 @@ int cprof_ring_open (CprofFile *file, bool create);
 /* Sets the offset, the size and the slot of @chunk. Returns 0 or a CprofDropCause. */
 unsigned cprof_ring_take (CprofFile *file, int fd, CprofChunk *chunk);
 void cprof_ring_release (CprofFile *file, const CprofChunk *chunk);
+/* Makes @slot count as sealed just now. */
+void cprof_ring_touch (CprofFile *file, uint32_t slot);
+bool cprof_ring_holder_has_died (const CprofFile *file, uint64_t holder);
+/* Whether one more process, or name of a thread, is past the few that are stored for good. Names
+ * that came and went for ever would fill the file. */
+bool cprof_ring_has_many_processes (const CprofFile *file);
+bool cprof_ring_has_many_thread_names (CprofFile *file);
 
 /* install.c: how a new file takes a path. */
 

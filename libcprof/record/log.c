@@ -4,6 +4,25 @@
 #include "format/encode.h"
 #include "record/clock.h"
 
+/* One process's names leave most of the ring to events. */
+#define RING_SHARE 8
+
+static bool
+begin_in_ring (CprofLog *log, CprofFile *file, CprofChunk *chunk, size_t room)
+{
+  CprofChunkHeader fields = { .kind = CPROF_CHUNK_NAMES, .sequence = CPROF_NAMES_IN_RING };
+
+  if (!log->is_in_ring || log->n_slots == CPROF_MAX_LOG_SLOTS
+      || log->n_slots >= file->ring_length / RING_SHARE
+      || cprof_file_begin_chunk (file, chunk, &fields, cprof_chunk_size_for (room), 0) != 0)
+    return false;
+  /* Ending the chunk must not release its slot. */
+  log->slots[log->n_slots++] = chunk->slot;
+  chunk->slot = 0;
+  cprof_log_touch (log, file);
+  return true;
+}
+
 static unsigned
 begin_chunk (CprofLog *log, CprofFile *file, CprofChunkKind kind, int64_t base_ns, size_t room)
 {
@@ -14,8 +33,18 @@ begin_chunk (CprofLog *log, CprofFile *file, CprofChunkKind kind, int64_t base_n
   if (now_ns < log->retry_ns)
     return log->failure;
 
-  log->failure = cprof_file_begin_chunk (file, &chunk, &fields, cprof_chunk_size_for (room),
-                                         cprof_next_chunk_size (&log->chunk));
+  if (log->edition != 0)
+    {
+      fields.edition = log->edition;
+      fields.thread = log->writer;
+      fields.horizon_ns = log->horizon_ns;
+      fields.sequence = log->n_chunks;
+    }
+  if (begin_in_ring (log, file, &chunk, room))
+    log->failure = 0;
+  else
+    log->failure = cprof_file_begin_chunk (file, &chunk, &fields, cprof_chunk_size_for (room),
+                                           cprof_next_chunk_size (&log->chunk));
   if (log->failure != 0)
     {
       log->retry_ns = now_ns + CPROF_RETRY_NS;
@@ -25,6 +54,7 @@ begin_chunk (CprofLog *log, CprofFile *file, CprofChunkKind kind, int64_t base_n
   cprof_file_end_chunk (file, &log->chunk, 0);
   cprof_chunk_publish (chunk.header);
   log->chunk = chunk;
+  log->n_chunks++;
   log->cursor = cprof_chunk_payload (chunk.header);
   log->state = (CprofCodecState){ .time_ns = base_ns };
   return 0;
@@ -58,27 +88,40 @@ cprof_log_append (CprofLog *log, CprofFile *file, CprofChunkKind kind, const Cpr
 uint32_t
 cprof_log_define (CprofLog *log, CprofFile *file, CprofRecord *record)
 {
-  /* Each entry is the id space plus 1, so that 0 means a kind with no id. */
-  static const uint8_t spaces[CPROF_N_RECORD_KINDS] = {
-    [CPROF_RECORD_SITE] = CPROF_ID_SITE + 1,     [CPROF_RECORD_PROCESS] = CPROF_ID_PROCESS + 1,
-    [CPROF_RECORD_THREAD] = CPROF_ID_THREAD + 1, [CPROF_RECORD_MODULE] = CPROF_ID_MODULE + 1,
-    [CPROF_RECORD_FRAME] = CPROF_ID_FRAME + 1,   [CPROF_RECORD_STACK] = CPROF_ID_STACK + 1,
-    [CPROF_RECORD_EVENT] = CPROF_ID_EVENT + 1,   [CPROF_RECORD_STRING] = CPROF_ID_STRING + 1,
-  };
+  int space = cprof_record_id_space (record->kind);
 
-  if (record->id == 0 && spaces[record->kind] != 0)
+  if (record->id == 0 && space >= 0)
     {
       /* Check for room before taking an id, or retries in a full file would use them all up. */
       if (log->failure != 0 && cprof_clock_system_ns (CLOCK_MONOTONIC) < log->retry_ns)
         return 0;
-      record->id = cprof_file_new_id (file, spaces[record->kind] - 1);
+      record->id = cprof_file_new_id (file, space);
     }
   return cprof_log_append (log, file, CPROF_CHUNK_NAMES, record) == 0 ? record->id : 0;
 }
 
 void
+cprof_log_set_edition (CprofLog *log, CprofFile *file, uint64_t edition)
+{
+  if (log->edition == edition)
+    return;
+  if (log->writer == 0)
+    log->writer = cprof_file_new_id (file, CPROF_ID_WRITER);
+  cprof_file_end_chunk (file, &log->chunk, 0);
+  log->edition = edition;
+}
+
+void
+cprof_log_touch (const CprofLog *log, CprofFile *file)
+{
+  for (size_t i = 0; i < log->n_slots; i++)
+    cprof_ring_touch (file, log->slots[i]);
+}
+
+void
 cprof_log_close (CprofLog *log, CprofFile *file)
 {
+  cprof_log_touch (log, file);
   cprof_file_end_chunk (file, &log->chunk, 0);
   *log = (CprofLog){ 0 };
 }

@@ -6,6 +6,8 @@
 
 #pragma GCC visibility push(hidden)
 
+#define CPROF_MAX_LOG_SLOTS 32
+
 /* Starts as zeros. */
 typedef struct
 {
@@ -14,6 +16,17 @@ typedef struct
   CprofCodecState state;
   int64_t retry_ns; /* after a failure, when to ask for a chunk again */
   unsigned failure;
+  uint64_t n_chunks;
+
+  /* Of samples that have editions. */
+  uint64_t edition;
+  uint32_t writer;
+  int64_t horizon_ns;
+
+  /* Of names that take their chunks from the ring, and hold them until the process dies. */
+  bool is_in_ring;
+  uint32_t n_slots;
+  uint32_t slots[CPROF_MAX_LOG_SLOTS];
 } CprofLog;
 
 /* How long a writer that was refused a chunk drops events before it asks again. */
@@ -32,6 +45,10 @@ unsigned cprof_log_append (CprofLog *log, CprofFile *file, CprofChunkKind kind,
 /* Appends a record to a log of names, first giving a definition whose id is 0 a new one. Returns
  * the id, or 0 if there was no room. */
 uint32_t cprof_log_define (CprofLog *log, CprofFile *file, CprofRecord *record);
+/* The samples from now on refer to the edition with the serial @edition. */
+void cprof_log_set_edition (CprofLog *log, CprofFile *file, uint64_t edition);
+/* Makes the names in the ring count as new, so that they outlast the process's recent events. */
+void cprof_log_touch (const CprofLog *log, CprofFile *file);
 void cprof_log_close (CprofLog *log, CprofFile *file);
 
 #pragma GCC visibility pop

@@ -55,6 +55,12 @@ cprof_names_process (void)
   uint32_t id;
 
   pthread_mutex_lock (&process->list_lock);
+  /* Nobody could tell when a process in another PID namespace has died. */
+  if (process->process_id == 0)
+    process->names.is_in_ring = cprof_recorder.has_names_in_ring =
+        cprof_recorder.file.ring_holder != 0
+        && cprof_ring_has_many_processes (&cprof_recorder.file);
+  cprof_log_touch (&process->names, &cprof_recorder.file);
   if (process->process_id == 0)
     process->process_id = define_locked (&(CprofRecord){
         .kind = CPROF_RECORD_PROCESS,
@@ -125,7 +131,7 @@ define_site (CprofCallSite_ *site, uint32_t trace, const void *function)
 
   pthread_mutex_lock (&cprof_recorder.process->list_lock);
   definition = __atomic_load_n (word, __ATOMIC_RELAXED);
-  if (definition >> 32 != trace)
+  if (definition >> 32 != cprof_definition_tag (trace))
     {
       if ((function != NULL || site->file != NULL) && cprof_find_loaded_module (code, &module))
         record.module = define_module (&module, trace);
@@ -134,7 +140,8 @@ define_site (CprofCallSite_ *site, uint32_t trace, const void *function)
 
       definition = define_locked (&record);
       if (definition != 0)
-        __atomic_store_n (word, (uint64_t) trace << 32 | definition, __ATOMIC_RELEASE);
+        __atomic_store_n (word, (uint64_t) cprof_definition_tag (trace) << 32 | definition,
+                          __ATOMIC_RELEASE);
     }
   pthread_mutex_unlock (&cprof_recorder.process->list_lock);
   return definition;
@@ -149,7 +156,7 @@ cprof_names_site (CprofThreadState *thread, CprofCallSite_ *site, const void *fu
   unsigned cause;
 
   *id = definition;
-  if (definition >> 32 == thread->trace)
+  if (definition >> 32 == cprof_definition_tag (thread->trace))
     return 0;
 
   if (!cprof_process_use_file (&shield, thread->trace))

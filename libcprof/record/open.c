@@ -36,6 +36,7 @@ choose_size (uint64_t option, const char *variable)
 static void
 fill_header (CprofFileHeader *header, int fd, const CprofWriterOptions *options)
 {
+  uint64_t keep_latest_bytes = choose_size (options->keep_latest_bytes, "CPROF_KEEP_LATEST");
   struct stat status;
 
   cprof_file_header_init (header);
@@ -50,7 +51,9 @@ fill_header (CprofFileHeader *header, int fd, const CprofWriterOptions *options)
   header->max_size = choose_size (options->max_bytes, "CPROF_MAX_SIZE");
   if (header->max_size < MIN_MAX_SIZE)
     header->max_size = header->max_size != 0 ? MIN_MAX_SIZE : DEFAULT_MAX_SIZE;
-  cprof_ring_plan (header, choose_size (options->keep_latest_bytes, "CPROF_KEEP_LATEST"));
+  if (options->is_for_samples && keep_latest_bytes > header->max_size / 2)
+    keep_latest_bytes = header->max_size / 2;
+  cprof_ring_plan (header, keep_latest_bytes);
 
   header->zero_ns = header->origin_monotonic_ns = cprof_clock_system_ns (CLOCK_MONOTONIC);
   header->origin_wall_ns = cprof_clock_system_ns (CLOCK_REALTIME);

@@ -43,6 +43,8 @@ set_up (CprofProcessState *process, bool is_child)
   if (is_child)
     {
       cprof_recorder.n_forks++;
+      cprof_recorder.n_redefinitions += cprof_recorder.has_names_in_ring;
+      cprof_recorder.has_names_in_ring = false;
       __atomic_store_n (&cprof_recorder.backend, NULL, __ATOMIC_RELAXED);
       cprof_file_inherit (&cprof_recorder.file);
     }

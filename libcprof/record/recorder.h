@@ -43,7 +43,7 @@ int cprof_recording_join_value_ (char *value, size_t size);
 enum
 {
   CPROF_SITE_KEY,        /* a generation in which it is recorded, XOR its id */
-  CPROF_SITE_DEFINITION, /* the number of a trace in the high half, and its id there in the low */
+  CPROF_SITE_DEFINITION, /* cprof_definition_tag() in the high half, and its id in the low */
   CPROF_SITE_VERDICT,    /* a generation, plus 1 if its subsystem is on */
 };
 
@@ -118,6 +118,7 @@ struct CprofThreadState
   uintptr_t machine_stack_high;
   int64_t name_check_ns;
   bool is_name_given;
+  bool is_named_in_chunks; /* each of its own defines it, and no name chunk does */
   char name[CPROF_THREAD_NAME_SIZE];
   CprofThreadState *previous;
   CprofThreadState *next;
@@ -149,6 +150,8 @@ typedef struct
   uint32_t trace; /* counts the traces opened; 0 while none is */
   uint32_t n_forks;
   uint32_t n_generations;
+  bool has_names_in_ring; /* they go when this process does, so a child defines its sites again */
+  uint32_t n_redefinitions;
   const CprofBackend *backend;
   double section_cost_ns;
   CprofFile file;
@@ -169,6 +172,13 @@ static inline uint32_t
 cprof_open_trace (void)
 {
   return __atomic_load_n (&cprof_recorder.trace, __ATOMIC_ACQUIRE);
+}
+
+/* What marks the definition of a site as good in @trace. */
+static inline uint32_t
+cprof_definition_tag (uint32_t trace)
+{
+  return trace + cprof_recorder.n_redefinitions;
 }
 
 static inline const CprofBackend *

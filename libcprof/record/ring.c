@@ -3,14 +3,17 @@
 
 #include <errno.h>
 #include <signal.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 /* Every live thread holds a chunk, so the ring wants many; large ones make recording cheaper. */
 #define WANTED_LENGTH 1024
 #define MIN_LENGTH 16
 
-/* A slot's holder is this bit, plus the pid if the other writers can look that up. */
-#define HELD (UINT64_C (1) << 32)
+/* The names of a process take a page at least. */
+#define BYTES_PER_LASTING_PROCESS (128 << 10)
+#define MIN_LASTING_PROCESSES 4
+#define MAX_LASTING_PROCESSES 256
 
 static CprofRingSlot *
 slot_at (const CprofFile *file, uint64_t index)
@@ -69,8 +72,8 @@ cprof_ring_open (CprofFile *file, bool create)
 }
 
 /* A process that is killed, or calls _exit(), leaves its chunks unsealed for good. */
-static bool
-has_died (const CprofFile *file, uint64_t holder)
+bool
+cprof_ring_holder_has_died (const CprofFile *file, uint64_t holder)
 {
   pid_t pid = (pid_t) (holder & INT32_MAX);
 
@@ -84,14 +87,14 @@ try_to_hold (CprofFile *file, CprofRingSlot *slot, uint64_t turn, bool is_choosy
   uint64_t holder = __atomic_load_n (&slot->holder, __ATOMIC_ACQUIRE);
   uint64_t released_turn = __atomic_load_n (&slot->released_turn, __ATOMIC_RELAXED);
 
-  if (holder != 0 && !has_died (file, holder))
+  if (holder != 0 && !cprof_ring_holder_has_died (file, holder))
     return false;
   /* A quiet thread's chunk may be old and yet end with recent events. */
   if (is_choosy && released_turn != 0
       && (int64_t) (turn - released_turn) < (int64_t) file->ring_length / 2)
     return false;
-  return __atomic_compare_exchange_n (&slot->holder, &holder, HELD | file->ring_holder, false,
-                                      __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
+  return __atomic_compare_exchange_n (&slot->holder, &holder, CPROF_RING_HELD | file->ring_holder,
+                                      false, __ATOMIC_ACQUIRE, __ATOMIC_RELAXED);
 }
 
 unsigned
@@ -129,14 +132,36 @@ cprof_ring_take (CprofFile *file, int fd, CprofChunk *chunk)
 }
 
 void
+cprof_ring_touch (CprofFile *file, uint32_t slot)
+{
+  __atomic_store_n (&slot_at (file, slot - 1)->released_turn,
+                    __atomic_load_n (&file->header->ring_turn, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
+}
+
+void
 cprof_ring_release (CprofFile *file, const CprofChunk *chunk)
 {
-  CprofRingSlot *slot;
-
   if (chunk->slot == 0)
     return;
-  slot = slot_at (file, chunk->slot - 1);
-  __atomic_store_n (&slot->released_turn,
-                    __atomic_load_n (&file->header->ring_turn, __ATOMIC_RELAXED), __ATOMIC_RELAXED);
-  __atomic_store_n (&slot->holder, 0, __ATOMIC_RELEASE);
+  cprof_ring_touch (file, chunk->slot);
+  __atomic_store_n (&slot_at (file, chunk->slot - 1)->holder, 0, __ATOMIC_RELEASE);
+}
+
+bool
+cprof_ring_has_many_processes (const CprofFile *file)
+{
+  uint64_t n_lasting = file->ring_length * file->ring_chunk_size / BYTES_PER_LASTING_PROCESS;
+
+  return file->ring != NULL
+         && __atomic_load_n (&file->header->last_id[CPROF_ID_PROCESS], __ATOMIC_RELAXED)
+                >= MIN (MAX (n_lasting, MIN_LASTING_PROCESSES), MAX_LASTING_PROCESSES);
+}
+
+bool
+cprof_ring_has_many_thread_names (CprofFile *file)
+{
+  return file->ring != NULL
+         && (__atomic_load_n (&file->header->last_id[CPROF_ID_THREAD_NAME], __ATOMIC_RELAXED)
+                 >= CPROF_N_LASTING_THREAD_NAMES
+             || cprof_file_new_id (file, CPROF_ID_THREAD_NAME) > CPROF_N_LASTING_THREAD_NAMES);
 }

@@ -6,6 +6,7 @@
 #define NAME_CHECK_INTERVAL_NS 10000000
 /* However deep the nesting, most of a chunk is left for events. */
 #define OPEN_LIST_SHARE 4
+#define DEFINITION_MAX_SIZE (CPROF_THREAD_NAME_SIZE + 100)
 
 /* Returns whether it changed. */
 static bool
@@ -19,11 +20,10 @@ read_name (CprofThreadState *thread)
   return true;
 }
 
-/* Needs the file lock. Returns whether the thread is defined in the trace. */
-static bool
-define (CprofThreadState *thread, uint32_t process)
+static CprofRecord
+definition_of (const CprofThreadState *thread, uint32_t process)
 {
-  CprofRecord record = {
+  return (CprofRecord){
     .kind = CPROF_RECORD_THREAD,
     .id = thread->id,
     .process = process,
@@ -31,8 +31,36 @@ define (CprofThreadState *thread, uint32_t process)
     .since_ns = thread->since_ns,
     .name = cprof_bytes (thread->name),
   };
+}
 
-  if (process != 0 && cprof_names_define (&record) != 0)
+/* If there is no room, the next chunk will have it. */
+static void
+define_in_chunk (CprofThreadState *thread)
+{
+  CprofRecord record = definition_of (thread, thread->header->process);
+  size_t used = thread->header->used;
+
+  if (used + cprof_record_max_size (&record) > thread->limit)
+    return;
+  thread->cursor = cprof_chunk_payload (thread->header) + used;
+  cprof_stream_add (thread, &record);
+  thread->cursor = cprof_chunk_payload (thread->header) + thread->header->used;
+}
+
+/* Needs the file lock. Returns whether the thread is defined in the trace. */
+static bool
+define (CprofThreadState *thread, uint32_t process)
+{
+  CprofRecord record = definition_of (thread, process);
+
+  if (process != 0 && cprof_ring_has_many_thread_names (&cprof_recorder.file))
+    {
+      if (thread->id == 0)
+        thread->id = cprof_file_new_id (&cprof_recorder.file, CPROF_ID_THREAD);
+      thread->is_named_in_chunks = true;
+      define_in_chunk (thread);
+    }
+  else if (process != 0 && cprof_names_define (&record) != 0)
     thread->id = record.id;
   return thread->id != 0;
 }
@@ -117,6 +145,7 @@ begin_chunk (CprofThreadState *thread, size_t size)
     }
   fields.thread = thread->id;
   fields.base_ns = thread->state.time_ns;
+  size += thread->is_named_in_chunks ? DEFINITION_MAX_SIZE : 0;
 
   if (wanted_size < cprof_chunk_size_for (OPEN_LIST_SHARE * list_size))
     wanted_size = cprof_chunk_size_for (OPEN_LIST_SHARE * list_size);
@@ -132,6 +161,8 @@ begin_chunk (CprofThreadState *thread, size_t size)
   thread->header = thread->chunk.header;
   thread->limit = thread->chunk.size - sizeof fields - CPROF_EDGE_MAX_SIZE;
   thread->state = (CprofCodecState){ .time_ns = fields.base_ns };
+  if (thread->is_named_in_chunks)
+    define_in_chunk (thread);
   return 0;
 }
 
@@ -148,10 +179,11 @@ cprof_stream_reserve (CprofThreadState *thread, size_t size)
 
   if (thread->limit != 0)
     {
-      size_t used = thread->header->used;
+      size_t used;
 
       if (thread->state.time_ns >= thread->name_check_ns)
         cprof_stream_check_name (thread, false);
+      used = thread->header->used;
       thread->cursor = cprof_chunk_payload (thread->header) + used;
       if (used + size <= thread->limit + CPROF_EDGE_MAX_SIZE)
         return 0;

@@ -175,6 +175,7 @@ move_to_trace (CprofProcessState *process, CprofThreadState *thread, uint32_t tr
   pthread_rwlock_unlock (&process->file_lock);
 
   thread->id = 0;
+  thread->is_named_in_chunks = false;
   thread->sequence = 0;
   thread->retry_ns = 0;
   for (CprofOpen *open = thread->top; open > thread->stack; open--)

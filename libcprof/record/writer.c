@@ -16,6 +16,7 @@ struct CprofWriter
   CprofLog samples;
   CprofByteTable strings;
   bool has_lost_names;
+  CprofDictionary *dictionary; /* or NULL */
 };
 
 static void
@@ -72,10 +73,28 @@ cprof_writer_finish (CprofWriter *writer)
 {
   if (writer == NULL)
     return;
+  cprof_dictionary_unref (writer->dictionary, writer->file.is_owner);
   cprof_log_close (&writer->samples, &writer->file);
   cprof_log_close (&writer->names, &writer->file);
   cprof_file_close (&writer->file, CPROF_FILE_COMPLETE | CPROF_FILE_CLOSED);
   free_writer (writer);
+}
+
+void
+cprof_writer_use_dictionary (CprofWriter *writer, CprofWriter *other)
+{
+  if (writer->dictionary != NULL || writer->file.ring == NULL)
+    return;
+  if (other == NULL)
+    writer->dictionary = cprof_dictionary_new (writer->file.join_value);
+  else if (other->dictionary != NULL)
+    writer->dictionary = cprof_dictionary_ref (other->dictionary);
+}
+
+CprofDictionary *
+cprof_writer_dictionary (CprofWriter *writer)
+{
+  return writer->dictionary;
 }
 
 const char *
@@ -112,12 +131,36 @@ lacks_names (const CprofRecord *record)
                  : record->kind != CPROF_RECORD_WAIT && record->site == 0);
 }
 
+static unsigned
+append_with_edition (CprofWriter *writer, CprofRecord record)
+{
+  int64_t end_ns = (int64_t) (record.time_ns + record.length_ns);
+  uint64_t edition;
+  unsigned cause = cprof_dictionary_cover (writer->dictionary, &record, &edition);
+
+  if (cause != 0)
+    return cause;
+  cprof_log_set_edition (&writer->samples, &writer->file, edition);
+  cause = cprof_log_append (&writer->samples, &writer->file, CPROF_CHUNK_SAMPLES, &record);
+  /* A plot is written as it is read, ahead of the records that still wait for the collector. */
+  if (record.kind != CPROF_RECORD_POINT && end_ns > writer->samples.horizon_ns)
+    writer->samples.horizon_ns = end_ns;
+  return cause;
+}
+
 uint32_t
 cprof_writer_add (CprofWriter *writer, const CprofRecord *record)
 {
   CprofFile *file = &writer->file;
   unsigned cause;
 
+  if (writer->dictionary != NULL && cprof_dictionary_takes (record->kind))
+    return cprof_dictionary_define (writer->dictionary, record);
+  if (writer->dictionary != NULL && record->kind == CPROF_RECORD_OVERHEAD)
+    {
+      __atomic_fetch_add (&file->header->overhead_ns, record->value, __ATOMIC_RELAXED);
+      return 0;
+    }
   if (record->kind == CPROF_RECORD_STACK || record->kind >= CPROF_RECORD_SITE)
     {
       CprofRecord definition = *record;
@@ -133,7 +176,9 @@ cprof_writer_add (CprofWriter *writer, const CprofRecord *record)
 
   if (cprof_file_is_closed (file))
     return 0;
-  if (writer->has_lost_names && lacks_names (record))
+  if (writer->dictionary != NULL)
+    cause = append_with_edition (writer, *record);
+  else if (writer->has_lost_names && lacks_names (record))
     cause = cprof_file_failure (file);
   else
     cause = cprof_log_append (&writer->samples, file, CPROF_CHUNK_SAMPLES, record);
@@ -157,6 +202,8 @@ cprof_writer_string (CprofWriter *writer, const char *text)
 
   if (text == NULL)
     return 0;
+  if (writer->dictionary != NULL)
+    return cprof_dictionary_string (writer->dictionary, record.text);
   known = cprof_byte_table_find (&writer->strings, record.text);
   if (known != NULL)
     return *known;

@@ -5,7 +5,7 @@
  * dropped and counted in the file, so adding never fails. */
 #pragma once
 
-#include "format/records.h"
+#include "record/dictionary.h"
 
 #pragma GCC visibility push(hidden)
 
@@ -16,6 +16,7 @@ typedef struct
 {
   uint64_t max_bytes;
   uint64_t keep_latest_bytes;
+  bool is_for_samples; /* so the ring leaves half of max_bytes to their definitions */
 } CprofWriterOptions;
 
 /* Creates the trace @path and owns it, keeping an earlier file as PATH.old. @options may be NULL.
@@ -31,6 +32,12 @@ int cprof_writer_attach (CprofWriter **writer);
 int cprof_writer_join (const char *join_value, CprofWriter **writer);
 /* Frees @writer. The owner also marks the trace complete, and ends it for all who joined. */
 void cprof_writer_finish (CprofWriter *writer);
+
+/* In keep-latest mode, has @writer keep its definitions from now on in a dictionary: that of
+ * @other, or a new one if @other is NULL. */
+void cprof_writer_use_dictionary (CprofWriter *writer, CprofWriter *other);
+/* Returns NULL if it has none. */
+CprofDictionary *cprof_writer_dictionary (CprofWriter *writer);
 
 /* The value of CPROF_JOIN that makes a child record into this trace. */
 const char *cprof_writer_join_value (CprofWriter *writer);

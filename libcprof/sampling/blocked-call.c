@@ -136,8 +136,9 @@ cprof_look_site (CprofCollector *collector, const char *name)
 
   if (site != 0 || string == 0)
     return site;
-  site = cprof_writer_add (writer,
-                           &(CprofRecord){ .kind = CPROF_RECORD_SITE, .name = cprof_bytes (name) });
+  site = cprof_writer_add (writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
+                                                   .flags = CPROF_SITE_FLEETING,
+                                                   .name = cprof_bytes (name) });
   if (site != 0)
     cprof_map_set_number (&collector->looker.sites, string, site);
   return site;

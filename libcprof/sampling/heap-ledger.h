@@ -19,7 +19,7 @@ typedef struct
   uint32_t run_thread;
   uint32_t shift; /* of its blocks */
   size_t run_size;
-  uint8_t run[2048];
+  uint8_t run[1280]; /* three fill the smallest chunk */
 } CprofHeapOutput;
 
 typedef struct

@@ -7,6 +7,7 @@
 #include "sampling/heap-ledger.h"
 #include "sampling/heap-stack.h"
 #include "sampling/source.h"
+#include "sampling/sweep.h"
 #include "sampling/thread.h"
 
 #include <errno.h>
@@ -499,6 +500,26 @@ cprof_heap_source_end_turn (CprofHeapSource *self)
         link = &heap->next;
       }
   cprof_heap_output_flush (&self->output);
+}
+
+void
+cprof_heap_source_mark (CprofHeapSource *self, CprofDictionary *dictionary)
+{
+  cprof_heap_output_flush (&self->output);
+  memset (self->stacks.steps, 0, sizeof self->stacks.steps);
+  for (const Heap *heap = self->heaps; heap != NULL; heap = heap->next)
+    {
+      cprof_dictionary_mark (dictionary, CPROF_ID_THREAD, heap->ledger.thread);
+      for (size_t number = 1; number <= heap->ledger.n_blocks; number++)
+        cprof_dictionary_mark (dictionary, CPROF_ID_STACK, heap->ledger.blocks[number].stack);
+      for (const Lane *lane = heap->lanes; lane != NULL; lane = lane->next)
+        {
+          cprof_dictionary_mark (dictionary, CPROF_ID_THREAD, lane->thread);
+          cprof_dictionary_mark (dictionary, CPROF_ID_STACK, lane->freed.stack);
+          for (size_t i = 0; i <= lane->stack.n_frames; i++)
+            cprof_dictionary_mark (dictionary, CPROF_ID_STACK, lane->stack.ids[i]);
+        }
+    }
 }
 
 CprofHeapGaps

@@ -1,5 +1,5 @@
 /* Keeps each object's latest releases or signals, and looks among them when a wait ends. */
-#include "sampling/collector.h"
+#include "sampling/sweep.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -82,6 +82,37 @@ forget_quiet_objects (CprofLockNotes *notes, uint64_t now_ns)
         free_history (history);
       }
   notes->n_objects_kept = notes->objects.n_used;
+}
+
+static bool
+is_of_living_thread (const CprofMapSlot *slot, void *living)
+{
+  return cprof_map_find (living, slot->number >> 32)->number != 0;
+}
+
+static void
+mark_stacks (CprofMap *stacks, CprofMap *living, CprofDictionary *dictionary)
+{
+  cprof_map_filter (stacks, is_of_living_thread, living);
+  for (size_t i = 0; i < stacks->n_slots; i++)
+    cprof_dictionary_mark (dictionary, CPROF_ID_STACK, (uint32_t) stacks->slots[i].number);
+}
+
+void
+cprof_lock_notes_mark (CprofLockNotes *notes, CprofMap *living, CprofDictionary *dictionary)
+{
+  const History *history;
+
+  mark_stacks (&notes->stacks, living, dictionary);
+  mark_stacks (&notes->object_stacks, living, dictionary);
+  for (size_t i = 0; i < CPROF_N_LOCK_CALLS; i++)
+    cprof_dictionary_mark (dictionary, CPROF_ID_SITE, notes->call_sites[i]);
+  CPROF_MAP_FOREACH (&notes->objects, history)
+    {
+      cprof_dictionary_mark (dictionary, CPROF_ID_SITE, history->name);
+      for (size_t i = 0; i < history->n_acts; i++)
+        cprof_dictionary_mark (dictionary, CPROF_ID_STACK, history->acts[i].stack);
+    }
 }
 
 /* Processes that were forked have a shared lock at one address. Returns NULL without memory. */

@@ -18,7 +18,7 @@ typedef struct
   size_t n_holes;
 
   CprofMap objects;       /* of History */
-  CprofMap stacks;        /* by thread and key */
+  CprofMap stacks;        /* the thread's id above the stack's, by thread and key */
   CprofMap object_stacks; /* by those and the object */
   uint32_t call_sites[CPROF_N_LOCK_CALLS];
   size_t n_objects_kept; /* at the last clearing out */

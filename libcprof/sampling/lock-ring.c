@@ -90,8 +90,10 @@ uint32_t
 cprof_lock_ring_stack (const CprofLockNotes *notes, const CprofSeenThread *task,
                        const CprofLockNote *note)
 {
-  return cprof_map_find (&notes->object_stacks, stack_key (task, note->key, note->object))->number
-             ?: cprof_map_find (&notes->stacks, stack_key (task, note->key, 0))->number;
+  return (
+      uint32_t) (cprof_map_find (&notes->object_stacks, stack_key (task, note->key, note->object))
+                         ->number
+                     ?: cprof_map_find (&notes->stacks, stack_key (task, note->key, 0))->number);
 }
 
 static CprofRegisters
@@ -150,11 +152,12 @@ end_at_taker (CprofCollector *collector, const CprofSpace *space, const CprofLoc
 }
 
 static void
-keep_stack (CprofMap *stacks, size_t limit, uint64_t key, uint32_t stack)
+keep_stack (CprofMap *stacks, size_t limit, uint64_t key, const CprofSeenThread *task,
+            uint32_t stack)
 {
   if (stacks->n_used >= limit)
     cprof_map_clear (stacks, NULL);
-  cprof_map_set_number (stacks, key, stack);
+  cprof_map_set_number (stacks, key, (uint64_t) task->id << 32 | stack);
 }
 
 void
@@ -178,7 +181,7 @@ cprof_lock_ring_add_stack (CprofCollector *collector, const struct perf_event_he
   stack = cprof_stacks_intern (&collector->stacks, task->process, &collector->unwound, NULL, 0);
   if (stack == 0)
     return;
-  keep_stack (&collector->locks.stacks, MAX_STACKS, stack_key (task, record->key, 0), stack);
+  keep_stack (&collector->locks.stacks, MAX_STACKS, stack_key (task, record->key, 0), task, stack);
   keep_stack (&collector->locks.object_stacks, MAX_OBJECT_STACKS,
-              stack_key (task, record->key, record->object), stack);
+              stack_key (task, record->key, record->object), task, stack);
 }

@@ -34,6 +34,7 @@ sampling_sources = files(
   'space.c',
   'spawners.c',
   'stacks.c',
+  'sweep.c',
   'switch-costs.c',
   'symbolizer.c',
   'task-table.c',

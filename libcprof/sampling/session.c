@@ -7,8 +7,8 @@
 #include "sampling/budget.h"
 #include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
+#include "sampling/sweep.h"
 #include "sampling/thread.h"
-#include "sampling/wait-poller.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -461,9 +461,11 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
   CprofSession *self = calloc (1, sizeof *self);
   /* In a program that samples itself, a download would load curl and hold up its exit. */
   bool may_download = options->source.pid != getpid ();
-  int result =
-      self != NULL ? cprof_symbolizer_start (writer, may_download, &self->symbolizer) : -ENOMEM;
+  int result;
 
+  cprof_writer_use_dictionary (writer, NULL);
+  result =
+      self != NULL ? cprof_symbolizer_start (writer, may_download, &self->symbolizer) : -ENOMEM;
   if (result == 0 && (self->collector = cprof_collector_new (writer, self->symbolizer)) == NULL)
     result = -ENOMEM;
   if (result != 0)
@@ -639,6 +641,7 @@ cprof_session_run (CprofSession *session, int fd)
 
   is_readable = take_turn (session, fd);
   cprof_symbolizer_flush (session->symbolizer);
+  cprof_sweep_if_due (session->collector, session->poller);
 
   now_ns = cprof_now_ns ();
   if (now_ns >= session->next_clocks_ns && session->poller == NULL)
@@ -662,6 +665,16 @@ cprof_session_run (CprofSession *session, int fd)
       session->next_counts_ns = now_ns + CPROF_NS_PER_S + (now_ns - session->start_ns) / 20;
     }
   return is_readable;
+}
+
+void
+cprof_session_update (CprofSession *session)
+{
+  if (session->source == NULL)
+    return;
+  drain (session);
+  cprof_symbolizer_hurry (session->symbolizer);
+  write_totals (session, CPROF_FORMAT_UNKNOWN);
 }
 
 static void

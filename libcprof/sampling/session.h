@@ -52,6 +52,9 @@ void cprof_session_note_left_alone (CprofSession *session, CprofReason reason, c
 /* Collects for a few milliseconds. Returns true, sooner, if @fd is readable. */
 bool cprof_session_run (CprofSession *session, int fd);
 
+/* Brings the totals up to date and hurries the names, for a copy of the trace that is to come. */
+void cprof_session_update (CprofSession *session);
+
 /* Whether a thread of @pid is alive, as far as the records so far tell. */
 bool cprof_session_has_process (const CprofSession *session, pid_t pid);
 

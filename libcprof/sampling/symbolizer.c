@@ -17,6 +17,7 @@
 #include <unistd.h>
 
 #define MAX_OPEN_MODULES 64
+#define MAX_JIT_TABLES 64 /* in keep-latest mode */
 #define NICENESS 5
 /* Reading debug information waits for a spare CPU, so as not to take one from the program. It waits
  * only so long, since a recording may be killed. */
@@ -84,6 +85,8 @@ struct CprofSymbolizer
   bool has_read_kernel;
   CprofMap jit_tables; /* by pid */
   Request *postponed;
+  size_t n_postponed;
+  size_t n_postponed_kept; /* at the last pruning */
   bool has_warned[CPROF_N_DEBUG_PROBLEMS];
 };
 
@@ -277,8 +280,37 @@ serve_all (CprofSymbolizer *symbolizer, Request *requests, bool is_last_try)
         {
           request->next = symbolizer->postponed;
           symbolizer->postponed = request;
+          symbolizer->n_postponed++;
         }
     }
+}
+
+static void
+free_table (void *table)
+{
+  cprof_symbol_table_free (table);
+}
+
+/* In keep-latest mode, lets go of the code of JIT compilers that is out of use. */
+static void
+prune (CprofSymbolizer *symbolizer)
+{
+  CprofDictionary *dictionary = cprof_writer_dictionary (symbolizer->writer);
+
+  if (dictionary != NULL && symbolizer->jit_tables.n_used > MAX_JIT_TABLES)
+    cprof_map_clear (&symbolizer->jit_tables, free_table);
+  if (dictionary == NULL || symbolizer->n_postponed <= 2 * symbolizer->n_postponed_kept)
+    return;
+  for (Request **link = &symbolizer->postponed, *request; (request = *link) != NULL;)
+    if (cprof_dictionary_has (dictionary, CPROF_ID_FRAME, request->frame))
+      link = &request->next;
+    else
+      {
+        *link = request->next;
+        symbolizer->n_postponed--;
+        free (request);
+      }
+  symbolizer->n_postponed_kept = symbolizer->n_postponed;
 }
 
 static void *
@@ -298,6 +330,7 @@ run (void *data)
       is_ending = __atomic_load_n (&symbolizer->is_ending, __ATOMIC_ACQUIRE);
       serve_all (symbolizer, __atomic_exchange_n (&symbolizer->queue, NULL, __ATOMIC_ACQUIRE),
                  false);
+      prune (symbolizer);
     }
 
   /* A JIT compiler may not write out its list of code until it exits. */
@@ -314,12 +347,6 @@ free_source (void *data)
   cprof_module_free (source->module);
   free (source->path);
   free (source);
-}
-
-static void
-free_table (void *table)
-{
-  cprof_symbol_table_free (table);
 }
 
 static void
@@ -347,7 +374,10 @@ cprof_symbolizer_start (CprofWriter *writer, bool may_download, CprofSymbolizer 
   sem_init (&self->wake, 0, 0);
   result = cprof_writer_join (cprof_writer_join_value (writer), &self->writer);
   if (result == 0)
-    result = cprof_thread_start (&self->thread, "cprof-names", run, self);
+    {
+      cprof_writer_use_dictionary (self->writer, writer);
+      result = cprof_thread_start (&self->thread, "cprof-names", run, self);
+    }
   if (result != 0)
     {
       free_symbolizer (self);
@@ -473,6 +503,13 @@ cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
   if (symbolizer->has_news)
     sem_post (&symbolizer->wake);
   symbolizer->has_news = false;
+}
+
+void
+cprof_symbolizer_hurry (CprofSymbolizer *symbolizer)
+{
+  enqueue_held (symbolizer);
+  cprof_symbolizer_flush (symbolizer);
 }
 
 static void

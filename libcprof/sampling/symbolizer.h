@@ -21,6 +21,8 @@ void cprof_symbolizer_add_jit (CprofSymbolizer *symbolizer, uint32_t frame, pid_
 /* Hands the requests so far to the thread. While no CPU is spare, those for images are held back
  * for a few seconds. */
 void cprof_symbolizer_flush (CprofSymbolizer *symbolizer);
+/* The same, but holds none back. */
+void cprof_symbolizer_hurry (CprofSymbolizer *symbolizer);
 
 /* Waits for all names and frees @symbolizer, telling @on_progress, unless it is NULL, of downloads.
  * After a second, a readable @cancel_fd (which may be -1) skips the downloads. If naming still goes

@@ -165,7 +165,7 @@ end_threads (CprofTaskTable *tasks, CprofSeenProcess *process, const CprofSeenTh
 static uint64_t
 first_use_ns (CprofTaskTable *tasks, pid_t id, uint64_t time_ns)
 {
-  return cprof_map_find (&tasks->used_ids, id)->number != 0 ? time_ns : 0;
+  return cprof_map_find (&tasks->used_ids, id / 64)->number >> (id & 63) & 1 ? time_ns : 0;
 }
 
 static CprofSeenThread *
@@ -206,7 +206,9 @@ add_task (CprofTaskTable *tasks, pid_t pid, pid_t tid, uint64_t time_ns, const c
   if (task->next != NULL)
     task->next->previous = task;
   process->threads = task;
-  cprof_map_set_number (&tasks->used_ids, tid, 1);
+  cprof_map_set_number (&tasks->used_ids, tid / 64,
+                        cprof_map_find (&tasks->used_ids, tid / 64)->number
+                            | UINT64_C (1) << (tid & 63));
   define (tasks, task);
   return task;
 }

@@ -64,7 +64,7 @@ typedef struct
   CprofImageSet *images;
   CprofMap threads;   /* by tid */
   CprofMap processes; /* by pid */
-  CprofMap used_ids;  /* every tid so far */
+  CprofMap used_ids;  /* a bit for every tid so far, by tid / 64 */
   uint32_t resident_site;
   bool has_waits;        /* every switch is reported */
   uint64_t ended_cpu_ns; /* of the threads that are gone */

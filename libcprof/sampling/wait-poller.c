@@ -5,6 +5,7 @@
 #include "sampling/wait-poller.h"
 
 #include "format/live.h"
+#include "sampling/sweep.h"
 #include "sampling/thread.h"
 #include "symbols/ranges.h"
 
@@ -520,4 +521,16 @@ cprof_wait_poller_free (CprofWaitPoller *self)
   cprof_map_clear (&self->stirred, NULL);
   free ((void *) self->list);
   free (self);
+}
+
+void
+cprof_wait_poller_mark (CprofWaitPoller *self, CprofDictionary *dictionary)
+{
+  const Watch *watch;
+
+  CPROF_MAP_FOREACH (&self->watches, watch)
+    {
+      cprof_dictionary_mark (dictionary, CPROF_ID_THREAD, watch->thread);
+      cprof_sweep_mark_look (dictionary, &watch->look);
+    }
 }

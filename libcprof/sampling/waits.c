@@ -6,7 +6,7 @@
  * so places get their true shares of the time. */
 #include "sampling/waits.h"
 
-#include "sampling/collector.h"
+#include "sampling/sweep.h"
 
 #include <stdlib.h>
 #include <sys/param.h>
@@ -264,4 +264,28 @@ cprof_waits_set_exact (CprofCollector *collector, bool is_exact)
     }
   tasks->has_waits = is_exact;
   collector->waits.exact_since_ns = is_exact ? now_ns : UINT64_MAX;
+}
+
+/* The loans by stack are as many as the stacks, and the next look at such a wait makes a new one.
+ */
+static bool
+keep_loan (const CprofMapSlot *slot, void *dictionary)
+{
+  Loan *loan = slot->pointer;
+
+  if (slot->key & BY_STACK)
+    {
+      free (loan);
+      return false;
+    }
+  cprof_sweep_mark_look (dictionary, &loan->look);
+  return true;
+}
+
+void
+cprof_waits_mark (CprofSeenThread *task, CprofDictionary *dictionary)
+{
+  cprof_dictionary_mark (dictionary, CPROF_ID_STACK, task->wait_stack);
+  cprof_sweep_mark_look (dictionary, &task->look);
+  cprof_map_filter (&task->loans, keep_loan, dictionary);
 }

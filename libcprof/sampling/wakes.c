@@ -5,7 +5,7 @@
  */
 #include "format/live.h"
 #include "perf/event.h"
-#include "sampling/collector.h"
+#include "sampling/sweep.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -212,6 +212,24 @@ static bool
 is_reaped (pid_t pid)
 {
   return kill (pid, 0) != 0 && errno == ESRCH;
+}
+
+/* Once the dictionary has forgotten a thread, nothing can be said of it. */
+static bool
+keep_family (const CprofMapSlot *slot, void *dictionary)
+{
+  Family *family = slot->pointer;
+
+  if (cprof_dictionary_has (dictionary, CPROF_ID_THREAD, family->thread))
+    return true;
+  free (family);
+  return false;
+}
+
+void
+cprof_wakes_purge (CprofWakes *wakes, CprofDictionary *dictionary)
+{
+  cprof_map_filter (&wakes->families, keep_family, dictionary);
 }
 
 static bool

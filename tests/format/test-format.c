@@ -171,8 +171,8 @@ test_documented_bytes (void)
 static void
 test_later_additions (void)
 {
-  /* A record of kind 100, one of kind 12, and a stack with a fourth field. */
-  static const uint8_t bytes[] = { 0xcf, 0x0c, 2, 9, 9, 0xcf, 0x01, 0, 0x4f, 4, 3, 2, 1, 99 };
+  /* A record of kind 100, one of kind 14, and a stack with a fourth field. */
+  static const uint8_t bytes[] = { 0xcf, 0x0c, 2, 9, 9, 0xef, 0x01, 0, 0x4f, 4, 3, 2, 1, 99 };
   CprofDecoder decoder = decoder_of (bytes, sizeof bytes);
   CprofRecord record;
   uint32_t site;

@@ -100,7 +100,9 @@ read_file_header (Scanner *self)
 static bool
 is_in_ring (const Scanner *self, const CprofFoundChunk *chunk)
 {
-  return self->found.header.ring_chunk_size != 0 && chunk->header.kind != CPROF_CHUNK_NAMES;
+  return self->found.header.ring_chunk_size != 0
+         && (chunk->header.kind != CPROF_CHUNK_NAMES
+             || chunk->header.sequence != CPROF_NAMES_LASTING);
 }
 
 static gboolean
@@ -451,6 +453,8 @@ cprof_chunks_scan (CprofChunks *chunks, CprofScan scan, const CprofProgress *pro
       read_file_header (self);
       if (!walk_holes_and_tail (self, progress, error))
         return FALSE;
+      if (chunks->header.ring_chunk_size != 0)
+        find_reused (self, chunks->header.n_serials);
       refresh_open (self, true);
     }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/native/chunks.h"
-#include "io/native/definitions.h"
+#include "io/native/editions.h"
 #include "io/native/pairing.h"
 #include "io/native/stray-ends.h"
 #include "io/native/tasks.h"
@@ -26,10 +26,13 @@ typedef struct
   CprofSink *sink;
   CprofChunks *chunks;
   CprofDefinitions *definitions;
+  CprofEditions editions;
+  const GArray *edition_stacks; /* of the sample chunk that is being read, or NULL */
   CprofTasks *tasks;
   CprofPairing *pairing;
   int64_t zero_ns;
   int64_t latest_ns;
+  int64_t window_ns; /* where it starts, or 0 if nothing is cut */
   bool is_followed;
   /* A sampler writes a frame's symbol a little after its first use, and a name in the catalog
    * cannot change. So in a live file, samples from this time on are held until their symbols come.
@@ -49,6 +52,9 @@ typedef struct
   GHashTable *unnamed_in;     /* from a module's path to its samples with no symbol */
   CprofStrayEnds *stray_ends;
   uint64_t n_gaps;
+  uint64_t n_overwritten;      /* chunks that keep-latest mode has made useless, or lost */
+  CprofIdTable next_sequences; /* of uint64_t, by the writer of sample chunks with editions */
+  bool has_locks;
   uint64_t n_dropped[CPROF_N_DROP_CAUSES];
   GHashTable *stored_keys; /* of the warnings in the file */
   uint32_t state;          /* CprofFileState */
@@ -67,6 +73,7 @@ typedef struct
 {
   CprofEdgeStream *stream;             /* the source of its edges, or NULL before the first */
   int64_t end_ns[CPROF_N_EVENT_KINDS]; /* of the kinds with CPROF_IN_ORDER */
+  int64_t waited_ns;                   /* in the window and in its life */
   uint32_t n_events;
   CprofLastSample *samples;
 } CprofThreadTimes;
@@ -108,6 +115,15 @@ void cprof_read_skip_event_chunk (CprofReadContext *self, CprofFoundChunk *chunk
 /* Ends the sections that are still open, as unfinished. */
 void cprof_read_finish_edge_streams (CprofReadContext *self);
 void cprof_read_free_edge_stream (gpointer stream);
+
+/* window.c */
+
+/* Call it before the samples are read. */
+void cprof_read_find_window (CprofReadContext *self);
+/* Cuts off the part of a wait that lies before the window. Returns false if nothing is left. */
+bool cprof_read_cut_to_window (CprofReadContext *self, CprofEvent *event);
+/* Call it after the samples are read. */
+void cprof_read_cut_lives (CprofReadContext *self);
 
 /* gaps.c */
 

@@ -7,6 +7,8 @@
 #include <inttypes.h>
 
 #define MAX_INLINE_DEPTH 1024
+/* In the id of a stack from cprof_definitions_add_stack(). */
+#define ADDED_STACK (UINT32_C (1) << 31)
 
 typedef struct
 {
@@ -71,6 +73,7 @@ typedef struct
   CprofIdTable frames;
   CprofIdTable stacks;
   CprofIdTable events;
+  GArray *added_stacks;
   GArray *links;
   GArray *chains;      /* of catalog sites: each frame's, from the real function inwards */
   GArray *path;        /* scratch */
@@ -91,6 +94,7 @@ cprof_definitions_new (CprofCatalog *catalog)
     .frames = CPROF_ID_TABLE (Frame),
     .stacks = CPROF_ID_TABLE (Stack),
     .events = CPROF_ID_TABLE (Event),
+    .added_stacks = g_array_new (FALSE, FALSE, sizeof (Stack)),
     .links = g_array_new (FALSE, FALSE, sizeof (Link)),
     .chains = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
@@ -115,6 +119,7 @@ cprof_definitions_free (CprofDefinitions *definitions)
   for (size_t i = 0; i < G_N_ELEMENTS (tables); i++)
     cprof_id_table_clear (tables[i]);
   cprof_modules_free (self->modules);
+  g_array_unref (self->added_stacks);
   g_array_unref (self->links);
   g_array_unref (self->chains);
   g_array_unref (self->path);
@@ -215,7 +220,7 @@ cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *reco
           intern (self, record->text);
       break;
     case CPROF_RECORD_STACK:
-      if (record->parent < record->id)
+      if (record->parent < record->id && record->id < ADDED_STACK)
         *(Stack *) cprof_id_table_put (&self->stacks, record->id) =
             (Stack){ .frame = record->frame, .parent = record->parent, .is_defined = true };
       break;
@@ -225,6 +230,26 @@ cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *reco
     default:
       break;
     }
+}
+
+uint32_t
+cprof_definitions_add_stack (CprofDefinitions *definitions, uint32_t parent, uint32_t frame)
+{
+  GArray *added = ((Definitions *) definitions)->added_stacks;
+  Stack stack = { .frame = frame, .parent = parent, .is_defined = true };
+
+  if ((added->len | ADDED_STACK) == CPROF_LOST_STACK)
+    return CPROF_LOST_STACK;
+  g_array_append_val (added, stack);
+  return (added->len - 1) | ADDED_STACK;
+}
+
+static inline Stack *
+find_stack (const Definitions *self, uint32_t id)
+{
+  if (id - ADDED_STACK < self->added_stacks->len)
+    return &g_array_index (self->added_stacks, Stack, id - ADDED_STACK);
+  return cprof_id_table_get (&self->stacks, id);
 }
 
 /* Returns the name of an address with no symbol, such as "libfoo.so+0x1234". */
@@ -451,7 +476,7 @@ enter_stack (Definitions *self, uint32_t id)
   g_array_set_size (self->path, 0);
   for (; id != 0; id = stack->parent)
     {
-      stack = cprof_id_table_get (&self->stacks, id);
+      stack = find_stack (self, id);
       if (stack == NULL || !stack->is_defined)
         {
           self->definitions.n_undefined++;
@@ -468,7 +493,7 @@ enter_stack (Definitions *self, uint32_t id)
 
   for (guint i = self->path->len; i-- > 0;)
     {
-      stack = cprof_id_table_get (&self->stacks, g_array_index (self->path, uint32_t, i));
+      stack = find_stack (self, g_array_index (self->path, uint32_t, i));
       stack->named = named = extend_stack (self, named, stack->frame);
       stack->generation = self->generation;
     }
@@ -483,7 +508,7 @@ CprofNamedStack
 cprof_definitions_stack (CprofDefinitions *definitions, uint32_t id)
 {
   Definitions *self = (Definitions *) definitions;
-  const Stack *stack = cprof_id_table_get (&self->stacks, id);
+  const Stack *stack = find_stack (self, id);
 
   if (G_LIKELY (stack != NULL && stack->generation == self->generation))
     return stack->named;
@@ -499,7 +524,7 @@ cprof_definitions_awaits_symbols (CprofDefinitions *definitions, uint32_t id, bo
     {
       const Frame *frame;
 
-      stack = cprof_id_table_get (&self->stacks, id);
+      stack = find_stack (self, id);
       if (stack == NULL || stack->generation != 0)
         break;
       frame = cprof_id_table_get (&self->frames, stack->frame);

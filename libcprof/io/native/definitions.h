@@ -18,12 +18,19 @@ typedef struct
   bool is_unnamed; /* its innermost frame */
 } CprofNamedStack;
 
+/* An id that no stack has. */
+#define CPROF_LOST_STACK UINT32_MAX
+
 CprofDefinitions *cprof_definitions_new (CprofCatalog *catalog);
 void cprof_definitions_free (CprofDefinitions *definitions);
 
 /* Takes the definition of a site, module, frame, symbol, string, stack or event, and ignores other
  * records. */
 void cprof_definitions_define (CprofDefinitions *definitions, const CprofRecord *record);
+
+/* Defines a stack that has no id in the file, and returns one for it. */
+uint32_t cprof_definitions_add_stack (CprofDefinitions *definitions, uint32_t parent,
+                                      uint32_t frame);
 
 /* These give the catalog's entry for an id, and a stand-in where the definition is lost. @cwd is
  * the folder of the process that uses the site, or NULL. */

@@ -116,6 +116,23 @@ assess_damage (CprofReadContext *self)
 }
 
 static void
+assess_window (CprofReadContext *self)
+{
+  warn (self, "overwritten",
+        "This flight recorder has overwritten older events, and sections that began among them "
+        "are cut. Raise CPROF_KEEP_LATEST or --keep-latest to keep more.");
+  if (self->has_heap)
+    warn (self, "overwritten.heap",
+          "The heap's figures count only the blocks that were allocated in the window. Older "
+          "blocks are unknown, so the true peak and leaks may be larger.%s",
+          self->is_followed ? " A block whose freeing was overwritten unread seems kept." : "");
+  if (self->has_locks)
+    warn (self, "overwritten.locks",
+          "The time lost to locks counts only the waits that ended in the window, and of those "
+          "only the part inside it.");
+}
+
+static void
 assess_drops (CprofReadContext *self)
 {
   CprofRunInfo *info = cprof_catalog_info (self->catalog);
@@ -142,10 +159,9 @@ assess_drops (CprofReadContext *self)
       && cprof_catalog_find_property (self->catalog, CPROF_PROPERTY_RANGE) == NULL)
     cprof_catalog_add_property (self->catalog, CPROF_PROPERTY_RANGE, "");
   if (header->ring_chunk_size != 0
-      && (self->n_gaps > 0 || (header->n_reused > 0 && !self->is_followed)))
-    warn (self, "overwritten",
-          "This flight recorder has overwritten older events, and sections that began among them "
-          "are cut. Raise CPROF_KEEP_LATEST or --keep-latest to keep more.");
+      && (self->n_gaps > 0 || self->n_overwritten > 0
+          || (header->n_reused > 0 && !self->is_followed)))
+    assess_window (self);
   else if (self->n_gaps > 0 && total == 0 && self->chunks->damage.n_places == 0
            && !self->chunks->is_cut)
     warn (self, "gaps",
@@ -276,7 +292,8 @@ assess_waits (CprofReadContext *self, CprofScan scan)
   uint32_t n_threads;
 
   if (!(self->state & CPROF_FILE_HAS_WAITS) || self->chunks->header.writer_protocol == 0
-      || scan != CPROF_SCAN_AT_REST || !was_sampled_with (self, "perf"))
+      || self->chunks->header.n_reused > 0 || scan != CPROF_SCAN_AT_REST
+      || !was_sampled_with (self, "perf"))
     return;
   n_threads = cprof_tasks_count_unobserved (self->tasks);
   if (n_threads > 0)

@@ -4,6 +4,7 @@ native_sources = files(
   'chunks.c',
   'definitions.c',
   'edges.c',
+  'editions.c',
   'gaps.c',
   'id-table.c',
   'modules.c',
@@ -14,5 +15,6 @@ native_sources = files(
   'stray-ends.c',
   'tasks.c',
   'timed.c',
+  'window.c',
   'writer.c',
 )

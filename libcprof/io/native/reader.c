@@ -16,7 +16,9 @@ struct CprofNativeReader
   CprofReadContext context;
   const CprofFilter *hint;
   bool has_begun;
-  uint64_t n_bytes; /* of this scan's payloads */
+  bool skips_samples;
+  uint64_t header_overhead_ns; /* as far as the catalog has it */
+  uint64_t n_bytes;            /* of this scan's payloads */
   uint64_t n_bytes_done;
 };
 
@@ -58,6 +60,7 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .streams = CPROF_ID_TABLE (CprofEdgeStream *),
     .all_streams = g_ptr_array_new_with_free_func (cprof_read_free_edge_stream),
     .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
+    .next_sequences = CPROF_ID_TABLE (uint64_t),
     .sample_counts = CPROF_ID_TABLE (CprofSampleCounts),
     .stray_ends = cprof_stray_ends_new (),
     .unnamed_in = g_hash_table_new (NULL, NULL),
@@ -72,6 +75,8 @@ cprof_native_reader_free (CprofNativeReader *self)
   CprofReadContext *context = &self->context;
 
   cprof_read_clear_thread_times (context);
+  cprof_editions_clear (&context->editions);
+  cprof_id_table_clear (&context->next_sequences);
   cprof_id_table_clear (&context->streams);
   cprof_id_table_clear (&context->sample_counts);
   g_ptr_array_unref (context->all_streams);
@@ -84,6 +89,12 @@ cprof_native_reader_free (CprofNativeReader *self)
   cprof_definitions_free (context->definitions);
   cprof_chunks_free (context->chunks);
   g_free (self);
+}
+
+void
+cprof_native_reader_skip_samples (CprofNativeReader *self)
+{
+  self->skips_samples = true;
 }
 
 static int64_t
@@ -197,16 +208,48 @@ read_name_chunk (CprofReadContext *context, CprofFoundChunk *chunk)
 {
   const uint8_t *bytes = cprof_chunks_read (context->chunks, chunk);
   CprofRecord record = { 0 };
+  GArray *stacks = NULL;
   CprofDecoder decoder;
   CprofDecoded decoded;
 
   if (bytes == NULL)
-    return;
+    {
+      cprof_editions_remove (&context->editions, chunk->header.serial);
+      return;
+    }
+  if (chunk->header.sequence == CPROF_NAMES_EDITION)
+    stacks = cprof_editions_add (&context->editions, chunk->header.serial);
   decoder = cprof_chunk_decoder (chunk, bytes, 0);
   while ((decoded = cprof_decode_slowly (&decoder, &record)) == CPROF_DECODED_RECORD)
-    take_name (context, &record);
+    if (record.kind != CPROF_RECORD_STACK_RUN)
+      take_name (context, &record);
+    else if (stacks != NULL && !cprof_edition_add_run (stacks, context->definitions, &record))
+      break;
   if (decoded != CPROF_DECODED_ALL)
     cprof_chunks_spoil (context->chunks, chunk);
+}
+
+/* Past the first few, a keep-latest file defines a thread in each of its own chunks. */
+static void
+read_thread_names (gpointer data, gpointer user_data)
+{
+  CprofReadContext *context = user_data;
+  CprofFoundChunk *chunk = data;
+  const uint8_t *bytes = chunk->header.sealed & CPROF_SEAL_ONLY_EDGES
+                             ? NULL
+                             : cprof_chunks_read (context->chunks, chunk);
+  CprofDecoded decoded = CPROF_DECODED_END;
+  CprofRecord record = { 0 };
+  CprofDecoder decoder;
+  uint32_t site;
+
+  if (bytes == NULL)
+    return;
+  decoder = cprof_chunk_decoder (chunk, bytes, 0);
+  while (decoded != CPROF_DECODED_ALL && decoded != CPROF_DECODED_BAD)
+    if ((decoded = cprof_decode (&decoder, &site, &record)) == CPROF_DECODED_RECORD
+        && record.kind == CPROF_RECORD_THREAD)
+      cprof_tasks_define (context->tasks, &record);
 }
 
 static uint64_t
@@ -325,6 +368,49 @@ find_patient_from (const CprofFileHeader *header, CprofScan scan)
   return (g_get_monotonic_time () - SYMBOL_PATIENCE_US) * 1000 - header->origin_monotonic_ns;
 }
 
+static void
+drop_samples (CprofChunks *chunks)
+{
+  g_ptr_array_set_size (chunks->samples, 0);
+  for (guint i = chunks->names->len; i-- > 0;)
+    if (((CprofFoundChunk *) chunks->names->pdata[i])->header.sequence == CPROF_NAMES_EDITION)
+      g_ptr_array_remove_index (chunks->names, i);
+}
+
+/* Leaves out the chunks that have lost their names to keep-latest mode. */
+static void
+drop_leftovers (CprofReadContext *context)
+{
+  CprofChunks *chunks = context->chunks;
+  guint n_kept = 0;
+
+  if (chunks->header.n_reused == 0 || chunks->damage.n_places > 0 || chunks->is_cut)
+    return;
+  context->n_overwritten += cprof_editions_drop_stragglers (&context->editions, chunks->samples);
+  for (guint i = 0; i < chunks->events->len; i++)
+    {
+      CprofFoundChunk *chunk = chunks->events->pdata[i];
+
+      if (cprof_tasks_has_process (context->tasks, chunk->header.process))
+        chunks->events->pdata[n_kept++] = chunk;
+      else
+        chunk->is_spoilt = true;
+    }
+  context->n_overwritten += chunks->events->len - n_kept;
+  g_ptr_array_set_size (chunks->events, n_kept);
+}
+
+static void
+take_header_overhead (CprofNativeReader *self)
+{
+  uint64_t overhead_ns = self->context.chunks->header.overhead_ns;
+
+  if (overhead_ns <= self->header_overhead_ns)
+    return;
+  add_overhead (cprof_catalog_info (self->context.catalog), overhead_ns - self->header_overhead_ns);
+  self->header_overhead_ns = overhead_ns;
+}
+
 gboolean
 cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has_news,
                           const CprofProgress *progress, GError **error)
@@ -346,6 +432,8 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
       info->state = CPROF_STATE_LIVE;
     }
 
+  if (self->skips_samples)
+    drop_samples (chunks);
   self->n_bytes =
       count_bytes (chunks->names) + count_bytes (chunks->samples) + count_bytes (chunks->events);
   self->n_bytes_done = 0;
@@ -354,7 +442,13 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
 
   if (!read_chunks (self, chunks->names, read_name_chunk, progress, error))
     return FALSE;
+  drop_leftovers (context);
+  cprof_read_find_window (context);
+  if (chunks->header.ring_chunk_size != 0
+      && chunks->header.last_id[CPROF_ID_THREAD_NAME] >= CPROF_N_LASTING_THREAD_NAMES)
+    g_ptr_array_foreach (chunks->events, read_thread_names, context);
   cprof_tasks_settle (context->tasks);
+  take_header_overhead (self);
   context->state |= chunks->header.state;
   info->has_waits =
       (context->state & (CPROF_FILE_HAS_WAITS | CPROF_FILE_LACKS_WAITS)) == CPROF_FILE_HAS_WAITS;
@@ -366,8 +460,10 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   context->patient_from_ns = find_patient_from (&chunks->header, scan);
   *has_news |= cprof_read_release_samples (context);
   outlooks = look_ahead (self, chunks->events);
-  if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error)
-      || !read_event_chunks (self, outlooks, settled_ns, progress, error))
+  if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error))
+    return FALSE;
+  cprof_read_cut_lives (context);
+  if (!read_event_chunks (self, outlooks, settled_ns, progress, error))
     return FALSE;
   *has_news |= cprof_pairing_advance (context->pairing, settled_ns);
 

@@ -16,6 +16,9 @@ CprofNativeReader *cprof_native_reader_new (int fd, const CprofFilter *hint, Cpr
 void cprof_native_reader_free (CprofNativeReader *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofNativeReader, cprof_native_reader_free)
 
+/* Has it pass over all that a sampler wrote in keep-latest mode, and all sample chunks. */
+void cprof_native_reader_skip_samples (CprofNativeReader *self);
+
 /* Pushes what the file has gained since the last call, and sets @has_news if there was anything.
  * Only CPROF_SCAN_GROWING allows another call. Fails only if @progress stops it. */
 gboolean cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has_news,

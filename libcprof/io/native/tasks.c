@@ -432,6 +432,12 @@ cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHeader *chunk
   return thread;
 }
 
+bool
+cprof_tasks_has_process (const CprofTasks *self, uint32_t id)
+{
+  return find (&self->processes, id) != NULL;
+}
+
 uint32_t
 cprof_tasks_count_unobserved (CprofTasks *self)
 {

@@ -54,3 +54,5 @@ CprofTask *cprof_tasks_thread (CprofTasks *self, uint32_t id, const CprofChunkHe
 uint32_t cprof_tasks_count_unobserved (CprofTasks *self);
 /* Gives @thread a catalog entry of its own. */
 void cprof_tasks_set_apart (CprofTasks *self, CprofTask *thread);
+/* Whether the process @id has been defined. */
+bool cprof_tasks_has_process (const CprofTasks *self, uint32_t id);

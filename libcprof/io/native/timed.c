@@ -66,6 +66,8 @@ push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *threa
     sample.time_ns =
         keep_order (last_sample_ns (cprof_read_thread_times (self, thread->number), sample.event),
                     record->time_ns);
+  if (G_UNLIKELY (self->window_ns > 0) && !is_untimed && !cprof_read_cut_to_window (self, &sample))
+    return true;
   tally->n_samples++;
   tally->n_truncated += stack.is_truncated;
   tally->weight += sample.weight;
@@ -163,10 +165,13 @@ push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind ki
   event.length_ns = end_ns - event.time_ns;
   cprof_read_saw (self, thread, end_ns);
   resolve_ids (self, &event, thread, record->kind == CPROF_RECORD_TYPED);
+  self->has_locks |= kind == CPROF_EVENT_CONTENTION;
   if (kind == CPROF_EVENT_ALLOC)
     meet_heap (self, cprof_heap_pool_name (self->catalog, &event));
 
   if ((traits & CPROF_IN_ORDER) && !follow_last (self, &event))
+    return true;
+  if (G_UNLIKELY (self->window_ns > 0) && !cprof_read_cut_to_window (self, &event))
     return true;
   if (traits & CPROF_HAS_NOTE)
     push_with_text (self, &event, record->text);
@@ -295,6 +300,7 @@ take_heap_run (CprofReadContext *self, const CprofRecord *run)
           event.thread = thread->number;
           continue;
         }
+      entry.stack = cprof_edition_stack (self->edition_stacks, entry.stack);
       event.kind = entry.form == CPROF_HEAP_FORM_ALLOC ? CPROF_EVENT_ALLOC : CPROF_EVENT_FREE;
       event.time_ns = MAX (entry.time_ns, 0);
       event.flags = entry.form == CPROF_HEAP_FORM_TEMPORARY ? CPROF_FREE_TEMPORARY : 0;
@@ -328,12 +334,37 @@ take_batch (CprofReadContext *self, CprofDecoder *decoder, CprofRecord *records)
 
   while (n < BATCH_SIZE
          && (decoded = cprof_decode_slowly (decoder, &records[n])) == CPROF_DECODED_RECORD)
-    cprof_definitions_expect_stack (self->definitions, records[n++].stack);
+    {
+      CprofRecord *record = &records[n++];
+
+      if (record->kind == CPROF_RECORD_SAMPLE || record->kind == CPROF_RECORD_TYPED)
+        record->stack = cprof_edition_stack (self->edition_stacks, record->stack);
+      if (record->kind == CPROF_RECORD_TYPED)
+        record->other_stack = cprof_edition_stack (self->edition_stacks, record->other_stack);
+      cprof_definitions_expect_stack (self->definitions, record->stack);
+    }
   for (size_t i = 0; i < n; i++)
     if (!(records[i].kind == CPROF_RECORD_HEAP_RUN ? take_heap_run : take_record) (self,
                                                                                    &records[i]))
       return CPROF_DECODED_BAD;
   return decoded;
+}
+
+/* Returns false if @chunk needs an edition that has been overwritten. */
+static bool
+find_edition (CprofReadContext *self, const CprofFoundChunk *chunk)
+{
+  const CprofChunkHeader *header = &chunk->header;
+  uint64_t *next;
+
+  self->edition_stacks = NULL;
+  if (header->edition == 0)
+    return true;
+  self->edition_stacks = cprof_editions_find (&self->editions, header->edition);
+  next = cprof_id_table_put (&self->next_sequences, header->thread);
+  self->n_overwritten += self->edition_stacks == NULL || header->sequence > *next;
+  *next = MAX (*next, header->sequence + 1);
+  return self->edition_stacks != NULL;
 }
 
 void
@@ -344,7 +375,7 @@ cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk)
   CprofDecoder decoder;
   CprofDecoded decoded;
 
-  if (bytes == NULL)
+  if (bytes == NULL || !find_edition (self, chunk))
     return;
   decoder = cprof_chunk_decoder (chunk, bytes, self->zero_ns);
   do
