@@ -19,6 +19,8 @@ cli_sources = files(
   'record/preload.c',
   'record/record.c',
   'record/run.c',
+  'record/saver.c',
+  'record/slow-watcher.c',
   'record/source.c',
   'record/status.c',
   'report/calibration.c',

@@ -43,10 +43,19 @@ cprof_signals_watch (CprofSignals *signals)
     if (is_heeded (signals, ending[i]))
       sigaddset (&watched, ending[i]);
 
+  signals->watched = watched;
   signals->fd = signalfd (-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK);
   sigaddset (&watched, SIGPIPE);
   sigprocmask (SIG_BLOCK, &watched, &signals->inherited_mask);
   return signals->fd >= 0;
+}
+
+void
+cprof_signals_watch_requests (CprofSignals *signals)
+{
+  sigaddset (&signals->watched, SIGUSR1);
+  sigprocmask (SIG_BLOCK, &signals->watched, NULL);
+  signalfd (signals->fd, &signals->watched, 0);
 }
 
 void
@@ -69,7 +78,8 @@ cprof_signals_take (CprofSignals *signals, pid_t child)
       int number = info.ssi_signo;
       gboolean is_typed = info.ssi_code == SI_KERNEL && (number == SIGINT || number == SIGQUIT);
 
-      if (number == SIGCHLD || (is_typed && was_ignored (signals, number)))
+      signals->is_save_requested |= number == SIGUSR1;
+      if (number == SIGCHLD || number == SIGUSR1 || (is_typed && was_ignored (signals, number)))
         continue;
       *(is_typed ? &signals->typed : &signals->sent) = number;
       if (child != 0 && !is_typed)

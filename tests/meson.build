@@ -36,6 +36,7 @@ if with_tools
   subdir('preload')
   subdir('heap')
   subdir('locks')
+  subdir('flight')
   subdir('trace')
   subdir('native')
   subdir('import')

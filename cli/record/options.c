@@ -4,6 +4,8 @@
 #include "cli.h"
 #include "perf/event.h"
 #include "preload/heap-distance.h"
+#include "record/host.h"
+#include "record/slow-watcher.h"
 #include "sampling/budget-plan.h"
 #include "sampling/thread.h"
 #include "util/text.h"
@@ -12,12 +14,16 @@
 #include <math.h>
 
 #define MIN_STACK_BYTES 64
+#define DEFAULT_WINDOW_BYTES (64 << 20) /* of --save-slow */
+#define DEFAULT_SAVE_INTERVAL_NS (10 * CPROF_NS_PER_S)
+#define DEFAULT_SAVE_LIMIT 10
 
 typedef enum
 {
   FLAG,
   PATH,
   EVENTS,
+  RULES,
   WHOLE, /* above 0 */
   DESCRIPTOR,
   RATE,
@@ -46,6 +52,9 @@ typedef enum
   LOCKS,
   MAX_SIZE,
   KEEP_LATEST,
+  SAVE_SLOW,
+  SAVE_INTERVAL,
+  SAVE_LIMIT,
   STDIN,
   STATUS_FD,
   CALIBRATE,
@@ -83,6 +92,11 @@ static const struct
   [LOCKS] = { "locks", 0, FLAG, NULL, "Record contended locks, their holders, and who woke whom" },
   [MAX_SIZE] = { "max-size", 0, SIZE, "SIZE", "Stop storing events at this size (16G)" },
   [KEEP_LATEST] = { "keep-latest", 0, SIZE, "SIZE", "Keep only the newest SIZE of events" },
+  [SAVE_SLOW] = { "save-slow", 0, RULES, "SECTION=TIME",
+                  "Save a copy when SECTION takes over TIME" },
+  [SAVE_INTERVAL] = { "save-interval", 0, TIME, "TIME",
+                      "The least time between such copies (10s)" },
+  [SAVE_LIMIT] = { "save-limit", 0, WHOLE, "N", "The most such copies (10)" },
   [STDIN] = { "stdin", 0, PATH, "FILE", "Give FILE to the command as its standard input" },
   [STATUS_FD] = { "status-fd", 0, DESCRIPTOR, "N", "Write progress as JSON lines to descriptor N" },
   [CALIBRATE] = { "calibrate", 0, FLAG, NULL, "Run the command several times to find the rate" },
@@ -107,9 +121,9 @@ static const char *const expectations[] = {
 };
 
 static const Option conflicts[][2] = {
-  { CALIBRATE, PID },    { CALIBRATE, FREQUENCY }, { CALIBRATE, PERIOD },
-  { FREQUENCY, PERIOD }, { PID, STDIN },           { PID, TIMERS },
-  { BUDGET, FREQUENCY }, { BUDGET, PERIOD },       { BUDGET, CALIBRATE },
+  { CALIBRATE, PID },    { CALIBRATE, FREQUENCY }, { CALIBRATE, PERIOD }, { FREQUENCY, PERIOD },
+  { PID, STDIN },        { PID, TIMERS },          { BUDGET, FREQUENCY }, { BUDGET, PERIOD },
+  { BUDGET, CALIBRATE }, { CALIBRATE, SAVE_SLOW }, { PID, SAVE_SLOW },
 };
 
 static const Option need_clock[] = { CALIBRATE, BUDGET, TIMERS };
@@ -251,6 +265,9 @@ check_values (const Value *values, gboolean has_command)
 
   if (values[BUDGET].is_given && values[HEAP].is_given && values[HEAP].whole == 0)
     return REFUSE ("--budget cannot be combined with --heap=all, whose cost has no limit");
+  for (Option i = SAVE_INTERVAL; i <= SAVE_LIMIT; i++)
+    if (values[i].is_given && !values[SAVE_SLOW].is_given)
+      return REFUSE ("--%s needs --save-slow", options[i].name);
 
   if (values[PID].is_given == has_command)
     return REFUSE (has_command ? "give a command or -p, not both" : "name a command to run, or -p");
@@ -324,6 +341,33 @@ set_period (CprofSourceOptions *source, uint64_t period)
 }
 
 static gboolean
+add_slow_rules (CprofRecordJob *job, const Value *values)
+{
+  g_autoptr (GArray) rules = g_array_new (FALSE, FALSE, sizeof (CprofSlowRule));
+
+  for (char **text = values[SAVE_SLOW].texts; *text != NULL; text++)
+    {
+      /* The name may have one too, as operator= does. */
+      const char *equals = strrchr (*text, '=');
+      g_autofree char *name = g_strndup (*text, equals != NULL ? equals - *text : 0);
+      CprofSlowRule rule = { g_intern_string (name) };
+
+      if (*name == '\0' || !cprof_text_parse_duration (equals + 1, &rule.limit_ns)
+          || rule.limit_ns <= 0)
+        return REFUSE ("--save-slow must be a section and a time above 0, such as frame=50ms, not "
+                       "\"%s\"",
+                       *text);
+      g_array_append_val (rules, rule);
+    }
+  job->slow_rules = g_steal_pointer (&rules);
+  job->save_interval_ns = values[SAVE_INTERVAL].whole ?: DEFAULT_SAVE_INTERVAL_NS;
+  job->save_limit = values[SAVE_LIMIT].whole ?: DEFAULT_SAVE_LIMIT;
+  if (job->writer.keep_latest_bytes == 0 && cprof_host_getenv_size ("CPROF_KEEP_LATEST") == 0)
+    job->writer.keep_latest_bytes = DEFAULT_WINDOW_BYTES;
+  return TRUE;
+}
+
+static gboolean
 apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibration *calibration)
 {
   const char *fault = cprof_calibration_init (
@@ -346,7 +390,7 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
     .session.method = command != NULL ? CPROF_METHOD_PERF_OR_TIMERS : CPROF_METHOD_PERF,
     .with_source = values[WITH_SOURCE].is_given,
     .session.keeps_commands = !values[NO_COMMAND_LINES].is_given,
-    .writer = { values[MAX_SIZE].whole, values[KEEP_LATEST].whole },
+    .writer = { values[MAX_SIZE].whole, values[KEEP_LATEST].whole, .is_for_samples = true },
   };
   if (values[HEAP].is_given)
     job->session.hooks |= CPROF_FEATURE_HEAP;
@@ -363,7 +407,7 @@ apply (const Value *values, char **command, CprofRecordJob *job, CprofCalibratio
     return FALSE;
   if (values[PERIOD].is_given)
     set_period (&job->session.source, values[PERIOD].whole);
-  return TRUE;
+  return !values[SAVE_SLOW].is_given || add_slow_rules (job, values);
 }
 
 gboolean

@@ -161,6 +161,7 @@ cprof_cmd_record (int argc, char **argv)
   if (outcome.has_trace)
     cprof_record_show_source (&job, MAX (result.kept_round, 1) - 1);
   cprof_record_show_end (&job, &outcome, &result, error);
+  g_clear_pointer (&job.slow_rules, g_array_unref);
   cprof_signals_share_fate (job.wait_status);
   return outcome.status;
 }

@@ -7,6 +7,8 @@
 
 #include <sys/resource.h>
 
+typedef struct CprofSaver CprofSaver;
+
 typedef struct
 {
   /* From the command line. */
@@ -19,10 +21,14 @@ typedef struct
   gboolean with_source;
   CprofSessionOptions session;
   CprofWriterOptions writer;
+  GArray *slow_rules; /* of CprofSlowRule, or NULL */
+  int64_t save_interval_ns;
+  uint64_t save_limit;
 
   /* While it runs. */
   CprofSignals signals;
-  int wait_status; /* of the last command that ended */
+  CprofSaver *saver; /* or NULL */
+  int wait_status;   /* of the last command that ended */
   struct rlimit inherited_files;
   GHashTable *warnings;      /* those given so far */
   GPtrArray *source_reports; /* for each round, the lines that say what source it stored */
@@ -67,6 +73,10 @@ void cprof_record_show_source (const CprofRecordJob *job, guint round);
 /* A CprofSessionOptions.on_warning for a job. It says each thing once. */
 void cprof_record_warn (const char *message, void *data);
 void cprof_record_show_round (CprofRecordJob *job, const char *text, const char *json);
+/* Tells of a copy, which failed unless @result is 0. @section may be NULL. Any thread may call it.
+ */
+void cprof_record_show_saved (CprofRecordJob *job, const char *path, const char *reason,
+                              const char *section, int result);
 /* Says how it ended. @calibration and @error may be NULL. */
 void cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
                             const CprofCalibrationResult *calibration, const GError *error);

@@ -2,7 +2,7 @@
 #include "format/endings.h"
 #include "format/live.h"
 #include "record/file.h"
-#include "record/record.h"
+#include "record/saver.h"
 #include "sampling/thread.h"
 #include "util/text.h"
 
@@ -55,8 +55,11 @@ cprof_record_prepare (CprofRecordJob *job, GError **error)
   setrlimit (RLIMIT_NOFILE,
              &(struct rlimit){ job->inherited_files.rlim_max, job->inherited_files.rlim_max });
 
-  return cprof_signals_watch (&job->signals)
-         || fail (error, "cannot watch signals: %s", g_strerror (errno));
+  if (!cprof_signals_watch (&job->signals))
+    return fail (error, "cannot watch signals: %s", g_strerror (errno));
+  if (!job->calibrates)
+    cprof_signals_watch_requests (&job->signals);
+  return TRUE;
 }
 
 static void
@@ -66,6 +69,14 @@ restore_inheritance (gpointer data)
 
   setrlimit (RLIMIT_NOFILE, &job->inherited_files);
   cprof_signals_restore (&job->signals);
+}
+
+/* Returns whether a signal has come. */
+static gboolean
+take_turn (CprofRecordJob *job, CprofSession *session)
+{
+  cprof_saver_serve (job->saver, session);
+  return cprof_session_run (session, job->signals.fd);
 }
 
 /* Returns the CPU time that @child and its children used, or CPROF_FORMAT_UNKNOWN. */
@@ -78,7 +89,7 @@ follow_command (CprofRecordJob *job, CprofSession *session, pid_t child, int *st
     {
       struct rusage usage;
 
-      if (!cprof_session_run (session, job->signals.fd))
+      if (!take_turn (job, session))
         continue;
       cprof_signals_take (&job->signals, child);
       if (wait4 (child, &job->wait_status, WNOHANG, &usage) == child)
@@ -156,7 +167,7 @@ follow_process (CprofRecordJob *job, CprofSession *session)
 
   while (job->signals.sent == 0 && job->signals.typed == 0 && cprof_now_ns () < deadline_ns
          && cprof_session_has_process (session, job->session.source.pid))
-    if (cprof_session_run (session, job->signals.fd))
+    if (take_turn (job, session))
       cprof_signals_take (&job->signals, 0);
 }
 
@@ -245,6 +256,10 @@ sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outco
   if (cprof_session_open (writer, &job->session, &session, message) != 0)
     return fail (error, "%s", message);
 
+  if (!job->calibrates && (job->saver = cprof_saver_new (job, writer)) == NULL)
+    cprof_session_warn (session, NULL, "cannot save copies of %s: %s", job->output,
+                        g_strerror (errno));
+
   start_ns = cprof_now_ns ();
   if (job->command == NULL)
     follow_process (job, session);
@@ -255,6 +270,7 @@ sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outco
 
   outcome->tally = cprof_session_finish (session, cpu_ns, job->signals.fd);
   cprof_signals_take (&job->signals, 0);
+  g_clear_pointer (&job->saver, cprof_saver_finish);
   warn_of_drops (job, writer);
   return has_started;
 }

@@ -65,6 +65,24 @@ cprof_record_show_round (CprofRecordJob *job, const char *text, const char *json
 }
 
 void
+cprof_record_show_saved (CprofRecordJob *job, const char *path, const char *reason,
+                         const char *section, int result)
+{
+  g_autofree char *absolute = result == 0 ? realpath (path, NULL) : NULL;
+  CprofJson line = start_line (job, "saved");
+
+  if (result == 0)
+    cprof_cli_message ("saved %s: %s", path, reason);
+  else
+    cprof_cli_message ("cannot save %s: %s (%s)", path, cprof_writer_strerror (result), reason);
+  cprof_json_text (&line, "output", absolute);
+  cprof_json_text (&line, "section", section);
+  cprof_json_text (&line, "reason", reason);
+  cprof_json_text (&line, "error", result != 0 ? cprof_writer_strerror (result) : NULL);
+  end_line (&line);
+}
+
+void
 cprof_record_show_end (CprofRecordJob *job, const CprofRecordOutcome *outcome,
                        const CprofCalibrationResult *calibration, const GError *error)
 {

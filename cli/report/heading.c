@@ -2,6 +2,7 @@
 #include "report/report.h"
 
 #include "base/duration.h"
+#include "format/saved.h"
 
 #define REPORT_VERSION 1
 #define NOTABLE_OVERHEAD_SHARE 0.05
@@ -50,6 +51,7 @@ cprof_report_heading_text (CprofReportJob *job)
   g_autoptr (CprofTable) threads = cprof_table_new (&cprof_threads_table, &job->scope);
   CprofTimes times = cprof_threads_table_sum (threads);
   g_autofree char *line = cprof_times_describe (&times);
+  const char *reason = cprof_catalog_find_property (job->catalog, CPROF_KEY_SAVED_REASON);
 
   cprof_text_page_title (&job->page, cprof_catalog_info (job->catalog)->title ?: job->name);
   if (cprof_table_n_rows (threads) == 0)
@@ -60,6 +62,8 @@ cprof_report_heading_text (CprofReportJob *job)
   if (*line != '\0')
     cprof_text_page_line (&job->page, "%s", line);
   write_counts (job, cprof_table_n_rows (threads));
+  if (reason != NULL)
+    cprof_text_page_line (&job->page, "Saved because %s.", reason);
   write_remarks (job, &times);
   cprof_report_locks_remark (job, times.wall_ns);
 }

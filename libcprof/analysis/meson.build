@@ -3,6 +3,7 @@ analysis_sources = files(
   'critical-path.c',
   'critical-places.c',
   'dependencies.c',
+  'cause.c',
   'commands.c',
   'details.c',
   'diff/causes.c',

@@ -2,6 +2,7 @@ widget_sources += files(
   'notice-bar.c',
   'page-actions.c',
   'page-bars.c',
+  'page-cause.c',
   'page-chain.c',
   'page-charts.c',
   'page-bookmarks.c',

@@ -20,6 +20,7 @@ struct _CprofPage
   CprofHistory *history;
   gboolean is_source_refused; /* the user closed the pane, so it no longer opens by itself */
   guint source_timeout;
+  gboolean has_sought_cause;
 
   GtkStack *views;
   CprofTimeline *timeline;
@@ -46,6 +47,8 @@ void cprof_page_add_chain_actions (CprofPage *self);
 GtkWidget *cprof_page_new_chips (CprofPage *self);
 void cprof_page_add_chart_actions (CprofPage *self);
 void cprof_page_enable (CprofPage *self, const char *action, gboolean is_enabled);
+/* Once loading is over, selects and zooms to the section that the trace was saved for, if any. */
+void cprof_page_show_cause (CprofPage *self);
 void cprof_page_add_history (CprofPage *page);
 void cprof_history_free (CprofHistory *self);
 GtkWidget *cprof_page_new_bookmark_button (CprofPage *self);

@@ -276,7 +276,10 @@ cprof_page_new (CprofDocument *document)
                         self);
   cprof_document_watch (document, "selection-changed", G_CALLBACK (on_selection_changed), self);
   cprof_document_watch (document, "reveal", G_CALLBACK (on_reveal), self);
+  cprof_document_watch (document, "summary-changed state-changed",
+                        G_CALLBACK (cprof_page_show_cause), self);
   on_data_changed (self);
+  cprof_page_show_cause (self);
   return widget;
 }
 

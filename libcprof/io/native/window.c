@@ -76,12 +76,13 @@ cprof_read_cut_lives (CprofReadContext *self)
         continue;
       length_ns = thread->end_ns - self->window_ns;
       /* Without every wait, only the samples tell the CPU time of a part. */
-      if (length_ns <= 0 || !(self->state & CPROF_FILE_HAS_WAITS))
+      if (length_ns <= 0 || !cprof_catalog_info (self->catalog)->has_waits)
         cprof_catalog_set_thread_life (self->catalog, i, CPROF_UNKNOWN, CPROF_UNKNOWN,
-                                       CPROF_UNKNOWN);
+                                       CPROF_UNKNOWN, CPROF_UNKNOWN);
       else
         cprof_catalog_set_thread_life (
             self->catalog, i, self->window_ns, thread->end_ns,
-            CLAMP (length_ns - cprof_read_thread_times (self, i)->waited_ns, 0, thread->cpu_ns));
+            CLAMP (length_ns - cprof_read_thread_times (self, i)->waited_ns, 0, thread->cpu_ns),
+            CPROF_UNKNOWN);
     }
 }
