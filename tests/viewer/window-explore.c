@@ -231,8 +231,13 @@ test_filter_on_phase (void)
   cprof_ui_click ("text:Memory");
   cprof_ui_wait (number ("range.to_ns") > 0 && !says ("memory.names", "start"));
   cprof_ui_settle ();
+#ifdef __SANITIZE_ADDRESS__
+  /* The C library cannot size the sanitizer's heap, so the snapshot has only one size. */
+  g_assert_true (says ("memory.names", "after forest"));
+#else
   /* Both sizes of that snapshot, and not only the one that was selected. */
   g_assert_true (says ("memory.names", "after forest, after forest"));
+#endif
 }
 
 static gboolean

@@ -74,7 +74,7 @@ get_note (const CprofTable *table, const void *note)
       { "avg_ns", N_ ("Average"), CPROF_COLUMN_DURATION, 0, get_average },                         \
   {                                                                                                \
     "max_ns", N_ ("Maximum"), CPROF_COLUMN_DURATION, AT (slowest.length_ns), NULL,                 \
-        CPROF_COLUMN_LINK                                                                          \
+        CPROF_COLUMN_LINK, .hint = N_ ("Show the slowest instance")                                \
   }
 
 static const CprofTableColumn note_columns[] = {
