@@ -1,4 +1,5 @@
-/* The Perfetto export of large traces: its size, its speed beside uftrace, and how it grows. */
+/* The Perfetto export of large traces: its size, its speed beside uftrace, and how it and
+ * the other exports grow. */
 #include "bench.h"
 
 #include <stdio.h>
@@ -77,11 +78,40 @@ measure (const char *shape, gboolean has_uftrace)
                        "times");
 }
 
+/* Exports @n sections of one name: each inside the last, or each in a subsystem of its own. */
+static double
+time_odd_shape (const char *format, gboolean is_deep, int n)
+{
+  g_autoptr (GString) json = g_string_new ("[");
+
+  for (int i = 0; i < n; i++)
+    g_string_append_printf (json,
+                            "{\"ph\":\"X\",\"name\":\"a\",\"cat\":\"%d\",\"ts\":%d,\"dur\":%d},\n",
+                            is_deep ? 0 : i, i, is_deep ? n - i : 1);
+  if (!g_file_set_contents (cprof_bench_scratch ("in.json"), json->str, -1, NULL))
+    g_error ("cannot write in.json");
+  return cprof_bench_run_median (N_RUNS,
+                                 (const char *[]){ cprof_bench_built ("cli/cprof"), "export", "-f",
+                                                   format, "in.json", NULL })
+      .cpu_s;
+}
+
+static void
+measure_growth (const char *label, const char *format, gboolean is_deep)
+{
+  double tenth_s = time_odd_shape (format, is_deep, 10000);
+
+  cprof_bench_at_most (label, time_odd_shape (format, is_deep, 100000) / tenth_s, 12, "times");
+}
+
 int
 main (void)
 {
   gboolean has_uftrace = cprof_bench_has ("uftrace");
 
+  measure_growth ("folded, ten times the depth, CPU time", "folded", TRUE);
+  measure_growth ("pprof, ten times the depth, CPU time", "pprof", TRUE);
+  measure_growth ("HTML, ten times the subsystems, CPU time", "html", FALSE);
   measure ("nested", has_uftrace);
   measure ("flat", has_uftrace);
   return 0;
