@@ -140,7 +140,7 @@ typedef enum
 /* Facts about the whole run, which the reader writes straight into. */
 typedef struct
 {
-  const char *format; /* "cprof", "chrome", "folded" or "perf-script" */
+  const char *format; /* "cprof", or the name of an importer, such as "chrome" */
   const char *title;  /* the command line, or NULL */
   CprofState state;
   uint64_t n_dropped;      /* events that the recorder could not store */

@@ -281,15 +281,16 @@ cprof_perf_is_listing (CprofSlice line)
   CprofSlice rest = line;
   CprofSlice word;
 
-  if (!cprof_slice_starts (line, "|") && !cprof_slice_starts (line, "\t"))
+  /* An instruction has a tab after its address, and a function's stand under "name+12:". */
+  if (cprof_slice_starts (line, "\t"))
+    return (line.length > ADDRESS_WIDTH && line.start[ADDRESS_WIDTH] == '\t'
+            && is_address ((CprofSlice){ line.start + 1, ADDRESS_WIDTH - 1 }))
+           || (cprof_slice_ends (line, ":") && !cprof_perf_is_frame (line));
+  if (!cprof_slice_starts (line, "|"))
     return FALSE;
   word = take_first (&rest);
-  if (line.start[0] == '|')
-    return cprof_slice_starts (rest, "  ")
-           && is_made_of ((CprofSlice){ word.start + 1, word.length - 1 }, "0123456789");
-  /* The instructions of a function stand under "name+12:". */
-  return cprof_slice_starts (rest, "\t") ? word.length == 16 && is_address (word)
-                                         : rest.length == 0 && cprof_slice_ends (word, ":");
+  return (rest.length == 0 || cprof_slice_starts (rest, "  "))
+         && is_made_of ((CprofSlice){ word.start + 1, word.length - 1 }, "0123456789");
 }
 
 static gboolean
