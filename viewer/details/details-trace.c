@@ -248,10 +248,16 @@ add_contents (CprofDetails *self, const CprofDetailsQuestion *question)
   for (guint i = 0; i < summary->events->len; i++)
     {
       g_autofree char *name = cprof_word_source (summary->catalog, i);
-      uint64_t n_samples = g_array_index (summary->events, CprofEventStats, i).n_samples;
+      const CprofEventStats *stats = &g_array_index (summary->events, CprofEventStats, i);
 
-      if (!cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_HEAP))
-        cprof_details_add_fact (self, name, n_samples > 0 ? cprof_word_count (n_samples) : NULL);
+      if (stats->n_samples == 0 || cprof_catalog_event_is (summary->catalog, i, CPROF_SAMPLED_HEAP))
+        continue;
+      /* Without times, each entry of the file stands for any number of samples. */
+      cprof_details_add_fact (
+          self, name,
+          summary->start_ns == CPROF_UNKNOWN
+              ? cprof_text_weight (stats->weight, cprof_catalog_event (summary->catalog, i)->unit)
+              : cprof_word_count (stats->n_samples));
     }
 }
 
