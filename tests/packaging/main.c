@@ -40,6 +40,7 @@ main (int argc, char **argv)
   cprof_test_add_builds ();
   cprof_test_add_docs ();
   cprof_test_add_layers ();
+  cprof_test_add_recipes ();
   status = g_test_run ();
 
   if (staging != NULL)

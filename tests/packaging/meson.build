@@ -9,13 +9,14 @@ test(
     'test-builds.c',
     'test-docs.c',
     'test-layers.c',
+    'test-recipes.c',
     c_args: [
       '-DCOMPILER="@0@"'.format(cc.cmd_array()[-1]),
       '-DSANITIZE="@0@"'.format(packaging_sanitize),
     ],
     dependencies: test_support_dep,
   ),
-  depends: [cprof_exe, libcprof, libcprof_sampling, libcprof_trace],
+  depends: [cprof_exe, libcprof, libcprof_sampling, libcprof_trace, preload_library],
   suite: 'packaging',
   kwargs: test_defaults,
 )

@@ -7,6 +7,7 @@
 void cprof_test_add_builds (void);
 void cprof_test_add_docs (void);
 void cprof_test_add_layers (void);
+void cprof_test_add_recipes (void);
 
 /* Appends the first group of each match to @found. */
 void cprof_test_collect (GPtrArray *found, const char *pattern, const char *text);
