@@ -43,6 +43,8 @@ struct _CprofTableList
   /* For each column that gave way to a narrow window, the width at which it comes back. */
   GArray *needed_px;
   guint fit_idle;
+  gboolean is_pressed;
+  guint pending_row; /* to activate when the button comes up, or GTK_INVALID_LIST_POSITION */
   GHashTable *cells; /* the GtkListItems that are bound */
 
   CprofRowList *rows;

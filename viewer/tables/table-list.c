@@ -311,8 +311,39 @@ on_row_selected (CprofTableList *self)
 static void
 on_row_activated (CprofTableList *self, guint row)
 {
-  if (self->hooks->activated != NULL)
+  if (self->is_pressed)
+    self->pending_row = row;
+  else if (self->hooks->activated != NULL
+           && row < g_list_model_get_n_items (G_LIST_MODEL (self->rows)))
     self->hooks->activated (self->owner, self->shown->table, row);
+}
+
+/* GTK activates a row at the second press. If that showed another view at once, GTK would give the
+ * release to a widget that had no press. */
+static gboolean
+on_event (CprofTableList *self, GdkEvent *event)
+{
+  GdkEventType type = gdk_event_get_event_type (event);
+  guint row = self->pending_row;
+
+  if (type != GDK_BUTTON_PRESS && type != GDK_BUTTON_RELEASE && type != GDK_KEY_PRESS)
+    return FALSE;
+  self->is_pressed = type == GDK_BUTTON_PRESS;
+  self->pending_row = GTK_INVALID_LIST_POSITION;
+  if (type == GDK_BUTTON_RELEASE && row != GTK_INVALID_LIST_POSITION)
+    on_row_activated (self, row);
+  return FALSE;
+}
+
+static void
+watch_buttons (CprofTableList *self)
+{
+  GtkEventController *events = gtk_event_controller_legacy_new ();
+
+  self->pending_row = GTK_INVALID_LIST_POSITION;
+  gtk_event_controller_set_propagation_phase (events, GTK_PHASE_CAPTURE);
+  g_signal_connect_object (events, "event", G_CALLBACK (on_event), self, G_CONNECT_SWAPPED);
+  gtk_widget_add_controller (GTK_WIDGET (self), events);
 }
 
 static gboolean
@@ -437,6 +468,7 @@ cprof_table_list_init (CprofTableList *self)
                      g_object_new (GTK_TYPE_SCROLLED_WINDOW, "child", self->view, NULL));
 
   cprof_table_list_init_fitting (self);
+  watch_buttons (self);
   g_signal_connect_after (self, "map", G_CALLBACK (on_map), NULL);
   g_signal_connect_swapped (keys, "key-pressed", G_CALLBACK (on_key_pressed), self);
   g_signal_connect_swapped (self->view, "activate", G_CALLBACK (on_row_activated), self);
