@@ -15,7 +15,7 @@
 /* Its value is a path that opens the mailbox. */
 #define CPROF_MAILBOX_VARIABLE "CPROF_MAILBOX"
 /* Changes with the layout. */
-#define CPROF_MAILBOX_MAGIC UINT64_C (0x32786f626c69616d)
+#define CPROF_MAILBOX_MAGIC UINT64_C (0x33786f626c69616d)
 #define CPROF_MAILBOX_MAX_SLOTS 8192
 /* The room in a slot besides that for the stack: enough for a mapping with the longest path. */
 #define CPROF_MAILBOX_SLOT_EXTRA 4608

@@ -14,7 +14,7 @@ typedef struct
   uint64_t waited_ns;    /* in the waits that have ended */
   uint64_t n_waits;
   uint64_t sampled_ns;   /* the weight of its samples of CPU time */
-  uint64_t preempted_ns; /* counted only if it is_polled */
+  uint64_t preempted_ns; /* stored only if it is_polled, or ever was */
   bool is_polled;
 
   /* The kernel's own count of its CPU time. */

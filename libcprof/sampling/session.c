@@ -691,7 +691,7 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
                         session->wanted_ring_bytes >> 10, session->ring_bytes >> 10);
   if (session->budget != NULL && cprof_budget_is_overrun (session->budget))
     cprof_session_warn (session, "budget",
-                        "recording slowed the program by about %.2g%%, which is over the budget: "
+                        "recording slowed the program by about %.3g%%, which is over the budget: "
                         "part of the cost does not fall with the rate. Leave cprof a free CPU or, "
                         "for a program that switches threads all the time, use --timers",
                         cprof_budget_slowdown (session->budget));

@@ -254,7 +254,8 @@ adopt (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
         task->life.clock_base_ns = 0;
     }
   task->life.is_polled = true;
-  task->life.preempted_ns = is_new ? watch->counts.queued_ns : 0;
+  if (!self->is_beside_perf)
+    task->life.preempted_ns = is_new ? watch->counts.queued_ns : 0;
   watch->thread = task->id;
   watch->seen_ns = now_ns;
   watch->given_ns = blocked_so_far_ns (watch, now_ns);

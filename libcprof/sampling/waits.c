@@ -152,6 +152,7 @@ cprof_waits_end (CprofCollector *collector, CprofSeenThread *task, uint64_t time
   if (task->looked_ns > time_ns)
     task->look = (CprofLook){ 0 };
   length_ns = cprof_life_end_wait (&task->life, time_ns);
+  task->life.preempted_ns += task->was_preempted ? length_ns : 0;
   if (length_ns > 0)
     cprof_writer_add (collector->tasks.writer,
                       &(CprofRecord){ .kind = CPROF_RECORD_WAIT,
