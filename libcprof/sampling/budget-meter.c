@@ -52,13 +52,15 @@ cprof_usage_read (CprofUsage *usage, CprofUsage *before, CprofCollector *collect
   usage->n_reported = (double) waits->n_switches;
   usage->n_handovers = (double) waits->n_handovers;
   usage->n_wait_stacks = (double) waits->n_stacks;
+  usage->n_stack_bytes = (double) collector->tallies[0].n_stack_bytes;
   usage->n_missed = (double) (collector->tallies[0].n_lost + collector->tallies[0].n_throttled);
 
-#define ADDED(field) .field = usage->field - before->field
-  stretch = (CprofUsage){ ADDED (wall_ns),     ADDED (cpu_ns),        ADDED (collector_ns),
-                          ADDED (heap_ns),     ADDED (n_switches),    ADDED (n_reported),
-                          ADDED (n_handovers), ADDED (n_wait_stacks), ADDED (n_missed),
-                          ADDED (on_ns),       ADDED (n_periods),     ADDED (n_changes) };
+#define ADDED(field) .field = (usage->field - before->field)
+  stretch = (CprofUsage){ ADDED (wall_ns),      ADDED (cpu_ns),        ADDED (collector_ns),
+                          ADDED (heap_ns),      ADDED (n_switches),    ADDED (n_reported),
+                          ADDED (n_handovers),  ADDED (n_wait_stacks), ADDED (n_missed),
+                          ADDED (on_ns),        ADDED (n_periods),     ADDED (n_changes),
+                          ADDED (n_stack_bytes) };
   *before = *usage;
   return stretch;
 }
@@ -92,11 +94,13 @@ cprof_load_average_add (CprofLoadAverage *average, const CprofUsage *stretch)
     kept_reports * average->n_handovers + stretch->n_handovers,
     kept * average->collector_ns + (is_crowded (stretch) ? stretch->collector_ns : 0),
     kept * average->n_samples + cprof_usage_n_samples (stretch),
+    kept * average->n_stack_bytes + stretch->n_stack_bytes,
   };
   return (CprofLoad){
     .switch_rate = average->n_switches / fmax (average->cpu_ns, 1),
     .restart_part = fmax (1 - average->n_handovers / fmax (average->n_reported, 1), 0),
     .collector_ns = average->collector_ns / fmax (average->n_samples, 1),
+    .stack_bytes = average->n_stack_bytes / fmax (average->n_samples, 1),
   };
 }
 
@@ -109,7 +113,7 @@ cprof_usage_cost_ns (const CprofUsage *stretch, const CprofSamplingCosts *costs,
 
   return (stretch->n_periods + SAMPLES_PER_CHANGE * stretch->n_changes) * n_running
              * (double) costs->interrupt_sample_ns
-         + n_restarts * (double) costs->restart_ns
+         + stretch->n_stack_bytes * costs->stack_byte_ns + n_restarts * (double) costs->restart_ns
          + stretch->n_switches * (double) costs->idle_switch_ns
          + stretch->n_reported * cprof_budget_switch_ns (costs, CPROF_WAITS_SWITCHES)
          + stretch->n_wait_stacks * (double) costs->software_sample_ns + stretch->heap_ns

@@ -14,6 +14,7 @@ typedef struct
   double n_reported; /* of those, by perf */
   double n_handovers;
   double n_wait_stacks;
+  double n_stack_bytes;
   double n_missed; /* samples that were lost or throttled */
 
   /* The caller keeps these. */
@@ -35,6 +36,7 @@ typedef struct
   double n_handovers;
   double collector_ns;
   double n_samples;
+  double n_stack_bytes;
 } CprofLoadAverage;
 
 /* Adds @stretch, and returns the load without its heap_share. */

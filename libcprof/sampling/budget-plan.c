@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-#define AIM 0.85
+#define AIM 0.75
 #define TOP_RUNG_MARGIN 0.9
 #define SIDE_PART (1.0 / 3)
 /* Detail comes back only once it would fit this many times, so that it does not come and go. */
@@ -65,7 +65,8 @@ plan_heap (double heap_share, double share, unsigned shift)
 static void
 plan_samples (const CprofPlanLimits *limits, const CprofLoad *load, double share, CprofPlan *plan)
 {
-  double sample_ns = (double) limits->costs.interrupt_sample_ns + load->collector_ns;
+  double sample_ns = (double) limits->costs.interrupt_sample_ns + load->collector_ns
+                     + load->stack_bytes * limits->costs.stack_byte_ns;
   double restart_share = load->switch_rate * load->restart_part * (double) limits->costs.restart_ns;
   double min_ns = (double) limits->min_period_ns;
   double max_ns = (double) cprof_rung_period_ns (limits->min_period_ns, CPROF_N_RUNGS - 1);

@@ -15,6 +15,7 @@ typedef struct
   double restart_part; /* of the switches, those that stop and start the events */
   double heap_share;   /* at the plan before */
   double collector_ns; /* that the collector takes from the program for each sample */
+  double stack_bytes;  /* that a sample copies */
 } CprofLoad;
 
 typedef struct

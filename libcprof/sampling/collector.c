@@ -174,6 +174,7 @@ on_sample (CprofCollector *collector, unsigned channel, CprofSeenThread *task, c
   stack = cprof_stacks_intern (&collector->stacks, task->process, &collector->unwound,
                                sample.kernel, sample.n_kernel);
   tally->n_frames += collector->unwound.n_frames + sample.n_kernel;
+  tally->n_stack_bytes += sample.abi != PERF_SAMPLE_REGS_ABI_NONE ? sample.stack.size : 0;
   tally->n_truncated += collector->unwound.end != CPROF_UNWOUND_WHOLE;
 
   if (channel == CPROF_CHANNEL_WAIT_STACKS)

@@ -28,6 +28,7 @@ typedef struct
   uint64_t fixed_period; /* the weight of each sample, or 0 if the samples say */
   uint64_t n_samples;
   uint64_t n_frames;
+  uint64_t n_stack_bytes; /* that were copied */
   uint64_t n_truncated;
   uint64_t n_lost;
   uint64_t n_throttled;

@@ -22,7 +22,9 @@
 #define MIN_GAP_NS 400
 #define RING_BYTES (128 << 10)
 #define TYPICAL_STACK_BYTES (8 << 10)
-#define N_BUDGET_ROUNDS 9
+#define N_BUDGET_ROUNDS 7
+#define SHALLOW_STACK_BYTES 256
+#define DEEP_STACK_BYTES (48 << 10)
 /* If a sample cannot be measured at all, a budget errs on the safe side. */
 #define DEAR_SAMPLE_NS 20000
 
@@ -165,19 +167,39 @@ cprof_sampling_costs_of_perf (const struct perf_event_attr *sample)
   return costs;
 }
 
+/* Returns 0 if no sample was seen. The kernel copies only stack that has been touched. */
+static uint64_t
+time_sample (struct perf_event_attr attr, uint32_t stack_bytes)
+{
+  volatile char stack[DEEP_STACK_BYTES];
+  uint64_t prices_ns[N_BUDGET_ROUNDS];
+  size_t n = 0;
+
+  for (size_t i = 0; i < sizeof stack; i += SHALLOW_STACK_BYTES)
+    stack[i] = 1;
+  attr.sample_stack_user = stack_bytes;
+  for (size_t i = 0; i < N_BUDGET_ROUNDS; i++)
+    {
+      prices_ns[n] = time_event (attr, NULL, NULL);
+      n += prices_ns[n] != 0;
+    }
+  return stack[0] * cprof_median (prices_ns, n);
+}
+
 CprofSamplingCosts
 cprof_sampling_costs_for_budget (const struct perf_event_attr *sample, double percent)
 {
   CprofSamplingCosts costs = cprof_sampling_costs_of_perf (sample);
   struct perf_event_attr attr = *sample;
-  uint64_t prices_ns[N_BUDGET_ROUNDS];
-  size_t n = 0;
+  uint64_t shallow_ns, deep_ns;
 
   attr.exclude_user = 0;
   attr.sample_period = TRIAL_PERIOD_NS;
-  for (size_t i = 0; i < N_BUDGET_ROUNDS; i++)
-    n += (prices_ns[n] = time_event (attr, NULL, NULL)) != 0;
-  costs.interrupt_sample_ns = n > 0 ? cprof_median (prices_ns, n) : DEAR_SAMPLE_NS;
+  shallow_ns = time_sample (attr, SHALLOW_STACK_BYTES);
+  deep_ns = time_sample (attr, DEEP_STACK_BYTES);
+  costs.interrupt_sample_ns = shallow_ns != 0 ? shallow_ns : DEAR_SAMPLE_NS;
+  costs.stack_byte_ns =
+      (double) (deep_ns - MIN (costs.interrupt_sample_ns, deep_ns)) / DEEP_STACK_BYTES;
   cprof_switch_costs_measure (&attr, cprof_budget_top_period_ns (percent, &costs), &costs);
   return costs;
 }

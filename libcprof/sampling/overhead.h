@@ -12,6 +12,8 @@ typedef struct
   uint64_t record_ns;           /* a small record, of which a switch makes two */
   uint64_t restart_ns; /* stopping and starting the events, unless a watched thread takes over */
   uint64_t idle_switch_ns; /* what events add to such a switch even while they are off */
+  double
+      stack_byte_ns; /* if not 0, the first price is without the stack, and each byte adds this */
 } CprofSamplingCosts;
 
 /* Each takes a few milliseconds. @sample is the event of any channel of samples. The calling thread

@@ -26,7 +26,10 @@ share_of (const CprofSamplingCosts *costs, const CprofLoad *load, const CprofPla
     per_switch_ns += costs->software_sample_ns / 53.0;
   if (plan->waits == CPROF_WAITS_ALL_STACKS)
     per_switch_ns += costs->software_sample_ns;
-  return plan->duty * (costs->interrupt_sample_ns + load->collector_ns) / plan->period_ns
+  return plan->duty
+             * (costs->interrupt_sample_ns + load->collector_ns
+                + load->stack_bytes * costs->stack_byte_ns)
+             / plan->period_ns
          + load->switch_rate * per_switch_ns + load->heap_share / pow (2, plan->heap_shift);
 }
 
@@ -38,14 +41,15 @@ test_spends_the_budget (void)
   for (int i = 0; i < 5000; i++)
     {
       double percent = pow (10, g_rand_double_range (random, -0.3, 1.3));
-      CprofSamplingCosts costs = { g_rand_int_range (random, 2000, 20000),
-                                   g_rand_int_range (random, 1000, 9000),
-                                   g_rand_int_range (random, 50, 900),
-                                   g_rand_int_range (random, 0, 4000),
-                                   g_rand_int_range (random, 0, 20) };
+      CprofSamplingCosts costs = {
+        g_rand_int_range (random, 2000, 20000), g_rand_int_range (random, 1000, 9000),
+        g_rand_int_range (random, 50, 900),     g_rand_int_range (random, 0, 4000),
+        g_rand_int_range (random, 0, 20),       g_rand_double_range (random, 0, 0.2)
+      };
       CprofLoad load = { pow (10, g_rand_double_range (random, -9, -4)), g_rand_double (random),
                          g_rand_boolean (random) ? g_rand_double_range (random, 0, 0.5) : 0,
-                         g_rand_boolean (random) ? g_rand_double_range (random, 0, 2e5) : 0 };
+                         g_rand_boolean (random) ? g_rand_double_range (random, 0, 2e5) : 0,
+                         g_rand_double_range (random, 0, 65536) };
       CprofPlanLimits limits = limits_for (percent, costs);
       CprofPlan before = { .waits = g_rand_int_range (random, 0, 4) };
       CprofPlan plan = cprof_budget_plan (&limits, &load, cprof_budget_share (percent), &before);
@@ -67,8 +71,8 @@ test_detail_goes_and_comes_back (void)
     CprofWaitDetail waits;
   } steps[] = {
     { 100, CPROF_WAITS_ALL_STACKS },  { 2000, CPROF_WAITS_SOME_STACKS },
-    { 5400, CPROF_WAITS_SWITCHES },   { 6000, CPROF_WAITS_POLLED },
-    { 5000, CPROF_WAITS_POLLED },     { 1000, CPROF_WAITS_SOME_STACKS },
+    { 4700, CPROF_WAITS_SWITCHES },   { 6000, CPROF_WAITS_POLLED },
+    { 4700, CPROF_WAITS_POLLED },     { 1000, CPROF_WAITS_SOME_STACKS },
     { 700, CPROF_WAITS_SOME_STACKS }, { 100, CPROF_WAITS_ALL_STACKS },
   };
   CprofPlanLimits limits = limits_for (2, usual);
