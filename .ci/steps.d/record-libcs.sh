@@ -3,15 +3,16 @@
 # native tools.
 set -euo pipefail
 
+# The system's C++ library needs the system's C library, so there is no C++ compiler.
+export CXX=false
+
 # Takes the name of the C library, the loader that programs must use, and the compiler's command.
 check() {
   local build=build-record-$1
 
   echo "With $1:"
   if [ ! -e "$build/build.ninja" ]; then
-    # The system's C++ library needs the system's C library, so there is no C++ compiler.
-    CC=$3 CXX=false meson setup "$build" -Dwerror=true -Ddebug=false -Dtools=false -Dviewer=false \
-      >/dev/null
+    CC=$3 meson setup "$build" -Dwerror=true -Ddebug=false -Dtools=false -Dviewer=false >/dev/null
   fi
   ninja -C "$build" record-scenarios --quiet
   readelf --program-headers "$build/tests/record/scenario" | grep -F "interpreter: $2"
