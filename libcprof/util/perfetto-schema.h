@@ -24,6 +24,7 @@ enum
   PACKET_PERF_SAMPLE = 66,
   PACKET_ZSTD_COMPRESSED = 133,
   PACKET_STACK_SAMPLE = 135,
+  PACKET_IS_OWN = 9000, /* in the first packet of cprof's export, so that a cut one is known too */
 
   DEFAULTS_TRACK_EVENT = 11,
   DEFAULTS_PERF_SAMPLE = 12,

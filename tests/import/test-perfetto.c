@@ -289,6 +289,25 @@ test_cut_anywhere (void)
     }
 }
 
+/* The facts of the run come last, and without them the flame chart must not pass for sections. */
+static void
+test_own_export_cut (void)
+{
+  g_autoptr (GString) bytes = encoded ("[10:1 13:1 8:5 " FRAMES " 66{2:7 3:8 4:1}]");
+  const char *path = cprof_test_write ("first", bytes->str, (gssize) bytes->len);
+  const char *again = cprof_test_scratch ("again");
+  g_autoptr (CprofImported) got = NULL;
+  g_autofree char *exported = NULL;
+  gsize length;
+
+  g_assert_true (
+      cprof_export_file (path, cprof_export_format_find ("perfetto"), NULL, again, NULL, NULL));
+  g_assert_true (g_file_get_contents (again, &exported, &length, NULL));
+  got = cprof_imported_from_bytes (exported, (gssize) length - 1);
+  g_assert_cmpstr (got->text, ==, "main;work() 1 @0\n");
+  cprof_assert_contains (got->warnings, "cut off");
+}
+
 static void
 test_damage (void)
 {
@@ -378,6 +397,7 @@ cprof_add_perfetto_tests (void)
   g_test_add_func ("/import/perfetto/names", test_names);
   g_test_add_func ("/import/perfetto/flows", test_flows);
   g_test_add_func ("/import/perfetto/cut-anywhere", test_cut_anywhere);
+  g_test_add_func ("/import/perfetto/own-export-cut", test_own_export_cut);
   g_test_add_func ("/import/perfetto/damage", test_damage);
   g_test_add_func ("/import/perfetto/refusals", test_refusals);
   g_test_add_func ("/import/perfetto/order-changes-nothing", test_order_changes_nothing);

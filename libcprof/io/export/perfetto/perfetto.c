@@ -571,6 +571,7 @@ new_stream (CprofExportJob *job)
 {
   static const CprofSpanTarget target = { new_sample_lane, write_edges };
   Perfetto *self = g_new (Perfetto, 1);
+  size_t first_packet;
 
   *self = (Perfetto){
     .sink = cprof_timeline_limit (job, (CprofSink){ on_edges, on_event }),
@@ -583,7 +584,9 @@ new_stream (CprofExportJob *job)
     .first_ns = INT64_MAX,
   };
   cprof_packets_init (&self->packets, job->catalog, job->output, job->options->compress);
-  cprof_packets_close (&self->packets, cprof_sequence_open (&self->shared, &self->packets));
+  first_packet = cprof_sequence_open (&self->shared, &self->packets);
+  cprof_proto_uint (self->packets.bytes, PACKET_IS_OWN, TRUE);
+  cprof_packets_close (&self->packets, first_packet);
   self->tracks = cprof_perfetto_tracks_new (&self->packets, &self->shared, self->ids);
   self->samples = cprof_perfetto_samples_new (job, &self->packets, self->ids);
   self->spans = cprof_sample_spans_new (job, &self->tally, FALSE,

@@ -255,7 +255,7 @@ end_slice (CprofPftraceOutput *self, const CprofPftraceItem *item, int64_t time_
       return;
     }
   track->depth--;
-  if (track->role != CPROF_PFTRACE_SECTIONS)
+  if (track->open.length > 0)
     {
       end_span (self, item, time_ns);
       return;

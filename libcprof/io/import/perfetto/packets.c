@@ -112,6 +112,9 @@ parse_packet (CprofPftrace *trace, CprofSlice message, Packet *packet)
       case PACKET_INTERNED_DATA:
         packet->has_interned = TRUE;
         break;
+      case PACKET_IS_OWN:
+        trace->is_own |= trace->is_surveying;
+        break;
       case PACKET_DEFAULTS:
         packet->defaults = field.bytes;
         break;

@@ -89,8 +89,14 @@ push_all (CprofPftrace *self)
 
   self->is_surveying = FALSE;
   cprof_pftrace_place_tracks (self);
-  if (self->is_own)
+  if (self->about != NULL)
     cprof_pftrace_apply_about (self);
+  else if (self->is_own)
+    {
+      cprof_catalog_info (self->catalog)->state = CPROF_STATE_CUT;
+      cprof_catalog_warn (self->catalog, "import.cut",
+                          "the file is cut off; later events may be missing");
+    }
   self->output = cprof_pftrace_output_new (importer);
   importer->input.progress_start = SURVEY_SHARE;
   importer->input.progress_share = READING_SHARE - SURVEY_SHARE;

@@ -236,7 +236,7 @@ cprof_pftrace_made_up_uuid (uint64_t first, uint64_t second)
 
 /* packets.c */
 /* Reads the file from its start up to @stop_offset. */
-void cprof_pftrace_read_packets (CprofPftrace *self, uint64_t stop_offset);
+void cprof_pftrace_read_packets (CprofPftrace *trace, uint64_t stop_offset);
 
 /* sequences.c */
 /* Makes the sequence @id the current one. Returns FALSE if it is new. */
