@@ -89,18 +89,6 @@ make_private_session (void)
     g_setenv ("LANGUAGE", g_getenv ("CPROF_UI_LANGUAGE"), TRUE);
 }
 
-/* GTK now and then loses count of a pressed widget, as many programs have reported. That one
- * warning is shown, but fails no test. */
-static GLogWriterOutput
-write_log (GLogLevelFlags level, const GLogField *fields, gsize n_fields, gpointer unused)
-{
-  for (gsize i = 0; i < n_fields; i++)
-    if (g_str_equal (fields[i].key, "MESSAGE")
-        && g_str_has_prefix (fields[i].value, "Broken accounting of active state"))
-      return g_log_writer_standard_streams (level, fields, n_fields, NULL);
-  return g_log_writer_default (level, fields, n_fields, NULL);
-}
-
 void
 cprof_ui_init (int *argc, char ***argv)
 {
@@ -113,7 +101,6 @@ cprof_ui_init (int *argc, char ***argv)
                    * G_USEC_PER_SEC;
   make_private_session ();
   g_test_init (argc, argv, NULL);
-  g_log_set_writer_func (write_log, NULL, NULL);
   for (size_t i = 0; i < G_N_ELEMENTS (needed); i++)
     {
       g_autofree char *path = g_find_program_in_path (needed[i]);
