@@ -23,7 +23,7 @@ static const Symptom symptoms[] = {
     .has_timeout = TRUE },
   { "A slow build", "Command\n.* cc1plus .*log-stats.cpp" },
   { "A regression", "CPU time (?s:.*) logs::count +log-stats.cpp:70" },
-  { "A rare hiccup", "1400 by 1400 cells" },
+  { "A rare hiccup", "Saved because find path .* its limit of 10.0 ms" },
 };
 
 /* Returns the lines of the first console block under @heading. */
