@@ -87,14 +87,17 @@ test_any_byte_damaged (void)
     {
       g_autoptr (Dump) dump = NULL;
       guint8 flipped = g_test_rand_int_range (1, 256);
+      gboolean has_checksum = is_checked (bytes, offset);
 
       if (!is_used (bytes, offset) || offset / 4 == offsetof (CprofFileHeader, version) / 4)
         continue;
       bytes->data[offset] ^= flipped;
       dump = cprof_dump (cprof_test_write ("damaged.cprof", bytes->data, bytes->len));
+      /* A chunk whose seal is wiped looks like one that was still being written. */
+      has_checksum &= is_checked (bytes, offset);
       bytes->data[offset] ^= flipped;
 
-      if (is_checked (bytes, offset) && strstr (dump->warnings, "damaged") == NULL)
+      if (has_checksum && strstr (dump->warnings, "damaged") == NULL)
         g_assert_cmpstr (dump->events, ==, whole->events);
       g_assert_cmpuint (count_lines_and_edges (dump->events), >=, 10);
     }

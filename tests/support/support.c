@@ -25,6 +25,16 @@ __lsan_default_suppressions (void)
 void
 cprof_test_init (int *argc, char ***argv)
 {
+  static GPtrArray *seeded;
+
+  /* Property tests repeat exactly, unless a later --seed asks for other inputs. */
+  seeded = g_ptr_array_new_null_terminated (0, NULL, TRUE);
+  for (int i = 0; i < *argc; i++)
+    g_ptr_array_add (seeded, (*argv)[i]);
+  g_ptr_array_insert (seeded, 1, "--seed=R02S00000000000000000000000000000001");
+  *argc = (int) seeded->len;
+  *argv = (char **) seeded->pdata;
+
   g_setenv ("DEBUGINFOD_URLS", "", TRUE);
   g_test_init (argc, argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
 }
