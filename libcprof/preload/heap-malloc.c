@@ -20,6 +20,10 @@ CPROF_DECLARE_REAL (realloc);
 CPROF_DECLARE_REAL (reallocarray);
 CPROF_DECLARE_REAL (valloc);
 
+/* A sanitizer's leak check excuses the blocks of the loader, which it tells by the caller. So the
+ * functions that the loader uses go on by a tail call. */
+#define IS_SANITIZED __builtin_expect (cprof_heap_host.is_sanitized, 0)
+
 /* The program may have its own. */
 static void
 free_as_program (void *block)
@@ -46,6 +50,8 @@ end_resize (void *block, const void *old, bool was_recorded, bool is_empty)
 CPROF_EXPORT void *
 malloc (size_t size)
 {
+  if (IS_SANITIZED)
+    return CPROF_REAL (malloc) (size);
   return cprof_heap_note_alloc (CPROF_REAL (malloc) (size), size);
 }
 
@@ -83,6 +89,8 @@ free_aligned_sized (void *block, size_t alignment, size_t size)
 CPROF_EXPORT void *
 calloc (size_t n, size_t size)
 {
+  if (IS_SANITIZED)
+    return CPROF_REAL (calloc) (n, size);
   return CPROF_HEAP_NOTE_ONCE (CPROF_REAL (calloc) (n, size), n * size);
 }
 
@@ -90,8 +98,11 @@ calloc (size_t n, size_t size)
 CPROF_EXPORT void *
 realloc (void *old, size_t size)
 {
-  bool was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
+  bool was_recorded;
 
+  if (IS_SANITIZED)
+    return CPROF_REAL (realloc) (old, size);
+  was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
   return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (realloc) (old, size), size), old,
                      was_recorded, size == 0);
 }

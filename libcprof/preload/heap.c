@@ -300,7 +300,8 @@ start (void)
   CprofLoadedObject library = cprof_loaded_object ((uintptr_t) start);
   CprofHeapProcess *process = NULL;
 
-  if (has_sanitizer ())
+  cprof_heap_host.is_sanitized = has_sanitizer ();
+  if (cprof_heap_host.is_sanitized)
     give_up (CPROF_REASON_SANITIZED_HEAP);
   else if ((cprof_heap_host.area = map_area ()) == NULL
            || (process = cprof_heap_map (sizeof *process)) == NULL)

@@ -53,6 +53,7 @@ typedef struct
   uint64_t interval;
   CprofLoadedObject allocator;
   bool is_bypassed; /* the program has its own malloc() or free() */
+  bool is_sanitized;
 } CprofHeapHost;
 
 typedef struct

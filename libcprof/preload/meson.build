@@ -35,7 +35,8 @@ preload_options = {
   'include_directories': private_include,
   'gnu_symbol_visibility': 'hidden',
   'link_args': ['-nostdlib', '-Wl,-z,now', '-Wl,-Bsymbolic-functions'],
-  'override_options': ['b_sanitize=none', 'b_lto=false', 'b_coverage=false'],
+  # Some stand-ins must leave no frame, which takes an optimised tail call.
+  'override_options': ['optimization=2', 'b_sanitize=none', 'b_lto=false', 'b_coverage=false'],
   'install': true,
   'install_dir': preload_install_dir,
 }

@@ -30,6 +30,11 @@ typedef struct
 #define BITS_32                                                                                    \
   "echo '.globl _start; _start: mov $1, %eax; mov $5, %ebx; int $0x80' | "                         \
   "gcc -m32 -nostdlib -pie -x assembler - -o program"
+/* The leak check excuses what the loader allocates, which it tells by the caller of malloc(). */
+#define ASAN_WITH_A_PLUGIN                                                                         \
+  "echo '#include <dlfcn.h>\n__attribute__ ((constructor)) void load (void) "                      \
+  "{ dlopen (\"libresolv.so.2\", RTLD_NOW | RTLD_GLOBAL); }' >load.c && "                          \
+  "gcc -fsanitize=address load.c " SOURCES
 #define GO                                                                                         \
   "echo 'package main; import \"C\"; func main() { println(1) }' >p.go && "                        \
   "GOCACHE=\"$CPROF_TEST_BUILD_DIR/go-cache\" go build -o program p.go"
@@ -66,7 +71,7 @@ static const Host hosts[] = {
     "chmod +x script; ./script'",
     "32-bit", BITS_32 },
   { "go", "./program", "Go program", GO },
-  { "address-sanitizer", "./program", NULL, "gcc -fsanitize=address " SOURCES },
+  { "address-sanitizer", "./program", NULL, ASAN_WITH_A_PLUGIN },
   { "thread-sanitizer", "./program", "ThreadSanitizer", "gcc -fsanitize=thread " SOURCES },
   { "clang-thread-sanitizer", "./program", "ThreadSanitizer", "clang -fsanitize=thread " SOURCES },
 };
