@@ -114,6 +114,6 @@ void cprof_dictionary_publish (CprofDictionary *self, CprofDictionaryEntry *entr
 
 /* Sets when the next sweep is due, given the number of entries that must stay. */
 void cprof_dictionary_plan_sweep (CprofDictionary *self, size_t n_needed);
-void cprof_dictionary_free_entry (void *entry);
+void cprof_dictionary_free_entry (void *data);
 
 #pragma GCC visibility pop

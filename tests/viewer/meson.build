@@ -86,7 +86,8 @@ test(
     'window-source.c',
     dependencies: harness_deps,
   ),
-  depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, translations, viewer_exe],
+  depends: [compiled_schemas, cprof_exe, drag_source_exe, game_exe, translations, viewer_exe]
+  + flight_programs,
   suite: 'viewer',
   kwargs: test_defaults + {'env': window_env, 'priority': 1},
 )

@@ -1,5 +1,5 @@
 /* The ways to open a trace, and what the window says while it loads and follows one. */
-#include "window-tests.h"
+#include "window-state.h"
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
@@ -174,6 +174,26 @@ test_live_dies (void)
   g_assert_false (cprof_ui_sees ("did not close the trace"));
 }
 
+/* The second frame is the slowest, but the first caused the copy. */
+static void
+test_saved_copy (void)
+{
+  const char *frames = cprof_test_write ("frames", "20\n100\n", -1);
+  g_autoptr (CprofTestRun) run =
+      cprof_test_cprof ("record", "--save-slow=frame=10ms", "--stdin", frames,
+                        cprof_test_built ("tests/flight/program"), "frames");
+  const CprofSelection *selection;
+  double length_ms;
+
+  g_assert_cmpint (run->status, ==, 0);
+  cprof_ui_open (cprof_test_scratch ("trace-1.cprof"));
+  selection = cprof_document_get_selection (cprof_ui_document ());
+  cprof_ui_wait (selection->kind == CPROF_SELECTION_BAR);
+  g_assert_cmpuint (selection->bar.index, ==, 0);
+  length_ms = (double) (selection->bar.end_ns - selection->bar.start_ns) / CPROF_MS;
+  cprof_ui_wait (span_ms () >= length_ms && span_ms () < 1.5 * length_ms);
+}
+
 void
 cprof_add_open_tests (void)
 {
@@ -183,6 +203,7 @@ cprof_add_open_tests (void)
   cprof_ui_add ("/open/bad-files-leave-open-traces-alone", test_bad_files);
   cprof_ui_add ("/open/again-only-if-the-file-changed", test_same_file_twice);
   cprof_ui_add ("/open/tells-of-gaps", test_gaps);
+  cprof_ui_add ("/open/a-saved-copy-at-its-section", test_saved_copy);
   cprof_ui_add ("/open/can-be-cancelled", test_cancel);
   cprof_ui_add ("/live/says-that-the-program-ended", test_live_ends);
   cprof_ui_add ("/live/says-that-the-program-died", test_live_dies);
