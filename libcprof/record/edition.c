@@ -72,7 +72,7 @@ hold_best (CprofFile *file, bool may_resume, bool may_grow)
 
   for (int attempt = 0; attempt < N_SLOTS; attempt++)
     {
-      uint64_t n_allowed = budget_of (file) / cprof_edition_size (file), best_holder = 0;
+      uint64_t n_allowed = budget_of (file) / MAX (cprof_edition_size (file), 1), best_holder = 0;
       Slot *best = NULL;
 
       for (size_t i = 0; i < N_SLOTS; i++)
