@@ -63,6 +63,28 @@ test_man_pages_have_every_option (void)
     }
 }
 
+/* Each line of the file is a command and its options. A release may only add to it. */
+static void
+test_released_options_stay (void)
+{
+  g_autofree char *text = NULL;
+  g_auto (GStrv) lines = NULL;
+
+  g_assert_true (g_file_get_contents (cprof_test_source ("tests/cli/released-options.txt"), &text,
+                                      NULL, NULL));
+  lines = g_strsplit (g_strchomp (text), "\n", -1);
+  for (char **line = lines; *line != NULL; line++)
+    {
+      g_auto (GStrv) words = g_strsplit (*line, " ", -1);
+      g_autoptr (CprofTestRun) help = cprof_test_cprof (words[0], "--help");
+      g_auto (GStrv) options = find_all ("(?:^ +|, )(--?[A-Za-z][a-z-]*)", help->out);
+
+      for (char **word = words + 1; *word != NULL; word++)
+        if (!g_strv_contains ((const char *const *) options, *word))
+          g_error ("cprof %s has lost %s", words[0], *word);
+    }
+}
+
 /* Bash splits @line into words, and the last is the one being completed. */
 static void
 assert_completes (const char *line, const char *expected)
@@ -143,6 +165,7 @@ int
 main (int argc, char **argv)
 {
   cprof_test_init (&argc, &argv);
+  g_test_add_func ("/cli/options/of-releases-stay", test_released_options_stay);
   g_test_add_func ("/manual/man-pages-have-every-option", test_man_pages_have_every_option);
   g_test_add_func ("/manual/bash-completes", test_bash_completes);
   g_test_add_func ("/manual/pages-are-listed-and-linked", test_pages_are_listed_and_linked);

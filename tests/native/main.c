@@ -36,6 +36,7 @@ main (int argc, char **argv)
 {
   cprof_test_init (&argc, &argv);
   cprof_test_add_compatibility ();
+  cprof_test_add_additions ();
   cprof_test_add_reader ();
   cprof_test_add_damage ();
   cprof_test_add_writer ();

@@ -21,6 +21,7 @@ test(
     'craft.c',
     'dump.c',
     'main.c',
+    'test-additions.c',
     'test-compatibility.c',
     'test-copies.c',
     'test-damage.c',

@@ -205,18 +205,25 @@ test_opens (void)
 }
 
 /* Old releases read what new ones write only as long as the encoder's bytes stay the same. */
-static void
-test_is_still_written (void)
+void
+cprof_craft_assert_is_kept (const Craft *craft, const char *path)
 {
-  g_autoptr (Craft) craft = cprof_craft_everything ();
   g_autoptr (GByteArray) kept = NULL;
   const char *copy = g_getenv ("CPROF_TEST_KEEP");
 
   if (copy != NULL)
     g_assert_true (
         g_file_set_contents (copy, (char *) craft->bytes->data, craft->bytes->len, NULL));
-  kept = cprof_test_slurp (FORMAT_1);
+  kept = cprof_test_slurp (path);
   g_assert_cmpmem (craft->bytes->data, craft->bytes->len, kept->data, kept->len);
+}
+
+static void
+test_is_still_written (void)
+{
+  g_autoptr (Craft) craft = cprof_craft_everything ();
+
+  cprof_craft_assert_is_kept (craft, FORMAT_1);
 }
 
 void

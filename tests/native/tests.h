@@ -19,7 +19,10 @@ GByteArray *cprof_test_slurp (const char *path);
 
 /* Has every kind of record. */
 Craft *cprof_craft_everything (void);
+/* Compares a finished @craft with the file at @path. */
+void cprof_craft_assert_is_kept (const Craft *craft, const char *path);
 
+void cprof_test_add_additions (void);
 void cprof_test_add_compatibility (void);
 void cprof_test_add_copies (void);
 void cprof_test_add_damage (void);

@@ -63,6 +63,11 @@ use_sampling (void)
   CHECK (cprof_recording_start ("sampled.cprof", NULL) == 0);
   can_sample = cprof_sampling_start (&options) == 0;
   CHECK ((cprof_sampling_stop () == 0) == can_sample);
+  options.budget_percent = 2;
+  CHECK (cprof_sampling_start (&options) < 0);
+  options.frequency_hz = 0;
+  CHECK ((cprof_sampling_start (&options) == 0) == can_sample);
+  CHECK ((cprof_sampling_stop () == 0) == can_sample);
   CHECK (cprof_recording_stop () == 0);
   use_calibration (can_sample);
 }
