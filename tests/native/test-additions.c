@@ -187,7 +187,7 @@ test_open (void)
   g_assert_true (json_parser_load_from_file (
       before, cprof_test_source ("tests/native/format-1-additions.json"), NULL));
   assert_still_has (now, json_parser_get_root (before), "");
-  cprof_assert_contains (run->err, "end on thread 101 (worker)");
+  cprof_assert_contains (run->out, "end on thread 101 (worker)");
   cprof_assert_contains (source->out, "hold (the_stored_text);");
   cprof_assert_contains (flows->out, "\"ph\":\"s\"");
   cprof_assert_contains (flows->out, "\"ph\":\"f\"");
