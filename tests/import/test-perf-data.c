@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <glib/gstdio.h>
+#include <unistd.h>
 
 #define DATA "PERFILE2 and the rest"
 #define PRINT_SAMPLE(time) "echo 'a 1/1 " time ": 7 cycles:      55e64dd9919a f+0x1 (/bin/a)'\n"
@@ -50,6 +51,24 @@ test_failures (void)
                    "`perf script` failed, so later samples may be missing: no");
 }
 
+static void
+test_owner (void)
+{
+  g_autoptr (CprofImported) own = import_with ("echo \"$*\" >&2");
+  g_autoptr (CprofImported) other = NULL;
+  const char *path = cprof_test_write ("other.data", DATA, -1);
+
+  cprof_assert_contains (own->error->message, "--input");
+  g_assert_null (strstr (own->error->message, "--force"));
+  if (chown (path, geteuid () + 1, (gid_t) -1) < 0)
+    {
+      g_test_skip ("only root can give a file away");
+      return;
+    }
+  other = cprof_imported_from_file (path);
+  cprof_assert_contains (other->error->message, "only files that belong to you or to root");
+}
+
 static gboolean
 stop_half_way (double fraction, gpointer data, GError **error)
 {
@@ -77,5 +96,6 @@ void
 cprof_add_perf_data_tests (void)
 {
   g_test_add_func ("/import/perf-data/says-why-perf-failed", test_failures);
+  g_test_add_func ("/import/perf-data/leaves-a-file-of-another-user", test_owner);
   g_test_add_func ("/import/perf-data/shows-progress-and-stops", test_progress);
 }

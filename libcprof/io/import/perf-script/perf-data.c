@@ -5,6 +5,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -33,15 +34,20 @@ cprof_perf_data_sniff (const CprofTextInput *input)
 static gboolean
 start (Script *self)
 {
-  /* perf reopens the descriptor, so the file needs no name. --force lets it read what another user,
-   * such as root, recorded. */
+  /* perf reopens the descriptor, so the file needs no name. There is no --force: whether to trust
+   * another user's file is not for cprof to decide. */
   static const char *const argv[] = {
-    "perf",        "script",
-    "--force",     "--input=/proc/self/fd/0",
-    "--header",    "--show-lost-events",
-    "--ns",        "--max-stack=1024",
-    "-F",          "+pid",
-    "--no-inline", "--show-mmap-events",
+    "perf",
+    "script",
+    "--input=/proc/self/fd/0",
+    "--header",
+    "--show-lost-events",
+    "--ns",
+    "--max-stack=1024",
+    "-F",
+    "+pid",
+    "--no-inline",
+    "--show-mmap-events",
     NULL,
   };
   g_autoptr (GError) error = NULL;
@@ -164,6 +170,15 @@ finish (Script *self)
     cprof_catalog_warn (importer->catalog, "import.perf", "`perf script` says: %s", complaints);
 }
 
+/* perf refuses such a file, with advice that does not apply to cprof. */
+static gboolean
+belongs_to_another (int fd)
+{
+  struct stat status;
+
+  return fstat (fd, &status) == 0 && status.st_uid != 0 && status.st_uid != geteuid ();
+}
+
 void
 cprof_perf_data_read (CprofImporter *importer)
 {
@@ -173,6 +188,10 @@ cprof_perf_data_read (CprofImporter *importer)
   if (importer->input.is_gzip)
     cprof_importer_fail (importer, CPROF_TRACE_ERROR_FOREIGN, 0,
                          "this is a gzipped perf.data file; unpack it first with `gunzip`");
+  else if (belongs_to_another (importer->fd))
+    cprof_importer_fail (importer, CPROF_TRACE_ERROR_FOREIGN, 0,
+                         "perf reads only files that belong to you or to root; if you trust this "
+                         "one, make a copy and open that");
   else if (start (&self))
     {
       cprof_text_input_read_from (&importer->input, read_text, &self);
