@@ -19,6 +19,8 @@ enum
   VALUE_UNIT = 2,
   SAMPLE_LOCATIONS = 1,
   SAMPLE_VALUE = 2,
+  SAMPLE_LABEL = 3,
+  LABEL_KEY = 1,
   ENTRY_ID = 1, /* of a mapping, a location and a function */
   MAPPING_START = 2,
   MAPPING_LIMIT = 3,

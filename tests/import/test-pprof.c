@@ -139,6 +139,27 @@ test_bad_samples (void)
 }
 
 static void
+test_labels (void)
+{
+  static const uint64_t keys[] = { 11, 10, 12, 11 };
+  g_autoptr (GString) profile = new_profile ();
+  g_autoptr (CprofImported) got = NULL;
+  size_t start = cprof_proto_open (profile, 2);
+
+  cprof_proto_string (profile, 1, "\1");
+  cprof_proto_string (profile, 2, "\1\12");
+  for (size_t i = 0; i < G_N_ELEMENTS (keys); i++)
+    ADD_NUMBERS (profile, 3, keys[i], 5);
+  cprof_proto_close (profile, start);
+  cprof_proto_string (profile, 6, "bytes");
+  cprof_proto_string (profile, 6, "tenant");
+  cprof_proto_string (profile, 6, "route");
+  got = import (profile);
+  g_assert_cmpfloat (cprof_imported_event (got, "samples")->weight, ==, 5);
+  cprof_assert_contains (got->warnings, "whatever their labels (tenant, route);");
+}
+
+static void
 test_cut_anywhere (void)
 {
   g_autoptr (GString) profile = new_profile ();
@@ -167,6 +188,36 @@ test_too_many_types (void)
   got = import (profile);
   g_assert_error (got->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE);
   cprof_assert_contains (got->error->message, "more sample types than the limit of 256");
+}
+
+static void
+test_too_many_frames (void)
+{
+  g_autoptr (GString) profile = new_profile ();
+  g_autofree char *functions = g_strnfill (1000, '\3');
+  g_autofree char *locations = g_strnfill (10, '\4');
+  g_autoptr (CprofImported) got = NULL;
+
+  add_location (profile, 4, 0x1040, functions);
+  for (int i = 0; i < 300; i++)
+    add_sample (profile, locations, 0, 0);
+  got = import (profile);
+  g_assert_error (got->error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE);
+  cprof_assert_contains (got->error->message, "more frames than the limit of 32 for each byte");
+}
+
+static void
+test_cut_before_samples (void)
+{
+  g_autoptr (GString) profile = g_string_new (NULL);
+  g_autoptr (CprofImported) got = NULL;
+
+  ADD_NUMBERS (profile, 1, 0, 1);
+  cprof_proto_string (profile, 6, "");
+  cprof_proto_string (profile, 6, "count");
+  add_sample (profile, "\1", 1, 10);
+  got = import (g_string_truncate (profile, profile->len - 1));
+  cprof_assert_contains (got->error->message, "cut off here, and no sample comes before it");
 }
 
 static void
@@ -232,8 +283,11 @@ cprof_add_pprof_tests (void)
   g_test_add_func ("/import/pprof/default-type-is-first", test_default_type_is_first);
   g_test_add_func ("/import/pprof/delay-is-not-cpu-time", test_delay_is_not_cpu_time);
   g_test_add_func ("/import/pprof/bad-samples-are-counted", test_bad_samples);
+  g_test_add_func ("/import/pprof/labels-are-named", test_labels);
   g_test_add_func ("/import/pprof/cut-anywhere", test_cut_anywhere);
   g_test_add_func ("/import/pprof/too-many-types", test_too_many_types);
+  g_test_add_func ("/import/pprof/too-many-frames", test_too_many_frames);
+  g_test_add_func ("/import/pprof/cut-before-samples", test_cut_before_samples);
   g_test_add_func ("/import/gperftools/cpu", test_gperftools_cpu);
   g_test_add_func ("/import/gperftools/heap", test_gperftools_heap);
 }

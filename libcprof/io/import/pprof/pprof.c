@@ -7,6 +7,10 @@
 #include "util/pprof-schema.h"
 
 #define MAX_INLINED 1024
+#define MAX_NAMED_LABELS 5
+/* One byte of a sample may stand for MAX_INLINED frames, so their total is bounded too. */
+#define FREE_FRAMES (UINT64_C (2) * CPROF_IMPORT_MAX_DEPTH)
+#define MAX_FRAMES_PER_BYTE 32
 /* No message of numbers has a field past this that is read here. */
 #define N_NUMBERS 7
 
@@ -49,8 +53,10 @@ typedef struct
   uint64_t program;
 
   Column columns[CPROF_IMPORT_MAX_EVENTS];
+  uint64_t n_frames_left;
   GArray *ids; /* of the sample being read */
   GArray *values;
+  const char *labels[MAX_NAMED_LABELS + 1]; /* the first keys seen, and NULL */
 } Reader;
 
 static gboolean
@@ -397,11 +403,48 @@ intern_stack (Reader *self)
           cprof_importer_fail_depth (self->importer, self->place.line);
           return CPROF_NONE;
         }
+      if (location->sites->len > self->n_frames_left)
+        {
+          cprof_importer_fail (self->importer, CPROF_TRACE_ERROR_TOO_LARGE, self->place.line,
+                               "with their inlined calls, the samples have more frames than the "
+                               "limit of %d for each byte of the profile",
+                               MAX_FRAMES_PER_BYTE);
+          return CPROF_NONE;
+        }
+      self->n_frames_left -= location->sites->len;
       for (guint k = 0; k < location->sites->len; k++)
         stack = cprof_catalog_intern_stack (catalog, stack,
                                             g_array_index (location->sites, uint32_t, k));
     }
   return stack;
+}
+
+static void
+notice_label (Reader *self, CprofSlice message)
+{
+  Numbers label;
+  const char *key = read_numbers (message, &label) ? find_string (self, label.of[LABEL_KEY]) : NULL;
+  size_t i = 0;
+
+  /* Go's heap profiles give each sample the size of its objects, which its values tell too. */
+  if (key == NULL || g_str_equal (key, "bytes"))
+    return;
+  while (i < MAX_NAMED_LABELS && self->labels[i] != NULL && self->labels[i] != key)
+    i++;
+  if (i < MAX_NAMED_LABELS)
+    self->labels[i] = key;
+}
+
+static void
+warn_of_labels (Reader *self)
+{
+  g_autofree char *keys = g_strjoinv (", ", (char **) self->labels);
+
+  if (*keys != '\0')
+    cprof_catalog_warn (self->importer->catalog, "import.labels",
+                        "samples are added up whatever their labels (%s); to keep only some, open "
+                        "what `pprof -proto -tagfocus=KEY=VALUE` writes",
+                        keys);
 }
 
 static gboolean
@@ -413,9 +456,12 @@ parse_sample (Reader *self, CprofSlice message)
   g_array_set_size (self->ids, 0);
   g_array_set_size (self->values, 0);
   while (cprof_protobuf_next (&reader, &field))
-    if ((field.number == SAMPLE_LOCATIONS || field.number == SAMPLE_VALUE)
-        && !cprof_protobuf_append_numbers (&field, CPROF_WIRE_VARINT,
-                                           field.number == SAMPLE_VALUE ? self->values : self->ids))
+    if (field.number == SAMPLE_LABEL)
+      notice_label (self, field.bytes);
+    else if ((field.number == SAMPLE_LOCATIONS || field.number == SAMPLE_VALUE)
+             && !cprof_protobuf_append_numbers (&field, CPROF_WIRE_VARINT,
+                                                field.number == SAMPLE_VALUE ? self->values
+                                                                             : self->ids))
       return FALSE;
   return !reader.is_damaged && self->values->len == self->types.length;
 }
@@ -481,10 +527,17 @@ read_profile (Reader *self)
     }
   info->title = find_string (self, self->title) ?: find_string (self, self->program);
 
+  self->n_frames_left = FREE_FRAMES + MAX_FRAMES_PER_BYTE * importer->input.end_offset;
   importer->input.progress_start = importer->input.progress_share;
   cprof_text_input_seek (&importer->input, 0);
   read_fields (self, read_sample_field);
-  if (!importer->has_content && importer->skips->len == 0 && damage == NULL)
+  warn_of_labels (self);
+  if (importer->has_content || importer->skips->len > 0)
+    return;
+  if (damage != NULL)
+    cprof_importer_fail (importer, CPROF_TRACE_ERROR_INVALID, self->place.line,
+                         "%s, and no sample comes before it", damage);
+  else
     cprof_importer_fail (importer, CPROF_TRACE_ERROR_EMPTY, 0,
                          "this pprof profile has no samples; profile a longer run");
 }
