@@ -21,6 +21,9 @@ typedef struct
 #define NODES                                                                                      \
   "'nodes':[{'id':1,'callFrame':{'functionName':'(root)'},'children':[2]},"                        \
   "{'id':2,'callFrame':{'functionName':'f','url':'file:///a%20b.js','lineNumber':4}}]"
+#define PROFILE(samples)                                                                           \
+  "{'ph':'I','name':'CpuProfile','ts':9,'args':{'data':{'cpuProfile':{" NODES                      \
+  ",'startTime':0," samples "}}}},"
 
 /* clang-format off */
 static const Case cases[] = {
@@ -107,11 +110,11 @@ static const Case cases[] = {
   { "v8-profile-in-a-mark",
     "[{'ph':'I','name':'CpuProfile','ts':9,'args':{'data':{'cpuProfile':{" NODES ","
     "'startTime':5,'samples':[2,1],'timeDeltas':[1,2]}}}}]",
-    "(root);f 1 @0\n(root) 1 @2000\n" },
+    "(root);f 2000 @0\n(root) 2000 @2000\n" },
   { "cpuprofile", "{" NODES ",'startTime':5,'endTime':9,'samples':[2,1],'timeDeltas':[1,2]}",
-    "(root);f 1 @0\n(root) 1 @2000\n" },
+    "(root);f 2000 @0\n(root) 2000 @2000\n" },
   { "cpuprofile-in-any-order", "{'timeDeltas':[1,2],'samples':[ 2, 1 ]," NODES ",'startTime':5}",
-    "(root);f 1 @0\n(root) 1 @2000\n" },
+    "(root);f 2000 @0\n(root) 2000 @2000\n" },
   { "marks-and-counters",
     "[{'ph':'i','name':'m','ts':2},{'ph':'C','name':'q','ts':0,'args':{'value':1.5}},"
     "{'ph':'C','name':'pets','ts':1,'args':{'cats':'2','dogs':NaN}}]",
@@ -129,14 +132,19 @@ static const Case cases[] = {
     "{'ph':'P','name':'ProfileChunk','id':'0x1','ts':99,'args':{'data':{'timeDeltas':[1,3,-1],"
     "'cpuProfile':{'samples':[1,2,2],'nodes':[{'id':1,'callFrame':{'functionName':'(root)'}},"
     "{'id':2,'parent':1,'callFrame':{'functionName':'f'}}]}}}}]",
-    "(root) 1 @0\n(root);f 1 @2000\n(root);f 1 @3000\n" },
+    "(root) 2000 @0\n(root);f 1000 @2000\n(root);f 1000 @3000\n" },
   { "v8-idle-is-no-work",
     "[{'ph':'P','name':'Profile','id':'0x1','ts':9,'args':{'data':{'startTime':5}}},"
     "{'ph':'P','name':'ProfileChunk','id':'0x1','ts':99,'args':{'data':{'timeDeltas':[1,1,1,1],"
     "'cpuProfile':{'samples':[2,3,3,2],'nodes':[{'id':1,'callFrame':{'functionName':'(root)'}},"
     "{'id':2,'parent':1,'callFrame':{'functionName':'f'}},"
     "{'id':3,'parent':1,'callFrame':{'functionName':'(idle)'}}]}}}}]",
-    "(root);f 1 @0\n(root);f 1 @3000\n" },
+    "(root);f 1000 @0\n(root);f 1000 @3000\n" },
+  { "v8-samples-weigh-their-own-time",
+    "[{'ph':'P','ts':1,'stack':['g']}," PROFILE ("'samples':[2,1,2,2],'timeDeltas':[2,90,1,5]")
+    PROFILE ("'samples':[1,1],'timeDeltas':[3,7]") "]",
+    "g 1 @0\n(root);f 90000 @1000\n(root) 7000 @2000\n(root) 7000 @9000\n(root) 1000 @91000\n"
+    "(root);f 5000 @92000\n(root);f 5000 @97000\n" },
 };
 /* clang-format on */
 
@@ -219,6 +227,10 @@ test_reused_id (void)
 
       g_assert_cmpstr (threads, ==, files[i][1]);
       g_assert_cmpstr (got->text, ==, files[i][2]);
+      if (i == 0)
+        cprof_assert_contains (got->warnings, "\"old\" and \"new\" have one thread id");
+      else
+        g_assert_cmpstr (got->warnings, ==, "");
     }
 }
 
@@ -228,7 +240,7 @@ test_cpuprofile_has_places (void)
   g_autoptr (CprofImported) got =
       cprof_imported_from_json ("{" NODES ",'startTime':5,'samples':[2,2],'timeDeltas':[1,20");
 
-  g_assert_cmpstr (got->text, ==, "(root);f 1 @0\n");
+  g_assert_cmpstr (got->text, ==, "(root);f 1000 @0\n");
   cprof_assert_contains (got->warnings, "cut off");
   g_assert_cmpstr (cprof_imported_site (got, "f")->file, ==, "/a b.js");
   g_assert_cmpuint (cprof_imported_site (got, "f")->line, ==, 5);

@@ -125,6 +125,11 @@ split (CprofChrome *chrome, const CprofChromeNaming *namings, size_t n_namings)
   if (lives->len == 1)
     return NULL;
 
+  /* Nothing in the file tells the two apart. */
+  cprof_catalog_warn (catalog, "import.reused-id",
+                      "\"%s\" and \"%s\" have one thread id in turn; such names are shown as "
+                      "separate threads, though one thread may have been renamed",
+                      g_array_index (lives, Life, 0).name, g_array_index (lives, Life, 1).name);
   cprof_catalog_name_thread (catalog, number, g_array_index (lives, Life, 0).name);
   for (guint i = 1; i < lives->len; i++)
     {

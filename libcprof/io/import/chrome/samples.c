@@ -3,6 +3,8 @@
 #include "io/import/chrome/chrome.h"
 
 #define VISITING (CPROF_NONE - 1)
+/* V8 samples by the clock, whether its thread runs or waits. */
+#define V8_EVENT "wall"
 
 typedef struct
 {
@@ -17,6 +19,7 @@ typedef struct
 {
   int64_t time_ns;
   uint32_t thread;
+  CprofImportSample *previous; /* while the samples are weighed */
 } Profile;
 
 struct CprofChromeSamples
@@ -25,6 +28,7 @@ struct CprofChromeSamples
   CPROF_LIST (Frame) frames;
   CPROF_LIST (Profile) profiles;
   CPROF_LIST (uint32_t) path;
+  CPROF_LIST (uint32_t) owners; /* the profile of each sample, by its order, or CPROF_NONE */
 };
 
 CprofChromeSamples *
@@ -40,6 +44,7 @@ cprof_chrome_samples_free (CprofChromeSamples *samples)
   CPROF_LIST_CLEAR (&samples->frames);
   CPROF_LIST_CLEAR (&samples->profiles);
   CPROF_LIST_CLEAR (&samples->path);
+  CPROF_LIST_CLEAR (&samples->owners);
   g_free (samples);
 }
 
@@ -257,7 +262,7 @@ read_samples (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
   CprofJsonValue ids = cprof_json_member (chunk, "samples");
   CprofJsonIter id_iter = cprof_json_iter (&ids);
   CprofJsonIter step_iter = cprof_json_iter (steps);
-  CprofImportSample sample = { .weight = 1, .thread = profile->thread, .event = CPROF_NONE };
+  CprofImportSample sample = { .thread = profile->thread, .event = CPROF_NONE };
   CprofJsonValue key;
   CprofJsonValue id;
 
@@ -276,16 +281,16 @@ read_samples (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
           continue;
         }
       if (sample.event == CPROF_NONE)
-        sample.event = cprof_importer_event (self->importer, event->place, CPROF_IMPORT_EVENT,
-                                             CPROF_UNIT_COUNT);
+        sample.event = cprof_importer_event (self->importer, event->place, V8_EVENT, CPROF_UNIT_NS);
       if (sample.event == CPROF_NONE)
         continue;
       sample.time_ns = profile->time_ns += step_ns;
       sample.stack = find_frame (self, number, &id);
-      if (is_idle (self, sample.stack))
-        cprof_importer_keep_time (self->importer, sample.time_ns);
-      else
-        keep_sample (self, sample, event->place);
+      sample.weight = (double) MAX (step_ns, 0);
+      while (self->samples->owners.length < self->importer->samples.length)
+        *CPROF_LIST_ADD (&self->samples->owners) = CPROF_NONE;
+      *CPROF_LIST_ADD (&self->samples->owners) = number;
+      keep_sample (self, sample, event->place);
     }
 }
 
@@ -314,7 +319,7 @@ cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event)
   CprofJsonValue chunk = cprof_json_member (&data, "cpuProfile");
   CprofJsonValue steps = cprof_json_member (&data, "timeDeltas");
   CprofName *entry;
-  Profile profile;
+  Profile profile = { 0 };
 
   if (event->present & (1u << CPROF_CHROME_SF | 1u << CPROF_CHROME_STACK))
     {
@@ -374,16 +379,39 @@ resolve (CprofChrome *self, uint32_t index)
   return stack;
 }
 
+/* V8's intervals are uneven. A sample weighs the time up to the next of its profile, and the last
+ * as much as the one before. Call it in time order. Returns whether @sample is one of V8's. */
+static gboolean
+weigh (CprofChromeSamples *samples, CprofImportSample *sample)
+{
+  Profile *profile;
+
+  if (sample->order >= samples->owners.length || samples->owners.items[sample->order] == CPROF_NONE)
+    return FALSE;
+  profile = &samples->profiles.items[samples->owners.items[sample->order]];
+  if (profile->previous != NULL)
+    sample->weight = profile->previous->weight =
+        (double) (sample->time_ns - profile->previous->time_ns);
+  profile->previous = sample;
+  return TRUE;
+}
+
 void
 cprof_chrome_push_samples (CprofChrome *self)
 {
   CprofImporter *importer = self->importer;
 
+  cprof_importer_sort_samples (importer);
   for (size_t i = 0; i < importer->samples.length; i++)
     {
       CprofImportSample *sample = &importer->samples.items[i];
       const Frame *frame = &self->samples->frames.items[sample->stack];
 
+      if (weigh (self->samples, sample) && is_idle (self, sample->stack))
+        {
+          sample->stack = CPROF_NONE;
+          continue;
+        }
       if (frame->stack == CPROF_NONE && frame->site == CPROF_NONE)
         {
           cprof_importer_skip (importer, frame->first_use, "sample",
