@@ -4,6 +4,8 @@
 #include "perf/event.h"
 #include "perf/ring.h"
 #include "record/record.h"
+#include "sampling/look.h"
+#include "sampling/lost-file.h"
 #include "symbols/module.h"
 #include "symbols/table.h"
 #include "util/text.h"
@@ -12,6 +14,7 @@
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
+#include <sys/wait.h>
 #include <time.h>
 
 /* With less, samples with whole stacks get lost at 10 kHz. */
@@ -98,10 +101,25 @@ check_kernel_frames (void)
   return result;
 }
 
+/* They are read from outside, so the test is whether a child's memory may be read. */
 static Finding
 check_wait_stacks (void)
 {
-  return check_event ("context-switches", "time off the CPU shows where each thread waited");
+  pid_t child = fork ();
+  char byte = 0;
+  ssize_t n_read;
+
+  if (child < 0)
+    return finding (FALSE, "", "no process can be started: %s", g_strerror (errno));
+  if (child == 0)
+    for (;;)
+      pause ();
+  n_read = cprof_process_read_some (child, (uintptr_t) &byte, &byte, 1);
+  kill (child, SIGKILL);
+  waitpid (child, NULL, 0);
+  if (n_read != 1)
+    return finding (FALSE, cprof_look_remedy (), "a child's stack may not be read");
+  return finding (TRUE, "", "blocked time shows the call and where it was made");
 }
 
 static Finding

@@ -118,6 +118,7 @@ test_without_perf (void)
       g_assert_true (g_regex_match_simple ("with perf +no .*(seccomp|paranoid).*\n +-> \\w",
                                            doctor->out, 0, 0));
       g_assert_true (g_regex_match_simple ("with timers +yes", doctor->out, 0, 0));
+      g_assert_false (g_regex_match_simple ("Stacks of waits .*perf", doctor->out, 0, 0));
     }
 }
 
