@@ -6,6 +6,7 @@
 #include "sampling/life.h"
 
 #include "format/live.h"
+#include "format/records.h"
 #include "sampling/thread.h"
 
 #include <stdio.h>
@@ -117,4 +118,14 @@ cprof_life_cpu_ns (const CprofLife *life, bool has_waits)
     return length_ns - MIN (life->waited_ns, length_ns);
   /* Both fall short: the clock by what came after its last reading, and samples by their gaps. */
   return MIN (MAX (life->clock_ns, life->sampled_ns), length_ns);
+}
+
+int64_t
+cprof_life_preempted_ns (const CprofLife *life)
+{
+  if (!life->is_polled)
+    return CPROF_FORMAT_UNKNOWN;
+  /* The count lacks a turn in the queue that had not ended at the last poll, and all that followed.
+   * Where no look found the thread blocked, that is taken to be up to as much again. */
+  return (int64_t) life->preempted_ns * (life->was_found_blocked ? 1 : 2);
 }

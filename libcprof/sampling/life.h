@@ -16,6 +16,7 @@ typedef struct
   uint64_t sampled_ns;   /* the weight of its samples of CPU time */
   uint64_t preempted_ns; /* stored only if it is_polled, or ever was */
   bool is_polled;
+  bool was_found_blocked;
 
   /* The kernel's own count of its CPU time. */
   uint64_t clock_base_ns; /* at start_ns */
@@ -46,3 +47,5 @@ uint64_t cprof_life_end_wait (CprofLife *life, uint64_t end_ns);
 /* The time up to which it is known what the thread did, and its CPU time by then. */
 uint64_t cprof_life_end_ns (const CprofLife *life, bool has_waits);
 uint64_t cprof_life_cpu_ns (const CprofLife *life, bool has_waits);
+/* Returns CPROF_FORMAT_UNKNOWN unless it is polled. It may exceed the time off the CPU. */
+int64_t cprof_life_preempted_ns (const CprofLife *life);

@@ -83,9 +83,7 @@ write_life (CprofTaskTable *tasks, CprofSeenThread *task)
                                       .since_ns = task->life.start_ns,
                                       .length_ns = end_ns - task->life.start_ns,
                                       .value = cpu_ns,
-                                      .preempted_ns = task->life.is_polled
-                                                          ? (int64_t) task->life.preempted_ns
-                                                          : CPROF_FORMAT_UNKNOWN });
+                                      .preempted_ns = cprof_life_preempted_ns (&task->life) });
   task->written_end_ns = end_ns;
   return cpu_ns;
 }

@@ -44,7 +44,6 @@ typedef struct
   uint32_t thread; /* in the trace, or 0 while the task table does not have it */
   uint64_t due_ns;
   bool may_have_children; /* that are new */
-  bool has_blocked;       /* at any look so far */
 
   uint64_t waking_ns; /* the time in the queue that followed a wait, and counts as part of it */
   Counts counts;      /* as last read */
@@ -195,7 +194,7 @@ begin_wait (CprofWaitPoller *self, Watch *watch, const CprofLook *look, uint64_t
   watch->look = *look;
   watch->start_ns = now_ns - (new_ns - earlier_ns);
   watch->seen_ns = now_ns;
-  watch->goes_on = watch->has_blocked = true;
+  watch->goes_on = true;
   watch->was_seen_twice = false;
 }
 
@@ -229,6 +228,7 @@ look_again (CprofWaitPoller *self, Watch *watch, CprofSeenThread *task, uint64_t
     {
       begin_wait (self, watch, &look, now_ns);
       task->look = look;
+      task->life.was_found_blocked = true;
     }
   return result != CPROF_LOOK_ENDED;
 }
@@ -311,7 +311,7 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
       watch->counts.cpu_ns - before.cpu_ns < (watch->counts.n_runs - before.n_runs) * SHORT_RUN_NS;
   if (blocks_often)
     watch->waking_ns += watch->counts.queued_ns - before.queued_ns;
-  if (!blocks_often || !watch->has_blocked)
+  if (!blocks_often || !task->life.was_found_blocked)
     task->life.preempted_ns += watch->counts.queued_ns - before.queued_ns;
   if (!look_again (self, watch, task, now_ns))
     return false;
