@@ -71,6 +71,17 @@ cprof_file_inherit (CprofFile *file)
   file->ring_holder = shares_pids ? getpid () : 0;
 }
 
+static int
+map (CprofFile *file, int fd, bool is_new)
+{
+  if (file->header == NULL && (file->header = cprof_host_map (CPROF_CHUNK_ALIGN)) == NULL)
+    return -ENOMEM;
+  /* Of the file systems without shared mappings, FUSE says ENODEV, and 9p says EINVAL. */
+  if (!cprof_host_remap (file->header, CPROF_CHUNK_ALIGN, fd))
+    return errno == EINVAL ? -ENODEV : -errno;
+  return cprof_ring_open (file, is_new);
+}
+
 /* Takes over @fd, for which @header was just written or read. */
 static int
 adopt (CprofFile *file, int fd, const char *path, const CprofFileHeader *header, bool is_new)
@@ -94,16 +105,11 @@ adopt (CprofFile *file, int fd, const char *path, const CprofFileHeader *header,
   /* Where the file system has no locks, readers still have the owner's pid to go by. */
   cprof_live_take_role (fd, CPROF_ROLE_WRITER);
 
-  if (file->header == NULL && (file->header = cprof_host_map (CPROF_CHUNK_ALIGN)) == NULL)
-    return -ENOMEM;
-  /* Of the file systems without shared mappings, FUSE says ENODEV, and 9p says EINVAL. */
-  if (!cprof_host_remap (file->header, CPROF_CHUNK_ALIGN, fd))
-    return errno == EINVAL ? -ENODEV : -errno;
-  return cprof_ring_open (file, is_new);
+  return map (file, fd, is_new);
 }
 
 static void
-release (CprofFile *file, int fd)
+unmap_ring (CprofFile *file)
 {
   CprofChunk ring = {
     .header = file->ring,
@@ -112,11 +118,17 @@ release (CprofFile *file, int fd)
   };
 
   cprof_chunk_forget (&ring);
+  file->ring = NULL;
+}
+
+static void
+release (CprofFile *file, int fd)
+{
+  unmap_ring (file);
   if (file->header != NULL)
     cprof_host_remap (file->header, CPROF_CHUNK_ALIGN, -1);
   if (fd >= 0)
     close (fd);
-  file->ring = NULL;
   file->fd = -1;
   file->is_owner = false;
 }
@@ -130,6 +142,15 @@ open_in_memory (CprofDraft *draft)
     return -errno;
   snprintf (draft->path, sizeof draft->path, "/proc/self/fd/%d", draft->fd);
   return 0;
+}
+
+/* Valgrind aborts when it joins neighbouring mappings of one file that were made under two names,
+ * so none may date from before the file got its own. */
+static int
+map_again (CprofFile *file)
+{
+  unmap_ring (file);
+  return map (file, file->fd, false);
 }
 
 int
@@ -152,6 +173,8 @@ cprof_file_create (CprofFile *file, const char *path, const CprofWriterOptions *
     result = adopt (file, draft.fd, draft.path, &page.header, true);
   if (path != NULL)
     result = cprof_draft_install (&draft, result);
+  if (path != NULL && result == 0)
+    result = map_again (file);
   if (result != 0)
     release (file, draft.fd);
   file->is_owner = result == 0;

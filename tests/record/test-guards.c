@@ -43,6 +43,29 @@ test_errno (void)
 }
 
 static void
+test_valgrind (void)
+{
+  static const char *const modes[] = { "CPROF_MAX_SIZE=1G", "CPROF_KEEP_LATEST=1M" };
+
+#ifdef __SANITIZE_ADDRESS__
+  g_test_skip ("Valgrind cannot run a program that has a sanitizer");
+  return;
+#endif
+  if (!cprof_test_needs ("valgrind"))
+    return;
+  for (size_t i = 0; i < G_N_ELEMENTS (modes); i++)
+    {
+      g_autoptr (Model) model = NULL;
+
+      cprof_test_shell (OUTPUT " %s valgrind -q --tool=none '%s' fork", modes[i],
+                        scenario_path ("scenario"));
+      model = load (TRACE);
+      g_assert_true (model->header.state & CPROF_FILE_COMPLETE);
+      g_assert_cmpuint (model->sections->len, >, 0);
+    }
+}
+
+static void
 test_daemon (void)
 {
   g_autoptr (Model) model = record (OUTPUT, "daemon", cprof_test_scratch ("own"));
@@ -298,6 +321,7 @@ add_guard_tests (void)
   g_test_add_func ("/record/sections/unwind-with-exceptions", test_exceptions);
   g_test_add_func ("/record/sections/count-stray-ends", test_stray_ends);
   g_test_add_func ("/record/sections/name-one-that-another-thread-ends", test_end_elsewhere);
+  g_test_add_func ("/record/works-under-valgrind", test_valgrind);
   g_test_add_func ("/record/sections/nest-10000-deep", test_deep);
   g_test_add_func ("/record/sections/recover-from-too-deep", test_too_deep);
   g_test_add_func ("/record/sections/survive-a-clock-that-steps-back", test_clock_steps_back);
