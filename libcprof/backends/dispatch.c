@@ -57,6 +57,15 @@ add_site (CprofBytes key, uint32_t line)
   return shared;
 }
 
+/* The bare name of a function would not tell classes or a template's instances apart. */
+static const char *
+name_of (const CprofCallSite_ *site)
+{
+  if (site->line & CPROF_HAS_FUNCTION_)
+    return ((const CprofFunctionSite_ *) site)->function;
+  return site->name != NULL ? site->name : "(unnamed)";
+}
+
 /* Returns NULL if memory runs out. */
 static Shared *
 share (CprofCallSite_ *site)
@@ -69,7 +78,7 @@ share (CprofCallSite_ *site)
   if (shared != NULL)
     return shared;
 
-  length = asprintf (&key, "%s%c%s%c%s%c%u", site->name != NULL ? site->name : "(unnamed)", 0,
+  length = asprintf (&key, "%s%c%s%c%s%c%u", name_of (site), 0,
                      site->subsystem != NULL ? site->subsystem : "", 0,
                      site->file != NULL ? site->file : "", 0, (unsigned) site->line);
   if (length < 0)
@@ -99,12 +108,12 @@ data_in (const CprofBackendContext *context, size_t target)
 }
 
 static void
-on_begin (CprofCallSite_ *site, CprofBackendContext *context)
+on_begin (CprofCallSite_ *site, const void *caller, CprofBackendContext *context)
 {
   *context = (CprofBackendContext){ { (uintptr_t) share (site) } };
   for (size_t i = 0; i < count_targets (); i++)
     if (data_in (context, i) != NULL)
-      context->words[1] |= targets[i]->begin (data_in (context, i));
+      context->words[1] |= targets[i]->begin (data_in (context, i), caller);
 }
 
 static void

@@ -61,7 +61,7 @@ prepare (const CprofTargetSite *source)
 }
 
 static uint64_t
-begin (void *data)
+begin (void *data, const void *caller)
 {
   const Site *site = data;
 

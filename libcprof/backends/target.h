@@ -26,7 +26,7 @@ typedef struct
   void *(*prepare) (const CprofTargetSite *site);
   /* Returns a token that is passed to the section's note and end. At most one target may need
    * one. */
-  uint64_t (*begin) (void *data);
+  uint64_t (*begin) (void *data, const void *caller);
   void (*end) (void *data, uint64_t token);
   void (*note) (void *data, uint64_t token, const CprofRecord *record);
   void (*event) (void *data, const CprofRecord *record);

@@ -1,5 +1,6 @@
 /* Feeds Tracy through its C API. Its client starts to listen as it loads, so it is never linked. */
 #include "backends/target.h"
+#include "backends/tracy-stacks.h"
 #include "backends/tracy-threads.h"
 #include "record/host.h"
 
@@ -14,9 +15,6 @@
 #define DEFAULT_PORT "8086"
 /* Tracy's own limit. */
 #define MAX_CALLSTACK_DEPTH 62
-/* Tracy takes a stack from inside its own call, under at most this many frames of its own and the
- * recorder's. They come on top of the depth that was asked for. */
-#define N_INNER_FRAMES 6
 #define WAIT_STEP_US 10000
 
 #define LOAD(name) cprof_tracy.name = find ("___tracy_" #name, &missing);
@@ -42,7 +40,8 @@ find (const char *name, const char **missing)
   return function;
 }
 
-static bool
+/* Returns the handle of the client, or NULL. */
+static void *
 load (void)
 {
   static const char *const paths[] = {
@@ -59,7 +58,7 @@ load (void)
     {
       cprof_host_warn ("cannot load " LIBRARY "; add its folder to LD_LIBRARY_PATH (%s)",
                        dlerror ());
-      return false;
+      return NULL;
     }
 
   CPROF_TRACY_FUNCTIONS (LOAD)
@@ -67,7 +66,7 @@ load (void)
     cprof_host_warn (LIBRARY " has no %s; it needs TRACY_ENABLE, and the version that cprof was "
                              "built with",
                      missing);
-  return missing == NULL;
+  return missing == NULL ? library : NULL;
 }
 
 static bool
@@ -113,11 +112,7 @@ read_callstack_depth (void)
     return;
   depth = strtol (text, &end, 10);
   if (*end == '\0' && depth >= 0 && depth <= MAX_CALLSTACK_DEPTH)
-    {
-      callstack_depth = depth > 0 ? (int) depth + N_INNER_FRAMES : 0;
-      if (callstack_depth > MAX_CALLSTACK_DEPTH)
-        callstack_depth = MAX_CALLSTACK_DEPTH;
-    }
+    callstack_depth = (int) depth;
   else
     cprof_host_warn ("CPROF_TRACY_CALLSTACK=%s is not a depth from 0 to %d; ignoring it", text,
                      MAX_CALLSTACK_DEPTH);
@@ -150,14 +145,19 @@ stay_loaded (void)
 static bool
 start (void)
 {
+  void *client;
+
   prefer_ipv4 ();
-  if (!load ())
+  client = load ();
+  if (client == NULL)
     return false;
   stay_loaded ();
   starter_pid = getpid ();
   cprof_tracy_threads_start ();
   on_exit (on_program_exit, NULL);
   read_callstack_depth ();
+  if (callstack_depth > 0)
+    cprof_tracy_stacks_start (client);
   wait_for_viewer ();
 
   for (size_t type = 0; type < sizeof memory_graphs / sizeof *memory_graphs; type++)
@@ -183,9 +183,20 @@ prepare (const CprofTargetSite *site)
   return location;
 }
 
+static TracyCZoneCtx
+begin_with_stack (const Location *location, const void *caller)
+{
+  TracyCZoneCtx zone;
+
+  cprof_tracy_stacks_set_top (caller);
+  zone = cprof_tracy.emit_zone_begin_callstack (location, callstack_depth, true);
+  cprof_tracy_stacks_set_top (NULL);
+  return zone;
+}
+
 /* The token is the zone's depth, from 1; or 0 if Tracy did not get it. */
 static uint64_t
-begin (void *location)
+begin (void *location, const void *caller)
 {
   CprofTracyThread *thread = cprof_tracy_thread_enter ();
   uint64_t depth = 0;
@@ -194,10 +205,9 @@ begin (void *location)
     return 0;
   if (cprof_tracy_thread_reserve (thread))
     {
-      thread->zones[thread->n_zones] =
-          callstack_depth > 0
-              ? cprof_tracy.emit_zone_begin_callstack (location, callstack_depth, true)
-              : cprof_tracy.emit_zone_begin (location, true);
+      thread->zones[thread->n_zones] = callstack_depth > 0
+                                           ? begin_with_stack (location, caller)
+                                           : cprof_tracy.emit_zone_begin (location, true);
       depth = ++thread->n_zones;
     }
   cprof_tracy_thread_leave (thread);

@@ -24,8 +24,8 @@ typedef struct
 typedef struct
 {
   /* Sections that nest, unless their subsystem is off. Every begin gets its end, innermost first.
-   */
-  void (*begin) (CprofCallSite_ *site, CprofBackendContext *context);
+   * @caller is the return address of the call into the recorder. */
+  void (*begin) (CprofCallSite_ *site, const void *caller, CprofBackendContext *context);
   void (*end) (const CprofBackendContext *context);
   /* A CPROF_RECORD_NOTE on the innermost section. */
   void (*note) (const CprofBackendContext *context, const CprofRecord *record);

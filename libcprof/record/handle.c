@@ -42,7 +42,8 @@ add_gaps (CprofHandleThread *thread)
 }
 
 static inline int
-begin (CprofProfiler *profiler, CprofHandleThread *thread, const char *text, bool is_pushed)
+begin (CprofProfiler *profiler, CprofHandleThread *thread, const char *text, bool is_pushed,
+       const void *caller)
 {
   uint32_t place = cprof_tallies_find (&thread->tallies, text);
   CprofActive *active;
@@ -69,7 +70,7 @@ begin (CprofProfiler *profiler, CprofHandleThread *thread, const char *text, boo
     thread->last_pushed = number;
 
   /* Read the clock last, so that the look-up is not counted in the section. */
-  active->start_ns = is_pushed ? cprof_nested_begin_ (&tally->name->site, tally->name)
+  active->start_ns = is_pushed ? cprof_nested_begin_ (&tally->name->site, tally->name, caller)
                                : cprof_span_begin_ (&tally->name->site, &active->ticket);
   return 0;
 }
@@ -161,7 +162,7 @@ cprof_begin_section (CprofProfiler *profiler, const char *name)
   if (profiler == NULL || name == NULL)
     return -EINVAL;
   thread = cprof_handle_thread (profiler);
-  return thread != NULL ? begin (profiler, thread, name, false) : -ENOMEM;
+  return thread != NULL ? begin (profiler, thread, name, false, NULL) : -ENOMEM;
 }
 
 int64_t
@@ -210,7 +211,7 @@ cprof_push_section (CprofProfiler *profiler, const char *name)
   if (thread == NULL
       || (thread->last_pushed != 0 && (name = join_to_parent (thread, name)) == NULL))
     return -ENOMEM;
-  return begin (profiler, thread, name, true);
+  return begin (profiler, thread, name, true, __builtin_return_address (0));
 }
 
 int64_t

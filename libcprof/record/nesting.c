@@ -99,8 +99,8 @@ record_begin (CprofThreadState *thread, CprofCallSite_ *site, const void *functi
 }
 
 int64_t
-cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, const void *function,
-                     int *is_open)
+cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, const void *caller,
+                     const void *function, int *is_open)
 {
   CprofThreadState *thread = cprof_thread_enter (caller_sp, true);
   CprofOpen open = { .key = key | CPROF_KEY_UNRECORDED };
@@ -128,7 +128,7 @@ cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, c
         {
           int saved_errno = errno;
 
-          backend->begin (site, &open.context);
+          backend->begin (site, caller, &open.context);
           open.key |= CPROF_KEY_IN_BACKEND;
           errno = saved_errno;
         }

@@ -315,9 +315,10 @@ int cprof_subsystems_apply (const char *list);
 
 /* nesting.c: the slow path of sections. Both return the time, if they read it, or else 0. */
 
-/* @function is as for cprof_names_site(). Sets @is_open unless no end is called for. */
+/* @caller is a return address, and @function is as for cprof_names_site(). Sets @is_open unless no
+ * end is called for. */
 int64_t cprof_nesting_begin (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp,
-                             const void *function, int *is_open);
+                             const void *caller, const void *function, int *is_open);
 int64_t cprof_nesting_end (uintptr_t key, uintptr_t caller_sp, uint32_t flags);
 
 /* cost.c */

@@ -7,6 +7,7 @@
 /* If link-time optimisation inlined an entry point, CPROF_CALLER_SP() would give the wrong
  * frame. */
 #define ENTRY_POINT __attribute__ ((noinline))
+#define CALLER() __builtin_return_address (0)
 #define UNLIKELY(condition) __builtin_expect (condition, 0)
 
 /* The CPU runs some forty instructions for free while it reads its counter, and each one past that
@@ -150,7 +151,7 @@ try_end (uintptr_t key, uintptr_t caller_sp, int64_t *now_ns)
  * that the fast path needs no stack frame. */
 
 static __attribute__ ((noinline)) int
-begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
+begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp, const void *caller)
 {
   CprofThreadState *thread = cprof_this_thread;
   uint64_t guard = take_guard (thread, caller_sp);
@@ -167,7 +168,7 @@ begin_otherwise (CprofCallSite_ *site, uintptr_t key, uintptr_t caller_sp)
     }
   cprof_thread_set_guard (thread, guard);
   if (!is_open)
-    cprof_nesting_begin (site, key, caller_sp, NULL, &is_open);
+    cprof_nesting_begin (site, key, caller_sp, caller, NULL, &is_open);
   return is_open;
 }
 
@@ -192,7 +193,7 @@ cprof_scope_begin_ (CprofCallSite_ *site, int *scope)
 
   if (try_begin (site, (uintptr_t) scope, true, CPROF_CALLER_SP (), &now_ns))
     return 1;
-  return begin_otherwise (site, (uintptr_t) scope, CPROF_CALLER_SP ());
+  return begin_otherwise (site, (uintptr_t) scope, CPROF_CALLER_SP (), CALLER ());
 }
 
 ENTRY_POINT void
@@ -213,7 +214,7 @@ cprof_named_begin_ (CprofCallSite_ *site, int *scope, const char *name, size_t l
 
   if (try_begin (named, (uintptr_t) scope, true, CPROF_CALLER_SP (), &now_ns))
     return 1;
-  return begin_otherwise (named, (uintptr_t) scope, CPROF_CALLER_SP ());
+  return begin_otherwise (named, (uintptr_t) scope, CPROF_CALLER_SP (), CALLER ());
 }
 
 ENTRY_POINT void
@@ -222,7 +223,7 @@ cprof_begin_ (CprofCallSite_ *site)
   int64_t now_ns;
 
   if (!try_begin (site, CPROF_KEY_BEGIN, false, CPROF_CALLER_SP (), &now_ns))
-    begin_otherwise (site, CPROF_KEY_BEGIN, CPROF_CALLER_SP ());
+    begin_otherwise (site, CPROF_KEY_BEGIN, CPROF_CALLER_SP (), CALLER ());
 }
 
 ENTRY_POINT void
@@ -245,7 +246,8 @@ cprof_function_begin_ (void *function)
     return;
   site = cprof_names_function (function, &spare);
   if (!try_begin (site, CPROF_KEY_OWNER (function), false, CPROF_CALLER_SP (), &now_ns))
-    cprof_nesting_begin (site, CPROF_KEY_OWNER (function), CPROF_CALLER_SP (), function, &is_open);
+    cprof_nesting_begin (site, CPROF_KEY_OWNER (function), CPROF_CALLER_SP (), CALLER (), function,
+                         &is_open);
 }
 
 ENTRY_POINT void
@@ -290,7 +292,7 @@ cprof_now_ns_ (void)
 }
 
 ENTRY_POINT int64_t
-cprof_nested_begin_ (CprofCallSite_ *site, const void *owner)
+cprof_nested_begin_ (CprofCallSite_ *site, const void *owner, const void *caller)
 {
   int64_t now_ns;
   int is_open;
@@ -298,8 +300,8 @@ cprof_nested_begin_ (CprofCallSite_ *site, const void *owner)
   if (!CPROF_IS_ACTIVE_)
     return cprof_now_ns_ ();
   if (!try_begin (site, CPROF_KEY_OWNER (owner), false, CPROF_CALLER_SP (), &now_ns))
-    now_ns =
-        cprof_nesting_begin (site, CPROF_KEY_OWNER (owner), CPROF_CALLER_SP (), NULL, &is_open);
+    now_ns = cprof_nesting_begin (site, CPROF_KEY_OWNER (owner), CPROF_CALLER_SP (), caller, NULL,
+                                  &is_open);
   return now_ns != 0 ? now_ns : cprof_now_ns_ ();
 }
 

@@ -21,8 +21,9 @@ int64_t cprof_span_begin_ (CprofCallSite_ *site, uint64_t *ticket);
 int64_t cprof_span_end_ (CprofCallSite_ *site, uint64_t ticket, int is_finished);
 
 /* Sections that nest with those of the macros. An end closes the innermost one with that @owner,
- * which is any address, and leaves what is still open inside it unfinished. */
-int64_t cprof_nested_begin_ (CprofCallSite_ *site, const void *owner);
+ * which is any address, and leaves what is still open inside it unfinished. @caller is where the
+ * program called the recorder. */
+int64_t cprof_nested_begin_ (CprofCallSite_ *site, const void *owner, const void *caller);
 int64_t cprof_nested_end_ (const void *owner, int is_finished);
 
 #pragma GCC visibility pop

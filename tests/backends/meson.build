@@ -1,4 +1,5 @@
-backend_programs = [executable('program', 'program.c', dependencies: cprof_dep)]
+# At a fixed address, so that a test can look up the frames that Tracy got.
+backend_programs = [executable('program', 'program.c', link_args: '-no-pie', dependencies: cprof_dep)]
 
 # A sanitizer's runtime would have to be preloaded before the spy. The stand-in for Tracy's server
 # reads the protocols of 0.11 to 0.13.

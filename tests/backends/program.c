@@ -65,6 +65,21 @@ exit_with_open_sections (void)
   return pthread_join (thread, NULL);
 }
 
+static __attribute__ ((noinline)) void
+use_scopes (const char *name)
+{
+  static CprofFunctionSite_ method = { { "run", .line = CPROF_HAS_FUNCTION_ },
+                                       "void Parser::run()" };
+#line 200 "program.c"
+  CPROF_FUNCTION ();
+  CPROF_SECTION_NAMED (name);
+  CPROF_ASYNC_SECTION ("request");
+
+  /* What CPROF_FUNCTION makes in C++. */
+  cprof_begin_ (&method.site);
+  CPROF_END ();
+}
+
 int
 main (int argc, char **argv)
 {
@@ -73,6 +88,11 @@ main (int argc, char **argv)
 
   if (argc > 1 && strcmp (argv[1], "open") == 0)
     return exit_with_open_sections ();
+  if (argc > 1 && strcmp (argv[1], "scopes") == 0)
+    {
+      use_scopes (name);
+      return 0;
+    }
   if (argc > 1)
     {
       CPROF_SECTION ("joined");

@@ -194,7 +194,28 @@ test_callstacks (void)
       run_tracy ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", "CPROF_TRACY_CALLSTACK=12");
 
   if (run != NULL)
-    cprof_assert_contains (run->out, "18 frames for zone 1 mark");
+    cprof_assert_contains (run->out, "12 frames for zone 1 mark");
+}
+
+static void
+test_scopes (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (!needs_tracy ())
+    return;
+  run = RUN_UNDER_TRACY ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", "CPROF_TRACY_CALLSTACK=2",
+                         setting ("LD_PRELOAD", "libtracy-spy.so"), built ("program"), "scopes");
+  g_assert_cmpint (run->status, ==, 0);
+  cprof_assert_contains (run->out, "zone 0 use_scopes (use_scopes) program.c:200\n");
+  cprof_assert_contains (run->out, "zone 1 queue (queue) program.c:201\nmessage begin request #");
+  cprof_assert_contains (run->out, "zone 2 void Parser::run() (");
+  cprof_assert_contains (run->out, "zone 2 end\nmessage end request #");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "deepest stack: 2\n");
+  g_assert_cmpstr (cprof_test_shell ("sed -n 's/^top //p' capture.txt | addr2line -fip -e '%s'"
+                                     " | grep -c 'use_scopes '",
+                                     built ("program")),
+                   ==, "3\n");
 }
 
 static void
@@ -213,7 +234,7 @@ test_open_at_exit (void)
   cprof_assert_contains (capture, "blocks: 0 open\n");
   cprof_assert_contains (capture, "works: 0 open\n");
   cprof_assert_contains (capture, "returns: 0 open\n");
-  cprof_assert_contains (capture, "deepest stack: 7");
+  cprof_assert_contains (capture, "deepest stack: 1\n");
 }
 
 static void
@@ -244,6 +265,7 @@ main (int argc, char **argv)
   g_test_add_func ("/backends/itt/says-when-nobody-collects", test_itt_alone);
   g_test_add_func ("/backends/tracy/waits-and-gets-every-event", test_tracy);
   g_test_add_func ("/backends/tracy/takes-call-stacks", test_callstacks);
+  g_test_add_func ("/backends/tracy/gets-every-scope-with-the-programs-frames", test_scopes);
   g_test_add_func ("/backends/tracy/ends-what-is-open-at-exit", test_open_at_exit);
   g_test_add_func ("/backends/all-work-together", test_together);
   return g_test_run ();

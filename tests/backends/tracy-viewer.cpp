@@ -1,10 +1,12 @@
 /* A stand-in for Tracy's server, run inside `unshare -n`: `tracy-viewer PORT COMMAND…` starts the
  * command, connects to it at 127.0.0.1, and reads its stream to the end. It writes to capture.txt
  * what each thread had. The real server would never let go of a program with a zone still open. */
+#include <algorithm>
 #include <arpa/inet.h>
 #include <err.h>
 #include <map>
 #include <net/if.h>
+#include <set>
 #include <spawn.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -34,6 +36,7 @@ struct Capture
   uint64_t current;
   size_t n_names;
   size_t deepest_stack;
+  std::set<size_t> tops; /* of the stacks */
   bool has_ended;
 };
 
@@ -146,8 +149,11 @@ decode_item (Capture &capture)
     capture.threads[capture.current].n_begun++;
   else if (type == QueueType::ZoneEnd)
     capture.threads[capture.current].n_ended++;
-  else if (type == QueueType::CallstackPayload && length / 8 > capture.deepest_stack)
-    capture.deepest_stack = length / 8;
+  else if (type == QueueType::CallstackPayload)
+    {
+      capture.deepest_stack = std::max (capture.deepest_stack, length / 8);
+      capture.tops.insert (take_number (capture.stream, body = at, 8));
+    }
   else if (type == QueueType::ThreadName)
     capture.threads[take_number (capture.stream, body, 8)].name =
         capture.stream.substr (at, length);
@@ -177,6 +183,8 @@ save (const Capture &capture)
     fprintf (file, "%s: %ld open\n", entry.second.name.c_str (),
              entry.second.n_begun - entry.second.n_ended);
   fprintf (file, "deepest stack: %zu\n", capture.deepest_stack);
+  for (size_t top : capture.tops)
+    fprintf (file, "top %#zx\n", top);
   fclose (file);
 }
 
