@@ -99,6 +99,36 @@ test_full_trace (void)
 }
 
 static void
+test_saved_copy (void)
+{
+  static const char *const traces[] = { "annotate descend last.cprof",
+                                        "annotate descend trace.cprof" };
+
+  cprof_test_build (
+      "yes '/* padding */' | head -n 20000 >>src/busy.c && cc -O2 -g src/busy.c -o busy");
+  if (!cprof_test_record ("./busy"))
+    return;
+  /* A copy does not wait long for a collector that is behind. */
+  cprof_test_write ("run.sh",
+                    "./busy; n=0\n"
+                    "until \"$1\" annotate descend last.cprof >/dev/null 2>&1; do\n"
+                    "  n=$((n + 1)); kill -USR1 $PPID; ln -sf trace-$n.cprof last.cprof\n"
+                    "  until [ -e last.cprof ]; do sleep 0.05; done\n"
+                    "done\n",
+                    -1);
+  cprof_test_shell ("'%s' record --with-source --keep-latest 16M sh run.sh '%s' 2>&1",
+                    cprof_test_built ("cli/cprof"), cprof_test_built ("cli/cprof"));
+  cprof_test_shell ("rm -r busy src");
+  for (size_t i = 0; i < G_N_ELEMENTS (traces); i++)
+    {
+      const char *listing = cprof (traces[i]);
+
+      cprof_assert_contains (listing, "descend (depth - 1); /* again */");
+      g_assert_null (strstr (listing, "damage"));
+    }
+}
+
+static void
 test_foreign_paths (void)
 {
   const char *said;
@@ -180,6 +210,7 @@ void
 cprof_test_add_stored_source (void)
 {
   g_test_add_func ("/symbols/stored-source/outlives-the-files-in-every-copy", test_recording);
+  g_test_add_func ("/symbols/stored-source/is-in-a-saved-copy", test_saved_copy);
   g_test_add_func ("/symbols/stored-source/a-full-trace-says-so", test_full_trace);
   g_test_add_func ("/symbols/stored-source/a-foreign-trace-gets-no-secrets", test_foreign_paths);
   g_test_add_func ("/symbols/stored-source/is-only-ever-text", test_only_text);
