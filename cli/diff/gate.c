@@ -10,6 +10,8 @@
 /* A change of exactly the limit passes, however it was rounded. */
 #define SLACK 1e-9
 #define MAX_DOUBTS 5
+/* Two changes are taken for the same time if the smaller is at least this share of the larger. */
+#define MATCH 0.75
 
 static gboolean
 is_named (const CprofGate *gate, const CprofDiffRow *row, gboolean *found)
@@ -105,22 +107,70 @@ judge_whole (Judge *self, const CprofDiff *diff)
   g_ptr_array_extend (self->gate->failures, slower, NULL, NULL);
 }
 
+static double
+growth (const CprofDiffRow *row, CprofDiffMetric metric)
+{
+  return row->before[metric] * row->change[metric];
+}
+
+static gboolean
+match (double a, double b)
+{
+  return a >= MATCH * b && b >= MATCH * a;
+}
+
+/* Whether the section @row grew only by waiting out the CPU time that the run saved. @shrinkage is
+ * the self time that the other sections lost. */
+static gboolean
+is_slack (const CprofDiffRow *row, double saved, double shrinkage)
+{
+  CprofDiffMetric metric = row->basis == CPROF_DIFF_SELF ? CPROF_DIFF_SELF : CPROF_DIFF_TOTAL;
+  double grown = growth (row, metric);
+  double waited = row->after[CPROF_DIFF_BLOCKED] - row->before[CPROF_DIFF_BLOCKED];
+
+  /* Slack does not explain a few calls that got much slower. */
+  if (!(row->change[metric] >= row->change[row->basis] / 2))
+    return FALSE;
+  if (isnan (waited))
+    return match (grown, saved) && match (grown, shrinkage);
+  return waited >= MATCH * grown && saved >= MATCH * waited;
+}
+
+static void
+drop_slack (const CprofDiff *diff, const CprofDiffTable *sections, GPtrArray *slower)
+{
+  double saved = NAN, shrinkage = 0;
+
+  for (guint i = 0; i < diff->whole->len; i++)
+    if (g_str_equal (g_array_index (diff->whole, CprofDiffRow, i).name, CPROF_DIFF_CPU_TIME))
+      saved = -growth (&g_array_index (diff->whole, CprofDiffRow, i), CPROF_DIFF_TOTAL);
+  for (guint i = 0; i < sections->rows->len; i++)
+    shrinkage +=
+        fmax (-growth (&g_array_index (sections->rows, CprofDiffRow, i), CPROF_DIFF_SELF), 0);
+  for (guint i = slower->len; i-- > 0;)
+    if (is_slack (slower->pdata[i], saved, shrinkage))
+      g_ptr_array_remove_index (slower, i);
+}
+
 static void
 judge_table (Judge *self, const CprofDiff *diff, const CprofDiffTable *table)
 {
   g_autoptr (GPtrArray) slower = g_ptr_array_new ();
   const CprofDiffRun *run = &g_array_index (table->runs, CprofDiffRun, 0);
+  gboolean excuses_waits = self->gate->names == NULL && !self->has_wall_failed;
   double whole = 0;
 
   /* A thread that gets its work done sooner waits longer for the next frame or request. So a wait
    * is only ever named as the cause of a longer run. */
-  if (self->gate->names == NULL && !self->has_wall_failed && table->event != NULL
+  if (excuses_waits && table->event != NULL
       && cprof_catalog_event_is (run->summary->catalog, run->source, CPROF_SAMPLED_WAITS))
     return;
   for (guint i = 0; i < table->rows->len; i++)
     whole += g_array_index (table->rows, CprofDiffRow, i).before[CPROF_DIFF_SELF];
   judge_rows (self, table->rows, whole, slower);
   judge_rows (self, table->callers, whole, slower);
+  if (excuses_waits && table->event == NULL)
+    drop_slack (diff, table, slower);
   if (self->gate->names != NULL)
     judge_rows (self, table->functions, whole, slower);
   else

@@ -20,6 +20,8 @@ typedef struct
   int extra_mib;
   const char *warning;
   gboolean has_waits; /* it sleeps once, in "rest" */
+  int work_ms;        /* if not 0, a section "work" of this length, and then one called "other" */
+  int other_ms;
 } Run;
 
 static uint32_t
@@ -78,6 +80,18 @@ write_run (const char *name, Run run, int64_t jitter_ns)
       wait.stack = intern_stack (catalog, (char *[]){ "start", "main", "rest" }, 3);
       wait.weight = (double) (run.asleep_ms * MS);
       cprof_sink_push (cprof_store_input (store), &wait);
+    }
+  if (run.work_ms != 0)
+    {
+      uint32_t work = cprof_catalog_intern_site (catalog, &(CprofSite){ "work" });
+      uint32_t other = cprof_catalog_intern_site (catalog, &(CprofSite){ "other" });
+      CprofEdge edges[] = { { 0, work, CPROF_EDGE_BEGIN },
+                            { run.work_ms * MS, .kind = CPROF_EDGE_END },
+                            { run.work_ms * MS, other, CPROF_EDGE_BEGIN },
+                            { (run.work_ms + run.other_ms) * MS + jitter_ns,
+                              .kind = CPROF_EDGE_END } };
+
+      cprof_sink_push_edges (cprof_store_input (store), sample.thread, edges, G_N_ELEMENTS (edges));
     }
   cprof_catalog_set_thread_life (catalog, sample.thread, 0, end_ns, sample.time_ns + jitter_ns,
                                  CPROF_UNKNOWN);
@@ -147,6 +161,23 @@ test_failures (void)
       { STEPS, .asleep_ms = 1500, .has_waits = TRUE },
       "--section=rest",
       "rest" },
+    /* Nor is a section around that slack, though one that works longer beside it is. */
+    { { STEPS_TWICE, .asleep_ms = 500, .work_ms = 2000, .other_ms = 500 },
+      { STEPS, .asleep_ms = 1500, .work_ms = 1000, .other_ms = 1500 },
+      NULL,
+      "" },
+    { { STEPS_TWICE, .asleep_ms = 500, .work_ms = 2000, .other_ms = 500 },
+      { STEPS, .asleep_ms = 1500, .work_ms = 1000, .other_ms = 1500 },
+      "--section=other",
+      "other" },
+    { { STEPS_TWICE, .asleep_ms = 500, .work_ms = 1900, .other_ms = 100 },
+      { STEPS, .asleep_ms = 1500, .work_ms = 500, .other_ms = 500 },
+      NULL,
+      "other" },
+    { { STEPS, .work_ms = 700, .other_ms = 300 },
+      { STEPS, .work_ms = 300, .other_ms = 700 },
+      NULL,
+      "other" },
     { { STEPS, CPROF_ENDING_ATTACHED }, { STEPS_TWICE, CPROF_ENDING_ATTACHED }, NULL, "" },
     { { STEPS }, { STEPS_TWICE, CPROF_ENDING_STOPPED }, NULL, "" },
     { { STEPS },
