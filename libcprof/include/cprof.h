@@ -117,12 +117,17 @@ extern "C"
 #define CPROF_SECTION(name) CPROF_NUMBER_ (CPROF_SCOPE_, CPROF_NULL_, name)
 #define CPROF_SECTION_IN(subsystem, name) CPROF_NUMBER_ (CPROF_SCOPE_, "" subsystem, name)
 /* One that is named after the function, in C++ with its class and template arguments. */
-#define CPROF_FUNCTION() CPROF_NUMBER_ (CPROF_FUNCTION_SCOPE_, CPROF_SIGNATURE_)
+#define CPROF_FUNCTION() CPROF_NUMBER_ (CPROF_FUNCTION_SCOPE_, CPROF_NULL_, CPROF_SIGNATURE_)
 /* One with a name made at run time: a C string or, in C++, anything with data() and size(). The
  * argument is evaluated once, whether or not a trace is open. */
-#define CPROF_SECTION_NAMED(...) CPROF_NUMBER_ (CPROF_NAMED_SCOPE_, __VA_ARGS__)
+#if (defined __cplusplus && __cplusplus >= 201103L)                                                \
+    || (defined __STDC_VERSION__ && __STDC_VERSION__ >= 199901L)
+#define CPROF_SECTION_NAMED(...) CPROF_NUMBER_ (CPROF_NAMED_SCOPE_, CPROF_NULL_, (__VA_ARGS__))
+#else
+#define CPROF_SECTION_NAMED(name) CPROF_NUMBER_ (CPROF_NAMED_SCOPE_, CPROF_NULL_, name)
+#endif
 /* One that may be suspended, as in a coroutine, and end on another thread. It does not nest. */
-#define CPROF_ASYNC_SECTION(name) CPROF_NUMBER_ (CPROF_ASYNC_SCOPE_, name)
+#define CPROF_ASYNC_SECTION(name) CPROF_NUMBER_ (CPROF_ASYNC_SCOPE_, CPROF_NULL_, name)
 
 /* A section that ends at the matching CPROF_END() of the same thread. */
 #define CPROF_BEGIN(name) CPROF_BEGIN_ (CPROF_NULL_, name)
@@ -180,8 +185,8 @@ extern "C"
 /* clang-format on */
 
 /* Gives @macro a number, so that a block may hold several sections. */
-#define CPROF_NUMBER_(macro, ...) CPROF_EXPAND_ (macro, __COUNTER__, __VA_ARGS__)
-#define CPROF_EXPAND_(macro, n, ...) macro (n, __VA_ARGS__)
+#define CPROF_NUMBER_(macro, subsystem, name) CPROF_EXPAND_ (macro, __COUNTER__, subsystem, name)
+#define CPROF_EXPAND_(macro, n, subsystem, name) macro (n, subsystem, name)
 
 #define CPROF_SCOPE_VARIABLE_(n)                                                                   \
   int cprof_scope_##n##_ __attribute__ ((__cleanup__ (cprof_scope_leave_), __unused__))
@@ -193,19 +198,18 @@ extern "C"
   CPROF_SITE_ (n, subsystem, name);                                                                \
   CPROF_ENTER_ (n, cprof_site_##n##_.cprof_site_)
 
-#define CPROF_FUNCTION_SCOPE_(n, function)                                                         \
+#define CPROF_FUNCTION_SCOPE_(n, subsystem, function)                                              \
   static CprofFunctionSite_ cprof_site_##n##_ = {                                                  \
-    CPROF_SITE_VALUE_ (CPROF_NULL_, __func__, CPROF_HAS_FUNCTION_), function                       \
+    CPROF_SITE_VALUE_ (subsystem, __func__, CPROF_HAS_FUNCTION_), function                         \
   };                                                                                               \
   CPROF_ENTER_ (n, cprof_site_##n##_.site)
 
-#define CPROF_NAMED_SCOPE_(n, ...)                                                                 \
-  static CprofCallSite_ cprof_site_##n##_ = CPROF_SITE_VALUE_ (CPROF_NULL_, CPROF_NULL_, 0);       \
-  CPROF_SCOPE_VARIABLE_ (n) =                                                                      \
-      cprof_named_enter_ (&cprof_site_##n##_, &cprof_scope_##n##_, __VA_ARGS__)
+#define CPROF_NAMED_SCOPE_(n, subsystem, name)                                                     \
+  static CprofCallSite_ cprof_site_##n##_ = CPROF_SITE_VALUE_ (subsystem, CPROF_NULL_, 0);         \
+  CPROF_SCOPE_VARIABLE_ (n) = cprof_named_enter_ (&cprof_site_##n##_, &cprof_scope_##n##_, name)
 
-#define CPROF_ASYNC_SCOPE_(n, name)                                                                \
-  CPROF_SITE_ (n, CPROF_NULL_, name);                                                              \
+#define CPROF_ASYNC_SCOPE_(n, subsystem, name)                                                     \
+  CPROF_SITE_ (n, subsystem, name);                                                                \
   CPROF_ASYNC_VARIABLE_ (cprof_scope_##n##_, &cprof_site_##n##_.cprof_site_)
 
 #define CPROF_BEGIN_(subsystem, name)                                                              \
