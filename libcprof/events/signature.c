@@ -265,7 +265,7 @@ name_unnamed (GString *text, const GArray *bindings)
 }
 
 char *
-cprof_signature_dup_name (const char *signature)
+cprof_signature_dup_name (const char *signature, unsigned line)
 {
   g_autoptr (GArray) bindings = g_array_new (FALSE, FALSE, sizeof (Binding));
   g_autoptr (GString) head = g_string_new_len (signature, strnlen (signature, MAX_LENGTH));
@@ -294,6 +294,9 @@ cprof_signature_dup_name (const char *signature)
       parameters = full + strlen (full);
     }
   g_string_append_len (g_string_truncate (filled, 0), full, parameters - full);
+  if (line != 0 && g_str_has_suffix (filled->str, "{lambda}"))
+    g_string_append_printf (g_string_truncate (filled, filled->len - 1),
+                            CPROF_LAMBDA_LINE_MARK "%u}", line);
   if (own != NULL)
     g_string_append_printf (filled, "%s<%s>", g_str_has_suffix (filled->str, "<") ? " " : "",
                             own->str);

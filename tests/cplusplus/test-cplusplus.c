@@ -61,11 +61,32 @@ test_spellings (void)
 
       for (size_t k = 0; k < G_N_ELEMENTS (texts) && texts[k] != NULL; k++)
         {
-          g_autofree char *name = cprof_signature_dup_name (texts[k]);
+          g_autofree char *name = cprof_signature_dup_name (texts[k], 0);
 
           g_assert_cmpstr (name, ==, spellings[i].name);
         }
     }
+}
+
+static void
+test_lambda_spellings (void)
+{
+  static const char *const cases[][2] = {
+    { "main()::<lambda(int)> mutable", "main()::{lambda#L7}" },
+    { "auto main()::(anonymous class)::operator()() const", "main()::{lambda#L7}" },
+    { "main()::<lambda()>::<lambda(auto:1)> [with auto:1 = int]",
+      "main()::{lambda}::{lambda#L7}<int>" },
+    { "void call(F) [with F = main()::<lambda()>]", "call<main()::{lambda}>(main()::{lambda})" },
+  };
+
+  /* A copy of a trace holds the name, and reads it again. */
+  for (size_t i = 0; i < G_N_ELEMENTS (cases); i++)
+    for (size_t k = 0; k < 2; k++)
+      {
+        g_autofree char *name = cprof_signature_dup_name (cases[i][k], 7);
+
+        g_assert_cmpstr (name, ==, cases[i][1]);
+      }
 }
 
 /* A trace may hold any text there. */
@@ -83,7 +104,7 @@ test_damaged_spellings (void)
       for (int k = 0; k < 3; k++)
         text->str[g_rand_int_range (random, 0, (int) text->len)] =
             "<>()[]{};,=' "[g_rand_int_range (random, 0, 14)];
-      name = cprof_signature_dup_name (text->str);
+      name = cprof_signature_dup_name (text->str, 1);
       g_assert_true (g_utf8_validate (name, -1, NULL));
     }
 }
@@ -225,7 +246,8 @@ test_two_traces (void)
 
 /* Writes 100 calls of two functions called "run". A signature may be NULL. */
 static void
-write_runs (const char *path, const char *first, const char *second, uint64_t second_ms)
+write_runs_at (const char *path, uint32_t first_line, const char *first, const char *second,
+               uint64_t second_ms)
 {
   CprofRecord span = { .kind = CPROF_RECORD_SPAN };
   CprofRecord thread = { .kind = CPROF_RECORD_THREAD, .tid = 1 };
@@ -241,13 +263,19 @@ write_runs (const char *path, const char *first, const char *second, uint64_t se
       span.site = cprof_writer_add (
           writer, &(CprofRecord){ .kind = CPROF_RECORD_SITE,
                                   .name = cprof_bytes ("run"),
-                                  .line = line,
+                                  .line = first_line + line - 1,
                                   .text = cprof_bytes (line == 1 ? first : second) });
       span.length_ns = (line == 1 ? 1 : second_ms) * 1000000;
       for (int i = 0; i < 100; i++, span.time_ns += (int64_t) span.length_ns)
         cprof_writer_add (writer, &span);
     }
   cprof_writer_finish (writer);
+}
+
+static void
+write_runs (const char *path, const char *first, const char *second, uint64_t second_ms)
+{
+  write_runs_at (path, 1, first, second, second_ms);
 }
 
 static int
@@ -283,6 +311,26 @@ test_gates (void)
 }
 
 static void
+test_lambdas (void)
+{
+  const char *lambda = "main()::<lambda()>";
+
+  write_runs_at ("after.cprof", 11, lambda, lambda, 3);
+  write_runs_at ("moved.cprof", 10, lambda, lambda, 1);
+  write_runs_at ("same.cprof", 10, lambda, lambda, 3);
+  write_runs_at ("one.cprof", 10, lambda, "void f()", 1);
+  cprof_assert_contains (cprof ("export -f folded -o - after.cprof"), "main::{lambda#L11} ");
+  cprof_assert_contains (cprof ("report --tree after.cprof"), "main::{lambda#L12}");
+  cprof_assert_contains (cprof ("diff moved.cprof after.cprof"), " main::{lambda#L12}");
+
+  g_assert_cmpint (gate ("moved.cprof", "main::{lambda#L11}"), ==, 0);
+  g_assert_cmpint (gate ("moved.cprof", "main::{lambda#L12}"), ==, 3);
+  g_assert_cmpint (gate ("same.cprof", "run"), ==, 0);
+  /* There is no telling which one is new, so they count together. */
+  g_assert_cmpint (gate ("one.cprof", "run"), ==, 3);
+}
+
+static void
 test_literals (gconstpointer compiler)
 {
   static const char *const languages[] = { "c -std=gnu99", "c -std=c11", "c++ -std=c++11" };
@@ -299,7 +347,9 @@ test_literals (gconstpointer compiler)
       "#if __cplusplus\nCPROF_SECTION (R\"(a\"b\")\");\n#endif\n}\n",
       -1);
   cprof_test_write ("bad", "#include <cprof.h>\nvoid f (char *u) { CPROF_SECTION (u); }\n", -1);
-  cprof_test_write ("old", "#include <cprof.h>\nvoid f () { CPROF_SECTION_IN (\"a\", \"b\"); }\n",
+  cprof_test_write ("old",
+                    "#include <cprof.h>\nvoid f (char *u) {\nCPROF_SECTION_NAMED (u); }\n"
+                    "void g (void) { CPROF_SECTION_IN (\"a\", \"b\"); }\n",
                     -1);
   for (size_t i = 0; i < G_N_ELEMENTS (languages); i++)
     {
@@ -308,7 +358,8 @@ test_literals (gconstpointer compiler)
       cprof_assert_contains (cprof_test_shell ("! %s %s bad 2>&1", command, languages[i]),
                              "use CPROF_SECTION_NAMED");
     }
-  cprof_test_shell ("%s c++ -std=c++98 old", command);
+  cprof_test_shell ("%s c++ -std=c++98 -Wall -Wextra -Wpedantic -Werror old", command);
+  cprof_test_shell ("%s c -std=c89 -Wall -Wextra -Wpedantic -Werror old", command);
 }
 
 int
@@ -319,6 +370,8 @@ main (int argc, char **argv)
   g_test_add_func ("/cplusplus/signatures/may-be-damaged", test_damaged_spellings);
   g_test_add_func ("/cplusplus/functions/are-told-apart", test_functions);
   g_test_add_func ("/cplusplus/functions/are-gated-by-either-name", test_gates);
+  g_test_add_func ("/cplusplus/lambdas/get-their-line-once", test_lambda_spellings);
+  g_test_add_func ("/cplusplus/lambdas/are-compared-in-order", test_lambdas);
   g_test_add_func ("/cplusplus/names/are-copied", test_names);
   g_test_add_func ("/cplusplus/names/outnumber-the-table", test_long_names);
   g_test_add_func ("/cplusplus/async/survives-suspension", test_coroutines);

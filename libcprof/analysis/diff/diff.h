@@ -98,7 +98,7 @@ typedef struct
   GArray *tables;      /* of CprofDiffTable: sections if there are any, then each shared event */
   const char *method;  /* a sentence on how changes were told from noise */
   GPtrArray *warnings; /* of text: what could not be compared */
-  GHashTable *section_names; /* the qualified functions that are matched by another name */
+  GHashTable *section_names; /* what each CPROF_FUNCTION section is matched by */
 } CprofDiff;
 
 #define CPROF_DIFF_WALL_TIME "Wall time"

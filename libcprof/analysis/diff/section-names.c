@@ -6,6 +6,7 @@
  * cannot tell the functions apart, so then no run does. */
 #include "analysis/diff/grid.h"
 
+#include "events/signature.h"
 #include "symbols/short-name.h"
 
 #include <stdlib.h>
@@ -19,6 +20,14 @@ typedef struct
   guint sides; /* a bit for each that has it */
 } Function;
 
+/* A function's section in one run. */
+typedef struct
+{
+  const CprofSite *site;
+  guint side; /* 0 is before */
+  const char *name;
+} Use;
+
 static const CprofSite *
 site_of (const CprofSummary *summary, guint section)
 {
@@ -27,22 +36,88 @@ site_of (const CprofSummary *summary, guint section)
 }
 
 static void
-add_functions (GHashTable *functions, const GPtrArray *runs, guint side)
+add_uses (GArray *uses, const GPtrArray *runs, guint side)
 {
   for (guint run = 0; run < runs->len; run++)
     for (guint i = 0; i < ((CprofSummary *) runs->pdata[run])->sections->len; i++)
       {
         const CprofSite *site = site_of (runs->pdata[run], i);
-        Function *function;
 
-        if (site->bare_name == NULL)
-          continue;
-        function = g_hash_table_lookup (functions, site->name);
-        if (function == NULL)
-          g_hash_table_insert (functions, (gpointer) site->name, function = g_new0 (Function, 1));
-        function->bare_name = site->bare_name;
-        function->sides |= side;
+        if (site->bare_name != NULL)
+          g_array_append_vals (uses, &(Use){ site, side, site->name }, 1);
       }
+}
+
+static int
+compare_lambdas (gconstpointer a, gconstpointer b)
+{
+  const Use *x = *(const Use *const *) a, *y = *(const Use *const *) b;
+
+  return strcmp (x->name, y->name) ?: CPROF_COMPARE (x->site->line, y->site->line);
+}
+
+/* Gives each of @lambdas, which share a name and come by line, the name that its counterpart has
+ * after the change. If the sides have different counts of them, there is no telling which is which.
+ */
+static void
+pair_lambdas (Use **lambdas, guint n_lambdas)
+{
+  g_autofree guint *ranks = g_new (guint, n_lambdas);
+  g_autofree const char **names = g_new0 (const char *, n_lambdas + 1); /* by rank */
+  guint counts[2] = { 0 }, lines[2] = { 0 };
+
+  for (guint i = 0; i < n_lambdas; i++)
+    {
+      guint side = lambdas[i]->side;
+
+      counts[side] += counts[side] == 0 || lambdas[i]->site->line != lines[side];
+      lines[side] = lambdas[i]->site->line;
+      ranks[i] = counts[side];
+      if (side == 1)
+        names[ranks[i]] = lambdas[i]->site->name;
+    }
+  for (guint i = 0; i < n_lambdas && counts[0] == counts[1]; i++)
+    lambdas[i]->name = names[ranks[i]];
+}
+
+/* Lines move between builds, so lambdas go by their order in the function. */
+static void
+rename_lambdas (GArray *uses, GStringChunk *strings)
+{
+  g_autoptr (GPtrArray) lambdas = g_ptr_array_new ();
+  Use **sorted;
+
+  for (guint i = 0; i < uses->len; i++)
+    {
+      Use *use = &g_array_index (uses, Use, i);
+      const char *mark = strstr (use->name, CPROF_LAMBDA_LINE_MARK);
+      g_autofree char *name = NULL;
+
+      if (mark == NULL)
+        continue;
+      name = g_strdup_printf ("%.*s%s", (int) (mark - use->name), use->name, strchrnul (mark, '}'));
+      use->name = g_string_chunk_insert_const (strings, name);
+      g_ptr_array_add (lambdas, use);
+    }
+  g_ptr_array_sort (lambdas, compare_lambdas);
+  sorted = (Use **) lambdas->pdata;
+  for (guint first = 0, end = 0; first < lambdas->len; first = end)
+    {
+      while (end < lambdas->len && sorted[end]->name == sorted[first]->name)
+        end++;
+      pair_lambdas (sorted + first, end - first);
+    }
+}
+
+static void
+add_function (GHashTable *functions, const Use *use)
+{
+  Function *function = g_hash_table_lookup (functions, use->name);
+
+  if (function == NULL)
+    g_hash_table_insert (functions, (gpointer) use->name, function = g_new0 (Function, 1));
+  function->bare_name = use->site->bare_name;
+  function->sides |= 1u << use->side;
 }
 
 /* Adds the names that one of @runs has, but not as the bare name of a function. */
@@ -110,14 +185,20 @@ cprof_diff_match_section_names (const CprofDiff *diff, GStringChunk *strings)
 {
   g_autoptr (GHashTable) functions = g_hash_table_new_full (g_str_hash, g_str_equal, NULL, g_free);
   g_autoptr (GHashTable) plain = g_hash_table_new (g_str_hash, g_str_equal);
-  GHashTable *names = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GHashTable) names = g_hash_table_new (g_str_hash, g_str_equal);
+  g_autoptr (GArray) uses = g_array_new (FALSE, FALSE, sizeof (Use));
+  /* By the address of a site's name: in another run, the same text may be another lambda. */
+  GHashTable *by_site = g_hash_table_new (NULL, NULL);
   gpointer name, data;
   GHashTableIter iter;
 
-  add_functions (functions, diff->before, 1);
-  add_functions (functions, diff->after, 2);
-  if (g_hash_table_size (functions) == 0)
-    return names;
+  add_uses (uses, diff->before, 0);
+  add_uses (uses, diff->after, 1);
+  if (uses->len == 0)
+    return by_site;
+  rename_lambdas (uses, strings);
+  for (guint i = 0; i < uses->len; i++)
+    add_function (functions, &g_array_index (uses, Use, i));
 
   add_plain_names (plain, diff->before);
   add_plain_names (plain, diff->after);
@@ -133,7 +214,14 @@ cprof_diff_match_section_names (const CprofDiff *diff, GStringChunk *strings)
     }
   match_abridged (functions, ALL_TEMPLATE_ARGUMENTS, names, strings);
   match_abridged (functions, 0, names, strings);
-  return names;
+  for (guint i = 0; i < uses->len; i++)
+    {
+      const Use *use = &g_array_index (uses, Use, i);
+
+      g_hash_table_insert (by_site, (gpointer) use->site->name,
+                           g_hash_table_lookup (names, use->name) ?: (gpointer) use->name);
+    }
+  return by_site;
 }
 
 const char *

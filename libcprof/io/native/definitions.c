@@ -286,7 +286,7 @@ enter_site (Definitions *self, const Site *defined, const char *cwd)
   if (defined->signature != NULL && *defined->signature != '\0')
     {
       site.bare_name = site.name;
-      site.name = qualified = cprof_signature_dup_name (defined->signature);
+      site.name = qualified = cprof_signature_dup_name (defined->signature, defined->line);
     }
   if (defined->address != 0)
     {
