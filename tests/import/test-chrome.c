@@ -110,11 +110,11 @@ static const Case cases[] = {
   { "v8-profile-in-a-mark",
     "[{'ph':'I','name':'CpuProfile','ts':9,'args':{'data':{'cpuProfile':{" NODES ","
     "'startTime':5,'samples':[2,1],'timeDeltas':[1,2]}}}}]",
-    "(root);f 2000 @0\n(root) 2000 @2000\n" },
+    "(root);f 1000 @0\n(root) 2000 @2000\n" },
   { "cpuprofile", "{" NODES ",'startTime':5,'endTime':9,'samples':[2,1],'timeDeltas':[1,2]}",
-    "(root);f 2000 @0\n(root) 2000 @2000\n" },
+    "(root);f 1000 @0\n(root) 2000 @2000\n" },
   { "cpuprofile-in-any-order", "{'timeDeltas':[1,2],'samples':[ 2, 1 ]," NODES ",'startTime':5}",
-    "(root);f 2000 @0\n(root) 2000 @2000\n" },
+    "(root);f 1000 @0\n(root) 2000 @2000\n" },
   { "marks-and-counters",
     "[{'ph':'i','name':'m','ts':2},{'ph':'C','name':'q','ts':0,'args':{'value':1.5}},"
     "{'ph':'C','name':'pets','ts':1,'args':{'cats':'2','dogs':NaN}}]",
@@ -132,7 +132,7 @@ static const Case cases[] = {
     "{'ph':'P','name':'ProfileChunk','id':'0x1','ts':99,'args':{'data':{'timeDeltas':[1,3,-1],"
     "'cpuProfile':{'samples':[1,2,2],'nodes':[{'id':1,'callFrame':{'functionName':'(root)'}},"
     "{'id':2,'parent':1,'callFrame':{'functionName':'f'}}]}}}}]",
-    "(root) 2000 @0\n(root);f 1000 @2000\n(root);f 1000 @3000\n" },
+    "(root) 1000 @0\n(root);f 2000 @2000\n(root);f 1000 @3000\n" },
   { "v8-idle-is-no-work",
     "[{'ph':'P','name':'Profile','id':'0x1','ts':9,'args':{'data':{'startTime':5}}},"
     "{'ph':'P','name':'ProfileChunk','id':'0x1','ts':99,'args':{'data':{'timeDeltas':[1,1,1,1],"
@@ -143,8 +143,10 @@ static const Case cases[] = {
   { "v8-samples-weigh-their-own-time",
     "[{'ph':'P','ts':1,'stack':['g']}," PROFILE ("'samples':[2,1,2,2],'timeDeltas':[2,90,1,5]")
     PROFILE ("'samples':[1,1],'timeDeltas':[3,7]") "]",
-    "g 1 @0\n(root);f 90000 @1000\n(root) 7000 @2000\n(root) 7000 @9000\n(root) 1000 @91000\n"
-    "(root);f 5000 @92000\n(root);f 5000 @97000\n" },
+    "g 1 @0\n(root);f 2000 @1000\n(root) 3000 @2000\n(root) 7000 @9000\n(root) 90000 @91000\n"
+    "(root);f 1000 @92000\n(root);f 5000 @97000\n" },
+  { "v8-start-is-no-work", "[" PROFILE ("'samples':[2,1],'timeDeltas':[80000,3000]") "]",
+    "(root);f 1000000 @0\n(root) 3000000 @3000000\n" },
 };
 /* clang-format on */
 

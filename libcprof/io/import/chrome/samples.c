@@ -5,6 +5,8 @@
 #define VISITING (CPROF_NONE - 1)
 /* V8 samples by the clock, whether its thread runs or waits. */
 #define V8_EVENT "wall"
+/* Its usual interval. Any more time before the first sample is the profiler's own start. */
+#define V8_MAX_FIRST_NS 1000000
 
 typedef struct
 {
@@ -19,7 +21,8 @@ typedef struct
 {
   int64_t time_ns;
   uint32_t thread;
-  CprofImportSample *previous; /* while the samples are weighed */
+  int64_t weighed_ns; /* its start, and then the last sample that has a weight */
+  gboolean has_weighed;
 } Profile;
 
 struct CprofChromeSamples
@@ -286,7 +289,6 @@ read_samples (CprofChrome *self, const CprofChromeEvent *event, uint32_t number,
         continue;
       sample.time_ns = profile->time_ns += step_ns;
       sample.stack = find_frame (self, number, &id);
-      sample.weight = (double) MAX (step_ns, 0);
       while (self->samples->owners.length < self->importer->samples.length)
         *CPROF_LIST_ADD (&self->samples->owners) = CPROF_NONE;
       *CPROF_LIST_ADD (&self->samples->owners) = number;
@@ -307,6 +309,7 @@ cprof_chrome_add_whole_profile (CprofChrome *self, const CprofChromeEvent *event
                            "a V8 CPU profile has no number in \"startTime\"");
       return;
     }
+  profile.weighed_ns = profile.time_ns;
   *CPROF_LIST_ADD (&self->samples->profiles) = profile;
   read_samples (self, event, self->samples->profiles.length - 1, whole, &steps);
 }
@@ -341,6 +344,7 @@ cprof_chrome_add_profile (CprofChrome *self, const CprofChromeEvent *event)
           && !cprof_chrome_time (self, event, &profile.time_ns))
         return;
       profile.thread = cprof_chrome_thread (self, event);
+      profile.weighed_ns = profile.time_ns;
       entry->site = self->samples->profiles.length;
       *CPROF_LIST_ADD (&self->samples->profiles) = profile;
     }
@@ -379,8 +383,8 @@ resolve (CprofChrome *self, uint32_t index)
   return stack;
 }
 
-/* V8's intervals are uneven. A sample weighs the time up to the next of its profile, and the last
- * as much as the one before. Call it in time order. Returns whether @sample is one of V8's. */
+/* V8's intervals are uneven. Like any sample of a clock, each weighs the time since the one before.
+ * Call it in time order. Returns whether @sample is one of V8's. */
 static gboolean
 weigh (CprofChromeSamples *samples, CprofImportSample *sample)
 {
@@ -389,10 +393,10 @@ weigh (CprofChromeSamples *samples, CprofImportSample *sample)
   if (sample->order >= samples->owners.length || samples->owners.items[sample->order] == CPROF_NONE)
     return FALSE;
   profile = &samples->profiles.items[samples->owners.items[sample->order]];
-  if (profile->previous != NULL)
-    sample->weight = profile->previous->weight =
-        (double) (sample->time_ns - profile->previous->time_ns);
-  profile->previous = sample;
+  sample->weight = (double) CLAMP (sample->time_ns - profile->weighed_ns, 0,
+                                   profile->has_weighed ? INT64_MAX : V8_MAX_FIRST_NS);
+  profile->weighed_ns = sample->time_ns;
+  profile->has_weighed = TRUE;
   return TRUE;
 }
 
