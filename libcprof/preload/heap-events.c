@@ -18,7 +18,7 @@ draw (CprofHeapThread *thread, uint64_t *distance, uint8_t *shift, size_t size)
       return false;
     }
   thread->sample_shift = *shift;
-  *shift = __atomic_load_n (&cprof_heap_host.area->shift, __ATOMIC_RELAXED) & CPROF_HEAP_MAX_SHIFT;
+  *shift = cprof_heap_shift ();
   *distance = cprof_heap_distance (&thread->random, cprof_heap_host.interval << *shift);
   return true;
 }

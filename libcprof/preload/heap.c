@@ -185,6 +185,7 @@ seat_thread (void)
 {
   CprofHeapProcess *process = cprof_heap_host.process;
   CprofHeapThread *thread;
+  uint64_t interval;
   uint32_t tid;
 
   if (process == NULL || is_unseated || !is_on ())
@@ -207,11 +208,12 @@ seat_thread (void)
 
   thread->tid = tid;
   thread->is_inside = false;
-  thread->shift = thread->pool_shift = 0;
+  thread->shift = thread->pool_shift = cprof_heap_shift ();
+  interval = cprof_heap_host.interval << thread->shift;
   thread->random = cprof_send_now_ns () ^ (uint64_t) tid << 40;
-  thread->distance = cprof_heap_distance (
-      &thread->random, cprof_heap_host.is_bypassed ? 0 : cprof_heap_host.interval);
-  thread->pool_distance = cprof_heap_distance (&thread->random, cprof_heap_host.interval);
+  thread->distance =
+      cprof_heap_distance (&thread->random, cprof_heap_host.is_bypassed ? 0 : interval);
+  thread->pool_distance = cprof_heap_distance (&thread->random, interval);
   cprof_walker_reset (&thread->walker, tid);
   /* Nothing will tell of the end of a thread that the library did not see start. */
   __atomic_store_n (&thread->may_be_dead, cprof_host_thread == NULL, __ATOMIC_RELEASE);

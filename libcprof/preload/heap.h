@@ -67,6 +67,13 @@ typedef struct
 extern CprofHeapHost cprof_heap_host;
 extern CPROF_THREAD_LOCAL CprofHeapLocal cprof_heap_local;
 
+/* How many times a budget has doubled the interval. */
+static inline uint8_t
+cprof_heap_shift (void)
+{
+  return __atomic_load_n (&cprof_heap_host.area->shift, __ATOMIC_RELAXED) & CPROF_HEAP_MAX_SHIFT;
+}
+
 /* heap.c */
 
 /* Every record is sent between these two. Entering returns NULL, and needs no leaving, if nothing

@@ -1,5 +1,5 @@
 /* Programs that do little but switch threads, fault or allocate:
- * `switches rally|faults|blocks COUNT`. */
+ * `switches rally|faults|blocks|relay COUNT`. */
 #include "spin.h"
 
 #include <pthread.h>
@@ -104,6 +104,27 @@ run_blocks (void)
   return 0;
 }
 
+static void *
+allocate_some (void *data)
+{
+  for (int i = 0; i < 100; i++)
+    allocate_large ();
+  take_steps (20000);
+  return NULL;
+}
+
+static int
+run_relay (void)
+{
+  pthread_t thread;
+
+  for (long i = 0; i < count; i++)
+    if (pthread_create (&thread, NULL, allocate_some, NULL) != 0
+        || pthread_join (thread, NULL) != 0)
+      return 1;
+  return 0;
+}
+
 int
 main (int argc, char **argv)
 {
@@ -112,5 +133,7 @@ main (int argc, char **argv)
   count = strtol (argv[2], NULL, 10);
   if (strcmp (argv[1], "blocks") == 0)
     return run_blocks ();
+  if (strcmp (argv[1], "relay") == 0)
+    return run_relay ();
   return strcmp (argv[1], "rally") == 0 ? run_rally () : run_faults ();
 }
