@@ -33,6 +33,15 @@ cprof_record_find_preload (uint32_t hooks)
   return NULL;
 }
 
+gboolean
+cprof_record_can_preload (const char *program)
+{
+  g_autofree char *found = g_find_program_in_path (program);
+  g_autofree char *library = cprof_record_find_preload (0);
+
+  return library != NULL && cprof_inspect_program (AT_FDCWD, found) == CPROF_REASON_NONE;
+}
+
 /* LD_PRELOAD has no way to quote its separators, or the dollar of $ORIGIN. */
 static char *
 name_for_loader (const char *path)

@@ -57,6 +57,9 @@ void cprof_record_set_output_error (const CprofRecordJob *job, int cause, GError
 /* Returns the path of the library with the CPU timers and @hooks, or NULL if it is missing. */
 char *cprof_record_find_preload (uint32_t hooks);
 
+/* Whether the library of timers is there, and @program can take it. */
+gboolean cprof_record_can_preload (const char *program);
+
 /* Returns @environment changed so that @program loads the library, if it can. */
 char **cprof_record_add_preload (char **environment, const char *program, uint32_t hooks,
                                  CprofSession *session);

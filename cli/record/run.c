@@ -253,6 +253,8 @@ sample_into (CprofRecordJob *job, CprofWriter *writer, CprofRecordOutcome *outco
   uint64_t start_ns;
   GPid child;
 
+  job->session.has_standby = job->session.source.budget != 0 && job->command != NULL
+                             && cprof_record_can_preload (job->command[0]);
   if (cprof_session_open (writer, &job->session, &session, message) != 0)
     return fail (error, "%s", message);
 

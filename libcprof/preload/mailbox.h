@@ -63,6 +63,7 @@ typedef struct
   uint32_t stack_bytes;
   uint32_t n_slots;
   uint32_t is_closed;
+  uint32_t is_on_standby;    /* perf does the recording, so the timers run but nothing is sent */
   uint64_t other_bytes;      /* what the features map besides */
   char heap_path[48];        /* opens the CprofHeapArea */
   uint64_t lock_ring_offset; /* from the start of the mailbox, or 0 */

@@ -34,6 +34,12 @@ cprof_send_now_ns (void)
   return now.tv_sec * UINT64_C (1000000000) + now.tv_nsec;
 }
 
+bool
+cprof_send_is_on_standby (void)
+{
+  return __atomic_load_n (&cprof_host.mailbox->is_on_standby, __ATOMIC_RELAXED);
+}
+
 /* Takes the first free slot, so that few of them ever become resident. */
 bool
 cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread)
@@ -41,6 +47,9 @@ cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread)
   CprofMailbox *mailbox = cprof_host.mailbox;
   uint32_t writing = CPROF_SLOT_WRITING | thread->tid << CPROF_SLOT_STATE_BITS;
 
+  letter->slot = NULL;
+  if (cprof_send_is_on_standby ())
+    return false;
   for (uint32_t i = 0; i < mailbox->n_slots; i++)
     {
       uint32_t expected = CPROF_SLOT_FREE;
@@ -56,7 +65,6 @@ cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread)
       *letter->slot = (CprofSlot){ letter->origin.time_ns, 0 };
       return true;
     }
-  letter->slot = NULL;
   return false;
 }
 

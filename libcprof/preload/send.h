@@ -20,6 +20,8 @@ typedef struct
 void cprof_send_find_clock (void);
 uint64_t cprof_send_read_clock (clockid_t clock);
 uint64_t cprof_send_now_ns (void);
+/* While this holds, no letter can be begun. */
+bool cprof_send_is_on_standby (void);
 
 /* Returns false, with a NULL slot, if none is free. Posting such a letter does nothing. */
 bool cprof_letter_begin (CprofLetter *letter, const CprofHostThread *thread);

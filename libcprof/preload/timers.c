@@ -74,8 +74,9 @@ cprof_timers_take_signal (const siginfo_t *info, void *context)
     {
       int timer = __atomic_load_n (&thread->timer.timer, __ATOMIC_SEQ_CST);
 
-      cprof_send_sample (thread, context,
-                         (1 + (uint64_t) info->si_overrun) * thread->timer.period_ns);
+      if (!cprof_send_is_on_standby ())
+        cprof_send_sample (thread, context,
+                           (1 + (uint64_t) info->si_overrun) * thread->timer.period_ns);
       /* A budget changes the period. */
       if (timer != 0 && thread->timer.period_ns != wanted_period_ns ())
         set_period (thread, timer - 1);

@@ -34,6 +34,8 @@
 /* Meanwhile a glimpse of them now and then tells how many are handovers. */
 #define GLIMPSE_NS CPROF_NS_PER_MS
 #define GLIMPSE_INTERVAL_NS CPROF_NS_PER_S
+/* Perf is not opened again once it is given up, so its presence may overspend this much first. */
+#define PRESENCE_BURST_NS 5e6
 
 /* Samples that are lost cost as much as others. The share shrinks, and grows back in this time. */
 #define BACKOFF 0.7
@@ -41,7 +43,7 @@
 #define RECOVERY_NS 5e9
 
 #define OVERRUN_RATIO 1.25
-#define MIN_OVERRUN_CPU_NS 1e9
+#define MIN_OVERRUN_CPU_NS 0.3e9
 
 struct CprofBudget
 {
@@ -58,6 +60,9 @@ struct CprofBudget
   double cost_ns;
   double debt_ns;
   double switch_debt_ns;
+  double presence_debt_ns;
+  double handover_cost_ns; /* these two as they were when the timers took over, or 0 */
+  double handover_cpu_ns;
   double trust;
   double heap_ns; /* these two since the heap was last planned for */
   double heap_cpu_ns;
@@ -141,8 +146,11 @@ charge (CprofBudget *self, const CprofUsage *stretch, const CprofLoad *load)
   double cost_ns = cprof_usage_cost_ns (stretch, &self->limits.costs, load);
   double switches_ns =
       stretch->n_reported * cprof_budget_switch_ns (&self->limits.costs, CPROF_WAITS_SWITCHES);
+  double presence_ns = stretch->n_switches * (double) self->limits.costs.idle_switch_ns;
 
   self->cost_ns += cost_ns;
+  self->presence_debt_ns =
+      fmax (self->presence_debt_ns + presence_ns - self->percent / 100 * stretch->cpu_ns, 0);
   self->debt_ns =
       fmin (fmax (self->debt_ns + cost_ns - share * stretch->cpu_ns, 0), share * REPAYMENT_NS / 2);
   self->switch_debt_ns = fmax (self->switch_debt_ns + switches_ns - share / 3 * stretch->cpu_ns, 0);
@@ -374,6 +382,34 @@ cprof_budget_step_ns (const CprofBudget *self, uint64_t now_ns)
   return due_ns - MIN (due_ns, now_ns);
 }
 
+bool
+cprof_budget_is_perf_too_dear (const CprofBudget *self)
+{
+  return self->presence_debt_ns > PRESENCE_BURST_NS && self->plan.waits == CPROF_WAITS_POLLED;
+}
+
+void
+cprof_budget_use_timers (CprofBudget *self, CprofSampleSource *timers,
+                         const CprofSamplingCosts *costs)
+{
+  uint64_t now_ns = cprof_now_ns ();
+
+  count_pace (self, now_ns);
+  self->handover_cost_ns = self->cost_ns;
+  self->handover_cpu_ns = self->planned.cpu_ns;
+  self->source = timers;
+  self->limits = (CprofPlanLimits){ *costs, cprof_timer_floor_ns (), false, CPROF_WAITS_POLLED,
+                                    CPROF_WAITS_POLLED };
+  self->collector->pace = (CprofPaceHistory){ 0 };
+  /* Measured by the few samples that perf could afford, the collector's time would mislead. */
+  self->average = (CprofLoadAverage){ 0 };
+  self->slice_end_ns = now_ns;
+  replan (self, (CprofLoad){ 0 }, now_ns);
+  self->pace = (CprofPace){ self->limits.min_period_ns, CPROF_WAITS_POLLED };
+  self->pace.period_ns = choose_timer_period (self);
+  timers->set_pace (timers, self->pace, true);
+}
+
 uint64_t
 cprof_budget_cost_ns (const CprofBudget *self)
 {
@@ -389,8 +425,11 @@ cprof_budget_slowdown (const CprofBudget *self)
 bool
 cprof_budget_is_overrun (const CprofBudget *self)
 {
-  return self->planned.cpu_ns >= MIN_OVERRUN_CPU_NS
-         && cprof_budget_slowdown (self) > OVERRUN_RATIO * self->percent;
+  double limit = OVERRUN_RATIO * self->percent;
+  double cpu_ns = self->planned.cpu_ns - self->handover_cpu_ns;
+
+  return cpu_ns >= MIN_OVERRUN_CPU_NS && cprof_budget_slowdown (self) > limit
+         && to_slowdown (self->cost_ns - self->handover_cost_ns, cpu_ns) > limit;
 }
 
 CprofBudget *

@@ -4,6 +4,7 @@
 #include "format/live.h"
 #include "perf/event.h"
 #include "preload/inspect.h"
+#include "sampling/budget-plan.h"
 #include "sampling/budget.h"
 #include "sampling/heap-source.h"
 #include "sampling/left-alone.h"
@@ -28,6 +29,8 @@
 #define AFTER_EXEC_NS (100 * CPROF_NS_PER_MS)
 #define AFTER_EXEC_STEP_MS 1
 #define FAMILY_STEP_MS 4
+/* Timers on standby take this part of a budget. */
+#define STANDBY_PART 0.02
 
 struct CprofSession
 {
@@ -42,6 +45,8 @@ struct CprofSession
   uint64_t min_period_ns;
   bool has_polled_for_budget;
   bool uses_timers;
+  bool is_on_standby; /* of the mailbox's timers */
+  CprofSamplingCosts standby_costs;
   CprofHeapGaps heap_gaps; /* that were told of */
   uint64_t start_ns;
   uint64_t next_poll_ns;
@@ -223,6 +228,16 @@ open_perf (CprofSession *session, char *message)
   return 0;
 }
 
+/* The measuring makes the library's system calls, for which a seccomp filter may kill. */
+static CprofSamplingCosts
+measure_timers (const CprofSession *session)
+{
+  return cprof_timer_source_mailbox (session->mailbox)->n_seccomp_filters
+                 >= cprof_inspect_seccomp_filters ()
+             ? cprof_sampling_costs_of_timers ()
+             : (CprofSamplingCosts){ 0 };
+}
+
 /* @refusal says why perf is not used, or is NULL if it was not wanted. */
 static void
 open_timers (CprofSession *session, const char *refusal)
@@ -234,11 +249,8 @@ open_timers (CprofSession *session, const char *refusal)
   session->source = session->mailbox;
   session->uses_timers = result == 0;
   session->min_period_ns = floor_ns;
-  /* The measuring makes the library's system calls, for which a seccomp filter may kill. */
-  if (session->uses_timers
-      && cprof_timer_source_mailbox (session->mailbox)->n_seccomp_filters
-             >= cprof_inspect_seccomp_filters ())
-    session->costs = cprof_sampling_costs_of_timers ();
+  if (session->uses_timers)
+    session->costs = measure_timers (session);
   if (result != 0)
     cprof_session_warn (session, "method", "%s%sThe CPU timers cannot start (%s): no samples.",
                         refusal != NULL ? refusal : "", refusal != NULL ? ". " : "",
@@ -265,6 +277,23 @@ open_hooks (CprofSession *session)
   if (result != 0)
     cprof_session_warn (session, "hooks", "the preloaded hooks cannot start (%s)",
                         strerror (-result));
+}
+
+/* Timers cannot be added to a running program, so they tick slowly from its start. */
+static void
+open_standby (CprofSession *session)
+{
+  const CprofSourceOptions *options = &session->options.source;
+  CprofMailbox *mailbox;
+
+  if (cprof_timer_source_open (options, CPROF_FEATURE_TIMERS, &session->mailbox) != 0)
+    return;
+  session->standby_costs = measure_timers (session);
+  mailbox = cprof_timer_source_mailbox (session->mailbox);
+  mailbox->is_on_standby = session->is_on_standby = true;
+  mailbox->period_ns =
+      MAX (cprof_budget_top_period_ns (STANDBY_PART * options->budget, &session->standby_costs),
+           cprof_timer_floor_ns ());
 }
 
 static bool
@@ -497,6 +526,8 @@ cprof_session_open (CprofWriter *writer, const CprofSessionOptions *options, Cpr
         }
       else if (self->source != NULL && options->hooks != 0 && options->source.pid == 0)
         open_hooks (self);
+      else if (self->source != NULL && options->has_standby && timers_will_do (&self->options))
+        open_standby (self);
     }
   if (result != 0)
     {
@@ -573,12 +604,60 @@ look_at_waits (CprofSession *session, bool is_last)
   cprof_waits_check_deadlocks (session->collector, is_last);
 }
 
+/* Only perf can sample a program that the library has left alone. */
+static bool
+can_hand_over (const CprofSession *session)
+{
+  if (!session->is_on_standby || session->collector->tasks.has_waits)
+    return false;
+  for (int reason = 0; reason < CPROF_N_REASONS; reason++)
+    if (cprof_timer_source_mailbox (session->mailbox)->notes[reason].is_used)
+      return false;
+  return true;
+}
+
+/* Closes perf for good. What starts or ends between the two sources is found in /proc. */
+static void
+hand_over_to_timers (CprofSession *session)
+{
+  CprofSampleSource *perf = session->source;
+  CprofCollector *collector = session->collector;
+  CprofSeenThread *task;
+
+  perf->stop (perf);
+  __atomic_store_n (&cprof_timer_source_mailbox (session->mailbox)->is_on_standby, 0,
+                    __ATOMIC_RELAXED);
+  perf->drain (perf, collector);
+  read_counts (session);
+  if (session->poller != NULL)
+    cprof_wait_poller_leave_perf (session->poller);
+  /* The poller expects a thread that has been sampled to report its own end. */
+  CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+    task->life.sampled_ns = 0;
+
+  collector->clock_offset_ns = 0;
+  session->source = session->mailbox;
+  session->uses_timers = true;
+  session->is_on_standby = false;
+  session->ring_bytes = session->wanted_ring_bytes = 0;
+  cprof_budget_use_timers (session->budget, session->source, &session->standby_costs);
+  perf->free (perf);
+  cprof_session_warn (session, "budget.timers",
+                      "the program switches threads too often for perf to keep to the budget, so "
+                      "after %.1f s CPU timers took over: up to %" PRIu64
+                      " Hz, and no kernel frames",
+                      (double) (cprof_now_ns () - session->start_ns) / CPROF_NS_PER_S,
+                      to_hz (cprof_timer_floor_ns ()));
+}
+
 /* While perf's switches cost too much, the poller stands in for them. */
 static void
 keep_budget (CprofSession *session)
 {
   bool had_waits = session->collector->tasks.has_waits;
 
+  if (cprof_budget_is_perf_too_dear (session->budget) && can_hand_over (session))
+    hand_over_to_timers (session);
   cprof_budget_run (session->budget, false);
   if (session->collector->tasks.has_waits == had_waits)
     return;
@@ -692,8 +771,9 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
   if (session->budget != NULL && cprof_budget_is_overrun (session->budget))
     cprof_session_warn (session, "budget",
                         "recording slowed the program by about %.3g%%, which is over the budget: "
-                        "part of the cost does not fall with the rate. Leave cprof a free CPU or, "
-                        "for a program that switches threads all the time, use --timers",
+                        "part of the cost does not fall with the rate, and little was left for "
+                        "samples. Raise the budget, leave cprof a free CPU or, for a program that "
+                        "switches threads all the time, start it with `cprof record --timers`",
                         cprof_budget_slowdown (session->budget));
   if (missed_cpu >= 0)
     cprof_session_warn (session, "cpus",
@@ -726,7 +806,9 @@ warn_of_gaps (CprofSession *session, const CprofSampleTotals *total)
                         "frames have no names and its stacks are cut",
                         collector->stacks.missing_path,
                         collector->stacks.n_missing > 1 ? ", among others," : "");
-  for (int reason = 0; session->mailbox != NULL && reason < CPROF_N_REASONS; reason++)
+  if (session->mailbox == NULL || session->is_on_standby)
+    return;
+  for (int reason = 0; reason < CPROF_N_REASONS; reason++)
     {
       char message[CPROF_MESSAGE_SIZE];
       const char *key = cprof_left_alone_explain (cprof_timer_source_mailbox (session->mailbox),

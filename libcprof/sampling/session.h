@@ -22,6 +22,7 @@ typedef struct
   CprofSourceOptions source; /* a field left zero takes its default */
   CprofMethod method;
   uint32_t hooks;      /* the CprofFeatureFlags that are wanted, whatever does the sampling */
+  bool has_standby;    /* the command gets idle timers beside perf, for a budget to fall back on */
   bool keeps_commands; /* the trace gets each process's command line */
   uint64_t
       heap_interval; /* with CPROF_FEATURE_HEAP: the mean bytes between samples, or 0 for all */

@@ -253,9 +253,10 @@ adopt (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
       if (is_new)
         task->life.clock_base_ns = 0;
     }
-  task->life.is_polled = true;
-  if (!self->is_beside_perf)
+  /* A process that has ended is found again until it is reaped. */
+  if (!self->is_beside_perf && !task->life.is_polled)
     task->life.preempted_ns = is_new ? watch->counts.queued_ns : 0;
+  task->life.is_polled = true;
   watch->thread = task->id;
   watch->seen_ns = now_ns;
   watch->given_ns = blocked_so_far_ns (watch, now_ns);
@@ -464,6 +465,13 @@ cprof_wait_poller_new_beside_perf (CprofCollector *collector)
   self->is_beside_perf = true;
   discover (self, self->start_ns);
   return self;
+}
+
+void
+cprof_wait_poller_leave_perf (CprofWaitPoller *self)
+{
+  discover (self, cprof_now_ns ());
+  self->is_beside_perf = false;
 }
 
 void

@@ -10,6 +10,8 @@ typedef struct CprofWaitPoller CprofWaitPoller;
 CprofWaitPoller *cprof_wait_poller_new (CprofCollector *collector, pid_t pid);
 /* Watches the threads of the task table, which perf keeps. */
 CprofWaitPoller *cprof_wait_poller_new_beside_perf (CprofCollector *collector);
+/* Has such a poller go on as under the timers, just before perf is closed. */
+void cprof_wait_poller_leave_perf (CprofWaitPoller *self);
 /* Call it after the waiting records are drained. The last round leaves out no thread. */
 void cprof_wait_poller_run (CprofWaitPoller *self, bool is_last);
 /* Writes the waits that are still going on. */
