@@ -117,6 +117,10 @@ must_withhold (const Call *call, char *const *environment)
 
   if (cprof_host.is_confined || call->path == NULL)
     return is_named;
+  /* The collector has found that loading the library costs more than it is worth. */
+  if (cprof_host.mailbox != NULL && cprof_host.mailbox->is_on_standby
+      && cprof_host.mailbox->is_closed)
+    return is_named;
   if (!is_named || mailbox == NULL)
     reason = CPROF_REASON_ENVIRONMENT;
   else if (!can_read (cprof_real_own_path ()) || !can_read (mailbox))

@@ -31,6 +31,10 @@
 #define FAMILY_STEP_MS 4
 /* Timers on standby take this part of a budget. */
 #define STANDBY_PART 0.02
+/* Each exec loads their library, in up to half a millisecond. They are dismissed after this many,
+ * and this many more for each second and each percent of the budget. */
+#define STANDBY_EXECS 32
+#define STANDBY_EXEC_RATE 3
 
 struct CprofSession
 {
@@ -604,11 +608,23 @@ look_at_waits (CprofSession *session, bool is_last)
   cprof_waits_check_deadlocks (session->collector, is_last);
 }
 
+static void
+dismiss_dear_standby (CprofSession *session)
+{
+  double elapsed_s = (double) (cprof_now_ns () - session->start_ns) / CPROF_NS_PER_S;
+
+  if (session->is_on_standby
+      && (double) session->collector->tasks.n_execs
+             > STANDBY_EXECS + STANDBY_EXEC_RATE * session->options.source.budget * elapsed_s)
+    session->mailbox->stop (session->mailbox);
+}
+
 /* Only perf can sample a program that the library has left alone. */
 static bool
 can_hand_over (const CprofSession *session)
 {
-  if (!session->is_on_standby || session->collector->tasks.has_waits)
+  if (!session->is_on_standby || session->collector->tasks.has_waits
+      || cprof_timer_source_mailbox (session->mailbox)->is_closed)
     return false;
   for (int reason = 0; reason < CPROF_N_REASONS; reason++)
     if (cprof_timer_source_mailbox (session->mailbox)->notes[reason].is_used)
@@ -656,6 +672,7 @@ keep_budget (CprofSession *session)
 {
   bool had_waits = session->collector->tasks.has_waits;
 
+  dismiss_dear_standby (session);
   if (cprof_budget_is_perf_too_dear (session->budget) && can_hand_over (session))
     hand_over_to_timers (session);
   cprof_budget_run (session->budget, false);

@@ -272,6 +272,7 @@ cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns)
       if (tasks->reads_commands)
         cprof_process_facts_read_command (&process->facts, pid);
       tasks->last_exec_ns = time_ns;
+      tasks->n_execs++;
     }
   return task;
 }

@@ -71,6 +71,7 @@ typedef struct
   bool keeps_commands;
   bool reads_commands; /* from /proc; otherwise the preloaded library sends them */
   uint64_t last_exec_ns;
+  uint64_t n_execs;
 } CprofTaskTable;
 
 void cprof_task_table_clear (CprofTaskTable *tasks);

@@ -192,6 +192,21 @@ test_timers_take_over (void)
   g_assert_cmpfloat (cprof_test_cpu_ms (profile, "*;run_spin;*"), >, 0);
 }
 
+/* The script ends once its children no longer get the library. */
+static void
+test_standby_is_dismissed (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (!cprof_test_needs_perf ())
+    return;
+  run = cprof_test_cprof ("record", "--budget=2", "sh", "-c",
+                          "while env | grep -q '^LD_PRELOAD=.*libcprof'; do echo loaded; done");
+  g_assert_cmpint (run->status, ==, 0);
+  cprof_assert_contains (run->out, "loaded");
+  g_assert_null (strstr (run->err, "left alone"));
+}
+
 static void
 test_timers (void)
 {
@@ -275,6 +290,7 @@ cprof_test_add_budget (void)
   g_test_add_func ("/budget/estimates-waits-when-switches-cost-too-much",
                    test_switches_are_given_up);
   g_test_add_func ("/budget/timers-take-over-from-perf", test_timers_take_over);
+  g_test_add_func ("/budget/many-execs-dismiss-the-idle-timers", test_standby_is_dismissed);
   g_test_add_func ("/budget/timers-weigh-their-own-period", test_timers);
   g_test_add_func ("/budget/heap-samples-weigh-their-own-interval", test_heap);
   g_test_add_func ("/budget/new-threads-take-the-heap-interval", test_heap_of_new_threads);
