@@ -70,8 +70,9 @@ char **cprof_record_add_preload (char **environment, const char *program, uint32
 void cprof_record_store_source (CprofRecordJob *job, CprofWriter *writer);
 /* Says what was stored in @round, which counts from 0. */
 void cprof_record_show_source (const CprofRecordJob *job, guint round);
-/* Does both for the copy at @path of the trace that is being written to @original. */
-void cprof_record_store_source_in_copy (const char *path, const char *original);
+/* Writes the saved copy at @path again with its source, and says what it stored. The symbols that
+ * the collector had not yet looked up go in too. */
+void cprof_record_store_source_in_copy (const char *path);
 
 /* record-status.c */
 

@@ -27,7 +27,6 @@ struct CprofSaver
 {
   CprofRecordJob *job;
   const CprofFileHeader *header;
-  const char *path;
   int fd;
   GThread *thread; /* NULL until there is work */
 
@@ -143,7 +142,7 @@ save (CprofSaver *self, const CprofSlowSection *section)
   result = cprof_save_copy (self->fd, path, facts, section != NULL ? G_N_ELEMENTS (facts) : 1);
   /* Afterwards, since the ring could come round meanwhile; but before the copy is announced. */
   if (result == 0 && self->job->with_source)
-    cprof_record_store_source_in_copy (path, self->path);
+    cprof_record_store_source_in_copy (path);
   cprof_record_show_saved (self->job, path, reason, section != NULL ? section->name : NULL, result);
   self->number -= result != 0;
   return result == 0;
@@ -204,9 +203,7 @@ cprof_saver_new (CprofRecordJob *job, CprofWriter *writer)
   if (fd < 0)
     return NULL;
   self = g_new (CprofSaver, 1);
-  *self = (CprofSaver){
-    .job = job, .path = cprof_writer_path (writer), .header = cprof_writer_header (writer), .fd = fd
-  };
+  *self = (CprofSaver){ .job = job, .header = cprof_writer_header (writer), .fd = fd };
   if (job->slow_rules != NULL)
     {
       self->watcher = cprof_slow_watcher_new (fd, job->slow_rules, on_slow, self);

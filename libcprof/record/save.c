@@ -170,27 +170,6 @@ cprof_save_copy (int fd, const char *path, const CprofRecord *facts, size_t n_fa
 }
 
 int
-cprof_save_append (int fd, const CprofRecord *fact)
-{
-  CprofFileHeader header;
-  Copy copy = { .to = fd };
-  int result;
-
-  if (pread (fd, &header, sizeof header, 0) != sizeof header)
-    return -EIO;
-  copy.size = header.size;
-  copy.n_serials = header.n_serials;
-  result = add_facts (&copy, fact, 1);
-  if (result != 0)
-    return ftruncate (fd, header.size) == 0 ? result : -errno;
-
-  header.n_serials = copy.n_serials;
-  header.claimed = header.size = copy.size;
-  cprof_file_header_finish (&header);
-  return cprof_host_write (fd, &header, sizeof header, 0);
-}
-
-int
 cprof_recording_save (const char *path)
 {
   CprofShield shield;

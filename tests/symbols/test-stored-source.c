@@ -119,6 +119,7 @@ test_saved_copy (void)
   cprof_test_shell ("'%s' record --with-source --keep-latest 16M sh run.sh '%s' 2>&1",
                     cprof_test_built ("cli/cprof"), cprof_test_built ("cli/cprof"));
   cprof_test_shell ("rm -r busy src");
+  cprof_assert_contains (cprof ("report last.cprof"), "Saved because SIGUSR1");
   for (size_t i = 0; i < G_N_ELEMENTS (traces); i++)
     {
       const char *listing = cprof (traces[i]);

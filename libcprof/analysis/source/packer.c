@@ -20,6 +20,7 @@ struct CprofSourcePacker
   /* Traces that are merged share a file, but each way to spell its path takes a copy. */
   GHashTable *spellings;
   size_t n_bytes;
+  gboolean allows_all;
 };
 
 /* One trace's turn. */
@@ -100,6 +101,12 @@ cprof_source_packer_allow_default (CprofSourcePacker *self, const char *folder)
 
   if (root != NULL && !g_str_has_prefix (home != NULL ? home : "/", root))
     g_ptr_array_add (self->roots, g_steal_pointer (&root));
+}
+
+void
+cprof_source_packer_allow_all (CprofSourcePacker *self)
+{
+  self->allows_all = TRUE;
 }
 
 static gboolean
@@ -203,7 +210,8 @@ cprof_source_packer_run (CprofSourcePacker *self, CprofCatalog *catalog, const c
       cprof_source_locator_new (catalog, trace_path, self->rules);
   g_autoptr (CprofStoredSources) stored = cprof_stored_sources_new ();
   g_autoptr (GHashTable) seen = g_hash_table_new (NULL, NULL);
-  gboolean is_trusted = trace_path != NULL && cprof_trace_file_was_recorded_here (trace_path);
+  gboolean is_trusted =
+      self->allows_all || (trace_path != NULL && cprof_trace_file_was_recorded_here (trace_path));
   Run run = { self, catalog, locator, is_trusted, stored, store, data };
   uint32_t n_sites = cprof_catalog_n_sites (catalog);
 

@@ -42,6 +42,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofSourcePacker, cprof_source_packer_free)
 gboolean cprof_source_packer_allow (CprofSourcePacker *self, const char *folder);
 /* The same for a folder that the user did not name, unless the home folder is in it. */
 void cprof_source_packer_allow_default (CprofSourcePacker *self, const char *folder);
+/* Lets any trace name any file. This is for one that the caller has just made. */
+void cprof_source_packer_allow_all (CprofSourcePacker *self);
 
 /* Passes to @store each file that the own sites of @catalog name, and that it lacks. @trace_path is
  * where it was read from, or NULL. The limit on the total spans all calls. */
