@@ -661,7 +661,8 @@ hand_over_to_timers (CprofSession *session)
   cprof_session_warn (session, "budget.timers",
                       "the program switches threads too often for perf to keep to the budget, so "
                       "after %.1f s CPU timers took over: up to %" PRIu64
-                      " Hz, and no kernel frames",
+                      " Hz, and no kernel frames. If anything else on this machine uses perf, only "
+                      "--timers keeps to the budget",
                       (double) (cprof_now_ns () - session->start_ns) / CPROF_NS_PER_S,
                       to_hz (cprof_timer_floor_ns ()));
 }
