@@ -140,6 +140,39 @@ test_cuts_deep_sections (void)
   cprof_assert_contains (listing, "1/1/Marks instant 511 \"mark\"\n1/1/Marks instant 688 ");
 }
 
+/* There is a sample at every depth from 1,001 to 2,500. */
+static void
+test_cuts_repeated_stacks (void)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "deep");
+  uint32_t event = cprof_catalog_intern_event (draft.catalog, "faults", CPROF_UNIT_COUNT);
+  uint32_t stack = CPROF_NONE;
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autofree char *warnings = NULL;
+  g_autofree char *folded = NULL;
+
+  for (int depth = 1; depth <= 2500; depth++)
+    {
+      CprofSite site = { .name = "f", .flags = CPROF_SITE_FRAME };
+      CprofEvent sample;
+
+      stack = cprof_catalog_intern_stack (draft.catalog, stack,
+                                          cprof_catalog_intern_site (draft.catalog, &site));
+      sample = cprof_sample_event (depth, 1, stack, thread, event);
+      if (depth > 1000)
+        cprof_sink_push (draft.sink, &sample);
+    }
+  trace = cprof_draft_finish (&draft);
+  folded = cprof_fixture_dup_output (cprof_test_cprof (
+      "export", "-f", "folded", cprof_fixture_export (trace, "perfetto", NULL, &warnings)));
+
+  /* 1 + 2 + … + 1,442 is the first sum past the 1,040,000 deep frames that are allowed. */
+  cprof_assert_contains (warnings, "stacks cut: 58");
+  cprof_assert_contains (folded, "[truncated];f;");
+  cprof_assert_contains (folded, ";f;[deeper] 58\n");
+}
+
 static void
 test_keeps_threads_apart (void)
 {
@@ -328,6 +361,7 @@ cprof_add_perfetto_tests (void)
                    test_streams_the_same_from_a_file);
   g_test_add_func ("/export/perfetto/options-leave-out", test_options_leave_out);
   g_test_add_func ("/export/perfetto/cuts-deep-sections", test_cuts_deep_sections);
+  g_test_add_func ("/export/perfetto/cuts-repeated-stacks", test_cuts_repeated_stacks);
   g_test_add_func ("/export/perfetto/keeps-threads-apart", test_keeps_threads_apart);
   g_test_add_func ("/export/perfetto/keeps-random-extents", test_keeps_random_extents);
   g_test_add_func ("/export/perfetto/never-adds-up-unlike-samples",

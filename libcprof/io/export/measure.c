@@ -3,10 +3,6 @@
 
 #include "util/text.h"
 
-/* Deep stacks are written whole while their frames past the limit are at most this many for each
- * frame of the tree: one very deep stack is no larger written out than it is in the trace. */
-#define MAX_REPEATS 16
-
 gboolean
 cprof_measure_is_wanted (CprofCatalog *catalog, const CprofExportOptions *options, uint32_t source)
 {
@@ -260,7 +256,7 @@ cprof_measure_cut (const CprofSummary *summary, uint32_t source, GPtrArray *warn
           deepest = MAX (deepest, depths[i]);
         }
     }
-  if (n_written <= MAX_REPEATS * n_deep_frames)
+  if (n_written <= CPROF_EXPORT_MAX_REPEATS * n_deep_frames)
     return NULL;
 
   name = cprof_text_printable (find_repeated_name (summary, source, cuts));

@@ -44,6 +44,9 @@ CprofMeasureStack cprof_measure_stack (const CprofSummary *summary, uint32_t sou
 /* Formats that spell out each stack from its root grow with the square of the depth. Where they
  * would, the frames past this many become one, "[deeper]", which takes their weight. */
 #define CPROF_EXPORT_MAX_DEPTH 1000
+/* Deep stacks are written whole while their frames past the limit are at most this many for each
+ * frame of the tree: one very deep stack is no larger written out than it is in the trace. */
+#define CPROF_EXPORT_MAX_REPEATS 16
 
 /* Returns NULL if no stack of @source must be cut. Otherwise it adds to @warnings, and returns for
  * each stack the one whose innermost frame is "[deeper]" in it, or CPROF_NONE; g_free() it. */

@@ -4,12 +4,14 @@
 #include "events/site-cache.h"
 
 #include "analysis/summary.h"
+#include "io/export/measure.h"
 
 #include <zlib.h>
 
 /* Perfetto asks for compressed blocks of under 512 kB. */
 #define BLOCK_BYTES (256 * 1024)
 #define MAX_BARE_EVENT_BYTES 64
+#define FREE_DEEP_FRAMES 1000000
 
 G_STATIC_ASSERT (sizeof (CprofSiteIids) == sizeof (gpointer));
 
@@ -288,12 +290,15 @@ intern_mapping (CprofSequence *sequence, GString *out, const char *module)
   return iid;
 }
 
+/* CPROF_NONE stands for the frames that were cut. */
 static uint32_t
 intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
 {
+  static const CprofSite cut = { .name = "[truncated]", .flags = CPROF_SITE_TRUNCATED };
   uint32_t iid =
       GPOINTER_TO_UINT (g_hash_table_lookup (sequence->sites, GUINT_TO_POINTER (number)));
-  const CprofSite *site = cprof_catalog_site (packets->catalog, number);
+  const CprofSite *site =
+      number != CPROF_NONE ? cprof_catalog_site (packets->catalog, number) : &cut;
   GString *out = packets->bytes;
   size_t packet, interned, frame;
   uint32_t name, file, mapping;
@@ -325,10 +330,31 @@ intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
   return iid;
 }
 
+/* Each stack is spelt out from its root, so samples at every depth would take its square. */
+static gboolean
+must_cut (CprofSequence *sequence, CprofPackets *packets, uint32_t depth)
+{
+  uint64_t n_allowed =
+      FREE_DEEP_FRAMES
+      + (uint64_t) CPROF_EXPORT_MAX_REPEATS * cprof_catalog_n_stacks (packets->catalog);
+
+  if (depth <= CPROF_EXPORT_MAX_DEPTH)
+    return FALSE;
+  if (sequence->n_deep_frames > n_allowed)
+    {
+      packets->n_cut_stacks++;
+      return TRUE;
+    }
+  sequence->n_deep_frames += depth - CPROF_EXPORT_MAX_DEPTH;
+  return FALSE;
+}
+
 static void
 define_stack (CprofSequence *sequence, CprofPackets *packets, uint32_t stack, uint32_t iid)
 {
-  uint32_t n_frames = cprof_catalog_stack (packets->catalog, stack)->depth + 1;
+  uint32_t depth = cprof_catalog_stack (packets->catalog, stack)->depth + 1;
+  gboolean is_cut = must_cut (sequence, packets, depth);
+  uint32_t n_frames = is_cut ? CPROF_EXPORT_MAX_DEPTH + 1 : depth;
   g_autofree uint32_t *frames = g_new (uint32_t, n_frames);
   GString *out = packets->bytes;
   size_t packet, interned, callstack;
@@ -337,7 +363,7 @@ define_stack (CprofSequence *sequence, CprofPackets *packets, uint32_t stack, ui
     {
       const CprofStack *entry = cprof_catalog_stack (packets->catalog, stack);
 
-      frames[i] = intern_frame (sequence, packets, entry->site);
+      frames[i] = intern_frame (sequence, packets, is_cut && i == 0 ? CPROF_NONE : entry->site);
       stack = entry->parent;
     }
 

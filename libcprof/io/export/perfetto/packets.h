@@ -13,6 +13,7 @@ typedef struct
   gboolean compress;
   GString *bytes; /* whole packets that wait to be written, then the one being built */
   uint32_t n_sequences;
+  uint64_t n_cut_stacks;
 } CprofPackets;
 
 /* Packets that share interned names. */
@@ -24,6 +25,7 @@ typedef struct
   GHashTable *stacks; /* these two of samples only */
   GHashTable *mappings;
   uint32_t n_path_parts;
+  uint64_t n_deep_frames; /* written past CPROF_EXPORT_MAX_DEPTH */
 } CprofSequence;
 
 /* What an event needs to name its site. */
