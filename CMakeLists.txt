@@ -27,6 +27,12 @@ set_target_properties (
              INTERPROCEDURAL_OPTIMIZATION OFF
              POSITION_INDEPENDENT_CODE ON
              UNITY_BUILD OFF)
+# GCC complains of each option for C++ in each file, even under -w.
+get_target_property (options cprof COMPILE_OPTIONS)
+if (options)
+  list (FILTER options EXCLUDE REGEX "^-(W[^,<>]*|std=[^<>]*|f(no-)?rtti|fvisibility-inlines-hidden)$")
+  set_target_properties (cprof PROPERTIES COMPILE_OPTIONS "${options}")
+endif ()
 target_compile_definitions (cprof PRIVATE _GNU_SOURCE _FILE_OFFSET_BITS=64)
 target_compile_options (
   cprof PRIVATE -O2 -w -UCPROF_DISABLE -fno-fast-math -fvisibility=default

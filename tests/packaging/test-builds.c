@@ -111,7 +111,8 @@ test_fetch_content (void)
       COPY_SOURCES NO_LIBRARIES MAKE_ORIGIN
       "mkdir bin; for name in meson pkg-config pkgconf; do ln -s /bin/false bin/$name; done;"
       "export PATH=$PWD/bin:$PATH;"
-      "cmake -G Ninja -S consumer/fetching -B out -DURL=\"file://$PWD/origin\"; ninja -C out;"
+      "cmake -G Ninja -S consumer/fetching -B out -DURL=\"file://$PWD/origin\";"
+      "ninja -C out >log || { cat log >&2; exit 1; }; if grep warning: log >&2; then exit 1; fi;"
       "cmake --install out --prefix staged; test ! -e staged");
   assert_one_trace ("out");
 }
