@@ -52,6 +52,16 @@ test_failures (void)
 }
 
 static void
+test_cut (void)
+{
+  uint64_t header[13] = { 0, sizeof header, [5] = sizeof header, [6] = 1 };
+  g_autoptr (CprofImported) got =
+      cprof_imported_from_bytes (memcpy (header, DATA, sizeof *header), sizeof header);
+
+  cprof_assert_contains (got->error->message, "in: this perf.data file is cut off");
+}
+
+static void
 test_owner (void)
 {
   g_autoptr (CprofImported) own = import_with ("echo \"$*\" >&2");
@@ -97,5 +107,6 @@ cprof_add_perf_data_tests (void)
 {
   g_test_add_func ("/import/perf-data/says-why-perf-failed", test_failures);
   g_test_add_func ("/import/perf-data/leaves-a-file-of-another-user", test_owner);
+  g_test_add_func ("/import/perf-data/says-that-it-is-cut", test_cut);
   g_test_add_func ("/import/perf-data/shows-progress-and-stops", test_progress);
 }

@@ -179,6 +179,28 @@ belongs_to_another (int fd)
   return fstat (fd, &status) == 0 && status.st_uid != 0 && status.st_uid != geteuid ();
 }
 
+/* Whether the file ends before its samples do. perf then fails without a word. */
+static gboolean
+is_cut (const CprofImporter *importer)
+{
+  struct
+  {
+    char magic[8];
+    uint64_t size; /* less in a file that was written to a pipe */
+    uint64_t attr_size;
+    uint64_t attrs_offset;
+    uint64_t attrs_size;
+    uint64_t data_offset;
+    uint64_t data_size;
+  } header;
+  struct stat status;
+
+  return pread (importer->fd, &header, sizeof header, 0) == sizeof header
+         && memcmp (header.magic, "PERFILE2", sizeof header.magic) == 0
+         && header.size >= sizeof header && fstat (importer->fd, &status) == 0
+         && header.data_offset + header.data_size > (uint64_t) status.st_size;
+}
+
 void
 cprof_perf_data_read (CprofImporter *importer)
 {
@@ -192,6 +214,10 @@ cprof_perf_data_read (CprofImporter *importer)
     cprof_importer_fail (importer, CPROF_TRACE_ERROR_FOREIGN, 0,
                          "perf reads only files that belong to you or to root; if you trust this "
                          "one, make a copy and open that");
+  else if (is_cut (importer))
+    cprof_importer_fail (
+        importer, CPROF_TRACE_ERROR_INVALID, 0,
+        "this perf.data file is cut off, and perf reads only whole ones; copy it again");
   else if (start (&self))
     {
       cprof_text_input_read_from (&importer->input, read_text, &self);
