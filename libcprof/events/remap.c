@@ -163,6 +163,13 @@ map_event (CprofRemap *self, uint32_t event, gboolean is_timed)
   if (G_LIKELY (*slot != 0))
     return *slot - 1;
 
+  /* Reports show the first event first, so the order must not follow that of the samples. */
+  for (uint32_t i = 0; i < event; i++)
+    {
+      source = cprof_catalog_event (self->from, i);
+      cprof_catalog_intern_event (self->joint->catalog, source->name, source->unit);
+    }
+
   source = cprof_catalog_event (self->from, event);
   for (name = g_string_new (source->name);;
        g_string_append (name, is_timed ? " (with times)" : " (without times)"))

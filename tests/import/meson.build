@@ -28,7 +28,7 @@ test(
     'test-tools.c',
     dependencies: test_support_dep,
   ),
-  depends: import_workloads,
+  depends: [cprof_exe] + import_workloads,
   suite: 'import',
   kwargs: test_defaults,
 )

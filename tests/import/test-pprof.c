@@ -109,6 +109,18 @@ test_default_type_is_first (void)
 }
 
 static void
+test_merge_keeps_the_default (void)
+{
+  g_autoptr (GString) profile = new_profile ();
+  const char *in = cprof_test_write ("in.pprof", profile->str, (gssize) profile->len);
+  g_autoptr (CprofTestRun) merge = cprof_test_cprof ("merge", "-o", "both.cprof", in, in);
+  g_autoptr (CprofTestRun) folded = cprof_test_cprof ("export", "-f", "folded", "both.cprof");
+
+  g_assert_cmpint (merge->status, ==, 0);
+  g_assert_cmpstr (folded->out, ==, "main 20000\nmain;work();step 60000\n");
+}
+
+static void
 test_delay_is_not_cpu_time (void)
 {
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
@@ -281,6 +293,7 @@ cprof_add_pprof_tests (void)
 {
   g_test_add_func ("/import/pprof/types-are-events", test_types_are_events);
   g_test_add_func ("/import/pprof/default-type-is-first", test_default_type_is_first);
+  g_test_add_func ("/import/pprof/merge-keeps-the-default", test_merge_keeps_the_default);
   g_test_add_func ("/import/pprof/delay-is-not-cpu-time", test_delay_is_not_cpu_time);
   g_test_add_func ("/import/pprof/bad-samples-are-counted", test_bad_samples);
   g_test_add_func ("/import/pprof/labels-are-named", test_labels);
