@@ -74,6 +74,14 @@ append_draft (Drafts *drafts, uint32_t parent, uint32_t site, double self)
   return drafts->nodes->len - 1;
 }
 
+/* Most nodes come right after their parent, and those are left out of the map. */
+static gboolean
+is_next_child (const Drafts *drafts, uint32_t parent, uint32_t site)
+{
+  return parent + 1 < drafts->nodes->len && draft_at (drafts, parent + 1)->parent == parent
+         && draft_at (drafts, parent + 1)->site == site;
+}
+
 static uint32_t
 find_child (Build *build, Drafts *drafts, uint32_t parent, uint32_t site)
 {
@@ -83,11 +91,14 @@ find_child (Build *build, Drafts *drafts, uint32_t parent, uint32_t site)
     {
       if (parent != 0 && draft_at (drafts, parent)->site == CPROF_NONE)
         return parent;
-      if (cprof_pair_map_find (&drafts->children, parent, site) == CPROF_NONE)
+      if (!is_next_child (drafts, parent, site)
+          && cprof_pair_map_find (&drafts->children, parent, site) == CPROF_NONE)
         site = CPROF_NONE;
     }
   build->is_pruned |= site == CPROF_NONE;
-  child = cprof_pair_map_add (&drafts->children, parent, site, drafts->nodes->len);
+  child = parent + 1;
+  if (child < drafts->nodes->len && !is_next_child (drafts, parent, site))
+    child = cprof_pair_map_add (&drafts->children, parent, site, drafts->nodes->len);
   return child < drafts->nodes->len ? child : append_draft (drafts, parent, site, 0);
 }
 

@@ -5,15 +5,10 @@
 #include "events/frame-kind.h"
 #include "events/heap-events.h"
 #include "events/site-cache.h"
+#include "events/warnings.h"
 #include "symbols/rust-names.h"
 #include "util/pair-map.h"
 #include "util/stable-array.h"
-
-typedef struct
-{
-  char *key;
-  char *text;
-} Warning;
 
 struct CprofCatalog
 {
@@ -28,6 +23,7 @@ struct CprofCatalog
   CprofStableArray events;
   CprofStableArray properties;
   CprofStoredSources *sources;
+  CprofWarnings *warnings;
 
   /* The reader's alone. */
   gboolean keeps_frames;
@@ -39,9 +35,6 @@ struct CprofCatalog
   GHashTable *functions;
   GHashTable *event_numbers; /* by name and unit */
   CprofPairMap stack_numbers;
-
-  GMutex warnings_lock;
-  GArray *warnings;
 };
 
 G_DEFINE_QUARK (cprof_trace_error, cprof_trace_error)
@@ -103,15 +96,6 @@ same_event (gconstpointer a, gconstpointer b)
   return x->name == y->name && x->unit == y->unit;
 }
 
-static void
-clear_warning (gpointer data)
-{
-  Warning *warning = data;
-
-  g_free (warning->key);
-  g_free (warning->text);
-}
-
 CprofCatalog *
 cprof_catalog_new (void)
 {
@@ -130,9 +114,7 @@ cprof_catalog_new (void)
   catalog->site_numbers = g_hash_table_new (hash_site, same_site);
   catalog->functions = g_hash_table_new (hash_function, same_function);
   catalog->event_numbers = g_hash_table_new (hash_event, same_event);
-  g_mutex_init (&catalog->warnings_lock);
-  catalog->warnings = g_array_new (FALSE, FALSE, sizeof (Warning));
-  g_array_set_clear_func (catalog->warnings, clear_warning);
+  catalog->warnings = cprof_warnings_new ();
   return catalog;
 }
 
@@ -180,8 +162,7 @@ clear_catalog (gpointer data)
   cprof_stored_sources_free (catalog->sources);
   g_string_chunk_free (catalog->text);
   g_string_free (catalog->scratch, TRUE);
-  g_mutex_clear (&catalog->warnings_lock);
-  g_array_unref (catalog->warnings);
+  cprof_warnings_free (catalog->warnings);
 }
 
 void
@@ -267,11 +248,31 @@ cprof_catalog_intern_site (CprofCatalog *catalog, const CprofSite *site)
   return number;
 }
 
+/* Most stacks come right after their parent, or after it and its copy with addresses. Those are
+ * found there, which keeps the map several times smaller and spares its cache misses. */
+static uint32_t
+number_stack (CprofCatalog *catalog, uint32_t parent, uint32_t site, uint32_t next)
+{
+  uint32_t first = parent + 1; /* CPROF_NONE wraps to 0 */
+
+  for (uint32_t number = first; number < first + 2; number++)
+    {
+      const CprofStack *stack;
+
+      if (number == next)
+        return next;
+      stack = cprof_catalog_stack (catalog, number);
+      if (stack->parent == parent && stack->site == site && stack->frame == CPROF_NONE)
+        return number;
+    }
+  return cprof_pair_map_add (&catalog->stack_numbers, parent, site, next);
+}
+
 uint32_t
 cprof_catalog_intern_stack (CprofCatalog *catalog, uint32_t parent, uint32_t site)
 {
   uint32_t next = (uint32_t) catalog->stacks.length;
-  uint32_t number = cprof_pair_map_add (&catalog->stack_numbers, parent, site, next);
+  uint32_t number = number_stack (catalog, parent, site, next);
 
   if (number == next)
     {
@@ -457,56 +458,25 @@ cprof_catalog_find_property (CprofCatalog *catalog, const char *key)
 void
 cprof_catalog_warn (CprofCatalog *catalog, const char *key, const char *format, ...)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&catalog->base->warnings_lock);
-  GArray *warnings = catalog->base->warnings;
-  guint i = 0;
+  g_autofree char *text = NULL;
+  va_list args;
 
-  while (i < warnings->len && !g_str_equal (g_array_index (warnings, Warning, i).key, key))
-    i++;
-  if (i < warnings->len)
-    g_array_remove_index (warnings, i);
-
-  if (format != NULL)
-    {
-      g_autofree char *text = NULL;
-      Warning warning;
-      va_list args;
-
-      va_start (args, format);
-      text = g_strdup_vprintf (format, args);
-      va_end (args);
-      warning = (Warning){ g_strdup (key), g_utf8_make_valid (text, -1) };
-      g_array_insert_val (warnings, i, warning);
-    }
+  va_start (args, format);
+  text = format != NULL ? g_strdup_vprintf (format, args) : NULL;
+  va_end (args);
+  cprof_warnings_set (catalog->base->warnings, key, text);
 }
 
 char **
 cprof_catalog_dup_warnings (CprofCatalog *catalog)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&catalog->base->warnings_lock);
-  char **texts = g_new0 (char *, catalog->base->warnings->len + 1);
-
-  for (guint i = 0; i < catalog->base->warnings->len; i++)
-    texts[i] = g_strdup (g_array_index (catalog->base->warnings, Warning, i).text);
-  return texts;
+  return cprof_warnings_dup (catalog->base->warnings, FALSE);
 }
 
 char **
 cprof_catalog_dup_keys_and_warnings (CprofCatalog *catalog)
 {
-  G_GNUC_UNUSED g_autoptr (GMutexLocker) locker =
-      g_mutex_locker_new (&catalog->base->warnings_lock);
-  g_autoptr (GStrvBuilder) pairs = g_strv_builder_new ();
-
-  for (guint i = 0; i < catalog->base->warnings->len; i++)
-    {
-      const Warning *warning = &g_array_index (catalog->base->warnings, Warning, i);
-
-      g_strv_builder_add_many (pairs, warning->key, warning->text, NULL);
-    }
-  return g_strv_builder_end (pairs);
+  return cprof_warnings_dup (catalog->base->warnings, TRUE);
 }
 
 CprofCatalog *

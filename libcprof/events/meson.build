@@ -19,4 +19,5 @@ events_sources = files(
   'stored-sources.c',
   'transform-sink.c',
   'transforms.c',
+  'warnings.c',
 )

@@ -73,9 +73,17 @@ moves_text (gunichar c)
 char *
 cprof_text_printable (const char *text)
 {
-  g_autofree char *valid = g_utf8_make_valid (text, -1);
-  GString *out = g_string_sized_new (strlen (valid));
+  g_autofree char *valid = NULL;
+  size_t n_plain = 0;
+  GString *out;
 
+  while (text[n_plain] >= ' ' && text[n_plain] <= '~')
+    n_plain++;
+  if (text[n_plain] == '\0')
+    return g_strndup (text, n_plain);
+
+  out = g_string_new_len (text, (gssize) n_plain);
+  valid = g_utf8_make_valid (text + n_plain, -1);
   for (const char *p = valid; *p != '\0'; p = g_utf8_next_char (p))
     {
       gunichar c = g_utf8_get_char (p);

@@ -16,10 +16,11 @@ move_to_dense (gpointer key, gpointer entry, gpointer data)
   return TRUE;
 }
 
+/* By a quarter at a time, since zeroing makes the unused part cost memory. */
 static void
 grow (CprofIdTable *self, uint32_t id)
 {
-  size_t n = MAX ((size_t) id + 1, 2 * self->n_dense);
+  size_t n = MAX ((size_t) id + 1, self->n_dense + self->n_dense / 4);
 
   self->dense = g_realloc_n (self->dense, n, self->entry_size);
   memset ((char *) self->dense + self->n_dense * self->entry_size, 0,

@@ -1,7 +1,14 @@
 /* Writes each catalog entry once, and again only if it changes. */
 #include "io/native/name-writer.h"
 
+#include "base/map.h"
 #include "io/native/warning-keys.h"
+
+typedef struct
+{
+  GArray *words;   /* each id, and then its key */
+  CprofMap places; /* of the keys, by hash; one whose hash is taken has the next free one */
+} Ids;
 
 typedef struct
 {
@@ -14,8 +21,8 @@ typedef struct
   GArray *path;           /* scratch */
   GArray *key;            /* scratch */
   GHashTable *string_ids; /* by interned string */
-  GHashTable *module_ids; /* these two by their fields, as words */
-  GHashTable *frame_ids;
+  Ids module_ids;         /* these two by their fields, as words */
+  Ids frame_ids;
   uint32_t n_sites;
   uint32_t n_stacks;
 
@@ -39,26 +46,6 @@ new_warnings (void)
   return g_hash_table_new_full (g_str_hash, g_str_equal, g_free, g_free);
 }
 
-/* A key is an array of words, of which the first is their number. */
-static guint
-hash_words (gconstpointer key)
-{
-  const uint64_t *words = key;
-  uint64_t hash = 0;
-
-  for (uint64_t i = 1; i < words[0]; i++)
-    hash = (hash + words[i]) * UINT64_C (0x9e3779b97f4a7c15);
-  return (guint) (hash >> 32);
-}
-
-static gboolean
-equal_words (gconstpointer a, gconstpointer b)
-{
-  const uint64_t *x = a, *y = b;
-
-  return x[0] == y[0] && memcmp (x, y, x[0] * sizeof *x) == 0;
-}
-
 CprofNameWriter *
 cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer data)
 {
@@ -73,8 +60,8 @@ cprof_name_writer_new (CprofCatalog *catalog, CprofDefineFunc define, gpointer d
     .path = g_array_new (FALSE, FALSE, sizeof (uint32_t)),
     .key = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
     .string_ids = g_hash_table_new (NULL, NULL),
-    .module_ids = g_hash_table_new_full (hash_words, equal_words, g_free, NULL),
-    .frame_ids = g_hash_table_new_full (hash_words, equal_words, g_free, NULL),
+    .module_ids.words = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
+    .frame_ids.words = g_array_new (FALSE, FALSE, sizeof (uint64_t)),
     .processes = g_array_new (FALSE, TRUE, sizeof (CprofProcess)),
     .threads = g_array_new (FALSE, TRUE, sizeof (CprofThread)),
     .events = g_array_new (FALSE, TRUE, sizeof (CprofSampledEvent)),
@@ -91,14 +78,15 @@ cprof_name_writer_free (CprofNameWriter *name_writer)
   NameWriter *self = (NameWriter *) name_writer;
   GArray *arrays[] = {
     name_writer->site_ids, self->key,     self->stack_ids, self->path,
-    self->processes,       self->threads, self->events,
+    self->processes,       self->threads, self->events,    self->module_ids.words,
+    self->frame_ids.words,
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (arrays); i++)
     g_array_unref (arrays[i]);
   g_hash_table_unref (self->string_ids);
-  g_hash_table_unref (self->module_ids);
-  g_hash_table_unref (self->frame_ids);
+  cprof_map_clear (&self->module_ids.places, NULL);
+  cprof_map_clear (&self->frame_ids.places, NULL);
   g_hash_table_unref (self->warnings);
   g_free (self);
 }
@@ -125,15 +113,30 @@ define_string (NameWriter *self, const char *text)
   return id;
 }
 
-/* Sets @id for @key. Returns whether the key is new. */
+/* Sets @id for @key, an array of words of which the first is their number. Returns whether the key
+ * is new. Each stack asks, so this takes two cache misses where a GHashTable takes four. */
 static gboolean
-add_id (GHashTable *ids, const uint64_t *key, uint32_t *id)
+add_id (Ids *ids, const uint64_t *key, uint32_t *id)
 {
-  *id = GPOINTER_TO_UINT (g_hash_table_lookup (ids, key));
-  if (*id != 0)
-    return FALSE;
-  *id = g_hash_table_size (ids) + 1;
-  return g_hash_table_insert (ids, g_memdup2 (key, key[0] * sizeof *key), GUINT_TO_POINTER (*id));
+  uint64_t hash = 0, place, number;
+
+  for (uint64_t i = 1; i < key[0]; i++)
+    hash = (hash + key[i]) * UINT64_C (0x9e3779b97f4a7c15);
+  for (; (place = cprof_map_find (&ids->places, hash)->number) != 0; hash++)
+    {
+      const uint64_t *known = &g_array_index (ids->words, uint64_t, place);
+
+      *id = (uint32_t) known[-1];
+      if (known[0] == key[0] && memcmp (known, key, key[0] * sizeof *key) == 0)
+        return FALSE;
+    }
+
+  number = *id = (uint32_t) ids->places.n_used + 1;
+  g_array_append_val (ids->words, number);
+  if (!cprof_map_set_number (&ids->places, hash, ids->words->len))
+    g_error ("out of memory");
+  g_array_append_vals (ids->words, key, (guint) key[0]);
+  return TRUE;
 }
 
 static uint32_t
@@ -143,7 +146,7 @@ define_module (NameWriter *self, const char *path, const char *hex)
   g_autoptr (GString) build_id = NULL;
   uint32_t id = 0;
 
-  if (path == NULL || !add_id (self->module_ids, key, &id))
+  if (path == NULL || !add_id (&self->module_ids, key, &id))
     return id;
   for (build_id = g_string_new (NULL); hex != NULL && hex[0] != '\0' && hex[1] != '\0'; hex += 2)
     g_string_append_c (build_id,
@@ -221,7 +224,7 @@ define_frame (NameWriter *self, CprofFrame frame)
       stack = cprof_catalog_stack (self->catalog, stack->parent);
     }
   sites[0] = stack->site;
-  if (!add_id (self->frame_ids, key, &id))
+  if (!add_id (&self->frame_ids, key, &id))
     return id;
 
   real = cprof_catalog_site (self->catalog, sites[0]);
