@@ -16,8 +16,8 @@ merge (const char *const *paths, const CprofFilter *filter, CprofSourcePacker *p
   g_autoptr (CprofOutput) output = cprof_output_open (target, error);
 
   return output != NULL
-         && cprof_merge_with_source (paths, filter, packer, output, messages,
-                                     cprof_cli_meter_progress (meter), error)
+         && cprof_merge (paths, filter, packer, output, messages, cprof_cli_meter_progress (meter),
+                         error)
          && cprof_output_commit (output, error);
 }
 

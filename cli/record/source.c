@@ -70,8 +70,7 @@ cprof_record_store_source_in_copy (const char *path)
 
   cprof_source_packer_allow_all (packer);
   if (output != NULL
-      && cprof_merge_with_source ((const char *[]){ path, NULL }, NULL, packer, output, warnings,
-                                  NULL, &error)
+      && cprof_merge ((const char *[]){ path, NULL }, NULL, packer, output, warnings, NULL, &error)
       && cprof_output_commit (output, &error))
     cprof_source_packer_describe (packer, messages);
   else

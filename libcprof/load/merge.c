@@ -387,16 +387,9 @@ join_inputs (Merger *self, CprofCatalog *catalog, CprofNativeWriter *writer, GEr
 }
 
 gboolean
-cprof_merge (const char *const *paths, const CprofFilter *filter, CprofOutput *output,
-             GPtrArray *messages, const CprofProgress *progress, GError **error)
-{
-  return cprof_merge_with_source (paths, filter, NULL, output, messages, progress, error);
-}
-
-gboolean
-cprof_merge_with_source (const char *const *paths, const CprofFilter *filter,
-                         CprofSourcePacker *packer, CprofOutput *output, GPtrArray *messages,
-                         const CprofProgress *progress, GError **error)
+cprof_merge (const char *const *paths, const CprofFilter *filter, CprofSourcePacker *packer,
+             CprofOutput *output, GPtrArray *messages, const CprofProgress *progress,
+             GError **error)
 {
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofNativeWriter) writer = cprof_native_writer_new (catalog, output);

@@ -317,7 +317,7 @@ test_merge (void)
   Listing expected = list_expected (&first, filters);
 
   add_expected (&expected, &second, filters, 77);
-  g_assert_true (cprof_merge ((const char *[]){ first.path, second.path, NULL }, NULL, output,
+  g_assert_true (cprof_merge ((const char *[]){ first.path, second.path, NULL }, NULL, NULL, output,
                               messages, NULL, NULL));
   g_assert_true (cprof_output_commit (output, NULL));
   assert_same (list_file (merged, NULL), expected, TRUE);

@@ -16,7 +16,7 @@ merge (const char *const *paths, const CprofFilter *filter, char **said)
   g_autoptr (CprofOutput) output = cprof_output_open (target, NULL);
   g_autoptr (GError) error = NULL;
 
-  cprof_merge (paths, filter, output, messages, NULL, &error);
+  cprof_merge (paths, filter, NULL, output, messages, NULL, &error);
   g_assert_no_error (error);
   g_assert_true (cprof_output_commit (output, NULL));
   g_ptr_array_add (messages, NULL);
