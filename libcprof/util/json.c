@@ -4,6 +4,11 @@
 #include <math.h>
 
 #define MAX_EXACT_DOUBLE 0x1p53
+#define MAX_DIGITS 20
+#define MAX_KEY_LENGTH 128
+#define VALUE_ROOM 256
+/* For a key, the deepest indent, punctuation and a short value. */
+#define ITEM_ROOM (MAX_KEY_LENGTH + 2 * CPROF_JSON_MAX_DEPTH + 16 + VALUE_ROOM)
 
 void
 cprof_append_json (GString *out, const char *text)
@@ -29,45 +34,65 @@ cprof_append_json (GString *out, const char *text)
 }
 
 /* Whether each item of the innermost array or object has a line of its own. */
-static gboolean
+static inline gboolean
 breaks_lines (const CprofJson *self)
 {
-  return !self->is_compact
-         && (self->depth == 1 || (self->depth > 1 && self->closers[self->depth - 1] == ']'));
+  gboolean is_array = self->depth > 0 && self->closers[self->depth - 1] == ']';
+
+  return self->is_compact ? is_array && self->keeps_rows : is_array || self->depth == 1;
 }
 
-static void
-break_line (CprofJson *self, int level)
+static char *
+break_line (const CprofJson *self, char *out, int level)
 {
-  cprof_output_putc (self->output, '\n');
-  for (int i = 0; i < 2 * level; i++)
-    cprof_output_putc (self->output, ' ');
+  *out++ = '\n';
+  for (int i = 0; !self->is_compact && i < 2 * level; i++)
+    *out++ = ' ';
+  return out;
+}
+
+/* Writes what comes before a value. Returns where that goes, with VALUE_ROOM bytes free. */
+G_ALWAYS_INLINE static inline char *
+begin_item (CprofJson *self, const char *key)
+{
+  char *out = cprof_output_reserve (self->output, ITEM_ROOM);
+  /* Read first, since each byte written might be one of them. */
+  gboolean has_items = self->has_items, is_compact = self->is_compact, breaks = breaks_lines (self);
+
+  if (has_items)
+    *out++ = ',';
+  if (breaks)
+    out = break_line (self, out, self->n_arrays + 1);
+  else if (has_items && !is_compact)
+    *out++ = ' ';
+  if (key != NULL)
+    {
+      *out++ = '"';
+      for (const char *limit = out + MAX_KEY_LENGTH; *key != '\0' && out < limit;)
+        *out++ = *key++;
+      g_assert (*key == '\0');
+      *out++ = '"';
+      *out++ = ':';
+      if (!is_compact)
+        *out++ = ' ';
+    }
+  self->has_items = TRUE;
+  return out;
 }
 
 static void
 put (CprofJson *self, const char *key, const char *literal)
 {
-  if (self->has_items)
-    cprof_output_putc (self->output, ',');
-  if (breaks_lines (self))
-    break_line (self, self->n_arrays + 1);
-  else if (self->has_items && !self->is_compact)
-    cprof_output_putc (self->output, ' ');
-  if (key != NULL)
-    {
-      cprof_output_putc (self->output, '"');
-      cprof_output_puts (self->output, key);
-      cprof_output_puts (self->output, self->is_compact ? "\":" : "\": ");
-    }
+  cprof_output_advance (self->output, begin_item (self, key));
   cprof_output_puts (self->output, literal);
-  self->has_items = TRUE;
 }
 
 static void
 open_value (CprofJson *self, const char *key, gboolean is_array)
 {
   g_assert (self->depth < CPROF_JSON_MAX_DEPTH);
-  put (self, key, is_array ? "[" : "{");
+  cprof_output_advance (self->output, begin_item (self, key));
+  cprof_output_putc (self->output, is_array ? '[' : '{');
   if (self->depth == 0)
     self->scratch = g_string_new (NULL);
   self->closers[self->depth++] = is_array ? ']' : '}';
@@ -93,14 +118,23 @@ cprof_json_close (CprofJson *self)
   char closer = self->closers[self->depth - 1];
 
   if (self->has_items && breaks_lines (self))
-    break_line (self, self->n_arrays);
+    cprof_output_advance (
+        self->output,
+        break_line (self, cprof_output_reserve (self->output, ITEM_ROOM), self->n_arrays));
   cprof_output_putc (self->output, closer);
   self->n_arrays -= closer == ']';
   self->has_items = --self->depth > 0;
   if (self->depth > 0)
     return;
   cprof_output_putc (self->output, '\n');
-  g_string_free (g_steal_pointer (&self->scratch), TRUE);
+  cprof_json_clear (self);
+}
+
+void
+cprof_json_clear (CprofJson *self)
+{
+  if (self->scratch != NULL)
+    g_string_free (g_steal_pointer (&self->scratch), TRUE);
 }
 
 void
@@ -126,6 +160,19 @@ cprof_json_text (CprofJson *self, const char *key, const char *text)
 }
 
 void
+cprof_json_quoted (CprofJson *self, const char *key, const GString *quoted)
+{
+  char *out = begin_item (self, key);
+  gboolean fits = quoted->len <= VALUE_ROOM;
+
+  if (fits)
+    out = (char *) memcpy (out, quoted->str, quoted->len) + quoted->len;
+  cprof_output_advance (self->output, out);
+  if (!fits)
+    cprof_output_write (self->output, quoted->str, quoted->len);
+}
+
+void
 cprof_json_texts (CprofJson *self, const char *key, char *const *texts, guint n_texts)
 {
   cprof_json_open_array (self, key);
@@ -135,32 +182,51 @@ cprof_json_texts (CprofJson *self, const char *key, char *const *texts, guint n_
 }
 
 /* printf() would take most of the time of a large table. */
-static void
-put_digits (CprofJson *self, const char *key, gboolean is_negative, uint64_t value)
+static inline char *
+spell_digits (char *out, uint64_t value)
 {
-  char digits[24] = "", *first = digits + sizeof digits - 1;
+  char *end = out + 1;
 
-  do
-    *--first = (char) ('0' + value % 10);
-  while ((value /= 10) != 0);
-  if (is_negative)
-    *--first = '-';
-  put (self, key, first);
+  for (uint64_t limit = 10; end < out + MAX_DIGITS && value >= limit; limit *= 10)
+    end++;
+  for (char *p = end; p > out; value /= 10)
+    *--p = (char) ('0' + value % 10);
+  return end;
 }
 
 void
 cprof_json_count (CprofJson *self, const char *key, uint64_t value)
 {
-  put_digits (self, key, FALSE, value);
+  cprof_output_advance (self->output, spell_digits (begin_item (self, key), value));
+}
+
+void
+cprof_json_thousandths (CprofJson *self, const char *key, uint64_t value)
+{
+  char *out = spell_digits (begin_item (self, key), value / 1000);
+  unsigned rest = (unsigned) (value % 1000);
+
+  *out++ = '.';
+  *out++ = (char) ('0' + rest / 100);
+  *out++ = (char) ('0' + rest / 10 % 10);
+  *out++ = (char) ('0' + rest % 10);
+  cprof_output_advance (self->output, out);
 }
 
 void
 cprof_json_integer (CprofJson *self, const char *key, int64_t value)
 {
+  char *out;
+
   if (value == INT64_MIN)
-    cprof_json_null (self, key);
-  else
-    put_digits (self, key, value < 0, (uint64_t) ABS (value));
+    {
+      cprof_json_null (self, key);
+      return;
+    }
+  out = begin_item (self, key);
+  if (value < 0)
+    *out++ = '-';
+  cprof_output_advance (self->output, spell_digits (out, (uint64_t) ABS (value)));
 }
 
 void

@@ -110,6 +110,41 @@ test_is_exact (void)
   cprof_assert_contains (warnings, "32 bits");
 }
 
+/* The marks come before the sections that decide their places. */
+static void
+test_moves_deep_instants (void)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "deep");
+  g_autoptr (GString) places = g_string_new (NULL);
+  g_autoptr (CprofTrace) trace = NULL;
+  g_autoptr (JsonObject) root = NULL;
+  g_autofree char *warnings = NULL;
+  g_autofree char *text = NULL;
+  JsonArray *events;
+
+  for (int i = 0; i < 4; i++)
+    cprof_sink_push_point (draft.sink, &(CprofPoint){ (int[]){ 510, 511, 688, 689 }[i],
+                                                      .site = cprof_draft_site (&draft, "mark"),
+                                                      .kind = CPROF_EVENT_MARK });
+  for (int i = 0; i < 1200; i++)
+    cprof_draft_edge (&draft, thread, i, i < 600 ? "call" : NULL);
+  trace = cprof_draft_finish (&draft);
+  text = cprof_fixture_dup_file (cprof_fixture_export (trace, "chrome", NULL, &warnings));
+  root = cprof_test_parse_json (text);
+  events = json_object_get_array_member (root, "traceEvents");
+  for (guint i = 0; i < json_array_get_length (events); i++)
+    {
+      JsonObject *event = json_array_get_object_element (events, i);
+
+      if (g_str_equal (json_object_get_string_member (event, "ph"), "i"))
+        g_string_append (places,
+                         json_object_get_int_member (event, "tid") == 1 ? "on " : "beside ");
+    }
+  g_assert_cmpstr (places->str, ==, "on beside beside on ");
+  cprof_assert_contains (text, "\"name\":\"deep 1: marks\"");
+}
+
 static void
 test_merges_samples (void)
 {
@@ -162,6 +197,7 @@ cprof_add_chrome_tests (void)
   g_test_add_func ("/export/chrome/imports-again", test_imports_again);
   g_test_add_func ("/export/chrome/holds-every-kind", test_holds_every_kind);
   g_test_add_func ("/export/chrome/is-exact", test_is_exact);
+  g_test_add_func ("/export/chrome/moves-deep-instants", test_moves_deep_instants);
   g_test_add_func ("/export/chrome/merges-samples", test_merges_samples);
   g_test_add_func ("/export/chrome/drops-and-stretches", test_drops_and_stretches);
   g_test_add_func ("/export/chrome/keeps-hostile-names", test_keeps_hostile_names);

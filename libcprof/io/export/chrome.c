@@ -1,14 +1,12 @@
 /* Streams a trace as trace-event JSON.
  *
- * Slices on threads are all X events, since readers order a mix of kinds wrongly at equal times.
- * Times are written from integers, and never pass through a double. */
+ * Slices on threads are all X events, since readers order a mix of kinds wrongly at equal times. */
 #include "events/flows.h"
+#include "io/export/chrome-events.h"
 #include "io/export/ids.h"
 #include "io/export/measure.h"
 #include "io/export/sample-spans.h"
-#include "util/json.h"
-
-#include "events/site-cache.h"
+#include "util/spool.h"
 
 #include <math.h>
 
@@ -26,10 +24,11 @@ typedef struct
 /* Slices that nest on one row of the viewer: a real thread, or a made-up one beside it. */
 typedef struct
 {
-  char *ids; /* "pid":1,"tid":2 */
+  CprofChromeRow row;
   uint32_t thread;
   char *purpose; /* what a made-up thread shows; NULL for a real one */
   uint64_t depth;
+  CprofFullTimes full;
   GArray *open; /* of Slice */
   /* Ended slices of one extent, innermost first. Only the order in the file says which of those is
    * the parent, so they wait until it is known that no other joins them. */
@@ -40,132 +39,25 @@ typedef struct
 {
   Lane *own;
   Lane *waits;
+  Lane *marks;
   gboolean is_lent; /* to its samples, in an export without sections */
 } Thread;
-
-/* A site as JSON. */
-typedef struct
-{
-  char *naming;   /* "name":"mark","cat":"gc" */
-  char *location; /* "file":"gc.c","line":12, or NULL */
-} SiteText;
 
 typedef struct
 {
   CprofSink sink;
   CprofExportJob *job;
-  CprofOutput *output;
+  CprofChromeEvents events;
   CprofTimelineTally tally;
   CprofIds *ids;
   CprofSampleSpans *spans;
   GPtrArray *lanes;
-  GArray *threads;   /* of Thread */
-  GArray *sites;     /* of SiteText */
-  GArray *flow_ends; /* or NULL */
-  GString *args;     /* of the event being written */
-  uint64_t n_events;
+  GArray *threads;      /* of Thread */
+  GArray *flow_ends;    /* or NULL */
+  CprofSpool *instants; /* of CprofPoint: their lanes are known once all slices are */
   uint64_t n_spans;
   gboolean has_wide_ids;
 } Chrome;
-
-static void
-clear_site_text (gpointer data)
-{
-  SiteText *text = data;
-
-  g_free (text->naming);
-  g_free (text->location);
-}
-
-static const SiteText *
-site_text (Chrome *self, uint32_t number)
-{
-  SiteText *text;
-
-  if (number >= self->sites->len)
-    g_array_set_size (self->sites, number + 1);
-  text = &g_array_index (self->sites, SiteText, number);
-  if (text->naming == NULL)
-    {
-      const CprofSite *site = cprof_catalog_site (self->job->catalog, number);
-      GString *json = g_string_new ("\"name\":");
-
-      cprof_append_json (json, cprof_site_export_name (self->job->catalog, site));
-      if (site->subsystem != NULL)
-        cprof_append_json (g_string_append (json, ",\"cat\":"), site->subsystem);
-      text->naming = g_string_free (json, FALSE);
-      if (site->file != NULL)
-        {
-          json = g_string_new ("\"file\":");
-          cprof_append_json (json, site->file);
-          g_string_append_printf (json, ",\"line\":%u", site->line);
-          text->location = g_string_free (json, FALSE);
-        }
-    }
-  return text;
-}
-
-/* Writes @key as it is, and @ns as microseconds. */
-static void
-write_time (Chrome *self, const char *key, int64_t ns)
-{
-  char digits[24];
-  char *p = digits + sizeof digits;
-
-  for (int place = 0; place < 4 || ns > 0; place++, ns /= 10)
-    {
-      if (place == 3)
-        *--p = '.';
-      *--p = (char) ('0' + ns % 10);
-    }
-  cprof_output_puts (self->output, key);
-  cprof_output_write (self->output, p, (size_t) (digits + sizeof digits - p));
-}
-
-/* @naming holds the event's name, and any other members. */
-static void
-open_event (Chrome *self, char phase, const Lane *lane, const char *naming)
-{
-  cprof_output_puts (self->output, self->n_events++ > 0 ? ",\n{\"ph\":\"" : "\n{\"ph\":\"");
-  cprof_output_putc (self->output, phase);
-  cprof_output_puts (self->output, "\",");
-  cprof_output_puts (self->output, lane->ids);
-  cprof_output_putc (self->output, ',');
-  cprof_output_puts (self->output, naming);
-}
-
-/* Returns self->args, ready for another member. */
-static GString *
-next_arg (Chrome *self)
-{
-  return self->args->len > 0 ? g_string_append_c (self->args, ',') : self->args;
-}
-
-static void
-close_event (Chrome *self)
-{
-  if (self->args->len > 0)
-    {
-      cprof_output_puts (self->output, ",\"args\":{");
-      cprof_output_write (self->output, self->args->str, self->args->len);
-      cprof_output_putc (self->output, '}');
-      g_string_truncate (self->args, 0);
-    }
-  cprof_output_putc (self->output, '}');
-}
-
-static void
-add_section_args (Chrome *self, const SiteText *site, const CprofNote *note, uint32_t ending)
-{
-  if (site->location != NULL)
-    g_string_append (next_arg (self), site->location);
-  if (note->text != NULL)
-    cprof_append_json (g_string_append (next_arg (self), "\"annotation\":"), note->text);
-  if (note->rgb != CPROF_NO_COLOR)
-    g_string_append_printf (next_arg (self), "\"color\":\"#%06x\"", note->rgb & 0xffffff);
-  if (ending != CPROF_EDGE_END)
-    g_string_append_printf (next_arg (self), "\"%s\":true", cprof_ending_name (ending));
-}
 
 static void
 clear_slice (gpointer slice)
@@ -189,7 +81,7 @@ new_lane (Chrome *self, uint32_t thread, char *purpose)
                                 : cprof_ids_tid (self->ids, thread);
 
   *lane = (Lane){
-    .ids = g_strdup_printf ("\"pid\":%" I64 ",\"tid\":%" I64, pid, tid),
+    .row = { pid, tid },
     .thread = thread,
     .purpose = purpose,
     .open = g_array_new (FALSE, FALSE, sizeof (Slice)),
@@ -209,7 +101,7 @@ free_lane (gpointer data)
 
   g_array_unref (lane->open);
   g_array_unref (lane->tied);
-  g_free (lane->ids);
+  cprof_full_times_clear (&lane->full);
   g_free (lane->purpose);
   g_free (lane);
 }
@@ -233,25 +125,17 @@ own_lane (Chrome *self, uint32_t number)
 }
 
 static void
-open_slice (Chrome *self, const Lane *lane, const char *naming, int64_t start_ns, int64_t end_ns)
-{
-  open_event (self, 'X', lane, naming);
-  write_time (self, ",\"ts\":", start_ns);
-  write_time (self, ",\"dur\":", end_ns - start_ns);
-}
-
-static void
 write_tied (Chrome *self, Lane *lane)
 {
   for (guint i = lane->tied->len; i-- > 0;)
     {
       const Slice *slice = &g_array_index (lane->tied, Slice, i);
-      const SiteText *site = site_text (self, slice->site);
       CprofNote note = cprof_held_note_get (&slice->note);
 
-      open_slice (self, lane, site->naming, slice->start_ns, slice->end_ns);
-      add_section_args (self, site, &note, slice->ending);
-      close_event (self);
+      cprof_chrome_events_open_site (&self->events, 'X', lane->row, slice->site);
+      cprof_chrome_events_add_extent (&self->events, slice->start_ns, slice->end_ns);
+      cprof_chrome_events_add_section_args (&self->events, slice->site, &note, slice->ending);
+      cprof_chrome_events_close (&self->events);
     }
   g_array_set_size (lane->tied, 0);
 }
@@ -280,6 +164,8 @@ write_edges (gpointer data, gpointer of_lane, const CprofEdge *edges, size_t n_e
   for (const CprofEdge *edge = edges; edge < edges + n_edges; edge++)
     if (edge->kind != CPROF_EDGE_BEGIN)
       {
+        if (lane->depth == CPROF_TIMELINE_MAX_DEPTH)
+          cprof_full_times_add (&lane->full, edge->time_ns);
         if (--lane->depth < CPROF_TIMELINE_MAX_DEPTH)
           end_slice (self, lane, edge);
       }
@@ -289,6 +175,8 @@ write_edges (gpointer data, gpointer of_lane, const CprofEdge *edges, size_t n_e
 
         write_tied (self, lane);
         g_array_append_val (lane->open, slice);
+        if (lane->depth == CPROF_TIMELINE_MAX_DEPTH)
+          cprof_full_times_add (&lane->full, edge->time_ns);
       }
     else
       self->tally.n_too_deep++;
@@ -315,52 +203,78 @@ add_note (Chrome *self, uint32_t thread, const CprofNote *note)
 static void
 open_async (Chrome *self, char phase, const CprofEvent *span, int64_t time_ns)
 {
-  open_event (self, phase, own_lane (self, span->thread), site_text (self, span->site)->naming);
+  char id[24];
+
+  cprof_chrome_events_open_site (&self->events, phase, own_lane (self, span->thread)->row,
+                                 span->site);
   if (cprof_catalog_site (self->job->catalog, span->site)->subsystem == NULL)
-    cprof_output_puts (self->output, ",\"cat\":\"\"");
+    cprof_json_text (&self->events.json, "cat", "");
   /* Readers pair the two by their id, which a program may have used for several at once. */
-  cprof_output_printf (self->output, ",\"id\":\"0x%" G_GINT64_MODIFIER "x\"", self->n_spans);
-  write_time (self, ",\"ts\":", time_ns);
+  g_snprintf (id, sizeof id, "0x%" G_GINT64_MODIFIER "x", self->n_spans);
+  cprof_json_text (&self->events.json, "id", id);
+  cprof_chrome_events_add_time (&self->events, time_ns);
 }
 
 static void
 write_span (Chrome *self, const CprofEvent *span)
 {
-
   self->tally.has_sections = TRUE;
   self->n_spans++;
   open_async (self, 'b', span, span->time_ns);
-  add_section_args (self, site_text (self, span->site), &span->note, cprof_ending (span->flags));
+  cprof_chrome_events_add_section_args (&self->events, span->site, &span->note,
+                                        cprof_ending (span->flags));
   if (span->kind == CPROF_EVENT_ASYNC)
-    g_string_append_printf (next_arg (self), "\"id\":\"%" G_GUINT64_FORMAT "\"", span->id);
-  close_event (self);
+    cprof_chrome_events_add_id_arg (&self->events, span->id);
+  cprof_chrome_events_close (&self->events);
   open_async (self, 'e', span, cprof_event_end_ns (span));
-  close_event (self);
-}
-
-static void
-add_value_arg (Chrome *self, const CprofEvent *point)
-{
-  GString *args = next_arg (self);
-  char digits[G_ASCII_DTOSTR_BUF_SIZE];
-
-  g_string_append (args, point->kind == CPROF_EVENT_PLOT ? "\"value\":" : "\"bytes\":");
-  if (cprof_point_is_snapshot (point))
-    g_string_append_printf (args, "%" G_GUINT64_FORMAT, point->bytes);
-  else
-    g_string_append (args, g_ascii_dtostr (digits, sizeof digits, point->value));
+  cprof_chrome_events_close (&self->events);
 }
 
 static void
 write_counter (Chrome *self, const Lane *lane, const CprofEvent *point)
 {
-  g_autoptr (GString) naming = g_string_new ("\"name\":");
+  CprofJson *args;
 
-  cprof_append_json (naming, cprof_point_counter_name (self->job->catalog, point));
-  open_event (self, 'C', lane, naming->str);
-  write_time (self, ",\"ts\":", point->time_ns);
-  add_value_arg (self, point);
-  close_event (self);
+  cprof_chrome_events_open (&self->events, 'C', lane->row,
+                            cprof_point_counter_name (self->job->catalog, point));
+  cprof_chrome_events_add_time (&self->events, point->time_ns);
+  args = cprof_chrome_events_args (&self->events);
+  if (cprof_point_is_snapshot (point))
+    cprof_json_count (args, "bytes", point->bytes);
+  else
+    cprof_json_real (args, point->kind == CPROF_EVENT_PLOT ? "value" : "bytes", point->value);
+  cprof_chrome_events_close (&self->events);
+}
+
+/* An instant counts as one more level, so where its thread has none left it goes beside it. Call it
+ * once all slices have come. */
+static CprofChromeRow
+find_instant_row (Chrome *self, uint32_t number, int64_t time_ns)
+{
+  const Lane *own = own_lane (self, number);
+  Thread *thread = find_thread (self, number);
+
+  if (!cprof_full_times_contain (&own->full, time_ns))
+    return own->row;
+  if (thread->marks == NULL)
+    thread->marks = new_lane (self, number, g_strdup ("marks"));
+  return thread->marks->row;
+}
+
+/* A mark, a frame, or a snapshot's label. */
+static void
+write_instant (const void *record, gpointer data)
+{
+  const CprofPoint *point = record;
+  Chrome *self = data;
+
+  cprof_chrome_events_open_site (
+      &self->events, 'i', find_instant_row (self, point->thread, point->time_ns), point->site);
+  cprof_json_text (&self->events.json, "s", "t");
+  cprof_chrome_events_add_time (&self->events, point->time_ns);
+  if (cprof_event_traits (point->kind) & CPROF_HAS_BYTES)
+    cprof_json_count (cprof_chrome_events_args (&self->events), "bytes", point->bytes);
+  cprof_chrome_events_close (&self->events);
 }
 
 static void
@@ -368,34 +282,27 @@ write_point (Chrome *self, const CprofEvent *point)
 {
   const Lane *lane = own_lane (self, point->thread);
   gboolean is_plot = point->kind == CPROF_EVENT_PLOT || point->kind == CPROF_EVENT_PLOT_BYTES;
+  CprofPoint instant = cprof_event_to_point (point);
 
   self->tally.has_points = TRUE;
   if (is_plot && !isfinite (point->value))
     self->tally.n_not_finite++;
   else if (is_plot || cprof_point_is_snapshot (point))
     write_counter (self, lane, point);
-  if (is_plot)
-    return;
-
-  /* A mark, a frame, or a snapshot's label. */
-  open_event (self, 'i', lane, site_text (self, point->site)->naming);
-  write_time (self, ",\"s\":\"t\",\"ts\":", point->time_ns);
-  if (cprof_point_is_snapshot (point))
-    add_value_arg (self, point);
-  close_event (self);
+  if (!is_plot)
+    cprof_spool_add (self->instants, &instant);
 }
 
 static void
 write_wait (Chrome *self, const CprofEvent *wait)
 {
   Thread *thread = find_thread (self, wait->thread);
-  char naming[32];
 
   if (thread->waits == NULL)
     thread->waits = new_lane (self, wait->thread, g_strdup ("off the CPU"));
-  g_snprintf (naming, sizeof naming, "\"name\":\"%s\"", cprof_wait_name (wait));
-  open_slice (self, thread->waits, naming, wait->time_ns, cprof_event_end_ns (wait));
-  close_event (self);
+  cprof_chrome_events_open (&self->events, 'X', thread->waits->row, cprof_wait_name (wait));
+  cprof_chrome_events_add_extent (&self->events, wait->time_ns, cprof_event_end_ns (wait));
+  cprof_chrome_events_close (&self->events);
 }
 
 static gpointer
@@ -419,7 +326,6 @@ new_sample_lane (gpointer data, uint32_t number, uint32_t event)
 static void
 write_sample (Chrome *self, const CprofEvent *sample)
 {
-
   if (!cprof_measure_is_wanted (self->job->catalog, self->job->options, sample->event))
     return;
   self->tally.has_samples = TRUE;
@@ -470,19 +376,30 @@ on_event (CprofSink *sink, const CprofEvent *event)
     }
 }
 
+static void
+open_flow_event (Chrome *self, char phase, CprofChromeRow row, const char *name)
+{
+  cprof_chrome_events_open (&self->events, phase, row, NULL);
+  cprof_json_text (&self->events.json, "cat", CPROF_FLOW_CATEGORY);
+  cprof_json_text (&self->events.json, "name", name);
+}
+
 /* An arrow needs a slice at each end, and a flow may lie outside any section. */
 static void
-write_flow_end (Chrome *self, const CprofFlowEnd *end, const char *naming, guint number)
+write_flow_end (Chrome *self, const CprofFlowEnd *end, const char *name, guint number)
 {
-  const Lane *lane = own_lane (self, end->thread);
+  CprofChromeRow row = find_instant_row (self, end->thread, end->time_ns);
 
-  open_slice (self, lane, naming, end->time_ns, end->time_ns);
-  g_string_append_printf (next_arg (self), "\"id\":\"%" G_GUINT64_FORMAT "\"", end->id);
-  close_event (self);
-  open_event (self, end->is_in ? 'f' : 's', lane, naming);
-  cprof_output_printf (self->output, ",\"id\":%u%s", number, end->is_in ? ",\"bp\":\"e\"" : "");
-  write_time (self, ",\"ts\":", end->time_ns);
-  close_event (self);
+  open_flow_event (self, 'X', row, name);
+  cprof_chrome_events_add_extent (&self->events, end->time_ns, end->time_ns);
+  cprof_chrome_events_add_id_arg (&self->events, end->id);
+  cprof_chrome_events_close (&self->events);
+  open_flow_event (self, end->is_in ? 'f' : 's', row, name);
+  cprof_json_count (&self->events.json, "id", number);
+  if (end->is_in)
+    cprof_json_text (&self->events.json, "bp", "e");
+  cprof_chrome_events_add_time (&self->events, end->time_ns);
+  cprof_chrome_events_close (&self->events);
 }
 
 /* Each gets an id of its own, since readers chain all that share one. */
@@ -490,28 +407,26 @@ static void
 write_flows (Chrome *self)
 {
   g_autoptr (GArray) flows = cprof_flow_ends_pair (self->flow_ends, self->job->catalog);
-  g_autoptr (GString) naming = g_string_new (NULL);
 
   for (guint i = 0; i < flows->len; i++)
     {
       const CprofFlow *flow = &g_array_index (flows, CprofFlow, i);
+      const char *name = cprof_flow_name (self->job->catalog, flow);
 
-      g_string_assign (naming, "\"cat\":\"" CPROF_FLOW_CATEGORY "\",\"name\":");
-      cprof_append_json (naming, cprof_flow_name (self->job->catalog, flow));
-      write_flow_end (self, &flow->out, naming->str, i + 1);
-      write_flow_end (self, &flow->in, naming->str, i + 1);
+      write_flow_end (self, &flow->out, name, i + 1);
+      write_flow_end (self, &flow->in, name, i + 1);
       self->tally.has_points = TRUE;
     }
 }
 
 static void
-write_name (Chrome *self, const Lane *lane, const char *naming, const char *name)
+write_name (Chrome *self, const Lane *lane, const char *what, const char *name)
 {
   if (name == NULL)
     return;
-  open_event (self, 'M', lane, naming);
-  cprof_append_json (g_string_append (self->args, "\"name\":"), name);
-  close_event (self);
+  cprof_chrome_events_open (&self->events, 'M', lane->row, what);
+  cprof_json_text (cprof_chrome_events_args (&self->events), "name", name);
+  cprof_chrome_events_close (&self->events);
 }
 
 static char *
@@ -536,16 +451,13 @@ new_stream (CprofExportJob *job)
   *self = (Chrome){
     .sink = cprof_timeline_limit (job, (CprofSink){ on_edges, on_event }),
     .job = job,
-    .output = job->output,
     .ids = cprof_ids_new (job->catalog, INT64_MIN, INT64_MAX),
     .lanes = g_ptr_array_new_with_free_func (free_lane),
     .threads = g_array_new (FALSE, TRUE, sizeof (Thread)),
-    .sites = g_array_new (FALSE, TRUE, sizeof (SiteText)),
-    .args = g_string_new (NULL),
+    .instants = cprof_spool_new (sizeof (CprofPoint)),
   };
-  g_array_set_clear_func (self->sites, clear_site_text);
   self->spans = cprof_sample_spans_new (job, &self->tally, TRUE, &target, self);
-  cprof_output_puts (self->output, "{\"traceEvents\":[");
+  cprof_chrome_events_init (&self->events, job->catalog, job->output);
   return &self->sink;
 }
 
@@ -556,9 +468,11 @@ end_stream (CprofSink *stream, GError **error)
   g_autoptr (GHashTable) named = g_hash_table_new (NULL, NULL);
   g_autofree char *title = cprof_export_dup_title (self->job);
 
-  write_flows (self);
   if (!cprof_sample_spans_finish (self->spans, error)
-      || !cprof_timeline_conclude (self->job, &self->tally, error))
+      || !cprof_spool_replay (self->instants, write_instant, self, error))
+    return FALSE;
+  write_flows (self);
+  if (!cprof_timeline_conclude (self->job, &self->tally, error))
     return FALSE;
 
   for (guint i = 0; i < self->lanes->len; i++)
@@ -569,19 +483,15 @@ end_stream (CprofSink *stream, GError **error)
       g_autofree char *process_name = cprof_ids_dup_process_name (self->ids, process);
 
       write_tied (self, lane);
-      write_name (self, lane, "\"name\":\"thread_name\"", name);
+      write_name (self, lane, "thread_name", name);
       if (g_hash_table_add (named, GUINT_TO_POINTER (process)))
-        write_name (self, lane, "\"name\":\"process_name\"", process_name);
+        write_name (self, lane, "process_name", process_name);
     }
   if (self->has_wide_ids)
     cprof_export_warn (self->job, "Perfetto joins the threads of a JSON trace whose ids pass 32 "
                                   "bits; the perfetto format keeps them apart");
 
-  cprof_append_json (self->args, title);
-  cprof_output_printf (self->output,
-                       "\n],\n\"displayTimeUnit\":\"ns\",\n"
-                       "\"otherData\":{\"generator\":\"cprof\",\"title\":%s}}\n",
-                       self->args->str);
+  cprof_chrome_events_finish (&self->events, title);
   return TRUE;
 }
 
@@ -594,9 +504,9 @@ free_stream (CprofSink *stream)
   cprof_ids_free (self->ids);
   g_ptr_array_unref (self->lanes);
   g_array_unref (self->threads);
-  g_array_unref (self->sites);
+  cprof_spool_free (self->instants);
   g_clear_pointer (&self->flow_ends, g_array_unref);
-  g_string_free (self->args, TRUE);
+  cprof_chrome_events_clear (&self->events);
   g_free (self);
 }
 

@@ -15,6 +15,7 @@ export_assets = custom_target(
 )
 
 export_sources = [export_assets] + files(
+  'chrome-events.c',
   'chrome.c',
   'csv.c',
   'diff-svg.c',
