@@ -21,6 +21,7 @@ typedef struct
   CprofSourceLocator *locator;
   CprofTextPage page;
   uint32_t event;
+  double unsampled; /* of that event */
   gboolean with_assembly;
   guint context;
   guint limit;
@@ -117,6 +118,7 @@ print_function (const Job *job, uint32_t function, const char *name)
   g_autoptr (CprofAssembly) assembly = NULL;
   g_autoptr (GError) error = NULL;
 
+  listing->whole += job->unsampled;
   if (job->with_assembly)
     assembly = cprof_assembly_new (listing, job->limit, NULL, &error);
   print_heading (job, listing, name);
@@ -207,6 +209,7 @@ cprof_cmd_annotate (int argc, char **argv)
   g_autoptr (GArray) functions = NULL;
   g_autoptr (GVariant) rules = NULL;
   g_autoptr (GError) error = NULL;
+  CprofTableScope scope;
   gboolean ok;
 
   g_option_context_set_summary (
@@ -234,6 +237,8 @@ cprof_cmd_annotate (int argc, char **argv)
 
   locator = cprof_source_locator_new (summary->catalog, argv[2], rules);
   job.locator = locator;
+  scope = cprof_table_scope (summary, cprof_input_filter (&input));
+  job.unsampled = cprof_table_scope_unsampled (&scope, job.event);
   job.context = n_around;
   job.limit = limit > 0 ? (guint) limit : G_MAXUINT;
   ok = print_functions (&job, functions);

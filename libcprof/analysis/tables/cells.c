@@ -143,6 +143,7 @@ void
 cprof_table_fill_event (CprofTable *table, const GArray *rows, const void *gap, double *gap_weight)
 {
   const CprofSampledEvent *event = cprof_catalog_event (table->catalog, table->scope.event);
+  double unsampled = cprof_table_scope_unsampled (&table->scope, table->scope.event);
   size_t size = g_array_get_element_size ((GArray *) rows);
   const char *weights =
       rows->len > 0 ? rows->data + ((const char *) gap_weight - (const char *) gap) : NULL;
@@ -151,13 +152,12 @@ cprof_table_fill_event (CprofTable *table, const GArray *rows, const void *gap, 
   table->unit = event->unit;
   table->whole =
       g_array_index (table->scope.summary->events, CprofEventStats, table->scope.event).weight;
-  if (event->unsampled_ns <= 0 || !(event->flags & CPROF_SAMPLED_TIME) || table->scope.is_part
-      || table->scope.parent != NULL)
+  if (unsampled == 0 || table->scope.parent != NULL)
     {
       table->rows = g_array_ref ((GArray *) rows);
       return;
     }
-  *gap_weight = (double) event->unsampled_ns;
+  *gap_weight = unsampled;
   while (place < rows->len && *(const double *) (weights + place * size) >= *gap_weight)
     place++;
   table->rows = g_array_sized_new (FALSE, FALSE, (guint) size, rows->len + 1);

@@ -43,12 +43,7 @@ cprof_outline_table_new (const CprofTableScope *scope, const CprofOutline *outli
   static const CprofTableClass klass = { "rows", "Call tree", columns };
   CprofTable *table = cprof_table_new_with_rows (&klass, scope, outline->rows);
 
-  table->whole = outline->whole;
-  /* As in the event's other tables, shares are of all CPU time. */
-  if (scope->event != CPROF_SOURCE_SECTIONS && !scope->is_part
-      && cprof_catalog_event_is (table->catalog, scope->event, CPROF_SAMPLED_TIME))
-    table->whole +=
-        (double) MAX (cprof_catalog_event (table->catalog, scope->event)->unsampled_ns, 0);
+  table->whole = outline->whole + cprof_table_scope_unsampled (scope, scope->event);
   table->unit = scope->event != CPROF_SOURCE_SECTIONS
                     ? cprof_catalog_event (table->catalog, scope->event)->unit
                     : CPROF_UNIT_NS;

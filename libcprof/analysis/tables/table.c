@@ -27,6 +27,17 @@ cprof_table_scope (CprofSummary *summary, const CprofFilter *filter)
       CprofTableScope){ summary, NULL, CPROF_NONE, is_part, has_range, g_hash_table_size (seen) };
 }
 
+double
+cprof_table_scope_unsampled (const CprofTableScope *scope, uint32_t event)
+{
+  CprofCatalog *catalog = scope->summary->catalog;
+
+  if (scope->is_part || event == CPROF_NONE
+      || !cprof_catalog_event_is (catalog, event, CPROF_SAMPLED_TIME))
+    return 0;
+  return (double) MAX (cprof_catalog_event (catalog, event)->unsampled_ns, 0);
+}
+
 CprofTableScope
 cprof_table_scope_copy (const CprofTableScope *scope)
 {

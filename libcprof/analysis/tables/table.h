@@ -127,6 +127,9 @@ struct CprofTable
 
 /* @filter, which may be NULL, is what @summary was made through. */
 CprofTableScope cprof_table_scope (CprofSummary *summary, const CprofFilter *filter);
+/* The time that no sample of @event stands for, which counts in the whole that shares are of. It
+ * belongs to no moment and no thread, so a part of a run has none. */
+double cprof_table_scope_unsampled (const CprofTableScope *scope, uint32_t event);
 /* A copy holds a reference to the summary or comparison, until it is cleared. */
 CprofTableScope cprof_table_scope_copy (const CprofTableScope *scope);
 void cprof_table_scope_clear (CprofTableScope *scope);

@@ -130,7 +130,7 @@ sampled_cpu_ns (const CprofTableScope *scope)
     {
       const CprofSampledEvent *event = cprof_catalog_event (scope->summary->catalog, i);
       double ns = g_array_index (scope->summary->events, CprofEventStats, i).weight
-                  + (scope->is_part ? 0 : (double) MAX (event->unsampled_ns, 0));
+                  + cprof_table_scope_unsampled (scope, i);
 
       if ((event->flags & CPROF_SAMPLED_CPU_TIME) && ns > 0)
         return (int64_t) MIN (ns, 0x1p62);
