@@ -23,7 +23,7 @@ struct CprofInstanceFinder
 {
   CprofSink sink;
   CprofCatalog *catalog;
-  const char *name;        /* either this */
+  CprofSectionQuery query; /* either this */
   const CprofMatch *match; /* or this */
   CprofInstanceTest keeps; /* or NULL */
   gpointer data;
@@ -73,9 +73,8 @@ find_tally (CprofInstanceFinder *self, uint32_t site)
       g_array_set_size (self->is_judged, site + 1);
     }
   if (!g_array_index (self->is_judged, guint8, site)
-      && (self->match != NULL
-              ? cprof_match_has (self->match, site)
-              : cprof_resolve_may_fit (self->catalog, CPROF_RESOLVE_SECTION, self->name, site)))
+      && (self->match != NULL ? cprof_match_has (self->match, site)
+                              : cprof_section_query_add_section (&self->query, site)))
     self->tallies->pdata[site] = new_tally ();
   g_array_index (self->is_judged, guint8, site) = TRUE;
   return self->tallies->pdata[site];
@@ -190,7 +189,7 @@ take_event (CprofSink *sink, const CprofEvent *event)
 
       cprof_open_note_add (&g_array_index (open, OpenSection, open->len - 1).note, &event->note);
     }
-  else
+  else if (!cprof_section_query_add_other (&self->query, event))
     offer (self, (CprofInstance){ event->site, event->thread, event->time_ns, event->length_ns,
                                   event->note.text, cprof_ending (event->flags) });
 }
@@ -199,13 +198,14 @@ CprofInstanceFinder *
 cprof_instance_finder_new (CprofCatalog *catalog, const char *name, guint max_slowest)
 {
   const CprofEventKinds taken = CPROF_KIND (CPROF_EVENT_NOTE) | CPROF_KIND (CPROF_EVENT_OVERLAP)
-                                | CPROF_KIND (CPROF_EVENT_ASYNC);
+                                | CPROF_KIND (CPROF_EVENT_ASYNC)
+                                | (name != NULL ? CPROF_SECTION_QUERY_KINDS : 0);
   CprofInstanceFinder *self = g_new (CprofInstanceFinder, 1);
 
   *self = (CprofInstanceFinder){
     .sink = { take_edges, take_event, ~taken },
     .catalog = cprof_catalog_ref (catalog),
-    .name = name,
+    .query = cprof_section_query_new (catalog, name),
     .max_slowest = max_slowest,
     .is_judged = g_array_new (FALSE, TRUE, sizeof (guint8)),
     .tallies = g_ptr_array_new_with_free_func (free_tally),
@@ -285,8 +285,7 @@ join_tallies (CprofInstanceFinder *self, const CprofMatch *match)
 CprofInstances *
 cprof_instance_finder_finish (CprofInstanceFinder *self, GError **error)
 {
-  g_autoptr (CprofMatch) match =
-      cprof_resolve (self->catalog, CPROF_RESOLVE_SECTION, self->name, error);
+  g_autoptr (CprofMatch) match = cprof_section_query_resolve (&self->query, error);
 
   return match != NULL ? join_tallies (self, match) : NULL;
 }
@@ -294,6 +293,7 @@ cprof_instance_finder_finish (CprofInstanceFinder *self, GError **error)
 void
 cprof_instance_finder_free (CprofInstanceFinder *self)
 {
+  cprof_section_query_clear (&self->query);
   g_array_unref (self->is_judged);
   g_ptr_array_unref (self->tallies);
   g_ptr_array_unref (self->open);
@@ -316,12 +316,6 @@ cprof_instances_of_trace (const CprofTrace *trace, const CprofFilter *filter,
   if (!cprof_trace_replay (trace, filter, &finder->sink, progress, error))
     return NULL;
   return join_tallies (finder, match);
-}
-
-CprofInstances *
-cprof_instances_ref (CprofInstances *self)
-{
-  return g_atomic_rc_box_acquire (self);
 }
 
 static void

@@ -32,7 +32,6 @@ typedef struct
   GArray *by_thread; /* of CprofInstanceGroup */
 } CprofInstances;
 
-CprofInstances *cprof_instances_ref (CprofInstances *self);
 void cprof_instances_unref (CprofInstances *self);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC (CprofInstances, cprof_instances_unref)
 

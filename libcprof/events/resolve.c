@@ -18,10 +18,19 @@ typedef enum
   FITS_WHOLE,
 } Fit;
 
+typedef enum
+{
+  USE_UNKNOWN,
+  USE_OTHER,
+  USE_SECTION,
+  USE_FITTING_SECTION,
+} Use;
+
 typedef struct
 {
   CprofResolveKind kind;
   const char *name;
+  const GArray *uses; /* or NULL */
   Fit fit;
 } Query;
 
@@ -127,11 +136,20 @@ cprof_resolve_may_fit (CprofCatalog *catalog, CprofResolveKind kind, const char 
 }
 
 static gboolean
+is_candidate (CprofCatalog *catalog, const Query *query, uint32_t site)
+{
+  return is_of_kind (cprof_catalog_site (catalog, site), query->kind)
+         && (query->uses == NULL || site >= query->uses->len
+             || g_array_index (query->uses, guint8, site) != USE_OTHER);
+}
+
+static gboolean
 test_site (CprofCatalog *catalog, uint32_t site, gconstpointer data)
 {
   const Query *query = data;
 
-  return fit_site (catalog, query->kind, query->name, site) == query->fit;
+  return is_candidate (catalog, query, site)
+         && fit_site (catalog, query->kind, query->name, site) == query->fit;
 }
 
 /* The fewest edits that turn @name into some part of @text. */
@@ -176,8 +194,7 @@ list_names (CprofCatalog *catalog, const Query *query, const CprofMatch *match)
   GArray *names = g_array_new (FALSE, FALSE, sizeof (Suggestion));
 
   for (uint32_t i = 0, n_sites = cprof_catalog_n_sites (catalog); i < n_sites; i++)
-    if (match != NULL ? cprof_match_has (match, i)
-                      : is_of_kind (cprof_catalog_site (catalog, i), query->kind))
+    if (match != NULL ? cprof_match_has (match, i) : is_candidate (catalog, query, i))
       {
         Suggestion suggestion = { cprof_site_short_name (catalog, i) };
 
@@ -209,10 +226,11 @@ explain (const Query *query, const GArray *names, gboolean is_ambiguous, GError 
   g_set_error_literal (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_ARGUMENT, text->str);
 }
 
-CprofMatch *
-cprof_resolve (CprofCatalog *catalog, CprofResolveKind kind, const char *name, GError **error)
+static CprofMatch *
+resolve (CprofCatalog *catalog, CprofResolveKind kind, const char *name, const GArray *uses,
+         GError **error)
 {
-  Query query = { kind, name, FITS_WHOLE };
+  Query query = { kind, name, uses, FITS_WHOLE };
   g_autoptr (CprofMatch) wholes = cprof_match_new_by_test (catalog, test_site, &query);
   g_autoptr (CprofMatch) ends = NULL;
   g_autoptr (GArray) names = NULL;
@@ -228,4 +246,58 @@ cprof_resolve (CprofCatalog *catalog, CprofResolveKind kind, const char *name, G
     return g_steal_pointer (&ends);
   explain (&query, names, has_ends, error);
   return NULL;
+}
+
+CprofMatch *
+cprof_resolve (CprofCatalog *catalog, CprofResolveKind kind, const char *name, GError **error)
+{
+  return resolve (catalog, kind, name, NULL, error);
+}
+
+CprofSectionQuery
+cprof_section_query_new (CprofCatalog *catalog, const char *name)
+{
+  return (CprofSectionQuery){ catalog, name, g_array_new (FALSE, TRUE, sizeof (guint8)) };
+}
+
+static guint8 *
+find_use (CprofSectionQuery *self, uint32_t site)
+{
+  if (site >= self->uses->len)
+    g_array_set_size (self->uses, site + 1);
+  return &g_array_index (self->uses, guint8, site);
+}
+
+gboolean
+cprof_section_query_add_section (CprofSectionQuery *self, uint32_t site)
+{
+  guint8 *use = find_use (self, site);
+
+  if (*use < USE_SECTION)
+    *use = cprof_resolve_may_fit (self->catalog, CPROF_RESOLVE_SECTION, self->name, site)
+               ? USE_FITTING_SECTION
+               : USE_SECTION;
+  return *use == USE_FITTING_SECTION;
+}
+
+gboolean
+cprof_section_query_add_other (CprofSectionQuery *self, const CprofEvent *event)
+{
+  if (!(CPROF_KIND (event->kind) & CPROF_SECTION_QUERY_KINDS))
+    return FALSE;
+  if (event->site != CPROF_NONE && *find_use (self, event->site) == USE_UNKNOWN)
+    *find_use (self, event->site) = USE_OTHER;
+  return TRUE;
+}
+
+CprofMatch *
+cprof_section_query_resolve (const CprofSectionQuery *self, GError **error)
+{
+  return resolve (self->catalog, CPROF_RESOLVE_SECTION, self->name, self->uses, error);
+}
+
+void
+cprof_section_query_clear (CprofSectionQuery *self)
+{
+  g_clear_pointer (&self->uses, g_array_unref);
 }

@@ -13,18 +13,9 @@ typedef struct
   uint32_t thread;
 } Instance;
 
-typedef enum
-{
-  UNDECIDED,
-  WANTED,
-  UNWANTED,
-} Verdict;
-
 struct CprofSectionTimes
 {
-  CprofCatalog *catalog;
-  const char *name;
-  GArray *verdicts;  /* of guint8, by site */
+  CprofSectionQuery query;
   GPtrArray *open;   /* by thread: a GArray of the begins of its open sections */
   GArray *instances; /* once finished: by thread and time, and none overlap */
 };
@@ -34,9 +25,7 @@ cprof_section_times_new (CprofCatalog *catalog, const char *name)
 {
   CprofSectionTimes *self = g_new (CprofSectionTimes, 1);
 
-  self->catalog = catalog;
-  self->name = name;
-  self->verdicts = g_array_new (FALSE, TRUE, sizeof (guint8));
+  self->query = cprof_section_query_new (catalog, name);
   self->open = g_ptr_array_new_with_free_func ((GDestroyNotify) g_array_unref);
   self->instances = g_array_new (FALSE, FALSE, sizeof (Instance));
   return self;
@@ -45,17 +34,8 @@ cprof_section_times_new (CprofCatalog *catalog, const char *name)
 static void
 offer (CprofSectionTimes *self, Instance instance)
 {
-  guint8 *verdict;
-
-  if (instance.site >= self->verdicts->len)
-    g_array_set_size (self->verdicts, instance.site + 1);
-  verdict = &g_array_index (self->verdicts, guint8, instance.site);
-  if (*verdict == UNDECIDED)
-    *verdict =
-        cprof_resolve_may_fit (self->catalog, CPROF_RESOLVE_SECTION, self->name, instance.site)
-            ? WANTED
-            : UNWANTED;
-  if (*verdict == WANTED && instance.end_ns > instance.start_ns)
+  if (cprof_section_query_add_section (&self->query, instance.site)
+      && instance.end_ns > instance.start_ns)
     g_array_append_val (self->instances, instance);
 }
 
@@ -81,10 +61,13 @@ cprof_section_times_add_edges (CprofSectionTimes *self, uint32_t thread, const C
 }
 
 void
-cprof_section_times_add_span (CprofSectionTimes *self, const CprofEvent *span)
+cprof_section_times_add_event (CprofSectionTimes *self, const CprofEvent *event)
 {
-  if (span->kind == CPROF_EVENT_OVERLAP)
-    offer (self, (Instance){ span->time_ns, cprof_event_end_ns (span), span->site, span->thread });
+  if (event->kind == CPROF_EVENT_OVERLAP)
+    offer (self,
+           (Instance){ event->time_ns, cprof_event_end_ns (event), event->site, event->thread });
+  else
+    cprof_section_query_add_other (&self->query, event);
 }
 
 static int
@@ -98,8 +81,7 @@ compare_starts (const void *a, const void *b)
 gboolean
 cprof_section_times_finish (CprofSectionTimes *self, GError **error)
 {
-  g_autoptr (CprofMatch) match =
-      cprof_resolve (self->catalog, CPROF_RESOLVE_SECTION, self->name, error);
+  g_autoptr (CprofMatch) match = cprof_section_query_resolve (&self->query, error);
   Instance *all = (Instance *) self->instances->data;
   guint n_kept = 0;
 
@@ -141,7 +123,7 @@ cprof_section_times_contain (const CprofSectionTimes *self, uint32_t thread, int
 void
 cprof_section_times_free (CprofSectionTimes *self)
 {
-  g_array_unref (self->verdicts);
+  cprof_section_query_clear (&self->query);
   g_ptr_array_unref (self->open);
   g_array_unref (self->instances);
   g_free (self);

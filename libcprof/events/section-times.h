@@ -10,7 +10,7 @@ CprofSectionTimes *cprof_section_times_new (CprofCatalog *catalog, const char *n
 void cprof_section_times_add_edges (CprofSectionTimes *self, uint32_t thread,
                                     const CprofEdge *edges, size_t n_edges);
 /* Async sections are left out, since they take no thread's time. */
-void cprof_section_times_add_span (CprofSectionTimes *self, const CprofEvent *span);
+void cprof_section_times_add_event (CprofSectionTimes *self, const CprofEvent *event);
 /* Call it once, after the last of those. Fails where the name does not resolve. */
 gboolean cprof_section_times_finish (CprofSectionTimes *self, GError **error);
 /* An instance holds its start, and what is before its end. */

@@ -1,6 +1,7 @@
 /* Gives events their transformed stacks, and drops those that the chain does not keep. */
 #include "events/transform-sink.h"
 
+#include "events/resolve.h"
 #include "events/section-times.h"
 #include "events/stack-mapper.h"
 #include "util/spool.h"
@@ -123,7 +124,7 @@ take_event (CprofSink *sink, const CprofEvent *event)
   CprofTransformSink *self = (CprofTransformSink *) sink;
 
   for (guint i = 0; i < self->sections->len; i++)
-    cprof_section_times_add_span (self->sections->pdata[i], event);
+    cprof_section_times_add_event (self->sections->pdata[i], event);
   if (self->mapper == NULL && event->kind == CPROF_EVENT_HEAP_COUNT)
     push_without_counts (self, *event);
   /* What ends a block must stay behind its allocation. */
@@ -140,12 +141,13 @@ CprofTransformSink *
 cprof_transform_sink_new (const CprofTransforms *transforms, CprofCatalog *from, CprofCatalog *to,
                           CprofSink *next)
 {
+  const CprofEventKinds for_sections = CPROF_KIND (CPROF_EVENT_OVERLAP) | CPROF_SECTION_QUERY_KINDS;
   CprofTransformSink *self = g_new (CprofTransformSink, 1);
   gboolean needs_sections = cprof_transforms_have (transforms, CPROF_TRANSFORM_IN_SECTION);
 
   *self = (CprofTransformSink){
     .sink = { needs_sections || next->edges != NULL ? take_edges : NULL, take_event,
-              next->ignored & ~(needs_sections ? CPROF_KIND (CPROF_EVENT_OVERLAP) : 0) },
+              next->ignored & ~(needs_sections ? for_sections : 0) },
     .next = next,
     .transforms = transforms,
     .from = from,

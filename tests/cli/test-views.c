@@ -58,7 +58,7 @@ add_request (CprofSink *sink, uint32_t site, int64_t start_ms, int64_t end_ms, c
 
 /* The thread runs for 10 ms, is blocked until 50 ms, and then runs for 90 ms times @scale. */
 static void
-write_trace (gboolean has_waits, int64_t scale)
+write_trace_with_gap (gboolean has_waits, int64_t scale, int64_t unsampled_ns)
 {
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofStore) store = cprof_store_new (catalog);
@@ -69,6 +69,7 @@ write_trace (gboolean has_waits, int64_t scale)
 
   cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 7), 7);
   cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS);
+  cprof_catalog_event (catalog, 0)->unsampled_ns = unsampled_ns;
   cprof_catalog_info (catalog)->has_waits = has_waits;
   if (has_waits)
     cprof_sink_push (sink, &wait);
@@ -81,6 +82,12 @@ write_trace (gboolean has_waits, int64_t scale)
   add_request (sink, get, 60, 80, "b");
   trace = cprof_store_snapshot (store);
   g_assert_true (cprof_native_save (trace, NULL, cprof_test_scratch (TRACE), NULL, NULL));
+}
+
+static void
+write_trace (gboolean has_waits, int64_t scale)
+{
+  write_trace_with_gap (has_waits, scale, CPROF_UNKNOWN);
 }
 
 static void
@@ -127,6 +134,44 @@ test_instances (void)
   cprof_assert_contains (report ("--instances db/get -n 1"), " 20.0 ms 0.060000 s 7 b\n");
   cprof_assert_contains (report ("--instances get"), " 7.00 ms 2 3.50 ms 5.00 ms a\n");
   cprof_assert_contains (report ("--instances got 2>&1"), "the nearest: \"get\"");
+}
+
+/* "both" is a section and a plot. */
+static void
+test_takes_only_sections (void)
+{
+  static const char *const options[] = { "--in", "--instances" };
+
+  cprof_test_write (TRACE,
+                    "[{\"ph\":\"X\",\"name\":\"both\",\"ts\":1,\"dur\":5,\"pid\":1,\"tid\":1},"
+                    "{\"ph\":\"C\",\"name\":\"both\",\"ts\":2,\"pid\":1,\"args\":{\"value\":1}},"
+                    "{\"ph\":\"C\",\"name\":\"queue\",\"ts\":2,\"pid\":1,\"args\":{\"value\":1}},"
+                    "{\"ph\":\"i\",\"name\":\"vsync\",\"ts\":3,\"pid\":1,\"tid\":1}]",
+                    -1);
+  for (size_t i = 0; i < G_N_ELEMENTS (options); i++)
+    {
+      g_autoptr (CprofTestRun) plot = cprof_test_cprof ("report", options[i], "queue", TRACE);
+      g_autoptr (CprofTestRun) mark = cprof_test_cprof ("report", options[i], "vsync", TRACE);
+      g_autoptr (CprofTestRun) both = cprof_test_cprof ("report", options[i], "both", TRACE);
+
+      cprof_assert_contains (plot->err, "no section \"queue\"; the nearest: \"both\"\n");
+      cprof_assert_contains (mark->err, "no section \"vsync\"; the nearest: \"both\"\n");
+      g_assert_cmpint (plot->status, !=, 0);
+      g_assert_cmpint (both->status, ==, 0);
+    }
+}
+
+static void
+test_annotate_counts_unsampled (void)
+{
+  const char *cprof = cprof_test_built ("cli/cprof");
+
+  write_trace_with_gap (TRUE, 1, 100 * MS);
+  cprof_assert_contains (report (""), " 45.0% 90.0 ms app::check");
+  cprof_assert_contains (cprof_test_shell ("'%s' annotate check " TRACE, cprof),
+                         "90.0 ms of 200 ms (45.0%)");
+  cprof_assert_contains (cprof_test_shell ("'%s' annotate --to 1s check " TRACE, cprof),
+                         "90.0 ms of 100 ms (90.0%)");
 }
 
 static void
@@ -209,6 +254,8 @@ main (int argc, char **argv)
   g_test_add_func ("/report/leads-with-places", test_places_lead);
   g_test_add_func ("/report/outlines-calls", test_outlines);
   g_test_add_func ("/report/lists-instances", test_instances);
+  g_test_add_func ("/report/takes-only-sections", test_takes_only_sections);
+  g_test_add_func ("/report/annotate-counts-unsampled", test_annotate_counts_unsampled);
   g_test_add_func ("/report/finds-stalls", test_stalls);
   g_test_add_func ("/report/focuses-on-many-samples", test_focus_on_many);
   g_test_add_func ("/report/points-into-a-library", test_thin_program);
