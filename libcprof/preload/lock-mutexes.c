@@ -95,30 +95,45 @@ cprof_lock_release_mutex (const void *mutex, CprofCaller caller)
     cprof_lock_release (mutex, caller, kind & KIND_SHARED ? CPROF_NOTE_SHARED : 0);
 }
 
-/* These three are apart, so that the usual case saves few registers. */
-static __attribute__ ((noinline)) int
-wait_for_mutex (pthread_mutex_t *mutex, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+/* A wait would have marked the mutex, so the time that is kept with the taker is still 0. */
+ALWAYS_INLINE bool
+is_usual_taker (const void *mutex, uintptr_t pc, uintptr_t sp)
 {
-  CprofLockWait wait = { .object = mutex,
-                         .caller = { pc, sp, fp },
-                         .call = CPROF_CALL_pthread_mutex_lock };
+  CprofHostThread *thread = cprof_host_thread;
+  const CprofHeldLock *held;
 
+  if (thread == NULL)
+    return true;
+  held = cprof_held_lock (thread, mutex);
+  return held->lock == mutex && held->taker.pc == pc && held->taker.sp == sp;
+}
+
+/* These three are apart, so that the usual case needs no frame. A stand-in reaches them by a tail
+ * call, so its caller is theirs. */
+static __attribute__ ((noinline)) int
+lock_quiet_mutex (pthread_mutex_t *mutex)
+{
+  cprof_lock_taken (mutex, CPROF_CALLER, 0);
+  return cprof_lock_host.quiet_lock (mutex);
+}
+
+static __attribute__ ((noinline)) int
+lock_mutex (pthread_mutex_t *mutex)
+{
+  int result = try_mutex (mutex, CPROF_CALLER);
+  CprofLockWait wait;
+
+  if (result != EBUSY)
+    return result;
+  wait = CPROF_LOCK_WAIT (pthread_mutex_lock, mutex);
   begin_wait (&wait);
   return cprof_lock_wait_finish (&wait, CPROF_REAL (pthread_mutex_lock) (mutex));
 }
 
 static __attribute__ ((noinline)) int
-lock_mutex (pthread_mutex_t *mutex, uintptr_t pc, uintptr_t sp, uintptr_t fp)
+unlock_wanted_mutex (pthread_mutex_t *mutex)
 {
-  int result = try_mutex (mutex, (CprofCaller){ pc, sp, fp });
-
-  return result != EBUSY ? result : wait_for_mutex (mutex, pc, sp, fp);
-}
-
-static __attribute__ ((noinline)) int
-unlock_wanted_mutex (pthread_mutex_t *mutex, uintptr_t pc, uintptr_t sp, uintptr_t fp)
-{
-  cprof_lock_release_mutex (mutex, (CprofCaller){ pc, sp, fp });
+  cprof_lock_release_mutex (mutex, CPROF_CALLER);
   return CPROF_REAL (pthread_mutex_unlock) (mutex);
 }
 
@@ -129,28 +144,25 @@ CPROF_EXPORT int
 pthread_mutex_lock (pthread_mutex_t *mutex)
 {
   __typeof__ (pthread_mutex_lock) *real = cprof_lock_host.quiet_lock;
-  CprofCaller caller;
 
-  if (__builtin_expect (real != NULL && !*contention_mark (mutex) && FIELD (mutex, word) == 0, 1))
-    {
-      if (cprof_lock_host.has_threads)
-        cprof_lock_taken (mutex, CPROF_CALLER, 0);
-      return real (mutex);
-    }
-  caller = CPROF_CALLER;
-  return lock_mutex (mutex, caller.pc, caller.sp, caller.fp);
+  if (__builtin_expect (real == NULL || *contention_mark (mutex) || FIELD (mutex, word) != 0, 0))
+    return lock_mutex (mutex);
+  if (__builtin_expect (cprof_lock_host.has_threads
+                            && !is_usual_taker (mutex, (uintptr_t) __builtin_return_address (0),
+                                                (uintptr_t) __builtin_dwarf_cfa ()),
+                        0))
+    return lock_quiet_mutex (mutex);
+  return real (mutex);
 }
 
 CPROF_EXPORT int
 pthread_mutex_unlock (pthread_mutex_t *mutex)
 {
   __typeof__ (pthread_mutex_unlock) *real = cprof_lock_host.quiet_unlock;
-  CprofCaller caller;
 
   if (__builtin_expect (real != NULL && FIELD (mutex, word) <= 1, 1))
     return real (mutex);
-  caller = CPROF_CALLER;
-  return unlock_wanted_mutex (mutex, caller.pc, caller.sp, caller.fp);
+  return unlock_wanted_mutex (mutex);
 }
 
 CPROF_EXPORT int

@@ -7,7 +7,7 @@
 #include <pthread.h>
 #include <time.h>
 
-/* Use it only in the stand-in itself. */
+/* Use it only in the stand-in itself, or in what that reaches by a tail call. */
 #ifdef __x86_64__
 #define CPROF_CALLER_STACK ((uintptr_t) __builtin_frame_address (0) + 16)
 #else
