@@ -27,6 +27,8 @@ typedef enum
   CPROF_HEAP_UNMAP,   /* address, bytes */
   CPROF_HEAP_FRAMES,  /* two unused words, and the outer part of a long stack */
   CPROF_HEAP_POOL,    /* the name of the pool that later records mean */
+  CPROF_HEAP_RESERVE, /* address, bytes: a mapping with no access */
+  CPROF_HEAP_MOVE,    /* address, bytes: mremap() is about to be called */
 } CprofHeapKind;
 
 enum
@@ -34,10 +36,11 @@ enum
   CPROF_HEAP_IS_TEMPORARY = 1 << 0,
   CPROF_HEAP_IS_POOLED = 1 << 1,
   CPROF_HEAP_IS_CUT = 1 << 2,     /* the stack lacks its outermost frames */
-  CPROF_HEAP_IS_MOVED = 1 << 3,   /* a mapping that counts only if the last unmapping met one */
+  CPROF_HEAP_IS_MOVED = 1 << 3,   /* the old or the new place of the lane's last move */
   CPROF_HEAP_IS_FORKED = 1 << 4,  /* a lane of a process that has not run exec */
   CPROF_HEAP_NEW_CODE = 1 << 5,   /* addresses may mean other code than before */
   CPROF_HEAP_IS_RESIZED = 1 << 6, /* a free that may be restored */
+  CPROF_HEAP_IS_OPENED = 1 << 7,  /* a mapping that counts only where one was reserved */
 };
 
 /* A stack is the first n_kept frames of the lane's last one, and then the record's own, which come

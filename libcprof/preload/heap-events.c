@@ -45,8 +45,9 @@ cprof_heap_take_alloc (void *block, size_t size)
   cprof_heap_count (thread, block, size);
   if (draw (thread, &thread->distance, &thread->shift, size) && remember (thread, block, 0))
     {
-      CprofWalkStart start = cprof_walk_here ();
+      CprofWalkStart start;
 
+      cprof_walk_here (&start);
       cprof_heap_send_block (thread, CPROF_HEAP_ALLOC, 0, (uintptr_t) block, size, &start);
     }
   cprof_heap_leave (thread);
@@ -121,9 +122,10 @@ cprof_preloaded_pool_alloc (const char *pool, const void *block, size_t size, co
   thread->latest_pooled = (uintptr_t) block;
   if (draw (thread, &thread->pool_distance, &thread->pool_shift, size))
     {
-      CprofWalkStart start = cprof_walk_here ();
+      CprofWalkStart start;
       uint64_t hash = hash_name (pool);
 
+      cprof_walk_here (&start);
       start.caller = (uintptr_t) caller;
       if ((hash == thread->pool || choose_pool (thread, pool, hash))
           && remember (thread, block, hash))

@@ -16,19 +16,17 @@ typedef struct
 } CprofWalkStart;
 
 /* The function that uses this must not return before the walk is over. */
-static inline __attribute__ ((always_inline)) CprofWalkStart
-cprof_walk_here (void)
+static inline __attribute__ ((always_inline)) void
+cprof_walk_here (CprofWalkStart *start)
 {
-  CprofWalkStart start = { 0 };
-
+  start->caller = 0;
 #if defined(__x86_64__)
   __asm__ volatile("mov %%rbp, %2; mov %%rsp, %1; lea 0(%%rip), %0"
-                   : "=r"(start.pc), "=r"(start.sp), "=r"(start.fp));
+                   : "=r"(start->pc), "=r"(start->sp), "=r"(start->fp));
 #else
   __asm__ volatile("mov %2, x29; mov %1, sp; adr %0, ."
-                   : "=r"(start.pc), "=r"(start.sp), "=r"(start.fp));
+                   : "=r"(start->pc), "=r"(start->sp), "=r"(start->fp));
 #endif
-  return start;
 }
 
 typedef struct

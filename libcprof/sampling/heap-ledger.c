@@ -200,59 +200,121 @@ search_mappings (const CprofHeapLedger *ledger, uint64_t address)
   return low;
 }
 
+/* Any number but 0 in @mapping asks for a block with @stack. */
 static void
-add_mapping (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block, uint32_t flags)
+add_mapping (CprofHeapLedger *ledger, CprofLedgerMapping mapping, uint32_t stack, uint32_t flags)
 {
-  size_t index = search_mappings (ledger, start);
-  uint32_t number;
+  CprofLedgerBlock block = { mapping.end - mapping.start, stack };
+  size_t index = search_mappings (ledger, mapping.start);
 
-  if (!make_room (&ledger->mappings, &ledger->mappings_capacity, ledger->n_mappings,
-                  sizeof *ledger->mappings)
-      || (number = take_number (ledger, block)) == 0)
+  if (mapping.end <= mapping.start)
+    return;
+  if (!make_room (&ledger->mappings, &ledger->mappings_capacity, ledger->n_mappings, sizeof mapping)
+      || (mapping.number != 0 && (mapping.number = take_number (ledger, block)) == 0))
     {
       ledger->n_lost++;
       return;
     }
   memmove (ledger->mappings + index + 1, ledger->mappings + index,
-           (ledger->n_mappings++ - index) * sizeof *ledger->mappings);
-  ledger->mappings[index] = (CprofLedgerMapping){ start, start + block.bytes, number };
-  write_alloc (ledger, number, block, 0, CPROF_ALLOC_MAPPED | flags);
+           (ledger->n_mappings++ - index) * sizeof mapping);
+  ledger->mappings[index] = mapping;
+  if (mapping.number != 0)
+    write_alloc (ledger, mapping.number, block, 0, CPROF_ALLOC_MAPPED | flags);
 }
 
-bool
-cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size)
+/* Finds the first mapping from *@at to @end, sets @part to what of it lies there, and moves *@at
+ * past that. */
+static bool
+next_part (const CprofHeapLedger *ledger, uint64_t *at, uint64_t end, CprofLedgerMapping *part)
 {
-  uint64_t end = start + size;
-  bool has_met = false;
-  size_t index;
+  size_t index = search_mappings (ledger, *at);
 
-  while (start < end && (index = search_mappings (ledger, start)) < ledger->n_mappings
-         && ledger->mappings[index].start < end)
-    {
-      CprofLedgerMapping old = ledger->mappings[index];
-      uint32_t stack = ledger->blocks[old.number].stack;
+  if (*at >= end || index == ledger->n_mappings || ledger->mappings[index].start >= end)
+    return false;
+  *part = ledger->mappings[index];
+  part->start = MAX (part->start, *at);
+  *at = part->end = MIN (part->end, end);
+  return true;
+}
 
-      retire (ledger, old.number, 0);
-      memmove (ledger->mappings + index, ledger->mappings + index + 1,
-               (--ledger->n_mappings - index) * sizeof old);
-      if (old.start < start)
-        add_mapping (ledger, old.start, (CprofLedgerBlock){ start - old.start, stack },
-                     CPROF_ALLOC_CONTINUED);
-      if (old.end > end)
-        add_mapping (ledger, end, (CprofLedgerBlock){ old.end - end, stack },
-                     CPROF_ALLOC_CONTINUED);
-      has_met = true;
-    }
-  return has_met;
+static void
+remove_part (CprofHeapLedger *ledger, const CprofLedgerMapping *part)
+{
+  size_t index = search_mappings (ledger, part->start);
+  CprofLedgerMapping below = ledger->mappings[index], above = below;
+  uint32_t stack = part->number != 0 ? ledger->blocks[part->number].stack : 0;
+
+  if (part->number != 0)
+    retire (ledger, part->number, 0);
+  memmove (ledger->mappings + index, ledger->mappings + index + 1,
+           (--ledger->n_mappings - index) * sizeof *part);
+  below.end = part->start;
+  above.start = part->end;
+  add_mapping (ledger, below, stack, CPROF_ALLOC_CONTINUED);
+  add_mapping (ledger, above, stack, CPROF_ALLOC_CONTINUED);
+}
+
+void
+cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size,
+                         const CprofLedgerMove *move)
+{
+  CprofLedgerMapping part;
+
+  for (uint64_t at = start; next_part (ledger, &at, start + size, &part);)
+    if (move == NULL || part.serial <= move->serial)
+      remove_part (ledger, &part);
 }
 
 void
 cprof_heap_ledger_map (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block)
 {
-  if (start + block.bytes <= start)
-    return;
-  cprof_heap_ledger_unmap (ledger, start, block.bytes);
-  add_mapping (ledger, start, block, 0);
+  cprof_heap_ledger_unmap (ledger, start, block.bytes, NULL);
+  add_mapping (ledger, (CprofLedgerMapping){ start, start + block.bytes, 1, ++ledger->serial },
+               block.stack, 0);
+}
+
+void
+cprof_heap_ledger_reserve (CprofHeapLedger *ledger, uint64_t start, uint64_t size)
+{
+  cprof_heap_ledger_unmap (ledger, start, size, NULL);
+  add_mapping (ledger, (CprofLedgerMapping){ start, start + size, 0, ++ledger->serial }, 0, 0);
+}
+
+void
+cprof_heap_ledger_open (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block)
+{
+  CprofLedgerMapping part;
+
+  for (uint64_t at = start; next_part (ledger, &at, start + block.bytes, &part);)
+    if (part.number == 0)
+      {
+        remove_part (ledger, &part);
+        part.number = 1;
+        add_mapping (ledger, part, block.stack, 0);
+      }
+}
+
+CprofLedgerMove
+cprof_heap_ledger_begin_move (const CprofHeapLedger *ledger, uint64_t start, uint64_t size)
+{
+  CprofLedgerMove move = { ledger->serial };
+  CprofLedgerMapping part;
+
+  for (uint64_t at = start; next_part (ledger, &at, start + size, &part);)
+    *(part.number != 0 ? &move.is_counted : &move.is_reserved) = true;
+  return move;
+}
+
+void
+cprof_heap_ledger_end_move (CprofHeapLedger *ledger, const CprofLedgerMove *move, uint64_t start,
+                            CprofLedgerBlock block)
+{
+  if (move->is_counted)
+    cprof_heap_ledger_map (ledger, start, block);
+  else if (move->is_reserved)
+    cprof_heap_ledger_reserve (ledger, start, block.bytes);
+  else
+    cprof_heap_ledger_unmap (ledger, start, block.bytes, NULL);
 }
 
 void

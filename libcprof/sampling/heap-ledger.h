@@ -33,8 +33,17 @@ typedef struct
 {
   uint64_t start;
   uint64_t end;
-  uint32_t number;
+  uint32_t number; /* or 0 if the addresses are only reserved */
+  uint64_t serial; /* of the call that mapped them */
 } CprofLedgerMapping;
+
+/* What lay in a range before mremap() was called on it. */
+typedef struct
+{
+  uint64_t serial; /* of the latest mapping by then */
+  bool is_counted;
+  bool is_reserved;
+} CprofLedgerMove;
 
 /* Set output, and leave the rest zero. Whoever calls a function sets thread and time_ns first. */
 typedef struct
@@ -54,6 +63,7 @@ typedef struct
   CprofLedgerMapping *mappings; /* sorted */
   size_t n_mappings;
   size_t mappings_capacity;
+  uint64_t serial; /* of the latest mapping */
   uint64_t n_lost; /* for lack of memory */
 } CprofHeapLedger;
 
@@ -76,8 +86,17 @@ cprof_heap_ledger_expect (const CprofHeapLedger *ledger, uint64_t address)
 }
 
 void cprof_heap_ledger_map (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block);
-/* Returns whether any mapping lay there. */
-bool cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size);
+void cprof_heap_ledger_reserve (CprofHeapLedger *ledger, uint64_t start, uint64_t size);
+/* Counts those parts of the range that were only reserved. */
+void cprof_heap_ledger_open (CprofHeapLedger *ledger, uint64_t start, CprofLedgerBlock block);
+/* Spares what was mapped since @move began, unless that is NULL. */
+void cprof_heap_ledger_unmap (CprofHeapLedger *ledger, uint64_t start, uint64_t size,
+                              const CprofLedgerMove *move);
+/* Beginning changes nothing, since the call may fail. Ending maps the new place. */
+CprofLedgerMove cprof_heap_ledger_begin_move (const CprofHeapLedger *ledger, uint64_t start,
+                                              uint64_t size);
+void cprof_heap_ledger_end_move (CprofHeapLedger *ledger, const CprofLedgerMove *move,
+                                 uint64_t start, CprofLedgerBlock block);
 
 void cprof_heap_ledger_count (CprofHeapLedger *ledger, uint64_t n_calls, uint64_t n_bytes);
 /* Writes the end, and frees what @ledger holds. */

@@ -57,7 +57,7 @@ struct Lane
   uint32_t tid;
   uint32_t thread;
   uint32_t pool;
-  bool has_unmapped;
+  CprofLedgerMove move;   /* its last */
   uint64_t freed_address; /* by its last realloc, or 0 */
   CprofLedgerBlock freed;
   CprofHeapLaneStack stack;
@@ -224,8 +224,11 @@ take_stack (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record, co
                                           record, words + 2, record->n_words - 2);
   if (record->kind == CPROF_HEAP_ALLOC)
     cprof_heap_ledger_alloc (&heap->ledger, pool, words[0], block, 0);
-  else if (record->kind == CPROF_HEAP_MAP
-           && (lane->has_unmapped || !(record->flags & CPROF_HEAP_IS_MOVED)))
+  else if (record->kind == CPROF_HEAP_MAP && (record->flags & CPROF_HEAP_IS_MOVED))
+    cprof_heap_ledger_end_move (&heap->ledger, &lane->move, words[0], block);
+  else if (record->kind == CPROF_HEAP_MAP && (record->flags & CPROF_HEAP_IS_OPENED))
+    cprof_heap_ledger_open (&heap->ledger, words[0], block);
+  else if (record->kind == CPROF_HEAP_MAP)
     cprof_heap_ledger_map (&heap->ledger, words[0], block);
 }
 
@@ -233,8 +236,9 @@ static inline void
 take (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record, const uint64_t *words)
 {
   static const uint8_t min_words[UINT8_MAX + 1] = {
-    [CPROF_HEAP_ALLOC] = 2, [CPROF_HEAP_FREE] = 1,  [CPROF_HEAP_RESTORE] = 1,
-    [CPROF_HEAP_MAP] = 2,   [CPROF_HEAP_UNMAP] = 2, [CPROF_HEAP_FRAMES] = 2,
+    [CPROF_HEAP_ALLOC] = 2,   [CPROF_HEAP_FREE] = 1,  [CPROF_HEAP_RESTORE] = 1,
+    [CPROF_HEAP_MAP] = 2,     [CPROF_HEAP_UNMAP] = 2, [CPROF_HEAP_FRAMES] = 2,
+    [CPROF_HEAP_RESERVE] = 2, [CPROF_HEAP_MOVE] = 2,
   };
   CprofHeapLedger *ledger = &lane->heap->ledger;
   uint32_t pool = record->flags & CPROF_HEAP_IS_POOLED ? lane->pool : 0;
@@ -261,7 +265,12 @@ take (CprofHeapSource *self, Lane *lane, const CprofHeapRecord *record, const ui
       lane->freed_address = 0;
     }
   else if (record->kind == CPROF_HEAP_UNMAP)
-    lane->has_unmapped = cprof_heap_ledger_unmap (ledger, words[0], words[1]);
+    cprof_heap_ledger_unmap (ledger, words[0], words[1],
+                             record->flags & CPROF_HEAP_IS_MOVED ? &lane->move : NULL);
+  else if (record->kind == CPROF_HEAP_RESERVE)
+    cprof_heap_ledger_reserve (ledger, words[0], words[1]);
+  else if (record->kind == CPROF_HEAP_MOVE)
+    lane->move = cprof_heap_ledger_begin_move (ledger, words[0], words[1]);
   else if (record->kind == CPROF_HEAP_POOL)
     lane->pool = intern_pool (self, words, record->n_words);
   else if (record->kind == CPROF_HEAP_BEGIN)

@@ -16,6 +16,13 @@ heap_programs = [
     kwargs: unsanitized,
   ),
   executable('own-allocator', 'own-allocator.c', c_args: heap_args, kwargs: unsanitized),
+  shared_module(
+    'overtaker',
+    'overtaker.c',
+    c_args: heap_args,
+    dependencies: threads_dep,
+    kwargs: unsanitized,
+  ),
   shared_module('sized-free', 'sized-free.c', c_args: heap_args, kwargs: unsanitized),
   executable(
     'operators',

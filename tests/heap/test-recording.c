@@ -229,6 +229,37 @@ test_mappings (void)
 }
 
 static void
+test_reservations (void)
+{
+  g_autoptr (Recording) recording = recording_new ("--heap \"$WORKLOAD\" reservations");
+  const char *bare =
+      cprof_test_shell ("'%s' reservations", cprof_test_built ("tests/heap/workload"));
+  double page = (double) sysconf (_SC_PAGESIZE);
+
+  assert_place (recording, "reserved", 0, 0, 0);
+  assert_place (recording, "remapped", 0, 0, 0);
+  assert_place (recording, "opened", 3, 7 * page, 6 * page);
+  assert_place (recording, "mapped", 1, 5 * page, 5 * page);
+  /* Linux has MREMAP_DONTUNMAP since 5.7. */
+  if (strstr (bare, "duplicated") != NULL)
+    assert_place (recording, "duplicated", 1, 5 * page, 5 * page);
+}
+
+/* The library comes after the hooks, and maps the old place before mremap() has returned. */
+static void
+test_overtaken_move (void)
+{
+  g_autoptr (Recording) recording = recording_new (
+      "--heap sh -c 'LD_PRELOAD=\"$LD_PRELOAD:%s\" exec \"$0\" mappings' \"$WORKLOAD\"",
+      cprof_test_built ("tests/heap/libovertaker.so"));
+  double page = (double) sysconf (_SC_PAGESIZE);
+
+  assert_place (recording, "overtake", 1, 4 * page, 4 * page);
+  assert_place (recording, "mapped", 3, 15 * page, 7 * page);
+  assert_place (recording, "remapped", 1, 12 * page, 12 * page);
+}
+
+static void
 test_pools (void)
 {
   g_autoptr (Recording) recording = recording_new ("--heap \"$WORKLOAD\" pools");
@@ -398,6 +429,8 @@ cprof_test_add_heap_recording (void)
   g_test_add_func ("/heap/record/stacks-spell-sizes", test_stacks_spell_sizes);
   g_test_add_func ("/heap/record/odd-stacks", test_odd_stacks);
   g_test_add_func ("/heap/record/mappings-are-apart", test_mappings);
+  g_test_add_func ("/heap/record/reservations-are-apart", test_reservations);
+  g_test_add_func ("/heap/record/overtaken-move-are-apart", test_overtaken_move);
   g_test_add_func ("/heap/record/pools-are-apart", test_pools);
   g_test_add_func ("/heap/record/estimates-are-unbiased", test_estimates);
   g_test_add_func ("/heap/record/diff-has-exact-totals", test_diff_has_exact_totals);

@@ -46,6 +46,9 @@ PLACE void *large (void) { return malloc (6000); }
 PLACE void *after_large (void) { return malloc (24); }
 PLACE char *mapped (size_t size, int protection) { return mmap (NULL, size, protection, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
 PLACE char *remapped (char *old, size_t size) { return mremap (old, size, 3 * size, MREMAP_MAYMOVE); }
+PLACE char *reserved (size_t size) { return mmap (NULL, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); }
+PLACE void opened (char *start, size_t size) { CHECK (mprotect (start, size, PROT_READ | PROT_WRITE) == 0); }
+PLACE char *duplicated (char *old, size_t size) { return mremap (old, size, size, MREMAP_MAYMOVE | MREMAP_DONTUNMAP, NULL); }
 PLACE void pooled (const char *pool, void *block, size_t size) { cprof_heap_alloc (pool, block, size); }
 /* clang-format on */
 
@@ -230,6 +233,22 @@ run_mappings (void)
 }
 
 static void
+run_reservations (void)
+{
+  size_t page = sysconf (_SC_PAGESIZE);
+  char *arena = remapped (reserved (100 * page), 100 * page), *fixed = mapped (5 * page, PROT_READ);
+
+  opened (arena + page, 4 * page);
+  opened (arena + page, 6 * page);
+  opened (arena + 299 * page, 1);
+  opened (fixed, 5 * page);
+  CHECK (mmap (arena, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0)
+         == arena);
+  CHECK (mremap (fixed, 5 * page, 0, 0) == MAP_FAILED);
+  puts (duplicated (fixed, 5 * page) != MAP_FAILED ? "duplicated" : "");
+}
+
+static void
 run_pools (void)
 {
   char *arena = in_parent (), name[] = "nodes";
@@ -255,6 +274,7 @@ main (int argc, char **argv)
     const char *name;
     void (*run) (void);
   } modes[] = {
+    { "reservations", run_reservations },
     { "family", run_family },
     { "threads", run_threads },
     { "short-threads", run_short_threads },
