@@ -1,5 +1,6 @@
 /* Stands in for the functions that wait for the end of a thread or of a child process. */
 #include "preload/locks.h"
+#include "preload/timers.h"
 
 #include <poll.h>
 #include <pthread.h>
@@ -12,12 +13,9 @@
 /* A child that is reaped this soon after a nap may have ended it. */
 #define MAX_REAPING_NS 50000000
 
-CPROF_DECLARE_REAL (ppoll);
-CPROF_DECLARE_REAL (pselect);
 CPROF_DECLARE_REAL (pthread_clockjoin_np);
 CPROF_DECLARE_REAL (pthread_join);
 CPROF_DECLARE_REAL (pthread_timedjoin_np);
-CPROF_DECLARE_REAL (sigsuspend);
 CPROF_DECLARE_REAL (thrd_join);
 CPROF_DECLARE_REAL (wait);
 CPROF_DECLARE_REAL (wait3);
@@ -46,7 +44,7 @@ CPROF_DECLARE_REAL (waitpid);
   CprofLockWait nap = CPROF_LOCK_WAIT (name, NULL);                                                \
                                                                                                    \
   nap.start_ns = cprof_lock_now_ns ();                                                             \
-  return keep_nap (&nap, CPROF_REAL (name) (__VA_ARGS__))
+  return keep_nap (&nap, cprof_sleeps_##name (__VA_ARGS__))
 
 /* make, ninja and shells sleep until SIGCHLD comes or a pipe closes, and only then reap. */
 static int

@@ -16,8 +16,10 @@ preload_sources = files(
   'send-process.c',
   'send.c',
   'signal-action.c',
+  'signal-frame.c',
   'signal-mask.c',
   'signal-stack.c',
+  'sleeps.c',
   'threads.c',
   'timers.c',
 )

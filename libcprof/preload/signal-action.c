@@ -49,6 +49,8 @@ on_signal (int number, siginfo_t *info, void *data)
 
   is_blocked = cprof_signal_mask_is_hiding (cprof_signal_bits (&context->uc_sigmask));
   has_handler = host_action.sa_handler != SIG_DFL && host_action.sa_handler != SIG_IGN;
+  if (is_blocked || !has_handler)
+    cprof_sleeps_note_stray (context);
   if (is_blocked)
     {
       cprof_timers_yield_signal ();
@@ -99,30 +101,33 @@ install (void)
   return CPROF_REAL (sigaction) (CPROF_TIMER_SIGNAL, &action, NULL);
 }
 
-/* A handler on the host's signal stack must not be interrupted by a second frame there. */
 static bool
-needs_widening (const struct sigaction *action)
+wants_signal_stack (const struct sigaction *action)
 {
   return cprof_timers_are_on () && (action->sa_flags & SA_ONSTACK) && action->sa_handler != SIG_DFL
-         && action->sa_handler != SIG_IGN
-         && !(cprof_signal_bits (&action->sa_mask) & CPROF_TIMER_SIGNAL_BIT);
+         && action->sa_handler != SIG_IGN;
 }
 
 static int
 change_other_action (int number, const struct sigaction *action, struct sigaction *old)
 {
   uint64_t bit = number > 0 && number <= N_KERNEL_SIGNALS ? UINT64_C (1) << (number - 1) : 0;
-  bool widens = action != NULL && needs_widening (action);
+  bool wraps = action != NULL && wants_signal_stack (action);
+  bool widens = wraps && !(cprof_signal_bits (&action->sa_mask) & CPROF_TIMER_SIGNAL_BIT);
   bool was_widened = (__atomic_load_n (&widened, __ATOMIC_RELAXED) & bit) != 0;
   struct sigaction copy;
 
-  if (widens)
+  if (wraps)
     {
       copy = *action;
+      copy.sa_handler = cprof_signal_frame_wrap (action->sa_handler);
+      /* A handler on the host's signal stack must not be interrupted by a second frame there. */
       cprof_signal_set_timer_bit (&copy.sa_mask, true);
     }
-  if (CPROF_REAL (sigaction) (number, widens ? &copy : action, old) != 0)
+  if (CPROF_REAL (sigaction) (number, wraps ? &copy : action, old) != 0)
     return -1;
+  if (old != NULL)
+    old->sa_handler = cprof_signal_frame_unwrap (old->sa_handler);
   if (old != NULL && was_widened)
     cprof_signal_set_timer_bit (&old->sa_mask, false);
   if (action != NULL && widens != was_widened && !cprof_host_is_borrowed ())
@@ -142,7 +147,8 @@ cprof_signal_action_borrow (void)
     {
       struct sigaction action;
 
-      if (CPROF_REAL (sigaction) (number, NULL, &action) == 0 && needs_widening (&action))
+      if (number != CPROF_TIMER_SIGNAL && CPROF_REAL (sigaction) (number, NULL, &action) == 0
+          && wants_signal_stack (&action))
         change_other_action (number, &action, NULL);
     }
   errno = saved_errno;
@@ -191,7 +197,7 @@ change_handler (__typeof__ (signal) *real, int number, sighandler_t handler, int
   struct sigaction action = { .sa_handler = handler, .sa_flags = flags }, old;
 
   if (number != CPROF_TIMER_SIGNAL || !is_borrowed || handler == SIG_ERR)
-    return real (number, handler);
+    return cprof_signal_frame_unwrap (real (number, handler));
   return change_timer_action (&action, &old) == 0 ? old.sa_handler : SIG_ERR;
 }
 
@@ -231,7 +237,7 @@ sigset (int number, sighandler_t handler)
 {
   if (number == CPROF_TIMER_SIGNAL)
     cprof_timers_yield_signal ();
-  return CPROF_REAL (sigset) (number, handler);
+  return cprof_signal_frame_unwrap (CPROF_REAL (sigset) (number, handler));
 }
 
 CPROF_EXPORT int

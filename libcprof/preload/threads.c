@@ -6,7 +6,8 @@
 #include <sys/mman.h>
 #include <threads.h>
 
-/* A handler of the host's that asks for a signal stack, but has set none, runs on this one too. */
+/* A handler of the host's that asks for a signal stack, but has set none, may run on this one too.
+ */
 #define SPARE_STACK_BYTES (256 << 10)
 /* A multiple of every page size. */
 #define GUARD_BYTES (64 << 10)

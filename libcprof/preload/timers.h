@@ -6,6 +6,9 @@
 
 #include "preload/host.h"
 
+#include <poll.h>
+#include <sys/select.h>
+
 /* It is ignored by default, so it kills nobody who resets every handler or runs exec. */
 #define CPROF_TIMER_SIGNAL SIGURG
 #define CPROF_TIMER_SIGNAL_BIT (UINT64_C (1) << (CPROF_TIMER_SIGNAL - 1))
@@ -42,6 +45,12 @@ bool cprof_signal_action_borrow (void);
 void cprof_signal_action_return (void);
 bool cprof_signal_action_is_default (void);
 
+/* signal-frame.c */
+
+/* What the kernel is to call for a @handler with SA_ONSTACK, and the reverse. */
+sighandler_t cprof_signal_frame_wrap (sighandler_t handler);
+sighandler_t cprof_signal_frame_unwrap (sighandler_t handler);
+
 /* signal-mask.c */
 
 /* If the calling thread has the signal blocked, unblocks it without the host's knowledge. */
@@ -62,3 +71,12 @@ void cprof_signal_stack_release (CprofHostThread *thread);
 bool cprof_signal_stack_is_hosts (const CprofHostThread *thread);
 /* sigaltstack() as the host sees it. */
 int cprof_signal_stack_change (const stack_t *stack, stack_t *old);
+
+/* sleeps.c */
+
+/* For the handler, when it has run for a signal that the host would not have noticed. */
+void cprof_sleeps_note_stray (const ucontext_t *context);
+/* The real functions, but not ended by such a signal. */
+__typeof__ (ppoll) cprof_sleeps_ppoll;
+__typeof__ (pselect) cprof_sleeps_pselect;
+__typeof__ (sigsuspend) cprof_sleeps_sigsuspend;

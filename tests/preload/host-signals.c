@@ -2,12 +2,16 @@
 #include "host.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <setjmp.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdio.h>
+#include <sys/epoll.h>
+#include <sys/select.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 static volatile sig_atomic_t n_calls;
@@ -148,12 +152,71 @@ run_ignored (char **words)
   return show_mask_after_exec (words);
 }
 
+static long
+now_ms (void)
+{
+  struct timespec now;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  return now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+static void
+show_sleep (const char *call, int result, long *start_ms)
+{
+  printf ("%s: %d, errno %d, long enough %d\n", call, result, errno, now_ms () - *start_ms >= 10);
+  errno = 0;
+  *start_ms = now_ms ();
+}
+
+#define SHOW_SLEEP(call) show_sleep (#call, call, &start_ms)
+
+/* It has no use for the signal, which keeps coming. */
+static int
+run_stray (char **words)
+{
+  const struct timespec length = { .tv_nsec = 10000000 };
+  pthread_t self = pthread_self (), waker;
+  int epoll = epoll_create1 (0);
+  struct epoll_event event;
+  struct timespec rest;
+  sigset_t none, user;
+  long start_ms = now_ms ();
+
+  alarm (60);
+  sigemptyset (&none);
+  sigemptyset (&user);
+  sigaddset (&user, SIGUSR1);
+  if (pthread_create (&waker, NULL, wake, &self) != 0)
+    return 1;
+  errno = 0;
+  SHOW_SLEEP (usleep (10000));
+  SHOW_SLEEP (nanosleep (&length, NULL));
+  SHOW_SLEEP (nanosleep (&length, &rest));
+  SHOW_SLEEP (clock_nanosleep (CLOCK_MONOTONIC, 0, &length, NULL));
+  SHOW_SLEEP (poll (NULL, 0, 10));
+  SHOW_SLEEP (ppoll (NULL, 0, &length, &none));
+  SHOW_SLEEP (select (0, NULL, NULL, NULL, &(struct timeval){ .tv_usec = 10000 }));
+  SHOW_SLEEP (pselect (0, NULL, NULL, NULL, &length, &none));
+  SHOW_SLEEP (epoll_wait (epoll, &event, 1, 10));
+  SHOW_SLEEP (epoll_pwait (epoll, &event, 1, 10, &none));
+  SHOW_SLEEP (sigtimedwait (&user, NULL, &length));
+
+  /* A signal that it handles still ends them. */
+  signal (SIGALRM, on_urgent);
+  ualarm (20000, 20000);
+  SHOW_SLEEP (sleep (100) > 0);
+  printf ("%d %d\n", pause (), sigsuspend (&none));
+  ualarm (0, 0);
+  is_awake = 1;
+  pthread_join (waker, NULL);
+  host_work ();
+  return n_calls < 3;
+}
+
 const HostMode host_signal_modes[] = {
-  { "flags", run_flags },
-  { "wake", run_wake },
-  { "show-mask", run_show_mask },
-  { "blocked", run_blocked },
-  { "wait", run_wait },
-  { "ignored", run_ignored },
-  { NULL },
+  { "stray", run_stray },     { "flags", run_flags },
+  { "wake", run_wake },       { "show-mask", run_show_mask },
+  { "blocked", run_blocked }, { "wait", run_wait },
+  { "ignored", run_ignored }, { NULL },
 };

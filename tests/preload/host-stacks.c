@@ -4,6 +4,7 @@
 #include <alloca.h>
 #include <limits.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <stdio.h>
@@ -137,6 +138,60 @@ run_tiny_signal_stack (char **words)
   return count_damage ();
 }
 
+#ifdef __x86_64__
+static sigjmp_buf way_out;
+
+static void
+use_a_deep_stack (int number, siginfo_t *info, void *context)
+{
+  volatile char room[1 << 20];
+
+  for (size_t i = sizeof room; i > 0; i -= 1024)
+    room[i - 1] = 1;
+  if (number == SIGUSR1)
+    raise (SIGUSR2);
+  printf ("signal %d %d, in %d\n", number, info->si_signo,
+          sigismember (&((ucontext_t *) context)->uc_sigmask, SIGUSR1));
+  if (number == SIGHUP)
+    siglongjmp (way_out, 1);
+}
+
+static void *
+raise_deep_signals (void *data)
+{
+  /* The rounding mode is among the registers that the handler's return restores. */
+  unsigned mode = __builtin_ia32_stmxcsr ();
+
+  __builtin_ia32_ldmxcsr (mode | 0x6000);
+  if (sigsetjmp (way_out, 1) == 0)
+    {
+      raise (SIGUSR1);
+      printf ("rounding %x\n", __builtin_ia32_stmxcsr () & 0x6000);
+      raise (SIGHUP);
+    }
+  __builtin_ia32_ldmxcsr (mode);
+  host_work ();
+  return NULL;
+}
+
+/* Its handlers ask for a signal stack, but no thread has one. */
+static int
+run_no_signal_stack (char **words)
+{
+  struct sigaction action = { .sa_sigaction = use_a_deep_stack,
+                              .sa_flags = SA_ONSTACK | SA_SIGINFO },
+                   old;
+
+  sigaction (SIGUSR1, &action, NULL);
+  sigaction (SIGUSR2, &action, NULL);
+  sigaction (SIGHUP, &action, NULL);
+  raise_deep_signals (NULL);
+  host_in_thread (raise_deep_signals, NULL);
+  sigaction (SIGUSR1, NULL, &old);
+  return old.sa_sigaction != use_a_deep_stack || signal (SIGUSR2, SIG_DFL) != action.sa_handler;
+}
+#endif
+
 const HostMode host_stack_modes[] = {
 #ifdef __GLIBC__
   { "fiber", run_fiber },
@@ -145,5 +200,8 @@ const HostMode host_stack_modes[] = {
   { "small-thread", run_small_thread },
   { "signal-stack", run_signal_stack },
   { "tiny-signal-stack", run_tiny_signal_stack },
+#ifdef __x86_64__
+  { "no-signal-stack", run_no_signal_stack },
+#endif
   { NULL },
 };

@@ -45,8 +45,12 @@ static const Host hosts[] = {
   { "guard-page", "\"$HOST\" guard" },
   { "small-thread", "\"$HOST\" small-thread" },
   { "signal-stack", "\"$HOST\" signal-stack" },
+#ifdef __x86_64__
+  { "no-signal-stack", "\"$HOST\" no-signal-stack" },
+#endif
   { "tiny-signal-stack", "\"$HOST\" tiny-signal-stack", "sigaltstack", NULL, TRUE },
   { "blocks-all-signals", "\"$HOST\" blocked" },
+  { "stray-signal", "\"$HOST\" stray" },
   { "handler-flags", "\"$HOST\" flags", "SIGURG", NULL, TRUE },
   { "handler-ends-a-read", "\"$HOST\" wake", "SIGURG", NULL, TRUE },
   { "waits-for-the-signal", "\"$HOST\" wait", "SIGURG", NULL, TRUE },
