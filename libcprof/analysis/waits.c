@@ -45,7 +45,7 @@ add_call (CprofWaitTally *self, const CprofEvent *event)
   calls = g_hash_table_lookup (self->calls, &key);
   if (calls == NULL)
     g_hash_table_add (self->calls, calls = g_memdup2 (&key, sizeof key));
-  calls->n_waits++;
+  calls->n_waits += calls->n_waits == 0 || !(event->flags & CPROF_BLOCKED_CONTINUED);
   calls->length_ns += (double) event->length_ns;
 }
 

@@ -108,6 +108,10 @@ enum
   CPROF_BLOCKED_ON_MUTEX = 1 << 1,
   CPROF_BLOCKED_ON_THREAD = 1 << 2, /* for it to end */
   CPROF_BLOCKED_DEADLOCK = 1 << 3,  /* the other thread waits for this one, maybe through more */
+  CPROF_BLOCKED_ONGOING =
+      1 << 4, /* in a file only: the wait so far; @value is its samples' event */
+  CPROF_BLOCKED_CONTINUED =
+      1 << 5, /* more of the call before it, which was shown while it went on */
 
   CPROF_ALLOC_MAPPED = 1 << 0,    /* by mmap(), and no part of the heap */
   CPROF_ALLOC_CONTINUED = 1 << 1, /* no call: what is left of the block that was freed last */

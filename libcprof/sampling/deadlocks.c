@@ -53,6 +53,7 @@ cprof_deadlocks_find (CprofCollector *collector)
         {
           cycle[i]->look.flags |= CPROF_BLOCKED_DEADLOCK;
           cycle[i]->look.holder = cycle[(i + 1) % n]->id;
+          cycle[i]->noted_ns = 0;
         }
     }
 }

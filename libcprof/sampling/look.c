@@ -187,12 +187,16 @@ void
 cprof_look_write (CprofCollector *collector, const CprofLook *look, uint32_t thread,
                   uint64_t start_ns, uint64_t length_ns)
 {
+  uint32_t event =
+      look->flags & CPROF_BLOCKED_ONGOING ? collector->tallies[CPROF_CHANNEL_WAIT_STACKS].event : 0;
+
   cprof_writer_add (collector->tasks.writer, &(CprofRecord){ .kind = CPROF_RECORD_TYPED,
                                                              .type = CPROF_EVENT_BLOCKED_CALL,
                                                              .time_ns = start_ns,
                                                              .length_ns = length_ns,
                                                              .thread = thread,
                                                              .stack = look->stack,
+                                                             .value = event,
                                                              .site = look->call,
                                                              .object = look->object,
                                                              .address = look->address,

@@ -21,6 +21,7 @@
 #include <unistd.h>
 
 #define TURN_MS 20
+#define ONGOING_INTERVAL_NS (100 * CPROF_NS_PER_MS)
 /* Reading threads' clocks takes no more than this share of the time. */
 #define CLOCK_SHARE 50
 /* perf does not report a command line, and /proc has it only while the process lives. So a turn
@@ -56,6 +57,7 @@ struct CprofSession
   uint64_t next_poll_ns;
   uint64_t next_clocks_ns;
   uint64_t next_counts_ns;
+  uint64_t next_ongoing_ns;
   uint64_t next_facts_ns;
   size_t ring_bytes; /* these two as in CprofPerfOutcome */
   size_t wanted_ring_bytes;
@@ -667,6 +669,22 @@ hand_over_to_timers (CprofSession *session)
                       to_hz (cprof_timer_floor_ns ()));
 }
 
+/* For live readers, copies and killed recordings. */
+static void
+note_ongoing_waits (CprofSession *session, bool is_urgent)
+{
+  uint64_t now_ns = cprof_now_ns ();
+
+  if (session->poller != NULL)
+    cprof_wait_poller_note_ongoing (session->poller, is_urgent);
+  else if (session->collector->tasks.has_waits)
+    {
+      drain (session);
+      cprof_waits_note_all_ongoing (session->collector, now_ns, is_urgent);
+    }
+  session->next_ongoing_ns = now_ns + ONGOING_INTERVAL_NS;
+}
+
 /* While perf's switches cost too much, the poller stands in for them. */
 static void
 keep_budget (CprofSession *session)
@@ -753,6 +771,8 @@ cprof_session_run (CprofSession *session, int fd)
       cprof_task_table_poll (tasks, now_ns);
       session->next_poll_ns = now_ns + (TURN_MS - 2 + tasks->processes.n_used) * CPROF_NS_PER_MS;
     }
+  if (now_ns >= session->next_ongoing_ns)
+    note_ongoing_waits (session, false);
   /* For live readers and killed recordings. Each update stays in the file, so they thin out. */
   if (now_ns >= session->next_counts_ns)
     {
@@ -770,6 +790,8 @@ cprof_session_update (CprofSession *session)
   if (session->source == NULL)
     return;
   drain (session);
+  look_at_waits (session, true);
+  note_ongoing_waits (session, true);
   cprof_symbolizer_hurry (session->symbolizer);
   write_totals (session, CPROF_FORMAT_UNKNOWN);
 }

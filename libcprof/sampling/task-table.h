@@ -35,7 +35,8 @@ struct CprofSeenThread
   bool is_wait_stack_sampled; /* it stands for the waits that got none, too */
   CprofLook look;             /* from outside, at looked_ns; its stack is 0 if there is none */
   uint64_t looked_ns;
-  CprofMap loans; /* see waits.c */
+  uint64_t noted_ns; /* how far the trace has it */
+  CprofMap loans;    /* see waits.c */
 
   bool was_discovered; /* in /proc, so the record of its start may be yet to come */
 };

@@ -511,6 +511,22 @@ cprof_wait_poller_run (CprofWaitPoller *self, bool is_last)
 }
 
 void
+cprof_wait_poller_note_ongoing (CprofWaitPoller *self, bool is_urgent)
+{
+  for (size_t i = 0; i < self->n_listed; i++)
+    {
+      const Watch *watch = self->list[i];
+      CprofSeenThread *task =
+          watch->goes_on && watch->was_seen_twice ? find_task (self, watch) : NULL;
+
+      if (task != NULL && task->id == watch->thread)
+        cprof_waits_note_ongoing (self->collector, task,
+                                  task->look.stack != 0 ? task->look : watch->look, watch->start_ns,
+                                  watch->seen_ns, is_urgent);
+    }
+}
+
+void
 cprof_wait_poller_end (CprofWaitPoller *self)
 {
   for (size_t i = 0; i < self->n_listed; i++)

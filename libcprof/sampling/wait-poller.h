@@ -14,6 +14,8 @@ CprofWaitPoller *cprof_wait_poller_new_beside_perf (CprofCollector *collector);
 void cprof_wait_poller_leave_perf (CprofWaitPoller *self);
 /* Call it after the waiting records are drained. The last round leaves out no thread. */
 void cprof_wait_poller_run (CprofWaitPoller *self, bool is_last);
+/* Calls cprof_waits_note_ongoing() for the waits that are going on. */
+void cprof_wait_poller_note_ongoing (CprofWaitPoller *self, bool is_urgent);
 /* Writes the waits that are still going on. */
 void cprof_wait_poller_end (CprofWaitPoller *self);
 void cprof_wait_poller_free (CprofWaitPoller *self);

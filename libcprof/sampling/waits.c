@@ -23,6 +23,11 @@
 #define MAX_SHORT_WAIT_NS (20 * CPROF_NS_PER_MS)
 #define MAX_HANDOVER_NS 5000
 
+/* A wait that goes on is noted after this time, and again when it has grown by that or by this
+ * part. Each note stays in the file. */
+#define ONGOING_NS (250 * CPROF_NS_PER_MS)
+#define ONGOING_DIVISOR 8
+
 /* A thread's loans are keyed by a class of lengths, or by this and a stack from the kernel. */
 #define BY_STACK (UINT64_C (1) << 32)
 
@@ -165,6 +170,36 @@ cprof_waits_end (CprofCollector *collector, CprofSeenThread *task, uint64_t time
   task->wait_stack = task->looked_ns = 0;
   task->look = (CprofLook){ 0 };
   task->is_wait_stack_sampled = false;
+}
+
+void
+cprof_waits_note_ongoing (CprofCollector *collector, CprofSeenThread *task, CprofLook look,
+                          uint64_t start_ns, uint64_t now_ns, bool is_urgent)
+{
+  uint64_t noted_ns = MAX (task->noted_ns, start_ns);
+
+  if (now_ns
+      <= noted_ns + (is_urgent ? 0 : MAX (ONGOING_NS, (noted_ns - start_ns) / ONGOING_DIVISOR)))
+    return;
+  look.flags |= CPROF_BLOCKED_ONGOING;
+  cprof_look_write (collector, &look, task->id, start_ns, now_ns - start_ns);
+  task->noted_ns = now_ns;
+}
+
+void
+cprof_waits_note_all_ongoing (CprofCollector *collector, uint64_t now_ns, bool is_urgent)
+{
+  CprofSeenThread *task;
+
+  CPROF_MAP_FOREACH (&collector->tasks.threads, task)
+    if (task->life.off_since_ns != 0 && !task->was_preempted)
+      {
+        CprofLook look = task->look;
+
+        look.stack = task->wait_stack ?: look.stack;
+        cprof_waits_note_ongoing (collector, task, look, task->life.off_since_ns, now_ns,
+                                  is_urgent);
+      }
 }
 
 /* Each switch is paid for with an interval of time. Rationing starts when they are a burst ahead of

@@ -60,6 +60,12 @@ void cprof_waits_set_exact (CprofCollector *collector, bool is_exact);
 void cprof_waits_write_sample (CprofCollector *collector, bool is_preempted, uint32_t thread,
                                uint32_t stack, uint64_t start_ns, uint64_t length_ns);
 
+/* Notes, if that is due, that @task has been in @look from @start_ns to @now_ns, and still is. */
+void cprof_waits_note_ongoing (CprofCollector *collector, CprofSeenThread *task, CprofLook look,
+                               uint64_t start_ns, uint64_t now_ns, bool is_urgent);
+/* The same for each thread that the switches up to @now_ns show to be blocked. */
+void cprof_waits_note_all_ongoing (CprofCollector *collector, uint64_t now_ns, bool is_urgent);
+
 /* wait-looks.c */
 
 /* The time until the next round of looks. */

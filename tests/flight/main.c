@@ -55,6 +55,7 @@ main (int argc, char **argv)
   cprof_test_init (&argc, &argv);
   cprof_test_add_editions ();
   cprof_test_add_bounded ();
+  cprof_test_add_ongoing ();
   cprof_test_add_save ();
   return g_test_run ();
 }

@@ -18,6 +18,7 @@ test(
     'main.c',
     'test-bounded.c',
     'test-editions.c',
+    'test-ongoing.c',
     'test-save.c',
     dependencies: [test_support_dep, cprof_trace_dep, cprof_dep, private_dep],
   ),

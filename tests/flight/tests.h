@@ -27,4 +27,5 @@ goffset cprof_test_file_size (const char *path);
 
 void cprof_test_add_editions (void);
 void cprof_test_add_bounded (void);
+void cprof_test_add_ongoing (void);
 void cprof_test_add_save (void);

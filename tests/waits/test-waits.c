@@ -141,6 +141,44 @@ test_attach (gconstpointer data)
   assert_stuck (report);
 }
 
+/* Starts the stuck workload, runs @script, and then lets both end. The script may use $recorder,
+ * and `shows FILE`, which succeeds if that has every wait. */
+static void
+while_stuck (const Case *c, const char *options, const char *script)
+{
+  g_autofree char *record = recorder (c->refuses_perf);
+
+  cprof_test_shell (
+      "cprof='%s'; shows () { \"$cprof\" report --json $1 >json 2>/dev/null && "
+      "[ $(grep -o holder_tid json | wc -l) -ge %d ] && "
+      "(for f in want_kept read_pipe lock_file serve dine; do grep -q $f json || exit; done); }; "
+      "mkfifo input; %s %s '%s' stuck 0 <input >/dev/null & recorder=$!; exec 3>input; "
+      "%s; exec 3>&-; wait",
+      CPROF, N_DINERS, record, options, workload (c->workload), script);
+}
+
+static void
+test_killed (gconstpointer data)
+{
+  g_autoptr (JsonObject) report = NULL;
+
+  while_stuck (data, "", "until shows trace.cprof; do sleep 0.1; done; kill -KILL $recorder");
+  report = cprof_test_report (TRACE);
+  assert_stuck (report);
+}
+
+static void
+test_saved (gconstpointer data)
+{
+  g_autoptr (JsonObject) report = NULL;
+
+  while_stuck (data, "--keep-latest 8M -o ring.cprof",
+               "until shows ring.cprof; do sleep 0.1; done; kill -USR1 $recorder; "
+               "until shows ring-1.cprof; do sleep 0.05; done; cp ring-1.cprof trace.cprof");
+  report = cprof_test_report (TRACE);
+  assert_stuck (report);
+}
+
 static void
 test_forbidden (gconstpointer data)
 {
@@ -193,11 +231,15 @@ main (int argc, char **argv)
       g_autofree char *command = g_strdup_printf ("/waits/%s/names-%s", method, cases[i].workload);
       g_autofree char *attach = g_strdup_printf ("/waits/%s/attaches", method);
       g_autofree char *forbidden = g_strdup_printf ("/waits/%s/says-how-to-allow", method);
+      g_autofree char *killed = g_strdup_printf ("/waits/%s/live-and-killed", method);
+      g_autofree char *saved = g_strdup_printf ("/waits/%s/in-a-saved-copy", method);
 
       g_test_add_data_func (command, &cases[i], test_command);
       if (!g_str_equal (cases[i].workload, "plain"))
         continue;
       g_test_add_data_func (attach, &cases[i], test_attach);
+      g_test_add_data_func (killed, &cases[i], test_killed);
+      g_test_add_data_func (saved, &cases[i], test_saved);
       g_test_add_data_func (forbidden, &cases[i], test_forbidden);
     }
   g_test_add_func ("/waits/perf/accounts-for-all-time", test_all_time_is_accounted_for);

@@ -39,6 +39,7 @@ typedef struct
    */
   int64_t patient_from_ns;
   GArray *held_samples; /* of CprofRecord */
+  GArray *ongoing;      /* of CprofRecord: each thread's latest word of a wait that goes on */
 
   bool has_heap;         /* the catalog has the events of malloc()'s heap */
   const char *last_pool; /* and those of this pool */
@@ -74,6 +75,8 @@ typedef struct
   CprofEdgeStream *stream;             /* the source of its edges, or NULL before the first */
   int64_t end_ns[CPROF_N_EVENT_KINDS]; /* of the kinds with CPROF_IN_ORDER */
   int64_t waited_ns;                   /* in the window and in its life */
+  int64_t shown_ns;                    /* how far a wait was pushed before it had ended */
+  uint32_t ongoing;                    /* an index in the context's, plus 1; or 0 */
   uint32_t n_events;
   CprofLastSample *samples;
 } CprofThreadTimes;
@@ -105,6 +108,13 @@ void cprof_read_note (CprofReadContext *self, const CprofRecord *record, CprofTa
 bool cprof_read_release_samples (CprofReadContext *self);
 void cprof_read_sample_chunk (CprofReadContext *self, CprofFoundChunk *chunk);
 void cprof_read_clear_thread_times (CprofReadContext *self);
+
+/* ongoing.c */
+
+/* Keeps a BLOCKED_CALL of @thread with CPROF_BLOCKED_ONGOING. */
+void cprof_read_hold_ongoing (CprofReadContext *self, const CprofRecord *record, uint32_t thread);
+/* Pushes the waits that are kept and have not ended. Call it after the samples are read. */
+void cprof_read_push_ongoing (CprofReadContext *self);
 
 /* edges.c */
 

@@ -9,6 +9,7 @@ native_sources = files(
   'id-table.c',
   'modules.c',
   'name-writer.c',
+  'ongoing.c',
   'pairing.c',
   'reader.c',
   'save.c',

@@ -59,6 +59,7 @@ cprof_native_reader_new (int fd, const CprofFilter *hint, CprofCatalog *catalog,
     .thread_times = CPROF_ID_TABLE (CprofThreadTimes),
     .streams = CPROF_ID_TABLE (CprofEdgeStream *),
     .all_streams = g_ptr_array_new_with_free_func (cprof_read_free_edge_stream),
+    .ongoing = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
     .held_samples = g_array_new (FALSE, FALSE, sizeof (CprofRecord)),
     .next_sequences = CPROF_ID_TABLE (uint64_t),
     .sample_counts = CPROF_ID_TABLE (CprofSampleCounts),
@@ -81,6 +82,7 @@ cprof_native_reader_free (CprofNativeReader *self)
   cprof_id_table_clear (&context->sample_counts);
   g_ptr_array_unref (context->all_streams);
   g_array_unref (context->held_samples);
+  g_array_unref (context->ongoing);
   cprof_stray_ends_free (context->stray_ends);
   g_hash_table_unref (context->unnamed_in);
   g_hash_table_unref (context->stored_keys);
@@ -462,6 +464,7 @@ cprof_native_reader_read (CprofNativeReader *self, CprofScan scan, gboolean *has
   outlooks = look_ahead (self, chunks->events);
   if (!read_chunks (self, chunks->samples, cprof_read_sample_chunk, progress, error))
     return FALSE;
+  cprof_read_push_ongoing (context);
   cprof_read_cut_lives (context);
   if (!read_event_chunks (self, outlooks, settled_ns, progress, error))
     return FALSE;

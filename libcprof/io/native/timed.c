@@ -41,6 +41,23 @@ count_unnamed (CprofReadContext *self, CprofSampleCounts *tally, uint32_t stack)
   g_hash_table_insert (self->unnamed_in, module, GSIZE_TO_POINTER (n + 1));
 }
 
+/* Cuts off the part of a wait that was pushed while it went on. Returns false if nothing is left.
+ */
+static bool
+cut_what_was_shown (CprofReadContext *self, CprofEvent *event)
+{
+  int64_t shown_ns = cprof_read_thread_times (self, event->thread)->shown_ns, early_ns;
+
+  if (shown_ns == 0 || event->time_ns >= shown_ns)
+    return true;
+  early_ns = shown_ns - MAX (event->time_ns, 0);
+  event->time_ns = shown_ns;
+  if (event->kind == CPROF_EVENT_SAMPLE)
+    return (event->weight -= (double) early_ns) > 0;
+  event->flags |= CPROF_BLOCKED_CONTINUED;
+  return (event->length_ns -= early_ns) > 0;
+}
+
 /* Samples have a coding of their own, and are counted for the warnings. */
 static bool
 push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *thread)
@@ -63,9 +80,16 @@ push_sample (CprofReadContext *self, const CprofRecord *record, CprofTask *threa
     return false;
 
   if (!is_untimed)
-    sample.time_ns =
-        keep_order (last_sample_ns (cprof_read_thread_times (self, thread->number), sample.event),
-                    record->time_ns);
+    {
+      sample.time_ns = record->time_ns;
+      if (self->is_followed
+          && cprof_catalog_event_is (self->catalog, sample.event, CPROF_SAMPLED_WAITS)
+          && !cut_what_was_shown (self, &sample))
+        return true;
+      sample.time_ns =
+          keep_order (last_sample_ns (cprof_read_thread_times (self, thread->number), sample.event),
+                      sample.time_ns);
+    }
   if (G_UNLIKELY (self->window_ns > 0) && !is_untimed && !cprof_read_cut_to_window (self, &sample))
     return true;
   tally->n_samples++;
@@ -160,6 +184,13 @@ push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind ki
 
   if ((uint64_t) event.length_ns >= (uint64_t) CPROF_MAX_TIME_NS)
     return false;
+  if (kind == CPROF_EVENT_BLOCKED_CALL && (event.flags & CPROF_BLOCKED_ONGOING))
+    {
+      /* Only a sampler writes these, and it names the thread. */
+      if (record->thread != 0)
+        cprof_read_hold_ongoing (self, record, thread->number);
+      return true;
+    }
   end_ns = MAX (cprof_event_end_ns (&event), 0);
   event.time_ns = MAX (event.time_ns, 0);
   event.length_ns = end_ns - event.time_ns;
@@ -169,6 +200,8 @@ push_event (CprofReadContext *self, const CprofRecord *record, CprofEventKind ki
   if (kind == CPROF_EVENT_ALLOC)
     meet_heap (self, cprof_heap_pool_name (self->catalog, &event));
 
+  if (kind == CPROF_EVENT_BLOCKED_CALL && !cut_what_was_shown (self, &event))
+    return true;
   if ((traits & CPROF_IN_ORDER) && !follow_last (self, &event))
     return true;
   if (G_UNLIKELY (self->window_ns > 0) && !cprof_read_cut_to_window (self, &event))
