@@ -149,7 +149,7 @@ pthread_mutex_lock (pthread_mutex_t *mutex)
     return lock_mutex (mutex);
   if (__builtin_expect (cprof_lock_host.has_threads
                             && !is_usual_taker (mutex, (uintptr_t) __builtin_return_address (0),
-                                                (uintptr_t) __builtin_dwarf_cfa ()),
+                                                CPROF_CALLER_STACK),
                         0))
     return lock_quiet_mutex (mutex);
   return real (mutex);

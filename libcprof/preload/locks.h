@@ -8,7 +8,7 @@
 #include <time.h>
 
 /* Use it only in the stand-in itself, or in what that reaches by a tail call. */
-#ifdef __x86_64__
+#if defined(__x86_64__) && defined(__clang__)
 #define CPROF_CALLER_STACK ((uintptr_t) __builtin_frame_address (0) + 16)
 #else
 #define CPROF_CALLER_STACK ((uintptr_t) __builtin_dwarf_cfa ())
