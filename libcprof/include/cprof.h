@@ -215,9 +215,9 @@ extern "C"
 #define CPROF_BEGIN_(subsystem, name)                                                              \
   do                                                                                               \
     {                                                                                              \
-      CPROF_SITE_ (cprof_begun, subsystem, name);                                                  \
+      CPROF_SITE_ (begun, subsystem, name);                                                        \
       if (CPROF_IS_ACTIVE_)                                                                        \
-        cprof_begin_ (&cprof_site_cprof_begun_.cprof_site_);                                       \
+        cprof_begin_ (&cprof_site_begun_.cprof_site_);                                             \
     }                                                                                              \
   while (0)
 
