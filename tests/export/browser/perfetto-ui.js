@@ -140,6 +140,14 @@ const tests = {
     await page.evaluate("globals.visibleFlowCategories.set('_all_', true), raf.scheduleFullRedraw()");
     await shoot(page, "flows");
   },
+
+  async "perfetto-ui/takes-deep-marks-as-json"({ page, write, exportAs }) {
+    const query = await load(page, exportAs("deep.json", write("handoff.json", HANDOFF)));
+    assert.deepEqual(await query(ERRORS), []);
+    assert.deepEqual(await query("select ts from slice where name = 'deep mark'"), [["4000000"]]);
+    assert.deepEqual(await query("select count(*) from slice where name = 'call'"), [["512"]]);
+    assert.deepEqual(await query("select count(*) from flow"), [["2"]]);
+  },
 };
 
 runAll(tests, OPTIONS);
