@@ -10,7 +10,7 @@ find_holder (CprofCollector *collector, const CprofSeenThread *task)
 {
   CprofSystemCall call;
 
-  if (!task->look.is_endless || (task->look.flags & CPROF_BLOCKED_DEADLOCK)
+  if (!task->look.is_endless
       || cprof_look_read_call (task->process->pid, task->tid, &call) != CPROF_LOOK_BLOCKED
       || call.arguments[0] != task->look.address)
     return NULL;
@@ -43,7 +43,8 @@ cprof_deadlocks_find (CprofCollector *collector)
 
   CPROF_MAP_FOREACH (&collector->tasks.threads, task)
     {
-      size_t n = follow (collector, task, cycle);
+      /* A member loses its mark with its look, so the search passes through marked threads. */
+      size_t n = task->look.flags & CPROF_BLOCKED_DEADLOCK ? 0 : follow (collector, task, cycle);
 
       /* The links are read one after another, so once round may join waits of different moments. */
       if (n == 0 || follow (collector, task, again) != n
