@@ -203,7 +203,7 @@ run_stray (char **words)
   SHOW_SLEEP (sigtimedwait (&user, NULL, &length));
 
   /* A signal that it handles still ends them. */
-  signal (SIGALRM, on_urgent);
+  sigaction (SIGALRM, &(struct sigaction){ .sa_handler = on_urgent }, NULL);
   ualarm (20000, 20000);
   SHOW_SLEEP (sleep (100) > 0);
   printf ("%d %d\n", pause (), sigsuspend (&none));
