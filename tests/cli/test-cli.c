@@ -135,6 +135,8 @@ test_gaps_are_of_the_whole (void)
   cprof_assert_contains (whole->out, "cut stack, 2 lost, 500 ns of CPU time unsampled\n");
   cprof_assert_contains (part->out, "; in the whole trace, 2 lost, 500 ns of CPU time unsampled\n");
   cprof_assert_contains (copy->out, "; in the whole trace, 4 lost");
+  cprof_assert_contains (part->out, " CPU or more");
+  g_assert_null (strstr (whole->out, " CPU or more"));
   g_assert_null (strstr (part->out, "[no samples]"));
   g_assert_null (strstr (copy->out, "[no samples]"));
 }

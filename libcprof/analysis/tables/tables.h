@@ -41,7 +41,7 @@ extern const CprofTableClass cprof_snapshots_table; /* of CprofSnapshotStats */
 extern const CprofTableClass cprof_series_table;
 extern const CprofTableClass cprof_frames_table, cprof_plots_table, cprof_marks_table;
 
-/* Each may be CPROF_UNKNOWN. Without perf, waits are not split into blocked and preempted. */
+/* Each time may be CPROF_UNKNOWN. */
 typedef struct
 {
   int64_t wall_ns;
@@ -49,6 +49,7 @@ typedef struct
   int64_t wait_ns;
   int64_t blocked_ns;
   int64_t preempted_ns;
+  gboolean misses_cpu; /* cpu_ns lacks an unknown part of the time that samples missed */
 } CprofTimes;
 
 #define CPROF_TIMES_UNKNOWN                                                                        \

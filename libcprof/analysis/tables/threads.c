@@ -123,8 +123,8 @@ cprof_times_add (CprofTimes *sum, const CprofTimes *more)
 }
 
 /* For a trace with no lives, as those of the first release are. */
-static int64_t
-sampled_cpu_ns (const CprofTableScope *scope)
+static void
+take_sampled_cpu (const CprofTableScope *scope, CprofTimes *times)
 {
   for (guint i = 0; i < scope->summary->events->len; i++)
     {
@@ -133,9 +133,13 @@ sampled_cpu_ns (const CprofTableScope *scope)
                   + cprof_table_scope_unsampled (scope, i);
 
       if ((event->flags & CPROF_SAMPLED_CPU_TIME) && ns > 0)
-        return (int64_t) MIN (ns, 0x1p62);
+        {
+          times->cpu_ns = (int64_t) MIN (ns, 0x1p62);
+          times->misses_cpu =
+              event->unsampled_ns > 0 && cprof_table_scope_unsampled (scope, i) == 0;
+          return;
+        }
     }
-  return CPROF_UNKNOWN;
 }
 
 CprofTimes
@@ -165,7 +169,7 @@ cprof_threads_table_sum (const CprofTable *table)
   if (end_ns != CPROF_UNKNOWN)
     sum.wall_ns = end_ns - start_ns;
   if (sum.cpu_ns == CPROF_UNKNOWN)
-    sum.cpu_ns = sampled_cpu_ns (&table->scope);
+    take_sampled_cpu (&table->scope, &sum);
   return sum;
 }
 
@@ -183,7 +187,7 @@ cprof_times_describe (const CprofTimes *times)
   GString *line = g_string_new (NULL);
 
   append_time (line, times->wall_ns, "wall");
-  append_time (line, times->cpu_ns, "CPU");
+  append_time (line, times->cpu_ns, times->misses_cpu ? "CPU or more" : "CPU");
   append_time (line, times->blocked_ns, "blocked");
   append_time (line, times->preempted_ns, "preempted");
   if (times->blocked_ns == CPROF_UNKNOWN)
