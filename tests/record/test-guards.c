@@ -51,6 +51,11 @@ test_valgrind (void)
   g_test_skip ("Valgrind cannot run a program that has a sanitizer");
   return;
 #endif
+  if (g_getenv ("CPROF_TEST_EMULATOR") != NULL)
+    {
+      g_test_skip ("Valgrind cannot run a program for another CPU");
+      return;
+    }
   if (!cprof_test_needs ("valgrind"))
     return;
   for (size_t i = 0; i < G_N_ELEMENTS (modes); i++)
