@@ -221,7 +221,7 @@ list_own_arguments (const char *name, gboolean is_gcc, const GArray *bindings)
   list = g_string_new (NULL);
   for (guint i = first; i < end; i++)
     if (*all[i].argument != '\0')
-      g_string_append (g_string_append (list, list->len > 0 ? ", " : ""), all[i].argument);
+      g_string_append_printf (list, "%s%s", list->len > 0 ? ", " : "", all[i].argument);
   return list;
 }
 
