@@ -69,10 +69,11 @@ static Slot *
 hold_best (CprofFile *file, bool may_resume, bool may_grow)
 {
   Slot *slots = slots_of (file);
+  size_t size = cprof_edition_size (file);
 
   for (int attempt = 0; attempt < N_SLOTS; attempt++)
     {
-      uint64_t n_allowed = budget_of (file) / MAX (cprof_edition_size (file), 1), best_holder = 0;
+      uint64_t n_allowed = size != 0 ? budget_of (file) / size : 0, best_holder = 0;
       Slot *best = NULL;
 
       for (size_t i = 0; i < N_SLOTS; i++)

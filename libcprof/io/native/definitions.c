@@ -286,7 +286,8 @@ enter_site (Definitions *self, const Site *defined, const char *cwd)
   if (defined->signature != NULL && *defined->signature != '\0')
     {
       site.bare_name = site.name;
-      site.name = qualified = cprof_signature_dup_name (defined->signature, defined->line);
+      qualified = cprof_signature_dup_name (defined->signature, defined->line);
+      site.name = qualified;
     }
   if (defined->address != 0)
     {
