@@ -212,48 +212,6 @@ find_controls (Judge *self)
     }
 }
 
-/* Much of the noise is the whole machine running fast or slow, which the other sections show. This
- * tests a section's median with that part taken out. */
-static Finding
-test_against_others (Judge *self, guint row, double alpha)
-{
-  const CprofDiffGrid *grid = self->grid;
-  Finding finding = { CPROF_DIFF_SAME, NAN };
-  double plain_step;
-  CprofEstimate estimate;
-  CprofEstimate drift;
-
-  if (self->n_controls < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
-    return finding;
-  for (size_t run = 0; run < grid->n_runs; run++)
-    {
-      double others[MAX_CONTROLS];
-      size_t n_others = 0;
-
-      for (size_t i = 0; i < self->n_controls; i++)
-        if (self->controls[i] != row)
-          others[n_others++] = self->control_logs[i * grid->n_runs + run];
-      self->speeds[run] = cprof_diff_median (others, n_others);
-    }
-  estimate = cprof_diff_estimate_given (self->logs, self->speeds, grid->n_before, grid->n_runs);
-
-  /* If the others have changed, this one must not get the opposite verdict for standing still. */
-  drift = cprof_diff_estimate (self->speeds, grid->n_before, grid->n_runs);
-  plain_step = log1p (change (grid, cprof_diff_grid_values (grid, row, CPROF_DIFF_P50), FALSE));
-  if (fabs (drift.step)
-      > MAX (critical_value (self, drift.df, DRIFT_ALPHA) * drift.error, self->min_change))
-    return finding;
-  finding = conclude (self, estimate, log1p (MAX (self->min_change, TICK_NS / exp (self->logs[0]))),
-                      alpha);
-  if (!(plain_step / estimate.step > 1.0 / 3 && fabs (plain_step) > log1p (self->min_change)))
-    finding.verdict = CPROF_DIFF_SAME;
-  /* This noise is of the change with the drift taken out. Beside a plain change that the drift has
-   * made smaller, it would mislead. */
-  if (finding.verdict != CPROF_DIFF_SAME && fabs (expm1 (plain_step)) <= finding.noise)
-    finding.noise = NAN;
-  return finding;
-}
-
 static int
 strength (CprofDiffVerdict verdict)
 {
@@ -269,6 +227,69 @@ choose (Finding first, Finding second)
   if (first.verdict == CPROF_DIFF_SAME)
     first.noise = fmin (first.noise, second.noise);
   return first;
+}
+
+/* Tests the logarithms of a section's medians, less the part that follows the speeds. At least
+ * @own_part of the change that is left must show in the plain figures. */
+static Finding
+test_given_speeds (Judge *self, guint row, double alpha, double own_part)
+{
+  const CprofDiffGrid *grid = self->grid;
+  double plain_step =
+      log1p (change (grid, cprof_diff_grid_values (grid, row, CPROF_DIFF_P50), FALSE));
+  CprofEstimate estimate =
+      cprof_diff_estimate_given (self->logs, self->speeds, grid->n_before, grid->n_runs);
+  CprofEstimate drift = cprof_diff_estimate (self->speeds, grid->n_before, grid->n_runs);
+  Finding finding = { CPROF_DIFF_SAME, NAN };
+
+  /* If the others have changed, this one must not get the opposite verdict for standing still. */
+  if (fabs (drift.step)
+      > MAX (critical_value (self, drift.df, DRIFT_ALPHA) * drift.error, self->min_change))
+    return finding;
+  finding = conclude (self, estimate, log1p (MAX (self->min_change, TICK_NS / exp (self->logs[0]))),
+                      alpha);
+  if (!(plain_step / estimate.step > own_part && fabs (plain_step) > log1p (self->min_change)))
+    finding.verdict = CPROF_DIFF_SAME;
+  /* This noise is of the change with the drift taken out. Beside a plain change that the drift has
+   * made smaller, it would mislead. */
+  if (finding.verdict != CPROF_DIFF_SAME && fabs (expm1 (plain_step)) <= finding.noise)
+    finding.noise = NAN;
+  return finding;
+}
+
+/* Much of the noise is the machine running fast or slow, which the other sections show: all of
+ * them, or one whose code is of the same kind. This tests a section's median with that part taken
+ * out. */
+static Finding
+test_against_others (Judge *self, guint row, double alpha)
+{
+  const CprofDiffGrid *grid = self->grid;
+  Finding finding = { CPROF_DIFF_SAME, NAN };
+
+  if (self->n_controls < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
+    return finding;
+  for (size_t run = 0; run < grid->n_runs; run++)
+    {
+      double others[MAX_CONTROLS];
+      size_t n_others = 0;
+
+      for (size_t i = 0; i < self->n_controls; i++)
+        if (self->controls[i] != row)
+          others[n_others++] = self->control_logs[i * grid->n_runs + run];
+      self->speeds[run] = cprof_diff_median (others, n_others);
+    }
+  finding = test_given_speeds (self, row, alpha / 2, 1.0 / 3);
+
+  /* When two sections part ways, the one that moved further is taken to have changed. */
+  for (size_t i = 0; i < self->n_controls; i++)
+    if (self->controls[i] != row)
+      {
+        memcpy (self->speeds, self->control_logs + i * grid->n_runs,
+                grid->n_runs * sizeof (double));
+        finding = choose (
+            finding, test_given_speeds (self, row, alpha / 2 / (double) self->n_controls, 0.5));
+      }
+  return finding;
 }
 
 static gboolean

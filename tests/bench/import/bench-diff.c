@@ -21,6 +21,7 @@ typedef struct
 {
   double n_alarms;
   double n_caught;
+  double n_wrong;
 } Tally;
 
 static void
@@ -116,6 +117,8 @@ has_verdict (const CprofDiff *diff, const char *name, CprofDiffVerdict first, Cp
 static void
 compare (Tally *tally, size_t n, GPtrArray **pools, guint stage, GRand *random)
 {
+  static const char *const bystanders[] = { "fill", "sort", "format", "hash", "search", "lookup" };
+  gboolean is_wrong = FALSE;
   CprofSummary **unchanged = (CprofSummary **) pools[N_STAGES]->pdata;
   CprofDiffVerdict slower = n == 1 ? CPROF_DIFF_MAYBE_SLOWER : CPROF_DIFF_SLOWER;
   CprofDiffVerdict faster = n == 1 ? CPROF_DIFF_MAYBE_FASTER : CPROF_DIFF_FASTER;
@@ -128,6 +131,10 @@ compare (Tally *tally, size_t n, GPtrArray **pools, guint stage, GRand *random)
   slow = cprof_diff_new (unchanged, n, (CprofSummary **) pools[stage]->pdata, n, NULL, NULL);
   tally->n_alarms += has_verdict (same, NULL, slower, faster);
   tally->n_caught += has_verdict (slow, kinds[stage], slower, slower);
+  for (size_t i = 0; i < G_N_ELEMENTS (bystanders); i++)
+    is_wrong |= !g_str_equal (bystanders[i], kinds[stage])
+                && has_verdict (slow, bystanders[i], slower, faster);
+  tally->n_wrong += is_wrong;
 }
 
 static void
@@ -150,6 +157,7 @@ measure (size_t n_runs, GPtrArray **pools, GRand *random)
     cprof_bench_at_least ("20% slowdown caught", tally.n_caught * per_cent, 95, "in 100");
   else
     cprof_bench_figure ("20% slowdown caught", tally.n_caught * per_cent, "in 100");
+  cprof_bench_figure ("slowed, another stage gets a verdict", tally.n_wrong * per_cent, "in 100");
 }
 
 /* Usage: bench-diff [--samples] [FOLDER]. The folder keeps the pool, to try another method on. */
