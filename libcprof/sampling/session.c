@@ -22,6 +22,7 @@
 
 #define TURN_MS 20
 #define ONGOING_INTERVAL_NS (100 * CPROF_NS_PER_MS)
+#define ONGOING_NS_PER_THREAD 500000
 /* Reading threads' clocks takes no more than this share of the time. */
 #define CLOCK_SHARE 50
 /* perf does not report a command line, and /proc has it only while the process lives. So a turn
@@ -682,7 +683,8 @@ note_ongoing_waits (CprofSession *session, bool is_urgent)
       drain (session);
       cprof_waits_note_all_ongoing (session->collector, now_ns, is_urgent);
     }
-  session->next_ongoing_ns = now_ns + ONGOING_INTERVAL_NS;
+  session->next_ongoing_ns = now_ns + ONGOING_INTERVAL_NS
+                             + session->collector->tasks.threads.n_used * ONGOING_NS_PER_THREAD;
 }
 
 /* While perf's switches cost too much, the poller stands in for them. */

@@ -20,7 +20,7 @@
 /* A thread that stays in one wait is asked again after this part of the wait so far, but no later
  * than this time for each thread that there is. */
 #define IDLE_DIVISOR 8
-#define IDLE_NS_PER_THREAD 200000
+#define IDLE_NS_PER_THREAD 300000
 #define DISCOVERY_BUDGET ((CprofTimeBudget){ .share = 200, .burst_ns = 5 * CPROF_NS_PER_MS })
 #define DISCOVERY_INTERVAL_NS (3 * CPROF_NS_PER_MS)
 /* A thread that runs for less than this at a time is taken to block, not to be preempted. */
