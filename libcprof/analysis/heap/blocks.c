@@ -7,12 +7,10 @@ clear_pages (gpointer pages)
   cprof_map_clear (pages, g_free);
 }
 
-/* Returns the pages of the process of @thread, by number. */
+/* Returns the pages of the process @number. */
 static CprofMap *
-find_pages (CprofHeapBlocks *self, uint32_t thread)
+find_pages (CprofHeapBlocks *self, uint32_t number)
 {
-  uint32_t number = cprof_catalog_thread (self->catalog, thread)->process;
-
   if (self->processes == NULL)
     {
       self->processes = g_array_new (FALSE, TRUE, sizeof (CprofMap));
@@ -23,26 +21,25 @@ find_pages (CprofHeapBlocks *self, uint32_t thread)
   return &g_array_index (self->processes, CprofMap, number);
 }
 
-void
-cprof_heap_blocks_turn_page (CprofHeapBlocks *self, const CprofEvent *event)
+CprofHeapBlock *
+cprof_heap_blocks_page (CprofHeapBlocks *self, uint32_t process, uint64_t number)
 {
-  CprofMap *pages = find_pages (self, event->thread);
+  CprofMap *pages = find_pages (self, process);
+  CprofHeapBlock *page = cprof_map_find (pages, number)->pointer;
 
-  self->page_thread = event->thread;
-  self->page_number = event->id / CPROF_HEAP_PAGE_BLOCKS;
-  self->page = cprof_map_find (pages, self->page_number)->pointer;
-  if (self->page != NULL)
-    return;
-  self->page = g_new0 (CprofHeapBlock, CPROF_HEAP_PAGE_BLOCKS);
-  if (!cprof_map_set_pointer (pages, self->page_number, self->page))
+  if (page != NULL)
+    return page;
+  page = g_new0 (CprofHeapBlock, CPROF_HEAP_PAGE_BLOCKS);
+  if (!cprof_map_set_pointer (pages, number, page))
     g_error ("out of memory");
+  return page;
 }
 
 void
 cprof_heap_blocks_end (CprofHeapBlocks *self, uint32_t thread, CprofHeapBlockFunc func,
                        gpointer data)
 {
-  CprofMap *pages = find_pages (self, thread);
+  CprofMap *pages = find_pages (self, cprof_catalog_thread (self->catalog, thread)->process);
   const CprofHeapBlock *page;
 
   CPROF_MAP_FOREACH (pages, page)
@@ -52,7 +49,7 @@ cprof_heap_blocks_end (CprofHeapBlocks *self, uint32_t thread, CprofHeapBlockFun
           func (&page[k], data);
     }
   clear_pages (pages);
-  self->page = NULL;
+  memset (self->recent, 0, sizeof self->recent);
 }
 
 gboolean
@@ -68,5 +65,5 @@ void
 cprof_heap_blocks_clear (CprofHeapBlocks *self)
 {
   g_clear_pointer (&self->processes, g_array_unref);
-  self->page = NULL;
+  memset (self->recent, 0, sizeof self->recent);
 }

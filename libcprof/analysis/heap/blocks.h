@@ -7,6 +7,7 @@
 #include <math.h>
 
 #define CPROF_HEAP_PAGE_BLOCKS 64
+#define CPROF_HEAP_N_RECENT_PAGES 1024
 
 typedef struct
 {
@@ -15,15 +16,20 @@ typedef struct
   uint32_t owner; /* for the user of the table */
 } CprofHeapBlock;
 
+typedef struct
+{
+  CprofHeapBlock *blocks; /* or NULL */
+  uint64_t number;
+  uint32_t process;
+} CprofHeapPage;
+
 /* Set the catalog, and leave the rest zero. */
 typedef struct
 {
   CprofCatalog *catalog;
   GArray *processes;
-  /* The page that was used last, since a program tends to reuse a few numbers. */
-  CprofHeapBlock *page;
-  uint64_t page_number;
-  uint32_t page_thread;
+  /* Pages that were used lately, by the low bits of their numbers. */
+  CprofHeapPage recent[CPROF_HEAP_N_RECENT_PAGES];
 } CprofHeapBlocks;
 
 typedef void (*CprofHeapBlockFunc) (const CprofHeapBlock *block, gpointer data);
@@ -38,16 +44,19 @@ cprof_heap_block_of (const CprofEvent *alloc, uint32_t owner)
                            (float) weight, owner };
 }
 
-void cprof_heap_blocks_turn_page (CprofHeapBlocks *self, const CprofEvent *event);
+CprofHeapBlock *cprof_heap_blocks_page (CprofHeapBlocks *self, uint32_t process, uint64_t number);
 
 /* Returns the entry for the block that an ALLOC or a FREE names, whether it is live or not. */
 static inline CprofHeapBlock *
 cprof_heap_blocks_find (CprofHeapBlocks *self, const CprofEvent *event)
 {
-  if (self->page == NULL || event->id / CPROF_HEAP_PAGE_BLOCKS != self->page_number
-      || event->thread != self->page_thread)
-    cprof_heap_blocks_turn_page (self, event);
-  return &self->page[event->id % CPROF_HEAP_PAGE_BLOCKS];
+  uint32_t process = cprof_catalog_thread (self->catalog, event->thread)->process;
+  uint64_t number = event->id / CPROF_HEAP_PAGE_BLOCKS;
+  CprofHeapPage *page = &self->recent[number % CPROF_HEAP_N_RECENT_PAGES];
+
+  if (page->blocks == NULL || page->number != number || page->process != process)
+    *page = (CprofHeapPage){ cprof_heap_blocks_page (self, process, number), number, process };
+  return &page->blocks[event->id % CPROF_HEAP_PAGE_BLOCKS];
 }
 
 /* Calls @func for each live block of the process of @thread, and forgets them. */
