@@ -186,10 +186,13 @@ begin_wait (CprofWaitPoller *self, Watch *watch, const CprofLook *look, uint64_t
 {
   int64_t blocked_ns = blocked_so_far_ns (watch, now_ns);
   uint64_t new_ns = MIN ((uint64_t) MAX (blocked_ns - watch->given_ns, 0), now_ns - watch->seen_ns);
-  uint64_t earlier_ns = watch->look.stack != 0 ? new_ns / 2 : 0;
+  bool has_waited = watch->look.stack != 0;
+  uint64_t earlier_ns = has_waited ? new_ns / 2 : 0;
 
   write_wait (self, watch, watch->seen_ns + earlier_ns);
-  cprof_waits_note_short (&self->collector->waits, now_ns, new_ns);
+  /* The first wait that is found may as well be a long one. */
+  if (has_waited)
+    cprof_waits_note_short (&self->collector->waits, now_ns, new_ns);
   watch->given_ns += (int64_t) new_ns;
   watch->look = *look;
   watch->start_ns = now_ns - (new_ns - earlier_ns);
