@@ -29,6 +29,8 @@ sampling_sources = files(
   'rounds.c',
   'rule.c',
   'self.c',
+  'session-totals.c',
+  'session-turn.c',
   'session.c',
   'sockets.c',
   'space.c',
