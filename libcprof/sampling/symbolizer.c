@@ -23,6 +23,9 @@
  * only so long, since a recording may be killed. */
 #define PATIENCE_NS (3 * CPROF_NS_PER_S)
 #define RETRY_NS (100 * CPROF_NS_PER_MS)
+/* It takes about 0.1 s and slows other cores too, which would bend every figure of a short run. So
+ * it starts no sooner than this. */
+#define QUIET_NS (500 * CPROF_NS_PER_MS)
 /* Once downloads are skipped, naming from the files at hand may take this long. */
 #define SECONDS_AFTER_SKIP 5
 #define SECONDS_BETWEEN_REPORTS 3
@@ -73,6 +76,7 @@ struct CprofSymbolizer
   /* The collector's. */
   CprofMap sources; /* by image */
   bool has_news;
+  uint64_t quiet_until_ns;
   Request *held; /* not yet in the queue */
   uint64_t held_since_ns;
   uint64_t next_try_ns;
@@ -370,6 +374,7 @@ cprof_symbolizer_start (CprofWriter *writer, bool may_download, CprofSymbolizer 
   if (self == NULL)
     return -ENOMEM;
   self->may_download = may_download;
+  self->quiet_until_ns = cprof_now_ns () + QUIET_NS;
   sem_init (&self->started, 0, 0);
   sem_init (&self->wake, 0, 0);
   result = cprof_writer_join (cprof_writer_join_value (writer), &self->writer);
@@ -493,6 +498,8 @@ cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
 {
   uint64_t now_ns = cprof_now_ns ();
 
+  if (now_ns < symbolizer->quiet_until_ns)
+    return;
   if (symbolizer->held != NULL && now_ns >= symbolizer->next_try_ns)
     {
       if (now_ns >= symbolizer->held_since_ns + PATIENCE_NS || cprof_has_spare_cpu ())
@@ -508,6 +515,7 @@ cprof_symbolizer_flush (CprofSymbolizer *symbolizer)
 void
 cprof_symbolizer_hurry (CprofSymbolizer *symbolizer)
 {
+  symbolizer->quiet_until_ns = 0;
   enqueue_held (symbolizer);
   cprof_symbolizer_flush (symbolizer);
 }
