@@ -158,12 +158,18 @@ end_threads (CprofTaskTable *tasks, CprofSeenProcess *process, const CprofSeenTh
     }
 }
 
+bool
+cprof_task_table_has_seen (const CprofTaskTable *tasks, pid_t id)
+{
+  return cprof_map_find (&tasks->used_ids, id / 64)->number >> (id & 63) & 1;
+}
+
 /* A program may have defined itself before the sampler heard of it, so an id that is new to the
  * trace counts from the start. */
 static uint64_t
 first_use_ns (CprofTaskTable *tasks, pid_t id, uint64_t time_ns)
 {
-  return cprof_map_find (&tasks->used_ids, id / 64)->number >> (id & 63) & 1 ? time_ns : 0;
+  return cprof_task_table_has_seen (tasks, id) ? time_ns : 0;
 }
 
 static CprofSeenThread *

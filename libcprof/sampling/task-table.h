@@ -76,6 +76,8 @@ typedef struct
 } CprofTaskTable;
 
 void cprof_task_table_clear (CprofTaskTable *tasks);
+/* Whether a thread, living or ended, has had @id. */
+bool cprof_task_table_has_seen (const CprofTaskTable *tasks, pid_t id);
 
 /* These three return the thread, added if need be, or NULL if there is no memory. */
 CprofSeenThread *cprof_task_table_get (CprofTaskTable *tasks, pid_t pid, pid_t tid,

@@ -353,7 +353,7 @@ add_watch (CprofWaitPoller *self, pid_t pid, pid_t tid)
       return;
     }
   self->list[self->n_listed++] = watch;
-  if (cprof_map_find (&tasks->used_ids, tid)->number != 0 && find_task (self, watch) == NULL)
+  if (cprof_task_table_has_seen (tasks, tid) && find_task (self, watch) == NULL)
     watch->due_ns = cprof_now_ns () + LINGER_NS;
   else if (read_counts (watch, &watch->counts))
     adopt (self, watch, cprof_now_ns ());
