@@ -13,7 +13,9 @@ assert_same_as_bare (const char *options, const char *command)
 
   cprof_assert_contains (bare->out, "shared->count = 40000");
   g_assert_cmpstr (hooked->out, ==, bare->out);
-  g_assert_null (strstr (hooked->err, "left alone"));
+  /* A build with a sanitizer has a program whose heap cannot be hooked. */
+  g_assert_false (g_regex_match_simple ("left alone(?! by --heap: its allocator is a sanitizer's)",
+                                        hooked->err, 0, 0));
 }
 
 static void
