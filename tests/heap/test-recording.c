@@ -296,9 +296,11 @@ test_estimates (void)
   assert_near (recording_totals (recording, "large").n_calls, 20000, 6000, 1024);
   assert_near (recording_totals (recording, "after_large").n_calls, 20000, 24, 1024);
   g_assert_cmpfloat (recording_totals (recording, "empty").n_calls, >, 0);
-  g_assert_cmpfloat (recording_totals (recording, NULL).left_bytes, ==,
-                     recording_totals (recording, "medium").left_bytes
-                         + recording_totals (recording, "early").left_bytes);
+  /* The sums are taken in different orders, so they round differently. */
+  g_assert_cmpfloat_with_epsilon (recording_totals (recording, NULL).left_bytes,
+                                  recording_totals (recording, "medium").left_bytes
+                                      + recording_totals (recording, "early").left_bytes,
+                                  0.01);
   g_assert_cmpuint (recording->n_calls, ==, 20000 * 54 + 1);
   g_assert_cmpuint (recording->n_bytes, ==, 20000 * (400 + 1000 + 6000 + 24) + 11);
 }
