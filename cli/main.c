@@ -80,14 +80,8 @@ dispatch (int argc, char **argv)
 static void
 show_download (uint64_t n_bytes_done, uint64_t n_bytes)
 {
-  static int64_t next_us;
-  int64_t now_us = g_get_monotonic_time ();
   char amount[64] = "waiting for the server";
 
-  if (now_us < __atomic_load_n (&next_us, __ATOMIC_RELAXED))
-    return;
-  __atomic_store_n (&next_us, now_us + (int64_t) SECONDS_BETWEEN_REPORTS * G_USEC_PER_SEC,
-                    __ATOMIC_RELAXED);
   if (n_bytes > 0)
     g_snprintf (amount, sizeof amount, "%.1f of %.1f MiB", n_bytes_done / 0x1p20, n_bytes / 0x1p20);
   cprof_cli_message ("downloading debug information: %s (an empty DEBUGINFOD_URLS skips this)",
@@ -105,7 +99,7 @@ main (int argc, char **argv)
     setlocale (LC_CTYPE, "");
 
   if (isatty (STDERR_FILENO))
-    cprof_watch_downloads (show_download);
+    cprof_watch_downloads (show_download, SECONDS_BETWEEN_REPORTS);
   status = dispatch (argc, argv);
   if (status == 0 && (fflush (stdout) != 0 || ferror (stdout)))
     {

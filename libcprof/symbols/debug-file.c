@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 #define SYSTEM_FOLDER "/usr/lib/debug"
@@ -140,11 +141,29 @@ try_debuglink (const Wanted *wanted, const char *path, const char *link)
 /* The search of this thread's download. */
 static __thread const CprofFileSearch *downloading;
 static void (*download_watcher) (uint64_t n_bytes_done, uint64_t n_bytes);
+static int64_t watcher_interval_ms;
 
 void
-cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes))
+cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes),
+                       unsigned interval_s)
 {
   download_watcher = watcher;
+  watcher_interval_ms = (int64_t) interval_s * 1000;
+}
+
+static void
+tell_watcher (uint64_t n_bytes_done, uint64_t n_bytes)
+{
+  static int64_t next_ms;
+  struct timespec now;
+  int64_t now_ms;
+
+  clock_gettime (CLOCK_MONOTONIC, &now);
+  now_ms = (int64_t) now.tv_sec * 1000 + now.tv_nsec / 1000000;
+  if (now_ms < __atomic_load_n (&next_ms, __ATOMIC_RELAXED))
+    return;
+  __atomic_store_n (&next_ms, now_ms + watcher_interval_ms, __ATOMIC_RELAXED);
+  download_watcher (n_bytes_done, n_bytes);
 }
 
 /* libdebuginfod's progress function. Until the size is known, @done only counts calls. */
@@ -157,7 +176,7 @@ should_stop (void *client, long done, long size)
     return !downloading->on_download (n_bytes_done, n_bytes, downloading->data);
   /* Without a client, the file may yet turn out to be in the cache. */
   if (client != NULL && download_watcher != NULL)
-    download_watcher (n_bytes_done, n_bytes);
+    tell_watcher (n_bytes_done, n_bytes);
   return 0;
 }
 

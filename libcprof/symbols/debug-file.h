@@ -16,8 +16,9 @@ typedef struct
 } CprofFileSearch;
 
 /* Has @watcher called during the downloads of searches that have no on_download, with the same
- * sizes. Set it before any thread searches. */
-void cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes));
+ * sizes, at most once in @interval_s. Set it before any thread searches. */
+void cprof_watch_downloads (void (*watcher) (uint64_t n_bytes_done, uint64_t n_bytes),
+                            unsigned interval_s);
 
 /* These return NULL if they find no file that is known to match. */
 

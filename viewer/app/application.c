@@ -16,7 +16,7 @@
 
 #define EXIT_USAGE 2
 /* Longer than a toast stays, so that they do not queue up. */
-#define DOWNLOAD_NOTICE_US (6 * G_TIME_SPAN_SECOND)
+#define DOWNLOAD_NOTICE_S 6
 
 struct _CprofApplication
 {
@@ -190,12 +190,6 @@ announce_download (gpointer unused)
 static void
 on_download (uint64_t n_bytes_done, uint64_t n_bytes)
 {
-  static int64_t next_us;
-  int64_t now_us = g_get_monotonic_time ();
-
-  if (now_us < __atomic_load_n (&next_us, __ATOMIC_RELAXED))
-    return;
-  __atomic_store_n (&next_us, now_us + DOWNLOAD_NOTICE_US, __ATOMIC_RELAXED);
   g_idle_add (announce_download, NULL);
 }
 
@@ -212,7 +206,7 @@ cprof_application_startup (GApplication *application)
 
   G_APPLICATION_CLASS (cprof_application_parent_class)->startup (application);
   gtk_source_init ();
-  cprof_watch_downloads (on_download);
+  cprof_watch_downloads (on_download, DOWNLOAD_NOTICE_S);
   g_set_application_name (_ ("cprof Viewer"));
   gtk_window_set_default_icon_name (CPROF_APP_ID);
 
