@@ -171,6 +171,7 @@ test_tables (void)
 static void
 test_flame_graph (void)
 {
+  GtkToggleButton *button;
   graphene_rect_t bounds;
 
   cprof_ui_open (cprof_story_write ());
@@ -188,9 +189,13 @@ test_flame_graph (void)
   cprof_ui_click ("text:Bottom-Up");
   cprof_ui_wait (cprof_page_get_flame_options (cprof_ui_page ())->bottom_up);
 
+  /* An open list takes the keys, and would take the next click too. */
+  button = GTK_TOGGLE_BUTTON (gtk_widget_get_first_child (cprof_ui_find ("widget:source-chooser")));
   cprof_ui_click ("widget:source-chooser");
+  cprof_ui_wait (gtk_toggle_button_get_active (button));
   cprof_ui_key ("Down");
   cprof_ui_key ("Return");
+  cprof_ui_wait (!gtk_toggle_button_get_active (button));
   cprof_ui_click ("bar:physics");
   cprof_ui_wait (says ("details", "Calls: 500") && says ("legend", "physics"));
 }
