@@ -2,6 +2,7 @@
 #include "base/glibc-mutex.h"
 #include "sampling/collector.h"
 #include "sampling/look.h"
+#include "sampling/task-files.h"
 
 #include <limits.h>
 #include <linux/futex.h>
@@ -265,7 +266,7 @@ name_call (CprofCollector *collector, const CprofSeenThread *task, long number, 
   *kind = ON_NOTHING;
   if (number < 0)
     return cprof_look_site (
-        collector, strchr ("Tt", cprof_look_read_state (task->process->pid, task->tid)) != NULL
+        collector, strchr ("Tt", cprof_task_stat_read (task->process->pid, task->tid).state) != NULL
                        ? "stopped"
                        : "page fault");
   if ((size_t) number < sizeof calls / sizeof *calls && calls[number].name != NULL)

@@ -1,13 +1,12 @@
 /* Handles each kind of perf record. */
 #include "sampling/collector.h"
 
-#include "format/live.h"
 #include "sampling/heap-source.h"
+#include "sampling/task-files.h"
 #include "sampling/thread.h"
 
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
 
@@ -407,39 +406,23 @@ cprof_collector_add (CprofCollector *collector, unsigned channel,
     handlers[header->type].handle (collector, channel, task, header);
 }
 
-/* A thread that was just joined may still be listed. @fields is its stat from the end of the name,
- * in which the seventh field has the kernel's flags. */
-static bool
-is_exiting (const char *fields)
-{
-  const unsigned long pf_exiting = 4;
-
-  for (int i = 0; i < 7 && fields != NULL; i++)
-    fields = strchr (fields + 1, ' ');
-  return fields != NULL && (strtoul (fields, NULL, 10) & pf_exiting) != 0;
-}
-
 void
 cprof_collector_adopt (CprofCollector *collector, pid_t pid, pid_t tid, uint64_t start_ns)
 {
-  char path[64], text[128], *name, *name_end;
+  CprofTaskStat stat = cprof_task_stat_read (pid, tid);
   CprofSeenThread *task;
 
-  /* "4242 (name) S ..." */
-  snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
-  if (cprof_live_read_text (path, text, sizeof text) == 0 || (name = strchr (text, '(')) == NULL
-      || (name_end = strrchr (name, ')')) == NULL || name_end[1] == '\0' || name_end[2] == 'Z'
-      || (tid != pid && is_exiting (name_end))
+  /* A thread that was just joined may still be listed. */
+  if (stat.state == 'X' || stat.state == 'Z' || (tid != pid && stat.is_exiting)
       || (task = cprof_task_table_get (&collector->tasks, pid, tid, start_ns)) == NULL)
     return;
 
-  *name_end = '\0';
-  cprof_task_table_rename (&collector->tasks, task, name + 1);
+  cprof_task_table_rename (&collector->tasks, task, stat.name);
   task->life = (CprofLife){ .start_ns = start_ns, .last_ns = start_ns };
   cprof_life_read_clock (&task->life, pid, tid);
   task->life.clock_base_ns = task->life.clock_ns;
   task->life.clock_ns = task->life.clock_read_ns = 0;
-  if (collector->tasks.has_waits && name_end[2] != 'R')
+  if (collector->tasks.has_waits && stat.state != 'R')
     task->life.off_since_ns = start_ns;
   if (task->process->space.n_mappings == 0)
     cprof_task_table_scan (&collector->tasks, task->process);

@@ -5,13 +5,11 @@
  * its CPU time. So the clock is read now and then, and waits end earlier by the difference. */
 #include "sampling/life.h"
 
-#include "format/live.h"
 #include "format/records.h"
+#include "sampling/task-files.h"
 #include "sampling/thread.h"
 
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/param.h>
 
 #define MIN_WAITS_BETWEEN_READINGS 64
@@ -25,17 +23,14 @@
 bool
 cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid)
 {
-  uint64_t before_ns = cprof_now_ns (), clock_ns;
-  char path[64], text[96], *rest;
+  uint64_t before_ns = cprof_now_ns ();
+  CprofTaskCounts counts;
 
-  snprintf (path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
-  if (cprof_live_read_text (path, text, sizeof text) == 0)
+  if (!cprof_task_counts_read (pid, tid, -1, &counts))
     return false;
-  clock_ns = strtoull (text, &rest, 10);
-  rest = strrchr (rest, ' ');
-  life->n_runs = rest != NULL ? strtoull (rest, NULL, 10) : 0;
+  life->n_runs = counts.n_runs;
   life->alive_ns = cprof_now_ns ();
-  life->clock_ns = clock_ns - MIN (clock_ns, life->clock_base_ns);
+  life->clock_ns = counts.cpu_ns - MIN (counts.cpu_ns, life->clock_base_ns);
   life->clock_read_ns = life->alive_ns - before_ns < MAX_READING_NS ? life->alive_ns : 0;
   return true;
 }
@@ -43,21 +38,13 @@ cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid)
 void
 cprof_life_resume_waits (CprofLife *life, pid_t pid, pid_t tid, uint64_t now_ns)
 {
-  char path[64], text[128];
-  const char *name_end;
-
   cprof_life_read_clock (life, pid, tid);
   life->last_ns = MAX (life->last_ns, now_ns);
   life->waited_ns =
       life->last_ns - life->start_ns - MIN (life->clock_ns, life->last_ns - life->start_ns);
   life->clock_read_ns = 0;
   life->owed_ns = 0;
-
-  /* "4242 (name) S ..." */
-  snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
-  cprof_live_read_text (path, text, sizeof text);
-  name_end = strrchr (text, ')');
-  life->off_since_ns = name_end != NULL && strncmp (name_end, ") R", 3) == 0 ? 0 : life->last_ns;
+  life->off_since_ns = cprof_task_stat_read (pid, tid).state == 'R' ? 0 : life->last_ns;
 }
 
 bool

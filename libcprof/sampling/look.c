@@ -24,20 +24,6 @@ cprof_looker_clear (CprofLooker *looker)
   cprof_map_clear (&looker->sites, NULL);
 }
 
-char
-cprof_look_read_state (pid_t pid, pid_t tid)
-{
-  char path[64], text[128];
-  const char *name_end;
-
-  snprintf (path, sizeof path, "/proc/%d/task/%d/stat", pid, tid);
-  cprof_live_read_text (path, text, sizeof text);
-  name_end = strrchr (text, ')');
-  if (name_end == NULL || name_end[1] == '\0')
-    return 'X';
-  return name_end[2];
-}
-
 /* The files of a thread that is ending pass to root, which is no refusal. */
 static CprofLookResult
 explain_failure (pid_t pid, pid_t tid, int error)

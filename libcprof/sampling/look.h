@@ -62,8 +62,6 @@ CprofLookResult cprof_look (CprofCollector *collector, CprofSeenThread *task, Cp
 /* Reads @task's memory. Returns how many bytes there were, or -1. */
 ssize_t cprof_look_read_memory (const CprofSeenThread *task, uint64_t address, void *bytes,
                                 size_t size);
-/* The letter for the thread's state in /proc, and 'X' if it is gone. */
-char cprof_look_read_state (pid_t pid, pid_t tid);
 /* Says what would allow a look that was forbidden. */
 const char *cprof_look_remedy (void);
 

@@ -39,6 +39,7 @@ sampling_sources = files(
   'sweep.c',
   'switch-costs.c',
   'symbolizer.c',
+  'task-files.c',
   'task-table.c',
   'thread.c',
   'timer-source.c',

@@ -6,11 +6,11 @@
 
 #include "format/live.h"
 #include "sampling/sweep.h"
+#include "sampling/task-files.h"
 #include "sampling/thread.h"
 #include "symbols/ranges.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -28,26 +28,18 @@
 /* A thread that has reported its end is still listed for a moment. */
 #define LINGER_NS CPROF_NS_PER_S
 
-/* /proc/PID/task/TID/schedstat */
-typedef struct
-{
-  uint64_t cpu_ns;
-  uint64_t queued_ns;
-  uint64_t n_runs;
-} Counts;
-
 typedef struct
 {
   pid_t pid;
   pid_t tid;
-  int fd;          /* of its counts; it tells this thread from a later one with the same id */
+  int fd;          /* of its counts, or -1 */
   uint32_t thread; /* in the trace, or 0 while the task table does not have it */
   uint64_t due_ns;
   bool may_have_children; /* that are new */
 
-  uint64_t waking_ns; /* the time in the queue that followed a wait, and counts as part of it */
-  Counts counts;      /* as last read */
-  int64_t given_ns;   /* the blocked time so far, with an offset, that waits have been given */
+  uint64_t waking_ns;     /* the time in the queue that followed a wait, and counts as part of it */
+  CprofTaskCounts counts; /* as last read */
+  int64_t given_ns;       /* the blocked time so far, with an offset, that waits have been given */
 
   /* The wait that it was last found in, if look.stack is not 0. */
   CprofLook look;
@@ -72,31 +64,10 @@ struct CprofWaitPoller
   uint64_t discovery_paid_until_ns;
 };
 
-static int
-open_counts (pid_t pid, pid_t tid)
-{
-  char path[64];
-
-  snprintf (path, sizeof path, "/proc/%d/task/%d/schedstat", pid, tid);
-  return open (path, O_RDONLY | O_CLOEXEC);
-}
-
 static bool
-read_counts (const Watch *watch, Counts *counts)
+read_counts (const Watch *watch, CprofTaskCounts *counts)
 {
-  char text[96], *rest;
-  int fd = watch->fd >= 0 ? watch->fd : open_counts (watch->pid, watch->tid);
-  ssize_t length = pread (fd, text, sizeof text - 1, 0);
-
-  if (fd != watch->fd)
-    close (fd);
-  if (length <= 0)
-    return false;
-  text[length] = '\0';
-  counts->cpu_ns = strtoull (text, &rest, 10);
-  counts->queued_ns = strtoull (rest, &rest, 10);
-  counts->n_runs = strtoull (rest, NULL, 10);
-  return true;
+  return cprof_task_counts_read (watch->pid, watch->tid, watch->fd, counts);
 }
 
 static int64_t
@@ -219,7 +190,7 @@ look_again (CprofWaitPoller *self, Watch *watch, CprofSeenThread *task, uint64_t
 {
   CprofLookResult result;
   CprofLook look;
-  Counts after;
+  CprofTaskCounts after;
 
   if (!self->is_beside_perf)
     notice_exec (self, task);
@@ -284,7 +255,7 @@ static bool
 poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
 {
   CprofSeenThread *task = find_task (self, watch);
-  Counts before = watch->counts;
+  CprofTaskCounts before = watch->counts;
   bool blocks_often;
 
   if (!read_counts (watch, &watch->counts))
@@ -346,7 +317,8 @@ add_watch (CprofWaitPoller *self, pid_t pid, pid_t tid)
       || !cprof_array_grow ((void *) &self->list, self->n_listed, sizeof (Watch *))
       || (watch = malloc (sizeof *watch)) == NULL)
     return;
-  *watch = (Watch){ pid, tid, keeps_fd ? open_counts (pid, tid) : -1, .may_have_children = true };
+  *watch = (Watch){ pid, tid, keeps_fd ? cprof_task_counts_open (pid, tid) : -1,
+                    .may_have_children = true };
   if ((keeps_fd && watch->fd < 0) || !cprof_map_set_pointer (&self->watches, tid, watch))
     {
       free_watch (watch);
