@@ -198,32 +198,51 @@ find_thread (CprofCollector *collector, uint32_t tid)
   return cprof_map_find (&collector->tasks.threads, tid)->pointer;
 }
 
+static bool
+inherits_priority (const CprofSystemCall *call)
+{
+  unsigned operation = call->arguments[1] & FUTEX_CMD_MASK;
+
+  return operation == FUTEX_LOCK_PI || operation == LOCK_PI2;
+}
+
+static bool
+may_be_lock (const CprofSystemCall *call)
+{
+  uint32_t expected = call->arguments[2];
+
+  return inherits_priority (call) || expected == 2 || (expected & FUTEX_WAITERS);
+}
+
+/* A join waits on a word that holds the other thread's id, until the kernel clears it. */
+static bool
+may_be_join (const CprofSystemCall *call)
+{
+  return (pid_t) call->arguments[2] > 0 && !(call->arguments[1] & FUTEX_PRIVATE_FLAG);
+}
+
 static CprofSeenThread *
 find_owner (CprofCollector *collector, const CprofSeenThread *task, const CprofSystemCall *call)
 {
-  unsigned operation = call->arguments[1] & FUTEX_CMD_MASK;
-  bool inherits = operation == FUTEX_LOCK_PI || operation == LOCK_PI2;
   uint32_t expected = call->arguments[2];
   CprofGlibcMutex mutex;
 
-  if ((!inherits && expected != 2 && !(expected & FUTEX_WAITERS))
+  if (!may_be_lock (call)
       || cprof_look_read_memory (task, call->arguments[0], &mutex, sizeof mutex) != sizeof mutex)
     return NULL;
-  if (inherits || (mutex.word & FUTEX_TID_MASK) == mutex.owner)
+  if (inherits_priority (call) || (mutex.word & FUTEX_TID_MASK) == mutex.owner)
     return find_thread (collector, mutex.word & FUTEX_TID_MASK);
   return expected == 2 && mutex.word - 1 < 2 && mutex.n_users > 0
              ? find_thread (collector, mutex.owner)
              : NULL;
 }
 
-/* A join waits on a word that holds the other thread's id, until the kernel clears it. */
 static CprofSeenThread *
 find_joined (CprofCollector *collector, const CprofSeenThread *task, const CprofSystemCall *call)
 {
   CprofSeenThread *other = find_thread (collector, call->arguments[2]);
 
-  return other != NULL && other != task && other->process == task->process
-                 && !(call->arguments[1] & FUTEX_PRIVATE_FLAG)
+  return other != NULL && other != task && other->process == task->process && may_be_join (call)
              ? other
              : NULL;
 }
@@ -249,7 +268,7 @@ describe_futex (CprofCollector *collector, const CprofSeenThread *task, const Cp
 
   look->address = call->arguments[0];
   look->holder = holder != NULL ? holder->id : 0;
-  look->is_endless = holder != NULL && call->arguments[3] == 0;
+  look->is_endless = (may_be_lock (call) || may_be_join (call)) && call->arguments[3] == 0;
   if (holder != NULL)
     look->flags = owner != NULL ? CPROF_BLOCKED_ON_MUTEX : CPROF_BLOCKED_ON_THREAD;
   /* Other kinds wait on one of several words inside themselves, so their offset says nothing. */

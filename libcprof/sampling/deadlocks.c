@@ -6,15 +6,20 @@
 
 /* A lock may have changed hands since the look, so this asks the thread again. */
 static CprofSeenThread *
-find_holder (CprofCollector *collector, const CprofSeenThread *task)
+find_holder (CprofCollector *collector, CprofSeenThread *task)
 {
+  CprofSeenThread *holder;
   CprofSystemCall call;
 
   if (!task->look.is_endless
       || cprof_look_read_call (task->process->pid, task->tid, &call) != CPROF_LOOK_BLOCKED
       || call.arguments[0] != task->look.address)
     return NULL;
-  return cprof_blocked_call_holder (collector, task, &call);
+  holder = cprof_blocked_call_holder (collector, task, &call);
+  /* At the look, the mutex may have been between owners, or its owner not yet reported. */
+  if (holder != NULL && task->look.holder == 0)
+    cprof_blocked_call_describe (collector, task, &call, &task->look);
+  return holder;
 }
 
 /* Returns the length of the cycle that @first is in, or 0. */

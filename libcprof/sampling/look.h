@@ -30,7 +30,7 @@ typedef struct
   uint32_t holder;  /* the thread that has the mutex, or that is being joined */
   uint64_t address; /* of a futex */
   uint32_t flags;   /* as in a BLOCKED_CALL */
-  bool is_endless;  /* only the holder can end the wait */
+  bool is_endless;  /* only a holder can end the wait, though none may be known yet */
 } CprofLook;
 
 typedef enum

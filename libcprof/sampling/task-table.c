@@ -146,14 +146,24 @@ cprof_task_table_exit (CprofTaskTable *tasks, CprofSeenThread *task)
     }
 }
 
+/* /proc is ahead of the records, so a thread that is known only from there may be the new
+ * program's. If it is not, the poller finds it gone. */
+static bool
+outlives_exec (const CprofSeenThread *task)
+{
+  return task->tid == task->process->pid || (task->was_discovered && task->life.sampled_ns == 0);
+}
+
+/* Ends all of them, but for those that @survives, which may be NULL. */
 static void
-end_threads (CprofTaskTable *tasks, CprofSeenProcess *process, const CprofSeenThread *survivor)
+end_threads (CprofTaskTable *tasks, CprofSeenProcess *process,
+             bool (*survives) (const CprofSeenThread *task))
 {
   for (CprofSeenThread *task = process != NULL ? process->threads : NULL, *next; task != NULL;
        task = next)
     {
       next = task->next;
-      if (task != survivor)
+      if (survives == NULL || !survives (task))
         cprof_task_table_exit (tasks, task);
     }
 }
@@ -269,7 +279,7 @@ cprof_task_table_exec (CprofTaskTable *tasks, pid_t pid, uint64_t time_ns)
     {
       CprofSeenProcess *process = task->process;
 
-      end_threads (tasks, process, task);
+      end_threads (tasks, process, outlives_exec);
       cprof_space_clear (&process->space);
       cprof_map_clear (&process->frames, NULL);
       process->is_loading = true;

@@ -35,6 +35,7 @@ typedef struct
   int fd;          /* of its counts, or -1 */
   uint32_t thread; /* in the trace, or 0 while the task table does not have it */
   uint64_t due_ns;
+  uint64_t gone_ns;       /* when it was found gone, or 0 */
   bool may_have_children; /* that are new */
 
   uint64_t waking_ns;     /* the time in the queue that followed a wait, and counts as part of it */
@@ -398,12 +399,12 @@ discover (CprofWaitPoller *self, uint64_t now_ns)
 }
 
 static void
-remove_watch (CprofWaitPoller *self, size_t index, uint64_t now_ns)
+remove_watch (CprofWaitPoller *self, size_t index)
 {
   Watch *watch = self->list[index];
   CprofSeenThread *task = watch->thread != 0 ? find_task (self, watch) : NULL;
 
-  let_go (self, watch, task, now_ns);
+  let_go (self, watch, task, watch->gone_ns);
   /* Under the timers, the first thread stays until the task table finds the process gone, and one
    * that has been sampled reports its own end. */
   if (task != NULL && !self->is_beside_perf
@@ -453,7 +454,7 @@ void
 cprof_wait_poller_run (CprofWaitPoller *self, bool is_last)
 {
   CprofWaits *waits = &self->collector->waits;
-  uint64_t now_ns = cprof_now_ns ();
+  uint64_t now_ns = cprof_now_ns (), first_ns = now_ns;
 
   if (now_ns >= self->discovered_ns + DISCOVERY_INTERVAL_NS
       && cprof_time_budget_allows (DISCOVERY_BUDGET, self->discovery_paid_until_ns, now_ns))
@@ -464,11 +465,18 @@ cprof_wait_poller_run (CprofWaitPoller *self, bool is_last)
   for (size_t n_left = self->n_listed; n_left > 0 && self->n_listed > 0; n_left--)
     {
       uint64_t start_ns = now_ns;
+      Watch *watch;
 
       if (self->next >= self->n_listed)
         self->next = 0;
-      if (self->list[self->next]->due_ns > now_ns
-          && (!is_last || self->list[self->next]->thread == 0))
+      watch = self->list[self->next];
+      /* A thread that is gone stays until the next run, by when its last records have been read. */
+      if (watch->gone_ns != 0 && watch->gone_ns < first_ns)
+        {
+          remove_watch (self, self->next);
+          continue;
+        }
+      if (watch->gone_ns != 0 || (watch->due_ns > now_ns && (!is_last || watch->thread == 0)))
         {
           self->next++;
           continue;
@@ -476,10 +484,9 @@ cprof_wait_poller_run (CprofWaitPoller *self, bool is_last)
       if (!is_last
           && !cprof_time_budget_allows (CPROF_LOOK_BUDGET, waits->looks_paid_until_ns, now_ns))
         break;
-      if (!poll_thread (self, self->list[self->next], now_ns))
-        remove_watch (self, self->next, now_ns);
-      else
-        self->next++;
+      if (!poll_thread (self, watch, now_ns))
+        watch->gone_ns = now_ns;
+      self->next++;
       now_ns = cprof_now_ns ();
       cprof_waits_charge_look (CPROF_LOOK_BUDGET, &waits->looks_paid_until_ns, start_ns, now_ns);
     }
@@ -508,7 +515,8 @@ cprof_wait_poller_end (CprofWaitPoller *self)
     {
       Watch *watch = self->list[i];
 
-      let_go (self, watch, watch->thread != 0 ? find_task (self, watch) : NULL, cprof_now_ns ());
+      let_go (self, watch, watch->thread != 0 ? find_task (self, watch) : NULL,
+              watch->gone_ns ?: cprof_now_ns ());
     }
 }
 

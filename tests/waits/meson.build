@@ -22,3 +22,15 @@ test(
   suite: 'waits',
   kwargs: test_defaults,
 )
+
+test(
+  'waits-late-records',
+  executable(
+    'test-late-records',
+    'test-late-records.c',
+    dependencies: [test_support_dep, cprof_sampling_dep],
+  ),
+  depends: waits_workloads,
+  suite: 'waits',
+  kwargs: test_defaults,
+)
