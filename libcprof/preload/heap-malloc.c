@@ -5,10 +5,6 @@
 #include <malloc.h>
 #include <stdlib.h>
 
-/* From C23. Any allocator may treat them as free(). */
-void free_sized (void *block, size_t size);
-void free_aligned_sized (void *block, size_t alignment, size_t size);
-
 CPROF_DECLARE_REAL (aligned_alloc);
 CPROF_DECLARE_REAL (calloc);
 CPROF_DECLARE_REAL (free);
@@ -23,26 +19,6 @@ CPROF_DECLARE_REAL (valloc);
 /* A sanitizer's leak check excuses the blocks of the loader, which it tells by the caller. So the
  * functions that the loader uses go on by a tail call. */
 #define IS_SANITIZED __builtin_expect (cprof_heap_host.is_sanitized, 0)
-
-/* The program may have its own. */
-static void
-free_as_program (void *block)
-{
-  static void (*first_free) (void *);
-
-  if (__atomic_load_n (&first_free, __ATOMIC_RELAXED) == NULL)
-    __atomic_store_n (&first_free, cprof_real_first ("free"), __ATOMIC_RELAXED);
-  first_free (block);
-}
-
-/* A size of 0 frees the block, whatever is returned. */
-static inline __attribute__ ((always_inline)) void *
-end_resize (void *block, const void *old, bool was_recorded, bool is_empty)
-{
-  if (block == NULL && was_recorded && !is_empty)
-    cprof_heap_take_back (old);
-  return block;
-}
 
 /* The C library's headers give the parameters of the functions below reserved names.
  * NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
@@ -74,18 +50,6 @@ free (void *block)
     real (block);
 }
 
-CPROF_EXPORT void
-free_sized (void *block, size_t size)
-{
-  free_as_program (block);
-}
-
-CPROF_EXPORT void
-free_aligned_sized (void *block, size_t alignment, size_t size)
-{
-  free_as_program (block);
-}
-
 CPROF_EXPORT void *
 calloc (size_t n, size_t size)
 {
@@ -103,8 +67,8 @@ realloc (void *old, size_t size)
   if (IS_SANITIZED)
     return CPROF_REAL (realloc) (old, size);
   was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
-  return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (realloc) (old, size), size), old,
-                     was_recorded, size == 0);
+  return cprof_heap_end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (realloc) (old, size), size), old,
+                                was_recorded, size == 0);
 }
 
 CPROF_EXPORT void *
@@ -112,8 +76,9 @@ reallocarray (void *old, size_t n, size_t size)
 {
   bool was_recorded = cprof_heap_note_free (old, CPROF_HEAP_IS_RESIZED);
 
-  return end_resize (CPROF_HEAP_NOTE_ONCE (CPROF_REAL (reallocarray) (old, n, size), n * size), old,
-                     was_recorded, n == 0 || size == 0);
+  return cprof_heap_end_resize (
+      CPROF_HEAP_NOTE_ONCE (CPROF_REAL (reallocarray) (old, n, size), n * size), old, was_recorded,
+      n == 0 || size == 0);
 }
 
 CPROF_EXPORT void *

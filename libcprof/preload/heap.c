@@ -255,20 +255,6 @@ has_sanitizer (void)
   return false;
 }
 
-/* These get no stand-ins, since programs look for them to learn which allocator they have. */
-static bool
-frees_unseen (void)
-{
-  static const char *const names[] = { "dallocx", "sdallocx",      "rallocx",
-                                       "tc_free", "tc_free_sized", "tc_realloc",
-                                       "mi_free", "mi_free_size",  "mi_realloc" };
-
-  for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-    if (cprof_real_is_imported (names[i]))
-      return true;
-  return false;
-}
-
 void
 cprof_heap_start_early (void)
 {
@@ -317,13 +303,14 @@ start (void)
       || !cprof_loaded_object_holds (&library, (uintptr_t) cprof_real_first ("free"));
   if (cprof_heap_host.is_bypassed)
     cprof_host_note (CPROF_REASON_OWN_ALLOCATOR);
-  else if (frees_unseen ())
-    cprof_host_note (CPROF_REASON_UNSEEN_FREES);
   cprof_heap_host.allocator = cprof_loaded_object ((uintptr_t) CPROF_REAL (malloc));
   cprof_heap_host.interval = cprof_heap_host.area->interval;
   cprof_walk_set_up ();
-  if (begin_process (process, false))
-    cprof_heap_host.process = process;
+  if (!begin_process (process, false))
+    return;
+  cprof_heap_host.process = process;
+  if (!cprof_heap_host.is_bypassed)
+    cprof_heap_follow_extensions ();
 }
 
 static void

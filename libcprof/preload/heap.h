@@ -108,6 +108,11 @@ void cprof_heap_send_block (CprofHeapThread *thread, CprofHeapKind kind, unsigne
 bool cprof_heap_blocks_add (uintptr_t address, uint64_t pool);
 bool cprof_heap_blocks_remove (uintptr_t address, uint64_t pool);
 
+/* heap-extensions.c */
+
+/* Starts to follow the allocator's own functions, or warns. While the process has one thread. */
+void cprof_heap_follow_extensions (void);
+
 /* heap-events.c */
 
 void *cprof_heap_take_alloc (void *block, size_t size);
@@ -176,4 +181,13 @@ cprof_heap_note_unless_noted (void *block, size_t size)
   /* The C library's headers promise that its functions never call back. */
   __asm__ volatile("" ::: "memory");
   return block == cprof_heap_local.latest ? block : cprof_heap_note_alloc (block, size);
+}
+
+/* After a resize of @old has returned @block. A size of 0 frees it, whatever is returned. */
+static inline __attribute__ ((always_inline)) void *
+cprof_heap_end_resize (void *block, const void *old, bool was_recorded, bool is_empty)
+{
+  if (block == NULL && was_recorded && !is_empty)
+    cprof_heap_take_back (old);
+  return block;
 }

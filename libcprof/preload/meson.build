@@ -47,11 +47,13 @@ heap_sources = files(
   'frame-rule.c',
   'heap-blocks.c',
   'heap-events.c',
+  'heap-extensions.c',
   'heap-lane.c',
   'heap-malloc.c',
   'heap-mmap.c',
   'heap-new.c',
   'heap.c',
+  'redirect.c',
   'walk.c',
 )
 heap_library = shared_module('cprof-heap', preload_sources, heap_sources, kwargs: preload_options)

@@ -147,24 +147,35 @@ search (const Tables *tables, const char *name)
   return tables->sysv_hash != NULL ? search_sysv (tables, name) : 0;
 }
 
-static void *
-search_from (const struct link_map *object, const char *name, bool wants_old)
+static Elf64_Sym *
+find_symbol (const struct link_map *object, const char *name, bool wants_old, uintptr_t *bias)
 {
   for (; object != NULL; object = object->l_next)
     {
       Tables tables = read_tables (object);
       uint32_t index;
-      void *address;
 
       tables.wants_old = wants_old;
       if ((index = search (&tables, name)) == 0)
         continue;
-      address = (void *) (object->l_addr + tables.symbols[index].st_value);
-      return ELF64_ST_TYPE (tables.symbols[index].st_info) == STT_GNU_IFUNC
-                 ? ((void *(*) (void) ) address) ()
-                 : address;
+      *bias = object->l_addr;
+      return (Elf64_Sym *) &tables.symbols[index];
     }
   return NULL;
+}
+
+static void *
+search_from (const struct link_map *object, const char *name, bool wants_old)
+{
+  uintptr_t bias;
+  const Elf64_Sym *symbol = find_symbol (object, name, wants_old, &bias);
+  void *address;
+
+  if (symbol == NULL)
+    return NULL;
+  address = (void *) (bias + symbol->st_value);
+  return ELF64_ST_TYPE (symbol->st_info) == STT_GNU_IFUNC ? ((void *(*) (void) ) address) ()
+                                                          : address;
 }
 
 void *
@@ -190,41 +201,61 @@ cprof_real_first (const char *name)
   return search_from (first_object (), name, false);
 }
 
-static bool
-relocates (const Tables *tables, const Relocations *list, const char *name)
+Elf64_Sym *
+cprof_real_first_symbol (const char *name, uintptr_t *bias)
+{
+  return find_symbol (first_object (), name, false, bias);
+}
+
+static void
+list_bindings (const struct link_map *object, const Tables *tables, const Relocations *list,
+               CprofBindingFunc func, void *data)
 {
   if (list->entries == NULL || tables->symbols == NULL || tables->strings == NULL)
-    return false;
+    return;
   for (size_t i = list->n_relative; i < list->size / sizeof *list->entries; i++)
     {
-      const Elf64_Sym *symbol = &tables->symbols[ELF64_R_SYM (list->entries[i].r_info)];
+      const Elf64_Rela *entry = &list->entries[i];
+      const Elf64_Sym *symbol = &tables->symbols[ELF64_R_SYM (entry->r_info)];
 
-      if (symbol->st_shndx == SHN_UNDEF && strcmp (tables->strings + symbol->st_name, name) == 0)
-        return true;
+      if (symbol != tables->symbols && entry->r_offset % sizeof (uintptr_t) == 0)
+        func (&(CprofBinding){ tables->strings + symbol->st_name,
+                               (uintptr_t *) (object->l_addr + entry->r_offset),
+                               list == &tables->calls, symbol->st_shndx == SHN_UNDEF },
+              data);
     }
-  return false;
+}
+
+void
+cprof_real_foreach_binding (CprofBindingFunc func, void *data)
+{
+  for (const struct link_map *object = first_object (); object != NULL; object = object->l_next)
+    {
+      Tables tables = read_tables (object);
+
+      list_bindings (object, &tables, &tables.calls, func, data);
+      list_bindings (object, &tables, &tables.data, func, data);
+    }
+}
+
+/* Sets the name at @data to NULL if @binding imports it. */
+static void
+strike_import (const CprofBinding *binding, void *data)
+{
+  const char **name = data;
+
+  if (*name != NULL && binding->is_import && strcmp (binding->name, *name) == 0)
+    *name = NULL;
 }
 
 /* Hash tables leave out undefined symbols, and may not even tell how many there are. */
-static bool
-imports (const Tables *tables, const char *name)
-{
-  return relocates (tables, &tables->calls, name) || relocates (tables, &tables->data, name);
-}
-
 bool
 cprof_real_is_imported (const char *name)
 {
   if (cprof_real_first (name) == NULL)
     return false;
-  for (const struct link_map *object = first_object (); object != NULL; object = object->l_next)
-    {
-      Tables tables = read_tables (object);
-
-      if (imports (&tables, name))
-        return true;
-    }
-  return false;
+  cprof_real_foreach_binding (strike_import, &name);
+  return name == NULL;
 }
 
 /* Every linker puts the symbols in the first segment. */

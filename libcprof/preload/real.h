@@ -2,6 +2,7 @@
  * keeps dlerror() as it is, and needs no library that the host may lack. */
 #pragma once
 
+#include <elf.h>
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -45,6 +46,22 @@ cprof_real_get (CprofReal *real)
 void cprof_real_find_all (void);
 /* The first definition of @name in the program or any of its libraries, or NULL. */
 void *cprof_real_first (const char *name);
+/* The symbol of that definition, or NULL. Its value is relative to @bias. */
+Elf64_Sym *cprof_real_first_symbol (const char *name, uintptr_t *bias);
+
+/* A word in which the loader puts what it finds for a name. */
+typedef struct
+{
+  const char *name;
+  uintptr_t *slot;
+  bool is_call; /* it serves only calls, and may not be filled in until the first */
+  bool is_import;
+} CprofBinding;
+
+typedef void (*CprofBindingFunc) (const CprofBinding *binding, void *data);
+
+/* Calls @func for those of the program and of all its libraries. */
+void cprof_real_foreach_binding (CprofBindingFunc func, void *data);
 /* Whether the program or one of its libraries takes @name from another of them. */
 bool cprof_real_is_imported (const char *name);
 /* Stops exporting each stand-in whose name starts with @prefix and that has nothing to stand in

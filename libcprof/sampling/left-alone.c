@@ -60,8 +60,8 @@ static const struct
   [CPROF_REASON_NAMESPACE] = { "heap.namespace", " by --heap: it runs in another PID or time "
                                                  "namespace; run cprof in there" },
   [CPROF_REASON_UNSEEN_FREES] = { "heap.unseen",
-                                  " by --heap where it calls its allocator's own functions, such "
-                                  "as sdallocx: a block that they free seems to leak" },
+                                  " by --heap where it empties a whole arena, or frees by a "
+                                  "function that cannot be followed: those blocks seem to leak" },
 };
 
 static const char *

@@ -23,7 +23,14 @@ heap_programs = [
     dependencies: threads_dep,
     kwargs: unsanitized,
   ),
-  shared_module('sized-free', 'sized-free.c', c_args: heap_args, kwargs: unsanitized),
+  shared_module('sized-allocator', 'sized-allocator.c', c_args: heap_args, kwargs: unsanitized),
+  executable(
+    'extensions',
+    'extensions.c',
+    c_args: heap_args,
+    dependencies: dl_dep,
+    kwargs: unsanitized,
+  ),
   executable(
     'operators',
     'operators.cpp',
@@ -31,6 +38,16 @@ heap_programs = [
     kwargs: unsanitized,
   ),
 ]
+foreach binding : ['now', 'lazy']
+  heap_programs += shared_module(
+    'weak-frees-' + binding,
+    'weak-frees.c',
+    c_args: heap_args,
+    link_args: ['-Wl,-z,relro', '-Wl,-z,' + binding],
+    dependencies: dl_dep,
+    kwargs: unsanitized,
+  )
+endforeach
 foreach name : ['one', 'two']
   heap_programs += shared_module(
     'plugin-' + name,

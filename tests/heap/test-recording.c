@@ -6,6 +6,8 @@
 #include <math.h>
 
 #define MIB (1 << 20)
+/* Runs a command with the libraries in the next word, as if cprof had found them in LD_PRELOAD. */
+#define AFTER_HOOKS "sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec \"$@\"'"
 
 #define assert_place(recording, place, calls, all_bytes, left)                                     \
   G_STMT_START                                                                                     \
@@ -52,24 +54,27 @@ assert_family (const Recording *recording)
   assert_counts_match_blocks (recording);
 }
 
+static gboolean
+skip_without (const char *library)
+{
+  g_autofree char *preload = g_strconcat ("LD_PRELOAD=", library, NULL);
+  g_autoptr (CprofTestRun) probe = cprof_test_run (preload, "true");
+
+  if (probe->err[0] != '\0')
+    g_test_skip_printf ("%s is not installed", library);
+  return probe->err[0] != '\0';
+}
+
 /* @data is a library to preload, or "". */
 static void
 test_allocator (gconstpointer data)
 {
   const char *library = data;
-  g_autofree char *preload = g_strconcat ("LD_PRELOAD=", library, NULL);
-  g_autoptr (CprofTestRun) probe = cprof_test_run (preload, "true");
   g_autoptr (Recording) family = NULL, operators = NULL;
-  /* As if cprof had found it there: its own library goes first. */
-  const char *wrap = "sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec \"$@\"'";
-  g_autofree char *first = NULL;
+  g_autofree char *first = g_strdup_printf ("--heap=all " AFTER_HOOKS " '%s'", library);
 
-  if (probe->err[0] != '\0')
-    {
-      g_test_skip_printf ("%s is not installed", library);
-      return;
-    }
-  first = g_strdup_printf ("--heap=all %s '%s'", wrap, library);
+  if (skip_without (library))
+    return;
   family = recording_new ("%s \"$WORKLOAD\" family", first);
   assert_family (family);
   assert_place (family, "by_strdup", 2, 18, 9);
@@ -372,23 +377,83 @@ test_unreachable_allocators (void)
     cprof_assert_contains (attached->err, "the heap is not recorded");
 }
 
-static void
-test_unseen_frees_are_told (void)
+/* The program must find the same functions as it does bare, and get the same from them. */
+static Recording *
+record_extensions (const char *option, const char *libraries, const char *mode)
 {
-  const char *run = "--heap=all sh -c 'LD_PRELOAD=$LD_PRELOAD:$0 exec true' "
-                    "\"$FOLDER\"/libsized-free.so";
-  g_autoptr (Recording) plain = recording_new ("%s", run);
-  g_autoptr (Recording) sized = recording_new ("%s:libjemalloc.so.2", run);
+  const char *program = cprof_test_built ("tests/heap/extensions");
+  g_autofree char *preload = g_strconcat ("LD_PRELOAD=", libraries, NULL);
+  g_autoptr (CprofTestRun) bare = cprof_test_run (preload, program, mode);
+  Recording *recording = recording_new ("--timers %s " AFTER_HOOKS " '%s' '%s' '%s'", option,
+                                        libraries, program, mode);
 
-  assert_clean (plain);
-  g_assert_cmpstr (plain->run->out, ==, "free\n");
-  if (strstr (sized->run->err, "libjemalloc.so.2") != NULL)
-    {
-      g_test_skip ("libjemalloc.so.2 is not installed");
-      return;
-    }
-  g_assert_cmpstr (sized->run->out, ==, "sdallocx\n");
-  cprof_assert_contains (sized->run->err, "a block that they free seems to leak");
+  g_assert_cmpint (bare->status, ==, 0);
+  g_assert_cmpstr (recording->run->out, ==, bare->out);
+  return recording;
+}
+
+static void
+assert_old_blocks_freed (const Recording *recording, double n_least)
+{
+  assert_clean (recording);
+  g_assert_cmpfloat (recording_totals (recording, "old_block").n_calls, >=, n_least);
+  g_assert_cmpfloat (recording_totals (recording, "old_block").left_bytes, ==, 0);
+}
+
+/* @data is as for test_allocator(), or NULL for an allocator of C23. */
+static void
+test_extensions (gconstpointer data)
+{
+  const char *library = data != NULL ? data : cprof_test_built ("tests/heap/libsized-allocator.so");
+  const char *now = cprof_test_built ("tests/heap/libweak-frees-now.so");
+  g_autofree char *with_now = g_strjoin (":", library, now, NULL);
+  g_autoptr (Recording) freed = NULL, linked = NULL, loaded = NULL, allocated = NULL;
+  double n_functions = 0;
+
+  if (skip_without (library))
+    return;
+  freed = record_extensions ("--heap=all", library, "free");
+  assert_old_blocks_freed (freed, library[0] != '\0' ? 2 : 0);
+  /* At this interval every block is sampled. */
+  linked = record_extensions ("--heap=1", with_now, now);
+  assert_old_blocks_freed (linked, 2);
+  g_assert_true (library[0] == '\0' || strstr (linked->run->out, "found 0000") == NULL);
+  loaded = record_extensions ("--heap=all", library,
+                              cprof_test_built ("tests/heap/libweak-frees-lazy.so"));
+  assert_old_blocks_freed (loaded, 2);
+
+  allocated = record_extensions ("--heap=all", library, "allocate");
+  for (const char *line = allocated->run->out; (line = strstr (line, ": 1\n")) != NULL; line++)
+    n_functions++;
+  g_assert_true (n_functions > 0 || !g_str_has_prefix (library, "lib"));
+  assert_old_blocks_freed (allocated, n_functions > 0);
+  assert_place (allocated, "call", n_functions, 320 * n_functions, 320 * n_functions);
+  g_assert_cmpfloat (recording_totals (allocated, "resize_in_place").left_bytes, ==, 60);
+}
+
+static void
+test_emptied_arena_is_told (gconstpointer library)
+{
+  g_autoptr (Recording) recording = NULL;
+
+  if (skip_without (library))
+    return;
+  recording = record_extensions ("--heap", library, "empty");
+  cprof_assert_contains (recording->run->err, "those blocks seem to leak");
+}
+
+/* mi_free() is linked, but is not of the library that has malloc(). */
+static void
+test_second_allocator_is_told (void)
+{
+  const char *user = cprof_test_built ("tests/heap/libweak-frees-now.so");
+  g_autofree char *libraries = g_strconcat ("libjemalloc.so.2:libmimalloc.so.2:", user, NULL);
+  g_autoptr (Recording) recording = NULL;
+
+  if (skip_without ("libjemalloc.so.2") || skip_without ("libmimalloc.so.2"))
+    return;
+  recording = record_extensions ("--heap", libraries, user);
+  cprof_assert_contains (recording->run->err, "those blocks seem to leak");
 }
 
 static void
@@ -440,6 +505,17 @@ cprof_test_add_heap_recording (void)
   g_test_add_func ("/heap/record/loss-is-told", test_loss_is_told);
   g_test_add_func ("/heap/record/withdrawal-cuts", test_withdrawal_cuts);
   g_test_add_func ("/heap/record/unreachable-allocators", test_unreachable_allocators);
-  g_test_add_func ("/heap/record/unseen-frees-are-told", test_unseen_frees_are_told);
+  g_test_add_data_func ("/heap/record/extensions/libc", "", test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/c23", NULL, test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/jemalloc", "libjemalloc.so.2", test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/tcmalloc", "libtcmalloc_minimal.so.4",
+                        test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/mimalloc", "libmimalloc.so.2", test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/emptied-arena-is-told", "libjemalloc.so.2",
+                        test_emptied_arena_is_told);
+  g_test_add_data_func ("/heap/record/extensions/emptied-heap-is-told", "libmimalloc.so.2",
+                        test_emptied_arena_is_told);
+  g_test_add_func ("/heap/record/extensions/second-allocator-is-told",
+                   test_second_allocator_is_told);
   g_test_add_func ("/heap/record/option", test_option);
 }
