@@ -18,7 +18,7 @@ typedef struct
   int64_t end_ns;
   uint32_t site;
   uint32_t ending;
-  CprofHeldNote note;
+  CprofOpenNote note;
 } Slice;
 
 /* Slices that nest on one row of the viewer: a real thread, or a made-up one beside it. */
@@ -62,7 +62,7 @@ typedef struct
 static void
 clear_slice (gpointer slice)
 {
-  cprof_held_note_clear (&((Slice *) slice)->note);
+  cprof_open_note_clear (&((Slice *) slice)->note);
 }
 
 static uint32_t
@@ -130,7 +130,7 @@ write_tied (Chrome *self, Lane *lane)
   for (guint i = lane->tied->len; i-- > 0;)
     {
       const Slice *slice = &g_array_index (lane->tied, Slice, i);
-      CprofNote note = cprof_held_note_get (&slice->note);
+      CprofNote note = cprof_timeline_note (&slice->note);
 
       cprof_chrome_events_open_site (&self->events, 'X', lane->row, slice->site);
       cprof_chrome_events_add_extent (&self->events, slice->start_ns, slice->end_ns);
@@ -151,7 +151,7 @@ end_slice (Chrome *self, Lane *lane, const CprofEdge *edge)
   if (lane->tied->len > 0 && (inner->start_ns != slice->start_ns || inner->end_ns != slice->end_ns))
     write_tied (self, lane);
   g_array_append_vals (lane->tied, slice, 1);
-  slice->note = (CprofHeldNote){ 0 };
+  slice->note = CPROF_OPEN_NOTE_EMPTY;
   g_array_set_size (lane->open, lane->open->len - 1);
 }
 
@@ -171,7 +171,7 @@ write_edges (gpointer data, gpointer of_lane, const CprofEdge *edges, size_t n_e
       }
     else if (lane->depth++ < CPROF_TIMELINE_MAX_DEPTH)
       {
-        Slice slice = { .start_ns = edge->time_ns, .site = edge->site };
+        Slice slice = { .start_ns = edge->time_ns, .site = edge->site, .note = CPROF_OPEN_NOTE_EMPTY };
 
         write_tied (self, lane);
         g_array_append_val (lane->open, slice);
@@ -197,7 +197,7 @@ add_note (Chrome *self, uint32_t thread, const CprofNote *note)
   Lane *lane = own_lane (self, thread);
 
   if (lane->depth <= CPROF_TIMELINE_MAX_DEPTH)
-    cprof_held_note_add (&g_array_index (lane->open, Slice, lane->depth - 1).note, note);
+    cprof_open_note_add (&g_array_index (lane->open, Slice, lane->depth - 1).note, note);
 }
 
 static void

@@ -102,35 +102,8 @@ cprof_full_times_clear (CprofFullTimes *self)
   g_clear_pointer (&self->bounds, g_array_unref);
 }
 
-void
-cprof_held_note_add (CprofHeldNote *self, const CprofNote *note)
-{
-  if (note->rgb != CPROF_NO_COLOR)
-    {
-      self->has_color = TRUE;
-      self->rgb = note->rgb;
-    }
-  if (note->text == NULL)
-    return;
-  if (self->text == NULL)
-    self->text = g_string_new (note->text);
-  else
-    g_string_append (g_string_append_c (self->text, '\n'), note->text);
-}
-
 CprofNote
-cprof_held_note_get (const CprofHeldNote *self)
+cprof_timeline_note (const CprofOpenNote *open)
 {
-  return (CprofNote){
-    .text = self->text != NULL ? self->text->str : NULL,
-    .rgb = self->has_color ? self->rgb : CPROF_NO_COLOR,
-  };
-}
-
-void
-cprof_held_note_clear (CprofHeldNote *self)
-{
-  if (self->text != NULL)
-    g_string_free (self->text, TRUE);
-  *self = (CprofHeldNote){ 0 };
+  return (CprofNote){ open->text != NULL ? open->text->str : NULL, open->rgb };
 }

@@ -42,18 +42,8 @@ void cprof_full_times_add (CprofFullTimes *self, int64_t time_ns);
 gboolean cprof_full_times_contain (const CprofFullTimes *self, int64_t time_ns);
 void cprof_full_times_clear (CprofFullTimes *self);
 
-/* The notes of an open section, which is written when it ends. All zero is none. */
-typedef struct
-{
-  GString *text;
-  gboolean has_color;
-  uint32_t rgb;
-} CprofHeldNote;
-
-void cprof_held_note_add (CprofHeldNote *self, const CprofNote *note);
-/* The text stays @self's. */
-CprofNote cprof_held_note_get (const CprofHeldNote *self);
-void cprof_held_note_clear (CprofHeldNote *self);
+/* All the notes of a section as one. The text stays @open's. */
+CprofNote cprof_timeline_note (const CprofOpenNote *open);
 
 /* Returns the place of @index in @array, which grows with NULLs to hold it. */
 static inline gpointer *

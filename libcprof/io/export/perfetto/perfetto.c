@@ -19,7 +19,7 @@
 
 typedef struct
 {
-  CprofHeldNote note;
+  CprofOpenNote note;
   uint64_t ordinal; /* among its lane's begins */
 } Open;
 
@@ -167,7 +167,7 @@ free_lane (gpointer data)
   Lane *lane = data;
 
   for (uint32_t i = 0; i < MIN (lane->depth, lane->n_slots); i++)
-    cprof_held_note_clear (&lane->open[i].note);
+    cprof_open_note_clear (&lane->open[i].note);
   cprof_sequence_clear (&lane->sequence);
   cprof_full_times_clear (&lane->full);
   g_free (lane->open);
@@ -184,7 +184,7 @@ begin_slice (Perfetto *self, Lane *lane, const CprofEdge *edge)
       lane->n_slots = MAX (4, lane->n_slots * 2);
       lane->open = g_renew (Open, lane->open, lane->n_slots);
     }
-  lane->open[lane->depth] = (Open){ .ordinal = lane->n_begun };
+  lane->open[lane->depth] = (Open){ CPROF_OPEN_NOTE_EMPTY, lane->n_begun };
   cprof_packets_add_bare_event (&self->packets, &lane->sequence, edge->time_ns - lane->time_ns,
                                 TYPE_BEGIN, &iids);
   lane->time_ns = edge->time_ns;
@@ -201,11 +201,11 @@ end_slice (Perfetto *self, Lane *lane, const CprofEdge *edge)
                           && lane->process->section_cost_ns > 0;
 
   lane->time_ns = edge->time_ns;
-  if (open->note.text != NULL || open->note.has_color || edge->kind != CPROF_EDGE_END
+  if (!cprof_open_note_is_empty (&open->note) || edge->kind != CPROF_EDGE_END
       || has_overhead)
     {
       Draft draft = open_event (self, &lane->sequence, delta_ns, 0, TYPE_END, CPROF_NONE);
-      CprofNote note = cprof_held_note_get (&open->note);
+      CprofNote note = cprof_timeline_note (&open->note);
 
       annotate_section (self->packets.bytes, &note, edge->kind);
       if (has_overhead)
@@ -213,7 +213,7 @@ end_slice (Perfetto *self, Lane *lane, const CprofEdge *edge)
                          (uint64_t) llround (cprof_overhead_ns (lane->process->section_cost_ns, 1,
                                                                 (double) n_inner)));
       close_event (self, draft);
-      cprof_held_note_clear (&open->note);
+      cprof_open_note_clear (&open->note);
     }
   else
     cprof_packets_add_bare_event (&self->packets, &lane->sequence, delta_ns, TYPE_END, NULL);
@@ -282,7 +282,7 @@ add_note (Perfetto *self, uint32_t thread, const CprofNote *note)
   Lane *lane = find_thread (self, thread)->sections;
 
   if (lane->depth <= CPROF_TIMELINE_MAX_DEPTH)
-    cprof_held_note_add (&lane->open[lane->depth - 1].note, note);
+    cprof_open_note_add (&lane->open[lane->depth - 1].note, note);
 }
 
 /* Ends a slice on the shared sequence whose begin is @begin. */
