@@ -44,9 +44,10 @@ enum
   TRACK_THREAD = 4,
   TRACK_PARENT_UUID = 5,
   TRACK_COUNTER = 8,
-  TRACK_STAYS_APART = 9, /* from the thread's system track */
   TRACK_STATIC_NAME = 10,
   TRACK_ATRACE_NAME = 13,
+  TRACK_MERGING = 15,          /* with its siblings of the same name */
+  TRACK_HOLDS_SECTIONS = 9000, /* cprof's own */
   PROCESS_PID = 1,
   PROCESS_NAME = 6,
   THREAD_PID = 1,
@@ -183,6 +184,8 @@ enum
   TYPE_INSTANT = 3,
   TYPE_COUNTER = 4,
 
+  MERGING_NEVER = 2,
+
   UNIT_NS = 1,
   UNIT_BYTES = 3,
   STACK_UNIT_BYTES = 4,
@@ -191,8 +194,8 @@ enum
   PERF_COUNTER_TASK_CLOCK = 3,
 };
 
-/* The title of a track under a thread is the thread's name and id, this, and one of the next five.
- */
+/* The title of a thread's sections is its name and id. Its other tracks add this, and one of the
+ * next five. */
 #define OWN_TITLE_SEPARATOR " · "
 #define OWN_TRACK_SAMPLES "Samples: "
 #define OWN_TRACK_OVERLAPS "Overlapping sections"

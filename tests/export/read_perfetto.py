@@ -121,7 +121,9 @@ class Importer:
                 ids = tuple(get(get(track, kind), key, 0) for key in keys)
                 require(min(ids) > 0, "pids and tids are given, and above 0")
                 require(self.owners.setdefault(ids, uuid) == uuid, "an id has one uuid")
-        require("thread" not in track or "stays_apart" in track, "a thread's slices come first")
+        if get(self.tracks.get(uuid, track), "name") != get(track, "name"):
+            is_row = get(track, "name").endswith("Overlapping sections")
+            require(is_row or get(track, "merging") == 2, "a renamed track is never merged")
         self.tracks[uuid] = track
 
     def add_event(self, sequence: Sequence, time_ns: int, event: Message) -> None:
@@ -129,6 +131,7 @@ class Importer:
         uuid = get(event, "track_uuid", get(defaults, "track_uuid"))
         kind = get(event, "type")
         require(uuid in self.tracks, "a track is described before its events")
+        require("thread" not in self.tracks[uuid], "a thread's own track, shown last, stays empty")
         require((kind == COUNTER) == ("counter" in self.tracks[uuid]), "values go to counters")
         require(kind != END or not {"name", "name_iid"} & event.keys(), "an end has no name")
 
@@ -181,9 +184,11 @@ class Importer:
         title = get(track, "name")
         thread = get(self.tracks.get(get(track, "parent_uuid"), {}), "thread")
         if thread is not None:
-            prefix = f"{get(thread, 'name', 'Thread')} {get(thread, 'tid')} · "
-            require(title.startswith(prefix), "a title names its thread")
-            title = title.removeprefix(prefix)
+            prefix = f"{get(thread, 'name', 'Thread')} {get(thread, 'tid')}"
+            if title == prefix:
+                return self.path(get(track, "parent_uuid"))
+            require(title.startswith(prefix + " · "), "a title names its thread")
+            title = title.removeprefix(prefix + " · ")
         return f"{self.path(get(track, 'parent_uuid'))}/{title}{unit}"
 
     def finish(self) -> list[str]:

@@ -171,7 +171,9 @@ write_edges (gpointer data, gpointer of_lane, const CprofEdge *edges, size_t n_e
       }
     else if (lane->depth++ < CPROF_TIMELINE_MAX_DEPTH)
       {
-        Slice slice = { .start_ns = edge->time_ns, .site = edge->site, .note = CPROF_OPEN_NOTE_EMPTY };
+        Slice slice = { .start_ns = edge->time_ns,
+                        .site = edge->site,
+                        .note = CPROF_OPEN_NOTE_EMPTY };
 
         write_tied (self, lane);
         g_array_append_val (lane->open, slice);

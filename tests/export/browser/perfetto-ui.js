@@ -59,6 +59,13 @@ async function expandAll(page) {
   await page.locator(".track-shell").first().waitFor();
 }
 
+// The titles as they are laid out on the page.
+const titlesFromTop = (page) =>
+  page.locator(".track-shell h1").evaluateAll((titles) =>
+    titles
+      .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
+      .map((h1) => h1.firstChild.textContent));
+
 async function shoot(page, name) {
   await waitUntilIdle(page);
   await page.screenshot({ path: path.join(BUILD, `perfetto-ui-${name}.png`) });
@@ -120,6 +127,19 @@ const tests = {
     const charts = (await page.evaluate(TITLES)).filter((title) => title.includes("Samples: "));
     assert.equal(charts.length, 4);
     for (const title of charts) assert.match(title, new RegExp(`^(game|worker \\d) \\d+ · Samples: ${event}$`));
+
+    // Queries find the sections by thread, and each thread's first track holds them.
+    const threads = await query(`select distinct thread.name || ' ' || tid, thread_track.name from slice
+                                 join thread_track on thread_track.id = track_id join thread using (utid)
+                                 where slice.name in (${report.sections.map((row) => `'${row.name}'`)})
+                                 and thread_track.name not like '% · %'`);
+    assert.equal(threads.length, 4);
+    const shown = await titlesFromTop(page);
+    for (const [thread, title] of threads) {
+      const own = shown.filter((other) => other.startsWith(thread));
+      assert.ok(own.length > 1, `${thread} in ${shown}`);
+      assert.equal(own[0], title);
+    }
   },
 
   async "perfetto-ui/shows-flows-and-deep-marks"({ page, write, exportAs }) {
@@ -134,6 +154,8 @@ const tests = {
 
     // The UI draws the arrows of a selected area.
     await expandAll(page);
+    const titles = ["producer 1", "consumer 2", "Thread 3", "Thread 3 · Marks"];
+    assert.deepEqual((await titlesFromTop(page)).slice(-4), titles);
     await page.evaluate(`globals.makeSelection(Actions.selectArea(
       { start: 0n, end: 9000000n, tracks: Object.keys(globals.state.tracks) }))`);
     await page.waitForFunction("globals.selectedFlows.length === 2");

@@ -201,8 +201,7 @@ end_slice (Perfetto *self, Lane *lane, const CprofEdge *edge)
                           && lane->process->section_cost_ns > 0;
 
   lane->time_ns = edge->time_ns;
-  if (!cprof_open_note_is_empty (&open->note) || edge->kind != CPROF_EDGE_END
-      || has_overhead)
+  if (!cprof_open_note_is_empty (&open->note) || edge->kind != CPROF_EDGE_END || has_overhead)
     {
       Draft draft = open_event (self, &lane->sequence, delta_ns, 0, TYPE_END, CPROF_NONE);
       CprofNote note = cprof_timeline_note (&open->note);
@@ -268,7 +267,7 @@ on_edges (CprofSink *sink, uint32_t number, const CprofEdge *edges, size_t n_edg
 
   if (thread->sections == NULL)
     {
-      thread->sections = new_lane (self, cprof_perfetto_thread_track (self->tracks, number));
+      thread->sections = new_lane (self, cprof_perfetto_sections_track (self->tracks, number));
       thread->sections->process =
           cprof_catalog_process (self->job->catalog, process_of (self, number));
       self->tally.has_sections = TRUE;
@@ -367,11 +366,11 @@ static uint64_t
 find_instant_track (Perfetto *self, uint32_t thread, int64_t time_ns)
 {
   const Lane *sections = find_thread (self, thread)->sections;
-  uint64_t uuid = cprof_perfetto_thread_track (self->tracks, thread);
 
   if (sections == NULL || !cprof_full_times_contain (&sections->full, time_ns))
-    return uuid;
-  return cprof_perfetto_track (self->tracks, uuid, OWN_TRACK_MARKS, CPROF_PERFETTO_SLICES);
+    return cprof_perfetto_sections_track (self->tracks, thread);
+  return cprof_perfetto_track (self->tracks, cprof_perfetto_thread_track (self->tracks, thread),
+                               OWN_TRACK_MARKS, CPROF_PERFETTO_SLICES);
 }
 
 static void

@@ -1,4 +1,7 @@
-/* Describes Perfetto's tracks, and packs overlapping slices into rows. */
+/* Describes Perfetto's tracks, and packs overlapping slices into rows.
+ *
+ * Perfetto sorts the tracks under a thread by title, and version 47 puts the thread's own track
+ * after them. So sections go on one more track under it, whose title is how the others' begin. */
 #include "io/export/perfetto/tracks.h"
 
 /* The track of a process or a thread. */
@@ -6,6 +9,7 @@ typedef struct
 {
   uint64_t uuid; /* 0 until described */
   const char *name;
+  uint64_t sections_uuid; /* of a thread; 0 until described */
 } Owner;
 
 /* A track under a thread, whose title names the thread. */
@@ -14,7 +18,8 @@ typedef struct
   uint64_t uuid;
   uint32_t thread;
   const char *thread_name; /* when it was described */
-  char *name;
+  char *name;              /* NULL for the sections */
+  gboolean is_row;         /* shown as one with the others of its name */
 } Titled;
 
 /* The tracks of one name under one parent. */
@@ -102,8 +107,8 @@ cprof_perfetto_tracks_free (CprofPerfettoTracks *self)
   g_free (self);
 }
 
-/* Writes a descriptor with a name and a parent, and with @detail as its field @kind unless that is
- * 0. */
+/* Writes a descriptor with a name and a parent. @detail is its field @kind or, if that is 0, more
+ * of its own fields. */
 static void
 describe (CprofPerfettoTracks *self, uint64_t uuid, uint64_t parent, const char *name,
           unsigned kind, const GString *detail)
@@ -116,10 +121,9 @@ describe (CprofPerfettoTracks *self, uint64_t uuid, uint64_t parent, const char 
   cprof_proto_string (out, TRACK_NAME, name);
   if (parent != 0)
     cprof_proto_uint (out, TRACK_PARENT_UUID, parent);
-  /* Without this, Perfetto shows a thread's own slices below all its other tracks. */
-  if (kind == TRACK_THREAD)
-    cprof_proto_uint (out, TRACK_STAYS_APART, TRUE);
-  if (kind != 0)
+  if (kind == 0)
+    g_string_append_len (out, detail->str, (gssize) detail->len);
+  else
     {
       size_t field = cprof_proto_open (out, kind);
 
@@ -198,12 +202,40 @@ static void
 describe_titled (CprofPerfettoTracks *self, Titled *track)
 {
   g_autofree char *name = cprof_ids_dup_thread_name (self->ids, track->thread);
-  g_autofree char *title =
-      g_strdup_printf ("%s %" G_GINT64_FORMAT OWN_TITLE_SEPARATOR "%s", name ?: "Thread",
-                       cprof_ids_tid (self->ids, track->thread), track->name);
+  g_autofree char *title = g_strdup_printf (
+      "%s %" G_GINT64_FORMAT "%s%s", name ?: "Thread", cprof_ids_tid (self->ids, track->thread),
+      track->name != NULL ? OWN_TITLE_SEPARATOR : "", track->name ?: "");
+  g_autoptr (GString) detail = g_string_new (NULL);
 
+  /* Perfetto renames only a track that it may not merge. */
+  if (!track->is_row)
+    cprof_proto_uint (detail, TRACK_MERGING, MERGING_NEVER);
+  if (track->name == NULL)
+    cprof_proto_uint (detail, TRACK_HOLDS_SECTIONS, TRUE);
   track->thread_name = thread_name (self, track->thread);
-  describe (self, track->uuid, cprof_perfetto_thread_track (self, track->thread), title, 0, NULL);
+  describe (self, track->uuid, cprof_perfetto_thread_track (self, track->thread), title, 0, detail);
+}
+
+static uint64_t
+new_titled (CprofPerfettoTracks *self, uint32_t thread, const char *name, gboolean is_row)
+{
+  Titled track = { ++self->n_tracks, thread, NULL, g_strdup (name), is_row };
+
+  describe_titled (self, &track);
+  g_array_append_val (self->titled, track);
+  return track.uuid;
+}
+
+uint64_t
+cprof_perfetto_sections_track (CprofPerfettoTracks *self, uint32_t thread)
+{
+  Owner *owner;
+
+  cprof_perfetto_thread_track (self, thread);
+  owner = &g_array_index (self->threads, Owner, thread);
+  if (owner->sections_uuid == 0)
+    owner->sections_uuid = new_titled (self, thread, NULL, FALSE);
+  return owner->sections_uuid;
 }
 
 void
@@ -224,27 +256,28 @@ cprof_perfetto_tracks_finish (CprofPerfettoTracks *self)
     }
 }
 
-uint64_t
-cprof_perfetto_new_track (CprofPerfettoTracks *self, uint64_t parent, const char *name,
-                          CprofPerfettoContent content)
+static uint64_t
+new_track (CprofPerfettoTracks *self, uint64_t parent, const char *name,
+           CprofPerfettoContent content, gboolean is_row)
 {
   guint thread =
       GPOINTER_TO_UINT (g_hash_table_lookup (self->thread_of, GSIZE_TO_POINTER (parent)));
   g_autoptr (GString) counter = g_string_new (NULL);
 
   if (thread != 0)
-    {
-      Titled track = { ++self->n_tracks, thread - 1, NULL, g_strdup (name) };
-
-      describe_titled (self, &track);
-      g_array_append_val (self->titled, track);
-      return track.uuid;
-    }
+    return new_titled (self, thread - 1, name, is_row);
   if (content == CPROF_PERFETTO_BYTES)
     cprof_proto_uint (counter, COUNTER_UNIT, UNIT_BYTES);
   describe (self, ++self->n_tracks, parent, name,
             content == CPROF_PERFETTO_SLICES ? 0 : TRACK_COUNTER, counter);
   return self->n_tracks;
+}
+
+uint64_t
+cprof_perfetto_new_track (CprofPerfettoTracks *self, uint64_t parent, const char *name,
+                          CprofPerfettoContent content)
+{
+  return new_track (self, parent, name, content, FALSE);
 }
 
 static Child *
@@ -299,7 +332,7 @@ cprof_perfetto_free_row (CprofPerfettoTracks *self, uint64_t parent, const char 
   if (g_sequence_iter_is_begin (place))
     {
       row = g_new (Row, 1);
-      *row = (Row){ end_ns, cprof_perfetto_new_track (self, parent, name, CPROF_PERFETTO_SLICES) };
+      *row = (Row){ end_ns, new_track (self, parent, name, CPROF_PERFETTO_SLICES, TRUE) };
       g_sequence_insert_sorted (child->rows, row, compare_rows, NULL);
       return row->uuid;
     }

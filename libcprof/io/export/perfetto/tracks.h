@@ -17,7 +17,10 @@ void cprof_perfetto_tracks_free (CprofPerfettoTracks *self);
 /* These return a track's uuid. Call them between packets. */
 
 uint64_t cprof_perfetto_process_track (CprofPerfettoTracks *self, uint32_t process);
+/* Only a parent: it holds no events. */
 uint64_t cprof_perfetto_thread_track (CprofPerfettoTracks *self, uint32_t thread);
+/* The track of a thread's sections and marks, which is shown above its others. */
+uint64_t cprof_perfetto_sections_track (CprofPerfettoTracks *self, uint32_t thread);
 
 typedef enum
 {

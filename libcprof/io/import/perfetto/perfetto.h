@@ -42,6 +42,7 @@ typedef struct CprofPftraceTrack
   const char *thread_name; /* these three if it is a thread's; the first id if a process's */
   int64_t pid;
   int64_t tid;
+  gboolean holds_sections; /* for its parent, in cprof's own export */
 
   /* Of a counter. */
   gboolean is_bytes;

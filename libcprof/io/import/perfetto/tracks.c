@@ -87,6 +87,8 @@ cprof_pftrace_describe_track (CprofPftrace *self, CprofSlice message)
       track->parent = cprof_pftrace_track (self, field.value);
     else if (field.number == TRACK_PROCESS)
       track->pid = read_process (self, field.bytes);
+    else if (field.number == TRACK_HOLDS_SECTIONS)
+      track->holds_sections = TRUE;
     else if (field.number == TRACK_COUNTER)
       read_counter (self, field.bytes, track);
 }
@@ -157,7 +159,7 @@ find_role (const CprofPftrace *self, const CprofPftraceTrack *track)
   if (track->has_values && !track->edges.is_used)
     return track->is_built_in || (self->is_own && track->echoes_snapshots) ? CPROF_PFTRACE_IGNORED
                                                                            : CPROF_PFTRACE_PLOT;
-  if (track->tid != CPROF_UNKNOWN)
+  if (track->tid != CPROF_UNKNOWN || track->holds_sections)
     return CPROF_PFTRACE_SECTIONS;
   if (self->is_own)
     return cprof_pftrace_own_role (track);
