@@ -215,11 +215,19 @@ test_reused_id (void)
   static const char *const files[][3] = {
     { "[" X ("b", 6, 1) NAME ("new", 5) NAME ("old", 0) B ("a", 0) E ("a", 5) "]",
       "?/? old\n?/? new\n", "a@0-5000\nb@6000-7000\n" },
-    /* These three are one thread that was renamed. */
+    /* The rest are one thread that was renamed. */
     { "[" NAME ("old", 0) NAME ("new", 5) X ("b", 6, 1) X ("a", 0, 9) "]", "?/? new\n",
       "a@0-9000(b@6000-7000)\n" },
     { "[" NAME ("old", 0) B ("a", 0) NAME ("new", 5) E ("a", 9) "]", "?/? new\n", "a@0-9000\n" },
     { "[" NAME ("old", 0) X ("a", 0, 1) NAME ("new", 5) "]", "?/? new\n", "a@0-1000\n" },
+    { "[{'ph':'M','name':'process_name','args':{'name':'app'}}," NAME ("app", 0) X ("a", 0, 1)
+          NAME ("new", 5) X ("b", 6, 1) "]",
+      "?/? new\n", "a@0-1000 b@6000-7000\n" },
+    { "[{'pid':7,'tid':7,'ph':'M','name':'thread_name','ts':0,'args':{'name':'old'}},"
+      "{'pid':7,'tid':7,'ph':'X','name':'a','ts':0,'dur':1},"
+      "{'pid':7,'tid':7,'ph':'M','name':'thread_name','ts':5,'args':{'name':'new'}},"
+      "{'pid':7,'tid':7,'ph':'X','name':'b','ts':6,'dur':1}]",
+      "7/7 new\n", "a@0-1000 b@6000-7000\n" },
   };
 
   for (size_t i = 0; i < G_N_ELEMENTS (files); i++)

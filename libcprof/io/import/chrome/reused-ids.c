@@ -54,9 +54,10 @@ count_events (const GArray *lives, const CprofChromeThread *thread)
 }
 
 /* Joins each life to the one before where the thread was only renamed. The later name stays, unless
- * it is that of a thread between two others that did nothing. */
+ * it is that of a thread between two others that did nothing. A thread has its process's name until
+ * it is given one. */
 static void
-join_lives (GArray *lives)
+join_lives (GArray *lives, const char *process_name)
 {
   Life *all = &g_array_index (lives, Life, 0);
   guint n_kept = 1;
@@ -66,7 +67,7 @@ join_lives (GArray *lives)
       Life *last = &all[n_kept - 1];
 
       if (last->has_events && last->n_opened == 0 && !g_str_equal (last->name, all[i].name)
-          && (all[i].has_events || i + 1 < lives->len))
+          && g_strcmp0 (last->name, process_name) != 0 && (all[i].has_events || i + 1 < lives->len))
         all[n_kept++] = all[i];
       else
         {
@@ -115,13 +116,17 @@ split (CprofChrome *chrome, const CprofChromeNaming *namings, size_t n_namings)
   CprofCatalog *catalog = chrome->importer->catalog;
   uint32_t number = namings[0].thread;
   const CprofThread *thread = cprof_catalog_thread (catalog, number);
+  const CprofProcess *process = cprof_catalog_process (catalog, thread->process);
   g_autoptr (GArray) lives = g_array_new (FALSE, FALSE, sizeof (Life));
 
+  /* No other thread can get the main one's id while the process lasts. */
+  if (thread->tid != CPROF_UNKNOWN && thread->tid == process->pid)
+    return NULL;
   for (size_t i = 0; i < n_namings; i++)
     g_array_append_vals (lives, &(Life){ namings[i].time_ns, namings[i].name, .thread = number },
                          1);
   count_events (lives, &chrome->threads.items[number]);
-  join_lives (lives);
+  join_lives (lives, process->name);
   if (lives->len == 1)
     return NULL;
 
