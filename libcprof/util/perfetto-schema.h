@@ -54,6 +54,11 @@ enum
   THREAD_TID = 2,
   THREAD_NAME = 5,
   THREAD_REFERENCE_US = 6,
+  THREAD_LIFE = 9000, /* cprof's own: the times of a CprofThread */
+  LIFE_START_NS = 1,
+  LIFE_END_NS = 2,
+  LIFE_CPU_NS = 3,
+  LIFE_PREEMPTED_NS = 4,
   COUNTER_BUILT_IN_TYPE = 1,
   COUNTER_UNIT = 3,
   COUNTER_MULTIPLIER = 4,
@@ -206,6 +211,8 @@ enum
 #define OWN_TRACK_SNAPSHOTS "Memory snapshots"
 #define OWN_ABOUT "About this trace"
 #define OWN_SECTION_COST "section_cost_ns of "
+#define OWN_UNSAMPLED "unsampled_ns of "
+#define OWN_EVERY_WAIT "has_every_wait"
 /* What FRAME_SITE_FLAGS holds. */
 #define OWN_FRAME_FLAGS                                                                            \
   (CPROF_SITE_INLINED | CPROF_SITE_TRUNCATED | CPROF_SITE_UNNAMED | CPROF_SITE_ARTIFICIAL)

@@ -24,7 +24,7 @@ count (const char *text, const char *part)
 
 static const char everything[] =
     "/app --fast instant 10 \"About this trace\" title=\"app --fast\" complete=true dropped=0 "
-    "section_cost_ns of 10=12.5\n"
+    "has_every_wait=false section_cost_ns of 10=12.5\n"
     "10 is \"app\"\n"
     "10/10 instant 2200 \"vsync\"\n"
     "10/10 is \"app\"\n"
@@ -314,6 +314,62 @@ test_comes_back_whole (gconstpointer compress)
   g_assert_cmpstr (listing, ==, everything);
 }
 
+/* The second line of the report on an export of in.cprof. @option may be NULL. */
+static char *
+dup_exported_times (const char *option)
+{
+  g_autofree char *report = NULL;
+  g_auto (GStrv) lines = NULL;
+
+  g_free (cprof_fixture_dup_output (
+      cprof_test_cprof ("export", "-o", "out.pftrace", "in.cprof", option)));
+  report = cprof_fixture_dup_output (cprof_test_cprof ("report", "out.pftrace"));
+  lines = g_strsplit (report, "\n", 3);
+  return g_strdup (lines[1]);
+}
+
+/* With perf refused, a recording has only some of its waits. The second thread has no events. */
+static void
+test_times_come_back (gconstpointer has_every_wait)
+{
+  CprofDraft draft = cprof_draft_new ();
+  uint32_t thread = cprof_draft_thread (&draft, 1, 1, "busy");
+  CprofEvent wait = cprof_wait_event (100, 200, thread, FALSE);
+  g_autofree char *original = NULL;
+  g_autofree char *report = NULL;
+  g_autofree char *whole = NULL;
+  g_autofree char *part = NULL;
+  g_autofree char *sections = NULL;
+
+  cprof_catalog_info (draft.catalog)->title = "app";
+  cprof_catalog_info (draft.catalog)->has_waits = has_every_wait != NULL;
+  cprof_catalog_set_thread_life (draft.catalog, thread, 0, 900, 500,
+                                 has_every_wait != NULL ? CPROF_UNKNOWN : 50);
+  cprof_catalog_set_thread_life (draft.catalog, cprof_draft_thread (&draft, 2, 2, "idle"), 0, 200,
+                                 10, CPROF_UNKNOWN);
+  cprof_sink_push (draft.sink, &wait);
+  cprof_draft_edge (&draft, thread, 50, "work");
+  cprof_draft_edge (&draft, thread, 800, NULL);
+  cprof_draft_sample (&draft, thread, "cpu-clock", 700, 400, "main");
+  cprof_catalog_event (draft.catalog, 0)->unsampled_ns = 110;
+  cprof_fixture_save (cprof_draft_finish (&draft), "in.cprof");
+
+  original = cprof_fixture_dup_output (cprof_test_cprof ("report", "in.cprof"));
+  whole = dup_exported_times (NULL);
+  report = cprof_fixture_dup_output (cprof_test_cprof ("report", "out.pftrace"));
+  g_assert_cmpstr (report, ==, original);
+  g_assert_cmpstr (whole, ==,
+                   has_every_wait != NULL
+                       ? "900 ns wall, 510 ns CPU, 100 ns blocked, 0 ns preempted"
+                       : "900 ns wall, 510 ns CPU, 350 ns blocked, 50 ns preempted");
+
+  part = dup_exported_times ("--to=750ns");
+  cprof_assert_contains (part, ", 400 ns CPU");
+  g_assert_cmpint (strstr (part, "preempted") != NULL, ==, has_every_wait != NULL);
+  sections = dup_exported_times ("--source=sections");
+  g_assert_null (strstr (sections, " 0 ns "));
+}
+
 static void
 test_keeps_hostile_names (void)
 {
@@ -369,6 +425,9 @@ cprof_add_perfetto_tests (void)
   g_test_add_func ("/export/perfetto/opens-the-first-event", test_opens_the_first_event);
   g_test_add_data_func ("/export/perfetto/comes-back-whole", NULL, test_comes_back_whole);
   g_test_add_data_func ("/export/perfetto/comes-back-whole-compressed", "", test_comes_back_whole);
+  g_test_add_data_func ("/export/perfetto/times-come-back", "", test_times_come_back);
+  g_test_add_data_func ("/export/perfetto/times-come-back-without-perf", NULL,
+                        test_times_come_back);
   g_test_add_func ("/export/perfetto/keeps-hostile-names", test_keeps_hostile_names);
   g_test_add_func ("/export/perfetto/checker-refuses-broken-traces", test_checker_refuses);
 }

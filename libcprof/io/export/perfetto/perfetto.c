@@ -533,6 +533,29 @@ annotate_costs (Perfetto *self, GString *out)
     }
 }
 
+/* Threads' times, and the time without samples, are known only for a whole run. */
+static gboolean
+holds_whole_run (const CprofExportJob *job)
+{
+  return !cprof_filter_selects (job->options->filter)
+         && !cprof_filter_drops_samples (job->options->filter)
+         && cprof_catalog_find_property (job->catalog, CPROF_PROPERTY_RANGE) == NULL
+         && cprof_catalog_find_property (job->catalog, CPROF_PROPERTY_THREADS) == NULL;
+}
+
+static void
+annotate_unsampled (const CprofExportJob *job, GString *out)
+{
+  for (uint32_t i = 0; i < cprof_catalog_n_events (job->catalog); i++)
+    {
+      const CprofSampledEvent *event = cprof_catalog_event (job->catalog, i);
+      g_autofree char *name = g_strconcat (OWN_UNSAMPLED, event->name, NULL);
+
+      if (event->unsampled_ns > 0 && cprof_measure_is_wanted (job->catalog, job->options, i))
+        annotate_number (out, name, ANNOTATION_UINT, (uint64_t) event->unsampled_ns);
+    }
+}
+
 /* The format has no title, so a track is named for it. Its one instant holds the facts of the run.
  */
 static void
@@ -557,7 +580,12 @@ write_about (Perfetto *self)
   annotate_number (out, "complete", ANNOTATION_BOOL,
                    cprof_catalog_info (catalog)->state == CPROF_STATE_COMPLETE);
   annotate_number (out, "dropped", ANNOTATION_UINT, cprof_catalog_info (catalog)->n_dropped);
+  annotate_number (out, OWN_EVERY_WAIT, ANNOTATION_BOOL,
+                   cprof_catalog_info (catalog)->has_waits
+                       && cprof_sink_takes (&self->sink, CPROF_KIND (CPROF_EVENT_WAIT)));
   annotate_costs (self, out);
+  if (holds_whole_run (self->job))
+    annotate_unsampled (self->job, out);
   if (*joined != '\0')
     annotate_text (out, "warnings", joined);
   if (properties->len > 0)
@@ -614,7 +642,7 @@ end_stream (CprofSink *stream, GError **error)
                                         TYPE_INSTANT, thread->last_frame.site));
     }
   cprof_perfetto_samples_finish (self->samples);
-  cprof_perfetto_tracks_finish (self->tracks);
+  cprof_perfetto_tracks_finish (self->tracks, holds_whole_run (self->job));
   write_about (self);
   cprof_packets_flush (&self->packets);
   return TRUE;

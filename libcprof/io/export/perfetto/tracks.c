@@ -171,14 +171,27 @@ cprof_perfetto_process_track (CprofPerfettoTracks *self, uint32_t process)
   return uuid;
 }
 
-uint64_t
-cprof_perfetto_thread_track (CprofPerfettoTracks *self, uint32_t thread)
+static void
+add_life (GString *out, const CprofThread *thread)
+{
+  size_t life = cprof_proto_open (out, THREAD_LIFE);
+
+  cprof_proto_uint (out, LIFE_START_NS, (uint64_t) thread->start_ns);
+  cprof_proto_uint (out, LIFE_END_NS, (uint64_t) thread->end_ns);
+  cprof_proto_uint (out, LIFE_CPU_NS, (uint64_t) thread->cpu_ns);
+  if (thread->preempted_ns != CPROF_UNKNOWN)
+    cprof_proto_uint (out, LIFE_PREEMPTED_NS, (uint64_t) thread->preempted_ns);
+  cprof_proto_close (out, life);
+}
+
+static uint64_t
+update_thread (CprofPerfettoTracks *self, uint32_t thread, gboolean with_life)
 {
   const CprofThread *entry = cprof_catalog_thread (self->packets->catalog, thread);
   uint64_t uuid;
 
   cprof_perfetto_process_track (self, entry->process);
-  if (update_owner (self, self->threads, thread, entry->name, &uuid))
+  if (update_owner (self, self->threads, thread, entry->name, &uuid) || with_life)
     {
       g_autoptr (GString) detail = g_string_new (NULL);
       g_autofree char *name = cprof_ids_dup_thread_name (self->ids, thread);
@@ -186,10 +199,18 @@ cprof_perfetto_thread_track (CprofPerfettoTracks *self, uint32_t thread)
       cprof_proto_uint (detail, THREAD_PID, (uint64_t) cprof_ids_pid (self->ids, entry->process));
       cprof_proto_uint (detail, THREAD_TID, (uint64_t) cprof_ids_tid (self->ids, thread));
       cprof_proto_string (detail, THREAD_NAME, name);
+      if (with_life)
+        add_life (detail, entry);
       describe (self, uuid, 0, NULL, TRACK_THREAD, detail);
       g_hash_table_insert (self->thread_of, GSIZE_TO_POINTER (uuid), GUINT_TO_POINTER (thread + 1));
     }
   return uuid;
+}
+
+uint64_t
+cprof_perfetto_thread_track (CprofPerfettoTracks *self, uint32_t thread)
+{
+  return update_thread (self, thread, FALSE);
 }
 
 static const char *
@@ -239,8 +260,13 @@ cprof_perfetto_sections_track (CprofPerfettoTracks *self, uint32_t thread)
 }
 
 void
-cprof_perfetto_tracks_finish (CprofPerfettoTracks *self)
+cprof_perfetto_tracks_finish (CprofPerfettoTracks *self, gboolean with_lives)
 {
+  CprofCatalog *catalog = self->packets->catalog;
+
+  for (uint32_t i = 0; with_lives && i < cprof_catalog_n_threads (catalog); i++)
+    if (cprof_catalog_thread (catalog, i)->cpu_ns != CPROF_UNKNOWN)
+      update_thread (self, i, TRUE);
   for (guint i = 0; i < self->processes->len; i++)
     if (g_array_index (self->processes, Owner, i).uuid != 0)
       cprof_perfetto_process_track (self, i);

@@ -10,8 +10,8 @@ typedef struct CprofPerfettoTracks CprofPerfettoTracks;
 CprofPerfettoTracks *cprof_perfetto_tracks_new (CprofPackets *packets,
                                                 const CprofSequence *sequence, CprofIds *ids);
 /* Describes again the processes and threads that were named after their first event, and the
- * tracks under those threads. */
-void cprof_perfetto_tracks_finish (CprofPerfettoTracks *self);
+ * tracks under those threads. @with_lives adds each thread's times, for cprof's importer. */
+void cprof_perfetto_tracks_finish (CprofPerfettoTracks *self, gboolean with_lives);
 void cprof_perfetto_tracks_free (CprofPerfettoTracks *self);
 
 /* These return a track's uuid. Call them between packets. */

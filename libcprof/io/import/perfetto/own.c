@@ -82,6 +82,8 @@ cprof_pftrace_apply_about (CprofPftrace *self)
           info->state = CPROF_STATE_CUT;
         else if (cprof_slice_is (name, "dropped"))
           info->n_dropped = value.value;
+        else if (cprof_slice_is (name, OWN_EVERY_WAIT))
+          info->has_waits = value.value != 0;
         else if (cprof_slice_is (name, "warnings") && value.bytes.length > 0)
           repeat_warnings (self, value.bytes);
         else if (cprof_slice_starts (name, OWN_SECTION_COST))
@@ -89,6 +91,52 @@ cprof_pftrace_apply_about (CprofPftrace *self)
               self, cprof_slice (name.start + strlen (OWN_SECTION_COST), cprof_slice_end (name)),
               cprof_protobuf_double (&value));
       }
+}
+
+static void
+set_unsampled (CprofPftrace *self, CprofSlice event_name, uint64_t ns)
+{
+  for (uint32_t i = 0; i < cprof_catalog_n_events (self->catalog) && ns <= CPROF_IMPORT_MAX_NS; i++)
+    if (cprof_slice_is (event_name, cprof_catalog_event (self->catalog, i)->name))
+      cprof_catalog_event (self->catalog, i)->unsampled_ns = (int64_t) ns;
+}
+
+void
+cprof_pftrace_apply_unsampled (CprofPftrace *self)
+{
+  CprofSlice event = { g_bytes_get_data (self->about, NULL), g_bytes_get_size (self->about) };
+  CprofProtobufField field;
+
+  CPROF_PFTRACE_FOREACH (self, field, event)
+    if (field.number == EVENT_ANNOTATION)
+      {
+        CprofSlice name;
+        CprofProtobufField value = parse_fact (self, field.bytes, &name);
+
+        if (cprof_slice_starts (name, OWN_UNSAMPLED))
+          set_unsampled (self,
+                         cprof_slice (name.start + strlen (OWN_UNSAMPLED), cprof_slice_end (name)),
+                         value.value);
+      }
+}
+
+void
+cprof_pftrace_read_life (CprofPftrace *self, CprofSlice message, CprofPftraceTrack *track)
+{
+  uint64_t start_ns = cprof_pftrace_field (self, message, LIFE_START_NS).value;
+  uint64_t end_ns = cprof_pftrace_field (self, message, LIFE_END_NS).value;
+  uint64_t cpu_ns = cprof_pftrace_field (self, message, LIFE_CPU_NS).value;
+  CprofProtobufField preempted = cprof_pftrace_field (self, message, LIFE_PREEMPTED_NS);
+
+  if (start_ns > end_ns || (end_ns | cpu_ns | preempted.value) >= CPROF_IMPORT_MAX_NS)
+    return;
+  track->life = track->life ?: g_new (CprofThread, 1);
+  *track->life = (CprofThread){
+    .start_ns = (int64_t) start_ns,
+    .end_ns = (int64_t) end_ns,
+    .cpu_ns = (int64_t) cpu_ns,
+    .preempted_ns = preempted.number != 0 ? (int64_t) preempted.value : CPROF_UNKNOWN,
+  };
 }
 
 CprofPftraceRole

@@ -103,6 +103,15 @@ push_all (CprofPftrace *self)
   cprof_pftrace_read_packets (self, stop_offset);
   importer->input.progress_share = READING_SHARE;
   cprof_pftrace_output_finish (self->output, self->track_list);
+  if (self->about != NULL)
+    cprof_pftrace_apply_unsampled (self);
+}
+
+static void
+free_track (gpointer track)
+{
+  g_free (((CprofPftraceTrack *) track)->life);
+  g_free (track);
 }
 
 void
@@ -112,7 +121,7 @@ cprof_perfetto_read (CprofImporter *importer)
     .importer = importer,
     .catalog = importer->catalog,
     .is_surveying = TRUE,
-    .track_list = g_ptr_array_new_with_free_func (g_free),
+    .track_list = g_ptr_array_new_with_free_func (free_track),
     .text = g_string_new (NULL),
     .numbers = { g_array_new (FALSE, FALSE, sizeof (uint64_t)),
                  g_array_new (FALSE, FALSE, sizeof (uint64_t)) },

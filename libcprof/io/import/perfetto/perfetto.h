@@ -42,7 +42,10 @@ typedef struct CprofPftraceTrack
   const char *thread_name; /* these three if it is a thread's; the first id if a process's */
   int64_t pid;
   int64_t tid;
-  gboolean holds_sections; /* for its parent, in cprof's own export */
+
+  /* In cprof's own export. */
+  gboolean holds_sections; /* for its parent */
+  CprofThread *life;       /* only the times are set; or NULL */
 
   /* Of a counter. */
   gboolean is_bytes;
@@ -293,6 +296,10 @@ void cprof_pftrace_annotate (CprofPftrace *self, CprofSlice event, CprofPftraceI
 void cprof_pftrace_notice_about (CprofPftrace *self, CprofSlice event);
 /* Puts the facts of that event in the catalog. */
 void cprof_pftrace_apply_about (CprofPftrace *self);
+/* Adds what it says of the sampled events, once those are known. */
+void cprof_pftrace_apply_unsampled (CprofPftrace *self);
+/* Sets the life of a thread's track, unless its times are impossible. */
+void cprof_pftrace_read_life (CprofPftrace *self, CprofSlice message, CprofPftraceTrack *track);
 /* Returns the role of a track of cprof's export that is neither a thread's nor a counter. */
 CprofPftraceRole cprof_pftrace_own_role (const CprofPftraceTrack *track);
 /* Returns whether an annotation is one that cprof's export gives a meaning to. */

@@ -46,6 +46,8 @@ read_thread (CprofPftrace *self, CprofSlice message, CprofPftraceTrack *track)
       track->pid = (int64_t) field.value;
     else if (field.number == THREAD_TID)
       track->tid = (int64_t) field.value;
+    else if (field.number == THREAD_LIFE)
+      cprof_pftrace_read_life (self, field.bytes, track);
     else if (field.number == THREAD_NAME)
       track->thread_name = cprof_pftrace_text (self, field.bytes) ?: track->thread_name;
   if (cprof_map_find (&self->thread_tracks, track->tid)->pointer == NULL)
@@ -230,6 +232,10 @@ cprof_pftrace_place_tracks (CprofPftrace *self)
       CprofPftraceTrack *track = self->track_list->pdata[i];
 
       track->total = 0;
+      if (track->life != NULL)
+        cprof_catalog_set_thread_life (self->catalog, find_track_thread (self, track),
+                                       track->life->start_ns, track->life->end_ns,
+                                       track->life->cpu_ns, track->life->preempted_ns);
       if (track->edges.is_used || track->marks.is_used || track->has_values || track->has_flows)
         track->role = find_role (self, track);
       if (track->role == CPROF_PFTRACE_IGNORED)
@@ -240,7 +246,9 @@ cprof_pftrace_place_tracks (CprofPftrace *self)
         keep_sections_apart (self, track, &takers);
       if (track->has_values)
         name_plot (self, track, &plot_counts);
-      if (track->role == CPROF_PFTRACE_WAITS)
+      /* Without perf only some waits are seen. The closing facts say so, except in the first
+       * release's export, which has all waits or none. */
+      if (track->role == CPROF_PFTRACE_WAITS && self->about != NULL)
         cprof_catalog_info (self->catalog)->has_waits = TRUE;
 
       /* A thread's marks must be in order across its tracks. */
