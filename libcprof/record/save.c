@@ -1,11 +1,13 @@
 /* Copies the open trace to a complete file of its own, while every writer goes on. */
 #include "record/save.h"
 
+#include "format/encode.h"
 #include "format/live.h"
-#include "record/recorder.h"
+#include "record/clock.h"
+#include "record/file.h"
+#include "record/host.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -166,27 +168,5 @@ cprof_save_copy (int fd, const char *path, const CprofRecord *facts, size_t n_fa
   result = cprof_draft_install (&draft, result);
   close (draft.fd);
   free (copy.buffer);
-  return result;
-}
-
-int
-cprof_recording_save (const char *path)
-{
-  CprofShield shield;
-  int fd, result, cancel_state;
-
-  /* With a descriptor of its own, the copy need not hold the file lock or keep signals blocked. */
-  if (!cprof_process_use_file (&shield, cprof_open_trace ()))
-    return -ENOENT;
-  fd = fcntl (cprof_file_fd (&cprof_recorder.file), F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
-  result = -errno;
-  cprof_process_release_file (&shield);
-  if (fd < 0)
-    return result;
-
-  pthread_setcancelstate (PTHREAD_CANCEL_DISABLE, &cancel_state);
-  result = cprof_save_copy (fd, path, NULL, 0);
-  close (fd);
-  pthread_setcancelstate (cancel_state, NULL);
   return result;
 }

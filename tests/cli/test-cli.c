@@ -377,6 +377,18 @@ test_terminal (void)
   g_assert_cmpstr (left, ==, "old");
 }
 
+/* A user may export the variables that are meant for the program. */
+static void
+test_does_not_record_itself (void)
+{
+  g_autoptr (CprofTestRun) run =
+      shell ("cp \"$trace\" t.cprof && CPROF_OUTPUT=t.cprof CPROF_BACKEND=file,absent "
+             "cprof report t.cprof && cmp \"$trace\" t.cprof");
+
+  g_assert_cmpint (run->status, ==, 0);
+  g_assert_null (strstr (run->err, "CPROF_BACKEND"));
+}
+
 int
 main (int argc, char **argv)
 {
@@ -396,5 +408,6 @@ main (int argc, char **argv)
   g_test_add_func ("/cli/input/a-terminal-shows-progress-and-can-stop-it", test_terminal);
   g_test_add_func ("/cli/merge/a-failure-leaves-the-target", test_failed_merge);
   g_test_add_func ("/cli/merge/takes-more-files-than-descriptors", test_many_inputs);
+  g_test_add_func ("/cli/environment/does-not-record-itself", test_does_not_record_itself);
   return g_test_run ();
 }
