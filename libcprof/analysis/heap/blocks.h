@@ -7,7 +7,7 @@
 #include <math.h>
 
 #define CPROF_HEAP_PAGE_BLOCKS 64
-#define CPROF_HEAP_N_RECENT_PAGES 1024
+#define CPROF_HEAP_N_RECENT_PAGES 4096
 
 typedef struct
 {
@@ -28,6 +28,8 @@ typedef struct
 {
   CprofCatalog *catalog;
   GArray *processes;
+  uint32_t last_thread; /* plus 1, or 0 */
+  uint32_t last_process;
   /* Pages that were used lately, by the low bits of their numbers. */
   CprofHeapPage recent[CPROF_HEAP_N_RECENT_PAGES];
 } CprofHeapBlocks;
@@ -50,10 +52,16 @@ CprofHeapBlock *cprof_heap_blocks_page (CprofHeapBlocks *self, uint32_t process,
 static inline CprofHeapBlock *
 cprof_heap_blocks_find (CprofHeapBlocks *self, const CprofEvent *event)
 {
-  uint32_t process = cprof_catalog_thread (self->catalog, event->thread)->process;
   uint64_t number = event->id / CPROF_HEAP_PAGE_BLOCKS;
   CprofHeapPage *page = &self->recent[number % CPROF_HEAP_N_RECENT_PAGES];
+  uint32_t process;
 
+  if (self->last_thread != event->thread + 1)
+    {
+      self->last_thread = event->thread + 1;
+      self->last_process = cprof_catalog_thread (self->catalog, event->thread)->process;
+    }
+  process = self->last_process;
   if (page->blocks == NULL || page->number != number || page->process != process)
     *page = (CprofHeapPage){ cprof_heap_blocks_page (self, process, number), number, process };
   return &page->blocks[event->id % CPROF_HEAP_PAGE_BLOCKS];

@@ -61,8 +61,8 @@ cprof_heap_sections_new (CprofCatalog *catalog)
 }
 
 void
-cprof_heap_sections_add_alloc (CprofHeapSections *self, const CprofEvent *alloc,
-                               const CprofHeapSum *sum)
+cprof_heap_sections_add_alloc (CprofHeapSections *self, const CprofEvent *alloc, double calls,
+                               double bytes)
 {
   Thread *thread;
   Step step;
@@ -85,8 +85,8 @@ cprof_heap_sections_add_alloc (CprofHeapSections *self, const CprofEvent *alloc,
     }
   step = g_array_index (thread->steps, Step, thread->steps->len - 1);
   step.time_ns = MAX (step.time_ns, alloc->time_ns);
-  step.count.calls += sum->calls;
-  step.count.bytes += sum->bytes;
+  step.count.calls += calls;
+  step.count.bytes += bytes;
   g_array_append_val (thread->steps, step);
 }
 

@@ -8,8 +8,8 @@
 typedef struct CprofHeapSections CprofHeapSections;
 
 CprofHeapSections *cprof_heap_sections_new (CprofCatalog *catalog);
-void cprof_heap_sections_add_alloc (CprofHeapSections *self, const CprofEvent *alloc,
-                                    const CprofHeapSum *sum);
+void cprof_heap_sections_add_alloc (CprofHeapSections *self, const CprofEvent *alloc, double calls,
+                                    double bytes);
 void cprof_heap_sections_add_edges (CprofHeapSections *self, uint32_t thread,
                                     const CprofEdge *edges, size_t n_edges);
 void cprof_heap_sections_add_span (CprofHeapSections *self, const CprofEvent *span);

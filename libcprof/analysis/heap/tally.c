@@ -5,6 +5,9 @@
 #include "analysis/heap/sections.h"
 #include "analysis/place-set.h"
 
+#define MAX_QUEUED 64
+#define N_RECENT_CELLS 1024
+
 /* One stack of one pool. Its at_peak is written only when it next changes after a peak: until
  * then, what it has live is what it had at the peak. */
 typedef struct
@@ -24,6 +27,21 @@ typedef struct
   uint64_t n_peaks;
 } Pool;
 
+/* An allocation or a free, which waits while the processor fetches its entry. */
+typedef struct
+{
+  CprofHeapBlock *entry;
+  CprofHeapBlock block; /* has no weight in a free */
+  int64_t time_ns;
+  uint32_t flags;
+} Change;
+
+typedef struct
+{
+  uint32_t stack;
+  uint32_t cell; /* plus 1, or 0 */
+} RecentCell;
+
 struct CprofHeapTally
 {
   CprofCatalog *catalog;
@@ -36,6 +54,9 @@ struct CprofHeapTally
   CprofPlaceSet places;
   CprofHeapSummary facts; /* without heaps */
   gboolean has_events;
+  RecentCell recent_cells[N_RECENT_CELLS]; /* of malloc(), by the low bits of their stacks */
+  Change queue[MAX_QUEUED];
+  guint n_queued;
 };
 
 static uint32_t
@@ -60,6 +81,28 @@ find_pool (CprofHeapTally *self, const CprofEvent *alloc)
     return number;
   return cprof_pair_map_add (&self->pool_numbers, alloc->site, is_mapped,
                              intern_pool (self, cprof_heap_pool_name (self->catalog, alloc)));
+}
+
+static uint32_t
+intern_cell (CprofHeapTally *self, uint32_t pool, uint32_t stack)
+{
+  uint32_t number = cprof_pair_map_add (&self->cell_numbers, pool, stack, self->cells->len);
+
+  if (number == self->cells->len)
+    g_array_append_vals (self->cells, &(Cell){ { stack }, .pool = pool }, 1);
+  return number;
+}
+
+static inline uint32_t
+find_cell (CprofHeapTally *self, uint32_t pool, uint32_t stack)
+{
+  RecentCell *recent = &self->recent_cells[stack % N_RECENT_CELLS];
+
+  if (pool != 0)
+    return intern_cell (self, pool, stack);
+  if (recent->cell == 0 || recent->stack != stack)
+    *recent = (RecentCell){ stack, intern_cell (self, pool, stack) + 1 };
+  return recent->cell - 1;
 }
 
 static inline CprofHeapSum
@@ -90,7 +133,7 @@ change_live (CprofHeapTally *self, uint32_t number, const CprofHeapSum *sum, int
   return cell;
 }
 
-static void
+static inline void
 take_free (CprofHeapTally *self, CprofHeapBlock *block, gboolean is_temporary)
 {
   CprofHeapSum sum;
@@ -105,39 +148,63 @@ take_free (CprofHeapTally *self, CprofHeapBlock *block, gboolean is_temporary)
   block->weight = 0;
 }
 
-static void
-take_alloc (CprofHeapTally *self, const CprofEvent *alloc)
+static inline void
+take_alloc (CprofHeapTally *self, const Change *alloc)
 {
-  uint32_t pool_number = find_pool (self, alloc);
-  uint32_t number =
-      cprof_pair_map_add (&self->cell_numbers, pool_number, alloc->stack, self->cells->len);
-  CprofHeapBlock *block = cprof_heap_blocks_find (&self->blocks, alloc);
-  Pool *pool = &g_array_index (self->pools, Pool, pool_number);
-  CprofHeapSum sum;
+  CprofHeapSum sum = sum_of (&alloc->block);
   Cell *cell;
+  Pool *pool;
 
-  if (number == self->cells->len)
-    g_array_append_vals (self->cells, &(Cell){ { alloc->stack }, .pool = pool_number }, 1);
   /* A number is reused only after a free, so that one is missing, and others may be. */
-  if (block->weight > 0)
+  if (alloc->entry->weight > 0)
     {
-      take_free (self, block, FALSE);
+      take_free (self, alloc->entry, FALSE);
       self->facts.has_lost = TRUE;
     }
-  *block = cprof_heap_block_of (alloc, number);
-  sum = sum_of (block);
-  cell = change_live (self, number, &sum, 1);
+  *alloc->entry = alloc->block;
+  cell = change_live (self, alloc->block.owner, &sum, 1);
+  pool = &g_array_index (self->pools, Pool, cell->pool);
   if (pool->live_bytes > pool->peak_bytes)
     {
       pool->peak_bytes = pool->live_bytes;
       pool->peak_time_ns = alloc->time_ns;
       pool->n_peaks++;
     }
-  if (alloc->flags & CPROF_ALLOC_CONTINUED)
-    return;
-  cprof_heap_sum_add (&cell->costs.allocated, &sum, 1);
-  if (pool_number == 0)
-    cprof_heap_sections_add_alloc (self->sections, alloc, &sum);
+  if (!(alloc->flags & CPROF_ALLOC_CONTINUED))
+    cprof_heap_sum_add (&cell->costs.allocated, &sum, 1);
+}
+
+static void
+take_queue (CprofHeapTally *self)
+{
+  for (const Change *change = self->queue; change < self->queue + self->n_queued; change++)
+    if (change->block.weight > 0)
+      take_alloc (self, change);
+    else
+      take_free (self, change->entry, (change->flags & CPROF_FREE_TEMPORARY) != 0);
+  self->n_queued = 0;
+}
+
+static inline void
+enqueue (CprofHeapTally *self, const CprofEvent *event, CprofHeapBlock block)
+{
+  CprofHeapBlock *entry = cprof_heap_blocks_find (&self->blocks, event);
+
+  __builtin_prefetch (entry, 1);
+  self->queue[self->n_queued++] = (Change){ entry, block, event->time_ns, event->flags };
+  if (self->n_queued == MAX_QUEUED)
+    take_queue (self);
+}
+
+static void
+enqueue_alloc (CprofHeapTally *self, const CprofEvent *alloc)
+{
+  uint32_t pool = find_pool (self, alloc);
+  CprofHeapBlock block = cprof_heap_block_of (alloc, find_cell (self, pool, alloc->stack));
+
+  enqueue (self, alloc, block);
+  if (pool == 0 && !(alloc->flags & CPROF_ALLOC_CONTINUED))
+    cprof_heap_sections_add_alloc (self->sections, alloc, block.weight, block.bytes);
 }
 
 static void
@@ -160,10 +227,9 @@ void
 cprof_heap_tally_add (CprofHeapTally *self, const CprofEvent *event)
 {
   if (event->kind == CPROF_EVENT_ALLOC)
-    take_alloc (self, event);
+    enqueue_alloc (self, event);
   else if (event->kind == CPROF_EVENT_FREE)
-    take_free (self, cprof_heap_blocks_find (&self->blocks, event),
-               (event->flags & CPROF_FREE_TEMPORARY) != 0);
+    enqueue (self, event, (CprofHeapBlock){ 0 });
   else if (event->kind == CPROF_EVENT_HEAP_COUNT)
     {
       self->facts.n_calls += event->id;
@@ -174,6 +240,7 @@ cprof_heap_tally_add (CprofHeapTally *self, const CprofEvent *event)
     }
   else if (event->kind == CPROF_EVENT_HEAP_END)
     {
+      take_queue (self);
       /* No program frees its blocks before an exec(), and none is the worse for it. */
       cprof_heap_blocks_end (&self->blocks, event->thread,
                              event->flags & CPROF_HEAP_END_EXEC ? drop_block : leak_block, self);
@@ -282,6 +349,7 @@ cprof_heap_tally_summarize (CprofHeapTally *self)
 
   if (!self->has_events && !cprof_catalog_has_heap (self->catalog))
     return NULL;
+  take_queue (self);
   heap = g_memdup2 (&self->facts, sizeof self->facts);
   heap->heaps = list_heaps (self);
   heap->has_lost |= is_warned_of_losses (self->catalog);
