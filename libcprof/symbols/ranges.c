@@ -38,12 +38,23 @@ compare_starts (const void *a, const void *b)
   return (start_a > start_b) - (start_a < start_b);
 }
 
+/* The kernel lists its hundred thousand symbols in order. */
+static bool
+is_in_order (const CprofRanges *ranges)
+{
+  for (size_t i = 1; i < ranges->n_items; i++)
+    if (ranges->items[i].start < ranges->items[i - 1].start)
+      return false;
+  return true;
+}
+
 static void
 sort (CprofRanges *ranges)
 {
   uint64_t reach = 0;
 
-  qsort (ranges->items, ranges->n_items, sizeof (CprofRange), compare_starts);
+  if (!is_in_order (ranges))
+    qsort (ranges->items, ranges->n_items, sizeof (CprofRange), compare_starts);
   for (size_t i = 0; i < ranges->n_items; i++)
     {
       if (ranges->items[i].end > reach)

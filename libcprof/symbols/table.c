@@ -77,10 +77,12 @@ cprof_symbol_table_new_kernel (const char *path)
 {
   FILE *file = fopen (path != NULL ? path : "/proc/kallsyms", "re");
   CprofSymbolTable *table;
-  char line[1024];
+  char line[1024], buffer[8192];
 
   if (file == NULL)
     return NULL;
+  /* By default a file in /proc is read a kilobyte at a time. */
+  setvbuf (file, buffer, _IOFBF, sizeof buffer);
   table = new_table ();
   while (table != NULL && fgets (line, sizeof line, file) != NULL)
     parse_kernel_line (table, line);
