@@ -55,6 +55,7 @@ cprof_heap_stacks_update (CprofHeapStacks *stacks, CprofHeapLaneStack *stack, pi
                           size_t n_addresses)
 {
   uint32_t *ids = stack->ids + record->n_kept, id;
+  uint32_t *hashes = stack->hashes + record->n_kept;
 
   if (record->n_kept > stack->n_frames || record->n_kept + n_addresses > CPROF_HEAP_MAX_FRAMES)
     return 0;
@@ -69,9 +70,10 @@ cprof_heap_stacks_update (CprofHeapStacks *stacks, CprofHeapLaneStack *stack, pi
   for (size_t i = 0; i < n_addresses; i++, *++ids = id)
     {
       uint64_t address = addresses[i];
-      CprofHeapStep *step =
-          &stacks->steps[(address ^ (uint64_t) id << 24) * UINT64_C (0x9e3779b97f4a7c15)
-                         >> (64 - CPROF_HEAP_STEP_BITS)];
+      /* Unlike the id, this waits for no earlier step, so the steps are fetched together. */
+      uint32_t hash = hashes[i + 1] =
+          (address ^ (uint64_t) hashes[i] << 24) * UINT64_C (0x9e3779b97f4a7c15) >> 32;
+      CprofHeapStep *step = &stacks->steps[hash >> (32 - CPROF_HEAP_STEP_BITS)];
       bool is_known;
 
       if (address & CPROF_HEAP_HIDDEN_FRAME)

@@ -27,7 +27,8 @@ typedef struct
 typedef struct
 {
   uint32_t n_frames;
-  uint32_t ids[CPROF_HEAP_MAX_FRAMES + 1]; /* of the first so many frames */
+  uint32_t ids[CPROF_HEAP_MAX_FRAMES + 1];    /* of the first so many frames */
+  uint32_t hashes[CPROF_HEAP_MAX_FRAMES + 1]; /* of their addresses */
 } CprofHeapLaneStack;
 
 /* Returns a number for the code of a process as it is now. */
