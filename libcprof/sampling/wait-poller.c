@@ -193,7 +193,8 @@ look_again (CprofWaitPoller *self, Watch *watch, CprofSeenThread *task, uint64_t
   CprofLook look;
   CprofTaskCounts after;
 
-  if (!self->is_beside_perf)
+  /* The thread that calls exec becomes the first one. */
+  if (!self->is_beside_perf && task->tid == watch->pid)
     notice_exec (self, task);
   result = cprof_look (self->collector, task, &look);
   if (result == CPROF_LOOK_FORBIDDEN)
