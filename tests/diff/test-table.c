@@ -6,6 +6,8 @@
 #include <stdio.h>
 
 #define N_RUNS 6
+/* Enough for the highest and the lowest to be left out. */
+#define N_TRIMMED_RUNS 10
 #define assert_near(a, b) g_assert_cmpfloat_with_epsilon (a, b, 1e-3)
 
 static CprofDiff *
@@ -216,6 +218,28 @@ test_noise (void)
   g_assert_cmpint (n_alarms, <=, 2);
   g_assert_cmpint (n_caught, >=, 36);
   g_assert_cmpint (n_wrong_way, <=, 2);
+}
+
+/* "physics" is the same in all runs but one, which hurt it far more than the others. Those then
+ * grow by too little for a verdict of their own. */
+static void
+test_disturbed_run (void)
+{
+  CprofSummary *runs[2 * N_TRIMMED_RUNS];
+  g_autoptr (CprofDiff) diff = NULL;
+
+  for (int i = 0; i < 2 * N_TRIMMED_RUNS; i++)
+    {
+      double speed = i == 0 ? 1.1 : i < N_TRIMMED_RUNS ? 1 : 1.028;
+      CprofGame game = { 10, i == 0 ? 1800 : 1000, 2000 * speed, 500 * speed };
+
+      runs[i] = cprof_runs_read (cprof_runs_write_game ("run", game));
+      remove (cprof_test_scratch ("run"));
+    }
+  diff = cprof_diff_new (runs, N_TRIMMED_RUNS, runs + N_TRIMMED_RUNS, N_TRIMMED_RUNS, NULL, NULL);
+  g_assert_cmpint (cprof_runs_row (diff, "physics")->verdict, ==, CPROF_DIFF_SAME);
+  for (int i = 0; i < 2 * N_TRIMMED_RUNS; i++)
+    cprof_summary_unref (runs[i]);
 }
 
 static void
@@ -443,6 +467,7 @@ cprof_add_table_tests (void)
   g_test_add_func ("/diff/table/few-waits-are-noise", test_few_waits_are_noise);
   g_test_add_func ("/diff/table/says-once-what-only-a-side-has", test_names_each_side_once);
   g_test_add_func ("/diff/table/tells-change-from-noise", test_noise);
+  g_test_add_func ("/diff/table/one-disturbed-run-gives-no-verdict", test_disturbed_run);
   g_test_add_func ("/diff/table/statistics-match-textbook", test_statistics);
   g_test_add_func ("/diff/tree/matches-paths-by-name", test_tree);
   g_test_add_func ("/diff/tree/skips-hooks", test_tree_skips_hooks);

@@ -229,6 +229,13 @@ choose (Finding first, Finding second)
   return first;
 }
 
+/* The smallest step that counts, when the logarithms are of a section's medians. */
+static double
+least_step (const Judge *self)
+{
+  return log1p (MAX (self->min_change, TICK_NS / exp (self->logs[0])));
+}
+
 /* Tests the logarithms of a section's medians, less the part that follows the speeds. At least
  * @own_part of the change that is left must show in the plain figures. */
 static Finding
@@ -246,8 +253,7 @@ test_given_speeds (Judge *self, guint row, double alpha, double own_part)
   if (fabs (drift.step)
       > MAX (critical_value (self, drift.df, DRIFT_ALPHA) * drift.error, self->min_change))
     return finding;
-  finding = conclude (self, estimate, log1p (MAX (self->min_change, TICK_NS / exp (self->logs[0]))),
-                      alpha);
+  finding = conclude (self, estimate, least_step (self), alpha);
   if (!(plain_step / estimate.step > own_part && fabs (plain_step) > log1p (self->min_change)))
     finding.verdict = CPROF_DIFF_SAME;
   /* This noise is of the change with the drift taken out. Beside a plain change that the drift has
@@ -255,6 +261,14 @@ test_given_speeds (Judge *self, guint row, double alpha, double own_part)
   if (finding.verdict != CPROF_DIFF_SAME && fabs (expm1 (plain_step)) <= finding.noise)
     finding.noise = NAN;
   return finding;
+}
+
+/* The step in @logs, without the highest and lowest runs. It overwrites the speeds. */
+static double
+trimmed_step (Judge *self, const double *logs)
+{
+  memcpy (self->speeds, logs, self->grid->n_runs * sizeof (double));
+  return cprof_diff_estimate (self->speeds, self->grid->n_before, self->grid->n_runs).step;
 }
 
 /* Much of the noise is the machine running fast or slow, which the other sections show: all of
@@ -265,9 +279,11 @@ test_against_others (Judge *self, guint row, double alpha)
 {
   const CprofDiffGrid *grid = self->grid;
   Finding finding = { CPROF_DIFF_SAME, NAN };
+  double own_step;
 
   if (self->n_controls < 3 || self->has_few_runs || !take_median_logs (grid, row, self->logs))
     return finding;
+  own_step = trimmed_step (self, self->logs);
   for (size_t run = 0; run < grid->n_runs; run++)
     {
       double others[MAX_CONTROLS];
@@ -282,13 +298,18 @@ test_against_others (Judge *self, guint row, double alpha)
 
   /* When two sections part ways, the one that moved further is taken to have changed. */
   for (size_t i = 0; i < self->n_controls; i++)
-    if (self->controls[i] != row)
+    if (self->controls[i] != row
+        && fabs (trimmed_step (self, self->control_logs + i * grid->n_runs)) < fabs (own_step))
       {
         memcpy (self->speeds, self->control_logs + i * grid->n_runs,
                 grid->n_runs * sizeof (double));
         finding = choose (
             finding, test_given_speeds (self, row, alpha / 2 / (double) self->n_controls, 0.5));
       }
+
+  /* One disturbed run can move a mean, so the usual run must have changed too. */
+  if ((finding.verdict == CPROF_DIFF_SLOWER ? own_step : -own_step) <= least_step (self))
+    finding.verdict = CPROF_DIFF_SAME;
   return finding;
 }
 
