@@ -232,11 +232,13 @@ cprof_ui_click (const char *target)
   cprof_ui_xdotool ("mousedown", "1", "mouseup", "1");
 }
 
+/* GTK times a double click by when it handles the halves, so it gets neither until both wait. */
 void
 cprof_ui_double_click (const char *target)
 {
   cprof_ui_point (target);
-  cprof_ui_xdotool ("mousedown", "1", "mouseup", "1", "mousedown", "1", "mouseup", "1");
+  cprof_test_shell ("xdotool mousedown 1 mouseup 1 mousedown 1 mouseup 1");
+  cprof_ui_settle ();
 }
 
 void
