@@ -264,6 +264,17 @@ wait_for_frame (GtkWidget *window)
   g_clear_signal_handler (&handler, clock);
 }
 
+static gboolean
+is_busy (void)
+{
+  if (cprof_ui_page () != NULL && cprof_page_is_opening_source (cprof_ui_page ()))
+    return TRUE;
+  /* A live trace is never without work. */
+  return cprof_jobs_are_busy ()
+         && (cprof_ui_document () == NULL
+             || cprof_document_get_state (cprof_ui_document ()) >= CPROF_DOCUMENT_READY);
+}
+
 void
 cprof_ui_settle (void)
 {
@@ -272,16 +283,18 @@ cprof_ui_settle (void)
   gdk_display_sync (gdk_display_get_default ());
   for (int i = 0; i < 100 && g_main_context_pending (NULL); i++)
     cprof_ui_iterate (FALSE);
-  /* A live trace is never without work. */
-  cprof_ui_wait (!cprof_jobs_are_busy ()
-                 || (cprof_ui_document () != NULL
-                     && cprof_document_get_state (cprof_ui_document ()) < CPROF_DOCUMENT_READY));
-  for (guint i = 0; i < g_list_model_get_n_items (windows); i++)
+  /* Input that GTK has held back for a frame may bring more work. */
+  do
     {
-      g_autoptr (GtkWidget) window = g_list_model_get_item (windows, i);
+      cprof_ui_wait (!is_busy ());
+      for (guint i = 0; i < g_list_model_get_n_items (windows); i++)
+        {
+          g_autoptr (GtkWidget) window = g_list_model_get_item (windows, i);
 
-      wait_for_frame (window);
+          wait_for_frame (window);
+        }
     }
+  while (is_busy ());
 }
 
 gboolean

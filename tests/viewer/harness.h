@@ -36,7 +36,8 @@ CprofPage *cprof_ui_page (void);
   for (int64_t since_us = g_get_monotonic_time (); !(condition);)                                  \
   cprof_ui_step (since_us, G_STRLOC ": " #condition)
 void cprof_ui_step (int64_t since_us, const char *awaited);
-/* Waits until all input has been handled, no worker is busy and the screen is up to date. */
+/* Waits until all input has been handled, no worker is busy, the source is not about to open, and
+ * the screen is up to date. */
 void cprof_ui_settle (void);
 
 /* Whether the selected tab has read all that there is of its trace. */

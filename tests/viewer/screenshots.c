@@ -4,23 +4,12 @@
 
 static const char *folder;
 
-static gboolean
-is_busy (void)
-{
-  g_autoptr (JsonObject) page =
-      cprof_ui_page () != NULL ? cprof_page_describe (cprof_ui_page ()) : NULL;
-
-  return page != NULL && json_object_get_boolean_member (page, "busy");
-}
-
 static void
 take (const char *name)
 {
   g_autofree char *path = g_strdup_printf ("%s/%s.png", folder, name);
 
   cprof_ui_xdotool ("mousemove", "1430", "990");
-  cprof_ui_wait (!is_busy ());
-  cprof_ui_settle ();
   cprof_ui_save_window (path);
 }
 
@@ -49,7 +38,6 @@ find_the_faults (void)
   reopen ();
   cprof_ui_click ("text:update score");
   cprof_ui_click ("text:Slowest");
-  cprof_ui_wait (!is_busy ());
   cprof_ui_point ("bar:update score");
   cprof_ui_xdotool ("click", "--repeat", "5", "5");
   take_with_source ("viewer");

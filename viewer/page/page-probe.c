@@ -1,7 +1,6 @@
 /* Tells tests what the page shows, and where on the screen. */
 #include "page/page-private.h"
 
-#include "common/job.h"
 #include "common/wording.h"
 
 #define MAX_DESCRIBED_ROWS 20
@@ -68,6 +67,12 @@ describe_table (const CprofTable *table)
   return object;
 }
 
+gboolean
+cprof_page_is_opening_source (CprofPage *self)
+{
+  return self->source_timeout != 0;
+}
+
 JsonObject *
 cprof_page_describe (CprofPage *self)
 {
@@ -77,8 +82,6 @@ cprof_page_describe (CprofPage *self)
   int64_t from_ns, to_ns;
 
   json_object_set_string_member (object, "view", gtk_stack_get_visible_child_name (self->views));
-  json_object_set_boolean_member (object, "busy",
-                                  cprof_jobs_are_busy () || self->source_timeout != 0);
   json_object_set_object_member (object, "range",
                                  cprof_document_get_range (self->document, &from_ns, &to_ns)
                                      ? new_range (from_ns, to_ns)

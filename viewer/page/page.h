@@ -50,8 +50,10 @@ gboolean cprof_page_save_png (CprofPage *self, const char *path, GError **error)
 
 /* For tests. */
 
-/* Returns what the page shows: "view", "busy", "range", "threads", "selection", "search",
- * "details", "legend", and an object for each of its own views. */
+/* Whether the source is about to open, and move what is above it. */
+gboolean cprof_page_is_opening_source (CprofPage *self);
+/* Returns what the page shows: "view", "range", "threads", "selection", "search", "details",
+ * "legend", and an object for each of its own views. */
 JsonObject *cprof_page_describe (CprofPage *self);
 /* Finds something on the screen, in the coordinates of the page's window. @what is one of
  *   bar:NAME     the widest bar of that name in the visible chart
