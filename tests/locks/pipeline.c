@@ -94,9 +94,11 @@ run_pipeline (char **words)
   for (int i = 0; i < N_STAGES; i++)
     work_ms[i] = strtol (words[1 + i], NULL, 10);
   /* The last stage is the main thread, so that no join is needed to find the path. */
+  CPROF_BEGIN ("pipeline");
   for (int i = 0; i < N_STAGES - 1; i++)
     stages[i] = start_thread (run_stage, &queues[i]);
   run_stage (&queues[N_STAGES - 1]);
+  CPROF_END ();
   for (int i = 0; i < N_STAGES - 1; i++)
     pthread_join (stages[i], NULL);
 }

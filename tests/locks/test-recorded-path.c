@@ -25,14 +25,18 @@ time_of (JsonObject *path, const char *key, const char *value)
                            + json_object_get_int_member (row, "blocked_ns");
 }
 
+/* Leaves out the program's start and exit, which are long under a sanitizer. */
 static JsonObject *
 run_pipeline (const Case *how, int first_ms, int second_ms)
 {
   g_autofree char *command =
       g_strdup_printf ("\"$PROGRAM\" %s %d %d %d", how->way, first_ms, second_ms, FAST_MS);
   g_autoptr (CprofTestRun) run = record (how->options, command);
+  g_autoptr (CprofTestRun) report =
+      cprof_test_cprof ("report", "--json", "--critical-path-of", "pipeline", "trace.cprof");
+  g_autoptr (JsonObject) json = cprof_test_parse_json (report->out);
 
-  return report_path ("trace.cprof");
+  return json_object_ref (json_object_get_object_member (json, "critical_path"));
 }
 
 static gboolean
