@@ -142,7 +142,9 @@ TC_DELETES (_aligned_nothrow)
 TC_DELETES (_sized)
 TC_DELETES (_sized_aligned)
 
-/* mimalloc */
+/* mimalloc, whose later versions have their own strdup() */
+COPIES (strdup)
+COPIES (strndup)
 FREES (mi_cfree)
 FREES (mi_free)
 FREES (mi_free_size)
@@ -258,6 +260,10 @@ calls_other_library (void)
 void
 cprof_heap_follow_extensions (void)
 {
+  /* The C library's strdup() calls malloc(), so it needs no stand-in. */
+  if (cprof_loaded_object_holds (&cprof_heap_host.allocator,
+                                 (uintptr_t) cprof_real_first ("__libc_start_main")))
+    redirect_strdup.name = redirect_strndup.name = NULL;
   if (calls_other_library ())
     cprof_host_note (CPROF_REASON_UNSEEN_FREES);
   if (!cprof_redirect (&cprof_heap_host.allocator, __start_cprof_extensions,

@@ -94,7 +94,8 @@ cprof_redirect (const CprofLoadedObject *library, CprofRedirect *first, CprofRed
   for (CprofRedirect *redirect = first; redirect < end; redirect++)
     {
       uintptr_t bias;
-      Elf64_Sym *symbol = cprof_real_first_symbol (redirect->name, &bias);
+      Elf64_Sym *symbol =
+          redirect->name != NULL ? cprof_real_first_symbol (redirect->name, &bias) : NULL;
 
       if (symbol == NULL || !cprof_loaded_object_holds (library, (uintptr_t) symbol))
         continue;

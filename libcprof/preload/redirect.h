@@ -9,7 +9,7 @@
 /* Its size is a multiple of its alignment, so that the linker leaves no gaps between them. */
 typedef struct __attribute__ ((aligned (32)))
 {
-  const char *name;
+  const char *name; /* or NULL to leave the function alone */
   void *stand_in;
   void *real; /* set before the stand-in can be called */
 } CprofRedirect;

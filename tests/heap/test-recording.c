@@ -447,10 +447,10 @@ static void
 test_second_allocator_is_told (void)
 {
   const char *user = cprof_test_built ("tests/heap/libweak-frees-now.so");
-  g_autofree char *libraries = g_strconcat ("libjemalloc.so.2:libmimalloc.so.2:", user, NULL);
+  g_autofree char *libraries = g_strconcat ("libjemalloc.so.2:libmimalloc.so:", user, NULL);
   g_autoptr (Recording) recording = NULL;
 
-  if (skip_without ("libjemalloc.so.2") || skip_without ("libmimalloc.so.2"))
+  if (skip_without ("libjemalloc.so.2") || skip_without ("libmimalloc.so"))
     return;
   recording = record_extensions ("--heap", libraries, user);
   cprof_assert_contains (recording->run->err, "those blocks seem to leak");
@@ -485,7 +485,7 @@ cprof_test_add_heap_recording (void)
   g_test_add_data_func ("/heap/record/allocator/jemalloc", "libjemalloc.so.2", test_allocator);
   g_test_add_data_func ("/heap/record/allocator/tcmalloc", "libtcmalloc_minimal.so.4",
                         test_allocator);
-  g_test_add_data_func ("/heap/record/allocator/mimalloc", "libmimalloc.so.2", test_allocator);
+  g_test_add_data_func ("/heap/record/allocator/mimalloc", "libmimalloc.so", test_allocator);
   for (size_t i = 0; i < 2 * G_N_ELEMENTS (by_method); i++)
     {
       g_autofree char *path = g_strdup_printf ("/heap/record/%s/%s", i % 2 ? "timers" : "default",
@@ -510,10 +510,10 @@ cprof_test_add_heap_recording (void)
   g_test_add_data_func ("/heap/record/extensions/jemalloc", "libjemalloc.so.2", test_extensions);
   g_test_add_data_func ("/heap/record/extensions/tcmalloc", "libtcmalloc_minimal.so.4",
                         test_extensions);
-  g_test_add_data_func ("/heap/record/extensions/mimalloc", "libmimalloc.so.2", test_extensions);
+  g_test_add_data_func ("/heap/record/extensions/mimalloc", "libmimalloc.so", test_extensions);
   g_test_add_data_func ("/heap/record/extensions/emptied-arena-is-told", "libjemalloc.so.2",
                         test_emptied_arena_is_told);
-  g_test_add_data_func ("/heap/record/extensions/emptied-heap-is-told", "libmimalloc.so.2",
+  g_test_add_data_func ("/heap/record/extensions/emptied-heap-is-told", "libmimalloc.so",
                         test_emptied_arena_is_told);
   g_test_add_func ("/heap/record/extensions/second-allocator-is-told",
                    test_second_allocator_is_told);
