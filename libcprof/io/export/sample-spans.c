@@ -37,7 +37,8 @@ struct CprofSampleSpans
   gpointer data;
   GHashTable *lane_of; /* by thread and event */
   GPtrArray *lanes;
-  GArray *held; /* of Placed; NULL when each is drawn as it comes */
+  GArray *held;       /* of Placed; NULL when each is drawn as it comes */
+  GArray *cut_stacks; /* of uint32_t, by stack: what is drawn of a deep one, plus 1; or 0 */
   gboolean has_untimed;
 };
 
@@ -63,6 +64,7 @@ cprof_sample_spans_new (CprofExportJob *job, CprofTimelineTally *tally, gboolean
     .data = data,
     .lane_of = g_hash_table_new (NULL, NULL),
     .lanes = g_ptr_array_new_with_free_func (free_lane),
+    .cut_stacks = g_array_new (FALSE, TRUE, sizeof (uint32_t)),
   };
   if (reshapes && (job->options->drop_common_frames || job->options->stretch_ns > 0))
     self->held = g_array_new (FALSE, FALSE, sizeof (Placed));
@@ -74,6 +76,7 @@ cprof_sample_spans_free (CprofSampleSpans *self)
 {
   g_hash_table_unref (self->lane_of);
   g_ptr_array_unref (self->lanes);
+  g_array_unref (self->cut_stacks);
   g_clear_pointer (&self->held, g_array_unref);
   g_free (self);
 }
@@ -118,38 +121,57 @@ close_spans (CprofSampleSpans *self, Lane *lane, guint depth)
   g_array_set_size (lane->open, depth);
 }
 
+/* Returns the outermost @n_frames of @stack. Each frame past them is walked once in the whole
+ * export, so @n_frames must be the same for all stacks of one root. */
+static uint32_t
+cut_stack (CprofSampleSpans *self, uint32_t stack, uint32_t n_frames)
+{
+  CprofCatalog *catalog = self->job->catalog;
+  uint32_t *cuts, known = stack, kept;
+
+  if (cprof_catalog_stack (catalog, stack)->depth < n_frames)
+    return stack;
+  if (stack >= self->cut_stacks->len)
+    g_array_set_size (self->cut_stacks, stack + 1);
+  cuts = (uint32_t *) self->cut_stacks->data;
+
+  while (cuts[known] == 0 && cprof_catalog_stack (catalog, known)->depth >= n_frames)
+    known = cprof_catalog_stack (catalog, known)->parent;
+  kept = cuts[known] != 0 ? cuts[known] - 1 : known;
+  for (; stack != known; stack = cprof_catalog_stack (catalog, stack)->parent)
+    cuts[stack] = kept + 1;
+  return kept;
+}
+
 /* Draws a sample without the first @n_dropped frames of its stack. */
 static void
 draw (CprofSampleSpans *self, const Placed *sample, uint32_t n_dropped)
 {
   CprofCatalog *catalog = self->job->catalog;
   Lane *lane = sample->lane;
-  uint32_t depth = cprof_catalog_stack (catalog, sample->stack)->depth + 1 - n_dropped;
+  uint32_t kept = cut_stack (self, sample->stack, n_dropped + CPROF_TIMELINE_MAX_DEPTH);
+  uint32_t depth = cprof_catalog_stack (catalog, kept)->depth + 1 - n_dropped;
   CprofEdge begins[CPROF_TIMELINE_MAX_DEPTH];
   uint32_t functions[CPROF_TIMELINE_MAX_DEPTH];
   uint32_t n_shared = 0;
 
-  self->tally->n_too_deep += depth > CPROF_TIMELINE_MAX_DEPTH;
+  self->tally->n_too_deep += kept != sample->stack;
   if (sample->start_ns > lane->drawn_ns)
     close_spans (self, lane, 0);
-  else if (sample->stack == lane->drawn_stack)
+  else if (kept == lane->drawn_stack)
     {
       lane->drawn_ns = sample->end_ns;
       return;
     }
 
-  for (uint32_t stack = sample->stack, level = depth; level-- > 0;)
+  for (uint32_t stack = kept, level = depth; level-- > 0;)
     {
       const CprofStack *entry = cprof_catalog_stack (catalog, stack);
 
-      if (level < CPROF_TIMELINE_MAX_DEPTH)
-        {
-          begins[level] = (CprofEdge){ sample->start_ns, entry->site, CPROF_EDGE_BEGIN };
-          functions[level] = cprof_catalog_site (catalog, entry->site)->function;
-        }
+      begins[level] = (CprofEdge){ sample->start_ns, entry->site, CPROF_EDGE_BEGIN };
+      functions[level] = cprof_catalog_site (catalog, entry->site)->function;
       stack = entry->parent;
     }
-  depth = MIN (depth, CPROF_TIMELINE_MAX_DEPTH);
   while (n_shared < depth && n_shared < lane->open->len
          && functions[n_shared] == g_array_index (lane->open, uint32_t, n_shared))
     n_shared++;
@@ -158,7 +180,7 @@ draw (CprofSampleSpans *self, const Placed *sample, uint32_t n_dropped)
   self->target->edges (self->data, lane->of_target, begins + n_shared, depth - n_shared);
   g_array_append_vals (lane->open, functions + n_shared, depth - n_shared);
   lane->drawn_ns = sample->end_ns;
-  lane->drawn_stack = sample->stack;
+  lane->drawn_stack = kept;
 }
 
 int64_t
@@ -196,12 +218,26 @@ cprof_sample_spans_add (CprofSampleSpans *self, const CprofEvent *sample)
   return time_ns;
 }
 
-/* The functions that a family of stacks starts with. */
+/* Stacks that lose the same first frames. */
 typedef struct
 {
-  uint32_t n_shared;
-  uint32_t functions[];
-} Prefix;
+  GArray *model;     /* of uint32_t: the functions of its first sample, from the root; or NULL */
+  uint32_t n_shared; /* by all its samples */
+} Family;
+
+/* What is known of one stack. */
+typedef struct
+{
+  Family *family;     /* NULL for a truncated stack */
+  uint32_t n_matched; /* how many frames from the root are as in the model */
+} Member;
+
+static void
+free_family (gpointer family)
+{
+  g_clear_pointer (&((Family *) family)->model, g_array_unref);
+  g_free (family);
+}
 
 /* A program's first thread and its others start in different places, so each entry point's stacks
  * make a family, and all other stacks make one more. */
@@ -215,49 +251,96 @@ family_key (const CprofSite *root)
   return GUINT_TO_POINTER (is_entry ? root->function : CPROF_NONE);
 }
 
-/* Returns the prefix of @stack's family, narrowed to fit @stack, or NULL for a truncated stack. */
-static Prefix *
-join_family (CprofCatalog *catalog, GHashTable *families, uint32_t stack)
+static Family *
+find_family (GHashTable *families, const CprofSite *root)
 {
-  uint32_t n_callers = cprof_catalog_stack (catalog, stack)->depth;
-  g_autofree Prefix *own = g_malloc (sizeof (Prefix) + (n_callers + 1) * sizeof (uint32_t));
-  const CprofSite *site;
-  Prefix *family;
-  uint32_t n_shared = 0;
+  Family *family;
 
-  do
-    {
-      const CprofStack *entry = cprof_catalog_stack (catalog, stack);
-
-      site = cprof_catalog_site (catalog, entry->site);
-      own->functions[entry->depth] = site->function;
-      stack = entry->parent;
-    }
-  while (stack != CPROF_NONE);
-  if (site->flags & CPROF_SITE_TRUNCATED)
+  if (root->flags & CPROF_SITE_TRUNCATED)
     return NULL;
-
-  /* The innermost frame never counts, so every sample keeps a span. */
-  own->n_shared = n_callers;
-  family = g_hash_table_lookup (families, family_key (site));
+  family = g_hash_table_lookup (families, family_key (root));
   if (family == NULL)
-    {
-      g_hash_table_insert (families, family_key (site), own);
-      return g_steal_pointer (&own);
-    }
-  while (n_shared < MIN (n_callers, family->n_shared)
-         && own->functions[n_shared] == family->functions[n_shared])
-    n_shared++;
-  family->n_shared = n_shared;
+    g_hash_table_insert (families, family_key (root), family = g_new0 (Family, 1));
   return family;
+}
+
+static void
+set_model (CprofCatalog *catalog, Family *family, uint32_t stack)
+{
+  family->n_shared = cprof_catalog_stack (catalog, stack)->depth + 1;
+  family->model = g_array_new (FALSE, FALSE, sizeof (uint32_t));
+  g_array_set_size (family->model, family->n_shared);
+  for (const CprofStack *entry; stack != CPROF_NONE; stack = entry->parent)
+    {
+      entry = cprof_catalog_stack (catalog, stack);
+      g_array_index (family->model, uint32_t, entry->depth) =
+          cprof_catalog_site (catalog, entry->site)->function;
+    }
+}
+
+/* Each stack takes what is known of its callers' stack, which comes before it. */
+static void
+match_models (CprofCatalog *catalog, Member *members, uint32_t n_stacks)
+{
+  for (uint32_t i = 0; i < n_stacks; i++)
+    {
+      const CprofStack *stack = cprof_catalog_stack (catalog, i);
+      const GArray *model = members[i].family != NULL ? members[i].family->model : NULL;
+      uint32_t n = stack->parent != CPROF_NONE ? members[stack->parent].n_matched : 0;
+
+      members[i].n_matched = n
+                             + (model != NULL && n == stack->depth && n < model->len
+                                && g_array_index (model, uint32_t, n)
+                                       == cprof_catalog_site (catalog, stack->site)->function);
+    }
+}
+
+/* Fills @families for the held samples, and returns a Member for each stack. */
+static Member *
+find_common_frames (CprofSampleSpans *self, GHashTable *families)
+{
+  CprofCatalog *catalog = self->job->catalog;
+  uint32_t n_stacks = cprof_catalog_n_stacks (catalog);
+  Member *members = g_new0 (Member, n_stacks);
+
+  for (uint32_t i = 0; i < n_stacks; i++)
+    {
+      const CprofStack *stack = cprof_catalog_stack (catalog, i);
+
+      members[i].family = stack->parent != CPROF_NONE
+                              ? members[stack->parent].family
+                              : find_family (families, cprof_catalog_site (catalog, stack->site));
+    }
+  for (guint i = 0; i < self->held->len; i++)
+    {
+      uint32_t stack = g_array_index (self->held, Placed, i).stack;
+
+      if (members[stack].family != NULL && members[stack].family->model == NULL)
+        set_model (catalog, members[stack].family, stack);
+    }
+  match_models (catalog, members, n_stacks);
+
+  for (guint i = 0; i < self->held->len; i++)
+    {
+      uint32_t stack = g_array_index (self->held, Placed, i).stack;
+      /* The innermost frame never counts, so every sample keeps a span. */
+      uint32_t n_shared =
+          MIN (members[stack].n_matched, cprof_catalog_stack (catalog, stack)->depth);
+      Family *family = members[stack].family;
+
+      if (family != NULL)
+        family->n_shared = MIN (family->n_shared, n_shared);
+    }
+  return members;
 }
 
 static gboolean
 draw_held (CprofSampleSpans *self, GError **error)
 {
   const CprofExportOptions *options = self->job->options;
-  g_autoptr (GHashTable) families = g_hash_table_new_full (NULL, NULL, NULL, g_free);
-  g_autofree Prefix **prefix_of = g_new0 (Prefix *, cprof_catalog_n_stacks (self->job->catalog));
+  g_autoptr (GHashTable) families = g_hash_table_new_full (NULL, NULL, NULL, free_family);
+  g_autofree Member *members =
+      options->drop_common_frames ? find_common_frames (self, families) : NULL;
   int64_t first_ns = INT64_MAX, last_ns = 0;
 
   for (guint i = 0; i < self->held->len; i++)
@@ -266,14 +349,12 @@ draw_held (CprofSampleSpans *self, GError **error)
 
       first_ns = MIN (first_ns, sample->start_ns);
       last_ns = MAX (last_ns, sample->end_ns);
-      if (options->drop_common_frames && prefix_of[sample->stack] == NULL)
-        prefix_of[sample->stack] = join_family (self->job->catalog, families, sample->stack);
     }
 
   for (guint i = 0; i < self->held->len; i++)
     {
       Placed sample = g_array_index (self->held, Placed, i);
-      const Prefix *prefix = prefix_of[sample.stack];
+      const Family *family = members != NULL ? members[sample.stack].family : NULL;
 
       if (options->stretch_ns > 0 && last_ns > first_ns)
         {
@@ -283,7 +364,7 @@ draw_held (CprofSampleSpans *self, GError **error)
           sample.start_ns = first_ns + (sample.start_ns - first_ns) * wall_ns / length_ns;
           sample.end_ns = first_ns + (sample.end_ns - first_ns) * wall_ns / length_ns;
         }
-      draw (self, &sample, prefix != NULL ? prefix->n_shared : 0);
+      draw (self, &sample, family != NULL ? family->n_shared : 0);
       if (i % 4096 == 0 && !cprof_export_goes_on (self->job, error))
         return FALSE;
     }
