@@ -10,6 +10,9 @@
 #include "util/pair-map.h"
 #include "util/stable-array.h"
 
+/* Hashing a longer string again for each site that shares it could take minutes. */
+#define LONG_STRING_BYTES 4096
+
 struct CprofCatalog
 {
   CprofCatalog *base; /* itself, unless it is a view, which uses only the stacks and the cache */
@@ -30,6 +33,7 @@ struct CprofCatalog
   GStringChunk *text;
   GString *scratch;
   GHashTable *strings;
+  GHashTable *long_strings; /* the addresses of the long ones */
   GPtrArray *commands;
   GHashTable *site_numbers;
   GHashTable *functions;
@@ -110,6 +114,7 @@ cprof_catalog_new (void)
   catalog->text = g_string_chunk_new (16384);
   catalog->scratch = g_string_new (NULL);
   catalog->strings = g_hash_table_new (g_str_hash, g_str_equal);
+  catalog->long_strings = g_hash_table_new (NULL, NULL);
   catalog->commands = g_ptr_array_new_with_free_func (g_free);
   catalog->site_numbers = g_hash_table_new (hash_site, same_site);
   catalog->functions = g_hash_table_new (hash_function, same_function);
@@ -149,6 +154,7 @@ clear_catalog (gpointer data)
     }
 
   g_hash_table_unref (catalog->strings);
+  g_hash_table_unref (catalog->long_strings);
   g_ptr_array_unref (catalog->commands);
   g_hash_table_unref (catalog->site_numbers);
   g_hash_table_unref (catalog->functions);
@@ -177,8 +183,10 @@ cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length)
   g_autofree char *mended = NULL;
   char *copy;
 
-  if (text == NULL)
-    return NULL;
+  if (text == NULL
+      || (length < 0 && g_hash_table_size (catalog->long_strings) > 0
+          && g_hash_table_contains (catalog->long_strings, text)))
+    return text;
   if (length >= 0)
     {
       /* A NUL inside counts as not UTF-8. */
@@ -202,6 +210,8 @@ cprof_catalog_intern (CprofCatalog *catalog, const char *text, gssize length)
     {
       copy = g_string_chunk_insert (catalog->text, text);
       g_hash_table_add (catalog->strings, copy);
+      if (strlen (copy) > LONG_STRING_BYTES)
+        g_hash_table_add (catalog->long_strings, copy);
     }
   return copy;
 }

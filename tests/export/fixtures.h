@@ -49,5 +49,6 @@ void cprof_add_output_tests (void);
 void cprof_add_perfetto_tests (void);
 void cprof_add_chrome_tests (void);
 void cprof_add_summary_tests (void);
+void cprof_add_growth_tests (void);
 void cprof_add_command_tests (void);
 void cprof_add_library_tests (void);

@@ -9,6 +9,7 @@ main (int argc, char **argv)
   cprof_add_perfetto_tests ();
   cprof_add_chrome_tests ();
   cprof_add_summary_tests ();
+  cprof_add_growth_tests ();
   cprof_add_command_tests ();
   cprof_add_library_tests ();
   return g_test_run ();

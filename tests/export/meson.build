@@ -5,6 +5,7 @@ test(
     'chrome.c',
     'commands.c',
     'fixtures.c',
+    'growth.c',
     'library.c',
     'main.c',
     'output.c',

@@ -2,13 +2,19 @@
 #include "io/export/chrome-events.h"
 
 #include "events/site-cache.h"
+#include "io/export/long-texts.h"
 
-/* What a site lacks is NULL. */
 typedef struct
 {
-  GString *name;
-  GString *category;
-  GString *file;
+  const char *text; /* NULL if the site lacks it */
+  GString *quoted;  /* NULL for a long one too */
+} Text;
+
+typedef struct
+{
+  Text name;
+  Text category;
+  Text file;
   uint32_t line;
 } SiteText;
 
@@ -16,21 +22,30 @@ static void
 clear_site_text (gpointer data)
 {
   SiteText *text = data;
-  GString *parts[] = { text->name, text->category, text->file };
+  GString *parts[] = { text->name.quoted, text->category.quoted, text->file.quoted };
 
   for (size_t i = 0; i < G_N_ELEMENTS (parts); i++)
     if (parts[i] != NULL)
       g_string_free (parts[i], TRUE);
 }
 
-static GString *
+static Text
 quote (const char *text)
 {
-  GString *quoted = text != NULL ? g_string_new (NULL) : NULL;
+  GString *quoted = text != NULL && !cprof_text_is_long (text) ? g_string_new (NULL) : NULL;
 
   if (quoted != NULL)
     cprof_append_json (quoted, text);
-  return quoted;
+  return (Text){ text, quoted };
+}
+
+static inline void
+add_text (CprofChromeEvents *self, const char *key, const Text *text)
+{
+  if (text->quoted != NULL)
+    cprof_json_quoted (&self->json, key, text->quoted);
+  else if (text->text != NULL)
+    cprof_json_text (&self->json, key, cprof_long_text_fit (self->job, text->text));
 }
 
 static inline const SiteText *
@@ -41,22 +56,22 @@ site_text (CprofChromeEvents *self, uint32_t number)
   if (number >= self->sites->len)
     g_array_set_size (self->sites, number + 1);
   text = &g_array_index (self->sites, SiteText, number);
-  if (text->name == NULL)
+  if (text->name.text == NULL)
     {
-      const CprofSite *site = cprof_catalog_site (self->catalog, number);
+      const CprofSite *site = cprof_catalog_site (self->job->catalog, number);
 
-      *text = (SiteText){ quote (cprof_site_export_name (self->catalog, site)),
+      *text = (SiteText){ quote (cprof_site_export_name (self->job->catalog, site)),
                           quote (site->subsystem), quote (site->file), site->line };
     }
   return text;
 }
 
 void
-cprof_chrome_events_init (CprofChromeEvents *self, CprofCatalog *catalog, CprofOutput *output)
+cprof_chrome_events_init (CprofChromeEvents *self, CprofExportJob *job)
 {
   *self = (CprofChromeEvents){
-    .json = { output, .is_compact = TRUE, .keeps_rows = TRUE },
-    .catalog = catalog,
+    .json = { job->output, .is_compact = TRUE, .keeps_rows = TRUE },
+    .job = job,
     .sites = g_array_new (FALSE, TRUE, sizeof (SiteText)),
   };
   g_array_set_clear_func (self->sites, clear_site_text);
@@ -93,7 +108,7 @@ cprof_chrome_events_open (CprofChromeEvents *self, char phase, CprofChromeRow ro
   cprof_json_integer (&self->json, "pid", row.pid);
   cprof_json_integer (&self->json, "tid", row.tid);
   if (name != NULL)
-    cprof_json_text (&self->json, "name", name);
+    cprof_json_text (&self->json, "name", cprof_long_text_fit (self->job, name));
 }
 
 void
@@ -103,9 +118,8 @@ cprof_chrome_events_open_site (CprofChromeEvents *self, char phase, CprofChromeR
   const SiteText *text = site_text (self, site);
 
   cprof_chrome_events_open (self, phase, row, NULL);
-  cprof_json_quoted (&self->json, "name", text->name);
-  if (text->category != NULL)
-    cprof_json_quoted (&self->json, "cat", text->category);
+  add_text (self, "name", &text->name);
+  add_text (self, "cat", &text->category);
 }
 
 void
@@ -137,9 +151,10 @@ cprof_chrome_events_add_section_args (CprofChromeEvents *self, uint32_t site, co
   const SiteText *text = site_text (self, site);
   char color[sizeof "#rrggbb"];
 
-  if (text->file != NULL)
+  if (text->file.text != NULL)
     {
-      cprof_json_quoted (cprof_chrome_events_args (self), "file", text->file);
+      cprof_chrome_events_args (self);
+      add_text (self, "file", &text->file);
       cprof_json_count (&self->json, "line", text->line);
     }
   if (note->text != NULL)

@@ -14,17 +14,17 @@ typedef struct
 typedef struct
 {
   CprofJson json;
-  CprofCatalog *catalog;
+  CprofExportJob *job;
   GArray *sites; /* their texts, quoted */
   gboolean is_in_args;
 } CprofChromeEvents;
 
 /* Writes the start of the file. */
-void cprof_chrome_events_init (CprofChromeEvents *self, CprofCatalog *catalog, CprofOutput *output);
+void cprof_chrome_events_init (CprofChromeEvents *self, CprofExportJob *job);
 void cprof_chrome_events_finish (CprofChromeEvents *self, const char *title);
 void cprof_chrome_events_clear (CprofChromeEvents *self);
 
-/* With a NULL @name, the caller adds one. */
+/* @name must outlive the job. With NULL, the caller adds one. */
 void cprof_chrome_events_open (CprofChromeEvents *self, char phase, CprofChromeRow row,
                                const char *name);
 /* Takes the name and the category from @site. */

@@ -4,6 +4,7 @@
 #include "events/flows.h"
 #include "io/export/chrome-events.h"
 #include "io/export/ids.h"
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 #include "io/export/sample-spans.h"
 #include "util/spool.h"
@@ -314,7 +315,8 @@ new_sample_lane (gpointer data, uint32_t number, uint32_t event)
                                               "pprof",  "gperftools",  NULL };
   Chrome *self = data;
   const char *format = cprof_catalog_info (self->job->catalog)->format;
-  const char *name = cprof_measure_name (self->job->catalog, event);
+  g_autofree char *name =
+      cprof_long_text_dup_start (cprof_measure_name (self->job->catalog, event));
   Thread *thread = find_thread (self, number);
 
   /* Spans and sections would overlap, and sections may yet come. */
@@ -383,7 +385,7 @@ open_flow_event (Chrome *self, char phase, CprofChromeRow row, const char *name)
 {
   cprof_chrome_events_open (&self->events, phase, row, NULL);
   cprof_json_text (&self->events.json, "cat", CPROF_FLOW_CATEGORY);
-  cprof_json_text (&self->events.json, "name", name);
+  cprof_json_text (&self->events.json, "name", cprof_long_text_fit (self->job, name));
 }
 
 /* An arrow needs a slice at each end, and a flow may lie outside any section. */
@@ -435,7 +437,7 @@ static char *
 dup_lane_name (Chrome *self, const Lane *lane)
 {
   const CprofThread *thread = cprof_catalog_thread (self->job->catalog, lane->thread);
-  const char *name = thread->name != NULL ? thread->name : "thread";
+  g_autofree char *name = cprof_long_text_dup_start (thread->name ?: "thread");
 
   if (lane->purpose == NULL)
     return cprof_ids_dup_thread_name (self->ids, lane->thread);
@@ -459,7 +461,7 @@ new_stream (CprofExportJob *job)
     .instants = cprof_spool_new (sizeof (CprofPoint)),
   };
   self->spans = cprof_sample_spans_new (job, &self->tally, TRUE, &target, self);
-  cprof_chrome_events_init (&self->events, job->catalog, job->output);
+  cprof_chrome_events_init (&self->events, job);
   return &self->sink;
 }
 

@@ -2,6 +2,7 @@
  *
  * A file has one header. To hold every table, it has the columns of them all, and a first one that
  * names each row's table. */
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 #include "io/export/tables.h"
 #include "util/text.h"
@@ -26,15 +27,15 @@ write_text (CprofOutput *output, const char *text)
 }
 
 static void
-write_cell (CprofOutput *output, CprofCell cell, const CprofTableColumn *column)
+write_cell (CprofExportJob *job, CprofCell cell, const CprofTableColumn *column)
 {
   g_autofree char *number =
       cprof_column_is_text (column) ? NULL : cprof_cell_format_number (&cell, column);
 
   if (number != NULL)
-    cprof_output_puts (output, number);
+    cprof_output_puts (job->output, number);
   else if (cell.has_value)
-    write_text (output, cell.text);
+    write_text (job->output, cprof_long_text_fit (job, cell.text));
 }
 
 static void
@@ -58,7 +59,7 @@ write_rows (CprofExportJob *job, const GPtrArray *keys, const CprofTable *table,
       for (guint k = 0; k < keys->len; k++)
         {
           if (columns[k] != NULL)
-            write_cell (job->output, cprof_table_cell (table, row, columns[k]), columns[k]);
+            write_cell (job, cprof_table_cell (table, row, columns[k]), columns[k]);
           else if (k == 0)
             cprof_output_puts (job->output, table->klass->key);
           end_field (job->output, keys, k);

@@ -1,5 +1,6 @@
 /* The table of formats, and the run that feeds a writer from a file or a loaded trace. */
 #include "analysis/palette-file.h"
+#include "io/export/long-texts.h"
 #include "io/export/writer.h"
 #include "util/text.h"
 
@@ -166,12 +167,14 @@ cprof_export_run (const CprofWriterClass *writer, const CprofExportInput *input,
   g_autofree char *name =
       trace == NULL && !g_str_equal (input->path, "-") ? g_path_get_basename (input->path) : NULL;
   g_autoptr (GPtrArray) own = g_ptr_array_new_null_terminated (1, g_free, TRUE);
+  g_autoptr (CprofLongTexts) long_texts = cprof_long_texts_new ();
   CprofExportJob job = {
     .catalog = catalog,
     .options = options != NULL ? options : &defaults,
     .input_name = name,
     .output = output,
     .warnings = own,
+    .long_texts = long_texts,
   };
 
   if (!write_all (writer, &job, input, error) || !cprof_output_commit (output, error))

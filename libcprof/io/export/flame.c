@@ -2,12 +2,21 @@
 #include "io/export/flame.h"
 
 #include "events/site-cache.h"
+#include "io/export/long-texts.h"
 #include "util/text.h"
 
 /* A taller picture passes what browsers can paint on a canvas. */
 #define MAX_ROWS 800
 #define MAX_FULL_NAME_CHARACTERS 400
 #define MAX_LEGEND_ENTRIES 8
+
+static char *
+dup_shown (const char *text)
+{
+  g_autofree char *start = cprof_long_text_dup_start (text);
+
+  return cprof_text_printable (start);
+}
 
 const CprofSite *
 cprof_flame_picture_site (const CprofFlamePicture *flame, uint32_t node)
@@ -22,8 +31,8 @@ cprof_flame_picture_dup_label (const CprofFlamePicture *flame, uint32_t node)
 {
   uint32_t site = flame->tree->nodes[node].site;
 
-  return cprof_text_printable (site != CPROF_NONE ? cprof_site_label (flame->tree->catalog, site)
-                                                  : cprof_call_tree_name (flame->tree, node));
+  return dup_shown (site != CPROF_NONE ? cprof_site_label (flame->tree->catalog, site)
+                                       : cprof_call_tree_name (flame->tree, node));
 }
 
 void
@@ -31,7 +40,7 @@ cprof_flame_picture_append_full_name (const CprofFlamePicture *flame, uint32_t n
                                       GString *tooltip)
 {
   g_autofree char *label = cprof_flame_picture_dup_label (flame, node);
-  g_autofree char *name = cprof_text_printable (cprof_call_tree_name (flame->tree, node));
+  g_autofree char *name = dup_shown (cprof_call_tree_name (flame->tree, node));
   glong length = g_utf8_strlen (name, -1);
   const char *end = g_utf8_offset_to_pointer (name, MIN (length, MAX_FULL_NAME_CHARACTERS));
 
@@ -57,11 +66,10 @@ cprof_site_dup_place (const CprofSite *site)
 
   if (site == NULL || (site->file == NULL && site->module == NULL))
     return NULL;
+  place = dup_shown (site->file != NULL ? site->file : site->module);
   if (site->file != NULL && site->line != 0)
-    place = g_strdup_printf ("%s:%u", site->file, site->line);
-  else
-    place = g_strdup (site->file != NULL ? site->file : site->module);
-  return cprof_text_printable (place);
+    return g_strdup_printf ("%s:%u", place, site->line);
+  return g_steal_pointer (&place);
 }
 
 char *

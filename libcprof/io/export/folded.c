@@ -1,4 +1,5 @@
 /* Writes folded stacks: frames from the root down joined by ";", then the self weight. */
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 #include "io/export/writer.h"
 #include "util/text.h"
@@ -13,6 +14,7 @@ typedef struct
   double *weights;       /* by stack */
   uint32_t *first_child; /* by stack, with the roots at the end; siblings go by name */
   uint32_t *next_sibling;
+  const char **shown; /* by site: its name as it is written */
 } Lines;
 
 /* The format has no escapes, so what would split, trim or hide a name is replaced. */
@@ -71,8 +73,10 @@ last_name (CprofCatalog *names, uint32_t stack)
 static int
 compare_last_names (gconstpointer a, gconstpointer b, gpointer names)
 {
-  return strcmp (last_name (names, *(const uint32_t *) a),
-                 last_name (names, *(const uint32_t *) b));
+  const char *first = last_name (names, *(const uint32_t *) a);
+  const char *second = last_name (names, *(const uint32_t *) b);
+
+  return first == second ? 0 : strcmp (first, second);
 }
 
 static void
@@ -98,6 +102,64 @@ link_siblings (Lines *lines)
     }
 }
 
+/* Whether long names would take too much of the file. */
+static gboolean
+must_shorten (const Lines *lines)
+{
+  typedef struct
+  {
+    double n_bytes;
+    double n_excess;
+  } Size;
+  uint32_t n_sites = cprof_catalog_n_sites (lines->names);
+  uint32_t n_stacks = cprof_catalog_n_stacks (lines->names);
+  g_autofree Size *of_name = g_new0 (Size, n_sites);
+  g_autofree Size *of_line = g_new0 (Size, n_stacks);
+  Size total = { 0 };
+  double n_distinct = 0;
+
+  for (uint32_t i = 0; i < n_sites; i++)
+    {
+      double length = (double) strlen (cprof_catalog_site (lines->names, i)->name);
+
+      of_name[i] = (Size){ length + 1, MAX (length - CPROF_EXPORT_MAX_TEXT_BYTES, 0) };
+      n_distinct += of_name[i].n_excess;
+    }
+  for (uint32_t i = 0; i < n_stacks; i++)
+    {
+      const CprofStack *stack = cprof_catalog_stack (lines->names, i);
+      Size callers = stack->parent != CPROF_NONE ? of_line[stack->parent] : (Size){ 0 };
+
+      of_line[i] = (Size){ callers.n_bytes + of_name[stack->site].n_bytes,
+                           callers.n_excess + of_name[stack->site].n_excess };
+      if (lines->weights[i] > 0)
+        total = (Size){ total.n_bytes + of_line[i].n_bytes, total.n_excess + of_line[i].n_excess };
+    }
+  return cprof_long_text_is_too_much (total.n_excess, n_distinct, total.n_bytes);
+}
+
+/* A name is shortened on every line or on none, or a flame graph would split its function. */
+static void
+choose_names (CprofExportJob *job, Lines *lines)
+{
+  gboolean shortens = must_shorten (lines);
+
+  lines->shown = g_new (const char *, cprof_catalog_n_sites (lines->names));
+  for (uint32_t i = 0; i < cprof_catalog_n_sites (lines->names); i++)
+    {
+      const char *name = cprof_catalog_site (lines->names, i)->name;
+
+      lines->shown[i] =
+          shortens && cprof_text_is_long (name) ? cprof_long_text_shorten (job, name) : name;
+    }
+}
+
+static const char *
+shown_name (const Lines *lines, uint32_t stack)
+{
+  return lines->shown[cprof_catalog_stack (lines->names, stack)->site];
+}
+
 /* Walks without recursion, since a stack may be deeper than ours. */
 static gboolean
 write_lines (CprofExportJob *job, const Lines *lines, GError **error)
@@ -110,7 +172,7 @@ write_lines (CprofExportJob *job, const Lines *lines, GError **error)
     {
       uint32_t next = lines->first_child[stack];
 
-      g_string_append_c (g_string_append (path, last_name (lines->names, stack)), ';');
+      g_string_append_c (g_string_append (path, shown_name (lines, stack)), ';');
       if (lines->weights[stack] > 0)
         {
           g_autofree char *weight = cprof_text_number (lines->weights[stack]);
@@ -123,7 +185,7 @@ write_lines (CprofExportJob *job, const Lines *lines, GError **error)
 
       while (next == CPROF_NONE && stack != CPROF_NONE)
         {
-          g_string_truncate (path, path->len - strlen (last_name (lines->names, stack)) - 1);
+          g_string_truncate (path, path->len - strlen (shown_name (lines, stack)) - 1);
           next = lines->next_sibling[stack];
           stack = cprof_catalog_stack (lines->names, stack)->parent;
         }
@@ -145,10 +207,12 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
     return FALSE;
   merge_stacks (&lines, summary, source, job->warnings);
   link_siblings (&lines);
+  choose_names (job, &lines);
   ok = write_lines (job, &lines, error);
   g_free (lines.weights);
   g_free (lines.first_child);
   g_free (lines.next_sibling);
+  g_free (lines.shown);
   return ok;
 }
 

@@ -2,6 +2,7 @@
 #include "io/export/tables.h"
 
 #include "io/export/html-source.h"
+#include "io/export/long-texts.h"
 #include "util/escape.h"
 
 #define MAX_ROWS 1000
@@ -10,7 +11,9 @@ static void
 write_cell (CprofCatalog *catalog, CprofCell cell, const CprofTableColumn *column,
             CprofOutput *output)
 {
-  g_autofree char *shown = cprof_cell_format (&cell, column);
+  g_autofree char *whole = cprof_cell_format (&cell, column);
+  g_autofree char *shown = cprof_long_text_dup_start (whole);
+  g_autofree char *title = cprof_long_text_dup_start (cell.text);
   g_autofree char *number =
       cprof_column_is_text (column) ? NULL : cprof_cell_format_number (&cell, column);
   g_autofree char *id = column->type == CPROF_COLUMN_PATH
@@ -20,13 +23,12 @@ write_cell (CprofCatalog *catalog, CprofCell cell, const CprofTableColumn *colum
   if (shown == NULL)
     cprof_output_puts (output, "<td></td>");
   else if (id != NULL)
-    cprof_write_template (output, "<td title=\"%s\"><a href=\"#%s\">%s</a></td>", cell.text, id,
-                          shown);
+    cprof_write_template (output, "<td title=\"%s\"><a href=\"#%s\">%s</a></td>", title, id, shown);
   else if (number != NULL)
     cprof_write_template (output, "<td data-value=\"%s\">%s</td>", number, shown);
   else if (column->type == CPROF_COLUMN_PATH
            || (cell.label != NULL && !g_str_equal (cell.label, cell.text)))
-    cprof_write_template (output, "<td title=\"%s\">%s</td>", cell.text, shown);
+    cprof_write_template (output, "<td title=\"%s\">%s</td>", title, shown);
   else
     cprof_write_template (output, "<td>%s</td>", shown);
 }

@@ -1,6 +1,8 @@
 /* Gives each process and thread an id of its own. */
 #include "io/export/ids.h"
 
+#include "io/export/long-texts.h"
+
 /* Above any id that Linux hands out. */
 #define FIRST_MADE_UP_ID 10000000
 
@@ -94,10 +96,12 @@ cprof_ids_make_up_tid (CprofIds *self, uint32_t process)
 }
 
 static char *
-dup_name (const char *name, const char *kind, int64_t real_id, int64_t id)
+dup_name (const char *whole, const char *kind, int64_t real_id, int64_t id)
 {
+  g_autofree char *name = cprof_long_text_dup_start (whole);
+
   if (real_id == id || real_id == CPROF_UNKNOWN)
-    return g_strdup (name);
+    return g_steal_pointer (&name);
   if (name == NULL)
     return g_strdup_printf ("%s %" G_GINT64_FORMAT, kind, real_id);
   return g_strdup_printf ("%s (%s %" G_GINT64_FORMAT ")", name, kind, real_id);

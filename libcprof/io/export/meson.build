@@ -27,6 +27,7 @@ export_sources = [export_assets] + files(
   'html-table.c',
   'html.c',
   'ids.c',
+  'long-texts.c',
   'measure.c',
   'perfetto/packets.c',
   'perfetto/perfetto.c',

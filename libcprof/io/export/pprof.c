@@ -1,5 +1,6 @@
 /* Writes one source's stacks as a gzipped pprof profile. */
 #include "analysis/heap/heap.h"
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 #include "io/export/proto.h"
 #include "io/export/writer.h"
@@ -36,7 +37,9 @@ typedef struct
 {
   CprofOutput *output;
   CprofCatalog *chains;
-  GHashTable *strings; /* these three hold indices or ids */
+  GHashTable *copies;  /* of the trace's long texts, in chains */
+  GHashTable *strings; /* these five hold indices or ids */
+  GHashTable *files;   /* by address, since many functions may share a long path */
   GHashTable *mappings;
   GHashTable *functions;
   GHashTable *locations; /* the chains written; an id is a chain plus one */
@@ -75,6 +78,19 @@ intern_string (Pprof *self, const char *text)
   write_field (self, PROFILE_STRING, entry);
   g_hash_table_insert (self->strings, g_steal_pointer (&printable), index);
   return GPOINTER_TO_UINT (index);
+}
+
+static uint64_t
+intern_file (Pprof *self, const char *file)
+{
+  gpointer index;
+
+  if (!g_hash_table_lookup_extended (self->files, file, NULL, &index))
+    {
+      index = GSIZE_TO_POINTER (intern_string (self, file));
+      g_hash_table_insert (self->files, (gpointer) file, index);
+    }
+  return GPOINTER_TO_SIZE (index);
 }
 
 /* Sets @id for @key. Returns the start of its message if it is new, or NULL. */
@@ -123,7 +139,7 @@ intern_function (Pprof *self, const CprofSite *site)
   /* With no system name, pprof leaves the name as it is. */
   cprof_proto_uint (message, FUNCTION_NAME,
                     intern_string (self, cprof_site_export_name (self->chains, site)));
-  cprof_proto_uint (message, FUNCTION_FILE, intern_string (self, site->file));
+  cprof_proto_uint (message, FUNCTION_FILE, intern_file (self, site->file));
   cprof_proto_uint (message, FUNCTION_START_LINE, site->function_line);
   write_field (self, PROFILE_FUNCTION, message);
   return id;
@@ -161,15 +177,31 @@ intern_location (Pprof *self, uint32_t chain)
   return id;
 }
 
+/* A catalog knows its own copy of a long text without reading it again. */
+static const char *
+own_text (Pprof *self, const char *text)
+{
+  if (!cprof_text_is_long (text))
+    return text;
+  if (!g_hash_table_contains (self->copies, text))
+    g_hash_table_insert (self->copies, (gpointer) text,
+                         (gpointer) cprof_catalog_intern (self->chains, text, -1));
+  return g_hash_table_lookup (self->copies, text);
+}
+
 static Place
 find_place (Pprof *self, const Place *places, const CprofMeasureStack *stack)
 {
   Place place = { CPROF_NONE, stack->parent };
+  CprofSite site = *stack->site;
 
+  site.name = own_text (self, site.name);
+  site.module = own_text (self, site.module);
+  site.file = own_text (self, site.file);
   if ((stack->site->flags & CPROF_SITE_INLINED) && stack->parent != CPROF_NONE)
     place = places[stack->parent];
   place.chain = cprof_catalog_intern_stack (self->chains, place.chain,
-                                            cprof_catalog_intern_site (self->chains, stack->site));
+                                            cprof_catalog_intern_site (self->chains, &site));
   return place;
 }
 
@@ -363,10 +395,12 @@ write_summary (CprofExportJob *job, const CprofSummary *summary, GError **error)
   g_autoptr (CprofOutput) output = cprof_gzip_output_new (job->output);
   g_autoptr (CprofCatalog) chains = cprof_catalog_new ();
   g_autoptr (GHashTable) strings = g_hash_table_new_full (g_str_hash, g_str_equal, g_free, NULL);
+  g_autoptr (GHashTable) copies = g_hash_table_new (NULL, NULL);
+  g_autoptr (GHashTable) files = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) mappings = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) functions = g_hash_table_new (NULL, NULL);
   g_autoptr (GHashTable) locations = g_hash_table_new (NULL, NULL);
-  Pprof self = { output, chains, strings, mappings, functions, locations };
+  Pprof self = { output, chains, copies, strings, files, mappings, functions, locations };
   uint32_t source;
 
   if (!cprof_measure_pick (summary, job->options, &source, job->warnings, error))

@@ -5,6 +5,8 @@
 #include "io/export/export.h"
 #include "util/output.h"
 
+typedef struct CprofLongTexts CprofLongTexts;
+
 /* One export under way. */
 typedef struct
 {
@@ -13,6 +15,7 @@ typedef struct
   const char *input_name;            /* the file's name without its folder, or NULL */
   CprofOutput *output;
   GPtrArray *warnings;
+  CprofLongTexts *long_texts; /* see long-texts.h */
 } CprofExportJob;
 
 /* A writer streams events, or writes from a summary, or both. What it does not need is NULL. */

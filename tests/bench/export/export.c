@@ -104,6 +104,87 @@ measure_growth (const char *label, const char *format, gboolean is_deep)
   cprof_bench_at_most (label, time_odd_shape (format, is_deep, 100000) / tenth_s, 12, "times");
 }
 
+/* One chain of @n calls, with a sample at each depth. Its first hundred frames are in every stack.
+ */
+static void
+add_deep_stacks (GString *frames, GString *samples, int n)
+{
+  g_string_append (frames, "\"0\":{\"name\":\"main\"}");
+  for (int i = 1; i < n; i++)
+    {
+      g_string_append_printf (frames, ",\"%d\":{\"name\":\"f%d\",\"parent\":%d}", i, i, i - 1);
+      g_string_append_printf (samples, "{\"ts\":%d,\"sf\":%d},", i, MAX (i, 100));
+    }
+}
+
+/* A name of 16 bytes for each of its @n callees, which all run on threads of their own. */
+static void
+add_long_name (GString *frames, GString *samples, int n)
+{
+  g_autofree char *name = g_strnfill ((gsize) n * 16, 'x');
+
+  g_string_append_printf (frames, "\"0\":{\"name\":\"%s\"}", name);
+  for (int i = 1; i < n; i++)
+    {
+      g_string_append_printf (frames, ",\"%d\":{\"name\":\"f%d\",\"parent\":0}", i, i);
+      g_string_append_printf (samples, "{\"ts\":%d,\"sf\":%d,\"tid\":%d},", i, i, i);
+    }
+}
+
+typedef void (*AddStacks) (GString *frames, GString *samples, int n);
+
+static void
+write_stacks (const char *name, AddStacks add, int n)
+{
+  g_autoptr (GString) frames = g_string_new ("{\"traceEvents\":[],\"stackFrames\":{");
+  g_autoptr (GString) samples = g_string_new (NULL);
+
+  add (frames, samples, n);
+  g_string_append_printf (frames, "},\"samples\":[%s]}", samples->str);
+  if (!g_file_set_contents (cprof_bench_scratch (name), frames->str, -1, NULL))
+    g_error ("cannot write %s", name);
+}
+
+/* Returns the CPU time, and sets @size. @option may be NULL. */
+static double
+time_stacks (const char *input, const char *format, const char *option, double *size)
+{
+  const char *cprof = cprof_bench_built ("cli/cprof");
+
+  cprof_bench_run (cprof, "export", "-f", format, "-o", "out", input, option);
+  *size = (double) cprof_bench_file_size (cprof_bench_scratch ("out"));
+  remove (cprof_bench_scratch ("out"));
+  return cprof_bench_run_median (
+             N_RUNS, (const char *[]){ cprof, "export", "-f", format, input, option, NULL })
+      .cpu_s;
+}
+
+static void
+measure_stacks (const char *title, AddStacks add, int n)
+{
+  static const char *const ways[][2] = {
+    { "perfetto" }, { "chrome" }, { "chrome", "--drop-common-frames" },
+    { "folded" },   { "svg" },    { "vega-lite" },
+    { "html" },     { "pprof" },  { "csv" },
+  };
+
+  printf ("%s, ten times the input\n", title);
+  write_stacks ("tenth.json", add, n / 10);
+  write_stacks ("whole.json", add, n);
+  for (size_t i = 0; i < G_N_ELEMENTS (ways); i++)
+    {
+      g_autofree char *name = g_strjoin (" ", ways[i][0], ways[i][1], NULL);
+      g_autofree char *of_time = g_strdup_printf ("  %s, CPU time", name);
+      g_autofree char *of_size = g_strdup_printf ("  %s, size", name);
+      double tenth_bytes, whole_bytes;
+      double tenth_s = time_stacks ("tenth.json", ways[i][0], ways[i][1], &tenth_bytes);
+      double whole_s = time_stacks ("whole.json", ways[i][0], ways[i][1], &whole_bytes);
+
+      cprof_bench_at_most (of_time, whole_s / tenth_s, 12, "times");
+      cprof_bench_at_most (of_size, whole_bytes / tenth_bytes, 12, "times");
+    }
+}
+
 int
 main (void)
 {
@@ -112,6 +193,8 @@ main (void)
   measure_growth ("folded, ten times the depth, CPU time", "folded", TRUE);
   measure_growth ("pprof, ten times the depth, CPU time", "pprof", TRUE);
   measure_growth ("HTML, ten times the subsystems, CPU time", "html", FALSE);
+  measure_stacks ("deep stacks", add_deep_stacks, 100000);
+  measure_stacks ("a long name", add_long_name, 20000);
   measure ("nested", has_uftrace);
   measure ("flat", has_uftrace);
   return 0;

@@ -4,6 +4,7 @@
 #include "events/site-cache.h"
 
 #include "analysis/summary.h"
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 
 #include <zlib.h>
@@ -16,13 +17,11 @@
 G_STATIC_ASSERT (sizeof (CprofSiteIids) == sizeof (gpointer));
 
 void
-cprof_packets_init (CprofPackets *self, CprofCatalog *catalog, CprofOutput *output,
-                    gboolean compress)
+cprof_packets_init (CprofPackets *self, CprofExportJob *job)
 {
   *self = (CprofPackets){
-    .catalog = catalog,
-    .output = output,
-    .compress = compress,
+    .job = job,
+    .catalog = job->catalog,
     /* Less than a block waits between packets, so a bare event always has room. */
     .bytes = g_string_sized_new (BLOCK_BYTES + MAX_BARE_EVENT_BYTES),
   };
@@ -51,15 +50,15 @@ write_compressed (CprofPackets *self)
   g_string_set_size (wrapper, field + length);
   cprof_proto_close (wrapper, field);
   cprof_proto_close (wrapper, packet);
-  cprof_output_write (self->output, wrapper->str, wrapper->len);
+  cprof_output_write (self->job->output, wrapper->str, wrapper->len);
   return TRUE;
 }
 
 void
 cprof_packets_flush (CprofPackets *self)
 {
-  if (self->bytes->len > 0 && !(self->compress && write_compressed (self)))
-    cprof_output_write (self->output, self->bytes->str, self->bytes->len);
+  if (self->bytes->len > 0 && !(self->job->options->compress && write_compressed (self)))
+    cprof_output_write (self->job->output, self->bytes->str, self->bytes->len);
   g_string_truncate (self->bytes, 0);
 }
 
@@ -204,7 +203,7 @@ add_iid (GHashTable *table, gconstpointer key)
 
 /* Returns the iid of @text, a string of the catalog, in the table @field; 0 for NULL. */
 static uint32_t
-intern_text (CprofSequence *sequence, GString *out, unsigned field, const char *text)
+intern_text (CprofSequence *sequence, CprofPackets *packets, unsigned field, const char *text)
 {
   /* One string may be both a function's name and a file's. */
   gconstpointer key =
@@ -214,7 +213,7 @@ intern_text (CprofSequence *sequence, GString *out, unsigned field, const char *
   if (iid == 0 && text != NULL)
     {
       iid = add_iid (sequence->texts, key);
-      define_text (out, field, iid, text);
+      define_text (packets->bytes, field, iid, cprof_long_text_fit (packets->job, text));
     }
   return iid;
 }
@@ -227,17 +226,17 @@ define_site (CprofSequence *sequence, CprofPackets *packets, const CprofSite *si
   size_t interned = cprof_proto_open (out, PACKET_INTERNED_DATA);
   CprofSiteIids iids = {
     .name = g_hash_table_size (sequence->sites) + 1,
-    .category = intern_text (sequence, out, INTERNED_CATEGORY, site->subsystem),
+    .category = intern_text (sequence, packets, INTERNED_CATEGORY, site->subsystem),
     .has_location = site->file != NULL,
   };
 
   define_text (out, INTERNED_EVENT_NAME, iids.name,
-               cprof_site_export_name (packets->catalog, site));
+               cprof_long_text_fit (packets->job, cprof_site_export_name (packets->catalog, site)));
   if (iids.has_location)
     {
       size_t location = open_entry (out, INTERNED_LOCATION, iids.name);
 
-      cprof_proto_string (out, LOCATION_FILE, site->file);
+      cprof_proto_string (out, LOCATION_FILE, cprof_long_text_fit (packets->job, site->file));
       if (site->line != 0)
         cprof_proto_uint (out, LOCATION_LINE, site->line);
       cprof_proto_close (out, location);
@@ -308,8 +307,8 @@ intern_frame (CprofSequence *sequence, CprofPackets *packets, uint32_t number)
   iid = add_iid (sequence->sites, GUINT_TO_POINTER (number));
   packet = cprof_packets_open (packets, sequence, CPROF_UNKNOWN);
   interned = cprof_proto_open (out, PACKET_INTERNED_DATA);
-  name = intern_text (sequence, out, INTERNED_FUNCTION_NAME, site->name);
-  file = intern_text (sequence, out, INTERNED_SOURCE_PATH, site->file);
+  name = intern_text (sequence, packets, INTERNED_FUNCTION_NAME, site->name);
+  file = intern_text (sequence, packets, INTERNED_SOURCE_PATH, site->file);
   mapping = intern_mapping (sequence, out, cprof_site_module_name (site));
 
   frame = open_entry (out, INTERNED_FRAME, iid);

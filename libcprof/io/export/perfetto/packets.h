@@ -1,16 +1,14 @@
 /* A stream of Perfetto packets: its sequences, what they intern, and its compression. */
 #pragma once
 
-#include "events/catalog.h"
 #include "io/export/proto.h"
-#include "util/output.h"
+#include "io/export/writer.h"
 #include "util/perfetto-schema.h"
 
 typedef struct
 {
+  CprofExportJob *job;
   CprofCatalog *catalog;
-  CprofOutput *output;
-  gboolean compress;
   GString *bytes; /* whole packets that wait to be written, then the one being built */
   uint32_t n_sequences;
   uint64_t n_cut_stacks;
@@ -36,8 +34,7 @@ typedef struct
   uint32_t has_location : 1; /* whose iid is the name's */
 } CprofSiteIids;
 
-void cprof_packets_init (CprofPackets *self, CprofCatalog *catalog, CprofOutput *output,
-                         gboolean compress);
+void cprof_packets_init (CprofPackets *self, CprofExportJob *job);
 /* Writes what waits. Only cprof_packets_clear() may follow. */
 void cprof_packets_flush (CprofPackets *self);
 void cprof_packets_clear (CprofPackets *self);

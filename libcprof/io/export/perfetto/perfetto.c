@@ -5,6 +5,7 @@
  * times. */
 #include "analysis/section-tally.h"
 #include "events/flows.h"
+#include "io/export/long-texts.h"
 #include "io/export/measure.h"
 #include "io/export/perfetto/samples.h"
 #include "io/export/perfetto/tracks.h"
@@ -416,8 +417,9 @@ static gpointer
 new_sample_lane (gpointer data, uint32_t thread, uint32_t event)
 {
   Perfetto *self = data;
-  g_autofree char *name =
-      g_strconcat (OWN_TRACK_SAMPLES, cprof_measure_name (self->job->catalog, event), NULL);
+  g_autofree char *source =
+      cprof_long_text_dup_start (cprof_measure_name (self->job->catalog, event));
+  g_autofree char *name = g_strconcat (OWN_TRACK_SAMPLES, source, NULL);
   uint64_t parent = cprof_perfetto_thread_track (self->tracks, thread);
 
   if (cprof_catalog_event_is (self->job->catalog, event, CPROF_SAMPLED_WAITS)
@@ -493,7 +495,7 @@ write_flow_end (Perfetto *self, const CprofFlowEnd *end, const char *name, guint
                    TYPE_INSTANT, CPROF_NONE);
   GString *out = self->packets.bytes;
 
-  cprof_proto_string (out, EVENT_NAME, name);
+  cprof_proto_string (out, EVENT_NAME, cprof_long_text_fit (self->job, name));
   cprof_proto_fixed (out, end->is_in ? EVENT_TERMINATING_FLOW_ID : EVENT_FLOW_ID, number);
   annotate_number (out, "id", ANNOTATION_UINT, end->id);
   close_event (self, draft);
@@ -610,7 +612,7 @@ new_stream (CprofExportJob *job)
     .marks = cprof_spool_new (sizeof (CprofPoint)),
     .first_ns = INT64_MAX,
   };
-  cprof_packets_init (&self->packets, job->catalog, job->output, job->options->compress);
+  cprof_packets_init (&self->packets, job);
   first_packet = cprof_sequence_open (&self->shared, &self->packets);
   cprof_proto_uint (self->packets.bytes, PACKET_IS_OWN, TRUE);
   cprof_packets_close (&self->packets, first_packet);

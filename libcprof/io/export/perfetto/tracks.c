@@ -4,6 +4,8 @@
  * after them. So sections go on one more track under it, whose title is how the others' begin. */
 #include "io/export/perfetto/tracks.h"
 
+#include "io/export/long-texts.h"
+
 /* The track of a process or a thread. */
 typedef struct
 {
@@ -328,7 +330,8 @@ cprof_perfetto_track (CprofPerfettoTracks *self, uint64_t parent, const char *na
   Child *child = find_child (self, parent, name, content);
 
   if (child->uuid == 0)
-    child->uuid = cprof_perfetto_new_track (self, parent, name, content);
+    child->uuid = cprof_perfetto_new_track (
+        self, parent, cprof_long_text_fit (self->packets->job, name), content);
   return child->uuid;
 }
 
