@@ -156,3 +156,9 @@ cprof_memory_headroom (const char *root)
     least = MIN (least, bounds[i]);
   return least;
 }
+
+uint64_t
+cprof_memory_held (const char *root)
+{
+  return read_number (root, "proc/self/status", "RssAnon:", 0) * KIB;
+}

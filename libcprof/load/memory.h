@@ -9,3 +9,5 @@
 uint64_t cprof_memory_headroom (const char *root);
 /* The same under the process's own limits alone, which count untouched pages too. */
 uint64_t cprof_memory_address_headroom (const char *root);
+/* How much of its own memory the process holds, or 0 if that is unknown. */
+uint64_t cprof_memory_held (const char *root);

@@ -5,10 +5,14 @@
 #include "events/transform-sink.h"
 #include "io/import/importers.h"
 #include "io/native/reader.h"
+#include "load/memory.h"
 #include "util/text.h"
 
 #define POLL_US 50000
 #define MAX_THREADS_LISTED 8
+#define MEMORY_CHECK_US 10000
+#define MEMORY_CHECK_BYTES (8 << 20)
+#define RESERVE_BYTES (32 << 20)
 
 /* A sink that only notes whether anything came. */
 typedef struct
@@ -60,13 +64,71 @@ read_native (CprofInputFile *source, const CprofReadOptions *options, CprofCatal
     }
 }
 
+/* An importer holds names, stacks and often every event, and a small compressed file can have more
+ * of those than any machine. */
+typedef struct
+{
+  const char *name;
+  const CprofProgress *progress;
+  uint64_t first_held_bytes;
+  uint64_t checked_bytes; /* what it had taken when the headroom was last read */
+  gint64 next_check_us;
+} Import;
+
+static gboolean
+check_memory (Import *self, GError **error)
+{
+  uint64_t held = cprof_memory_held ("/");
+  uint64_t taken = held - MIN (held, self->first_held_bytes);
+  g_autofree char *amount = NULL;
+
+  /* An import that does not grow is not to blame for a machine that is full. */
+  if (taken < self->checked_bytes + MEMORY_CHECK_BYTES)
+    return TRUE;
+  self->checked_bytes = taken;
+  /* Tables grow by doubling, and a limit on addresses counts the new block at once. */
+  if (cprof_memory_headroom ("/") >= RESERVE_BYTES + taken / 10
+      && cprof_memory_address_headroom ("/") >= RESERVE_BYTES + taken)
+    return TRUE;
+  amount = cprof_text_bytes ((double) taken);
+  g_set_error (error, CPROF_TRACE_ERROR, CPROF_TRACE_ERROR_TOO_LARGE,
+               "%s: the file is too large to import in the memory that is free, which ran short "
+               "with %s taken. Record a shorter run, or turn the file into a .cprof trace with "
+               "`cprof merge` on a larger machine.",
+               self->name, amount);
+  return FALSE;
+}
+
+static gboolean
+watch_import (double fraction, gpointer data, GError **error)
+{
+  Import *self = data;
+
+  if (!cprof_progress_update (self->progress, fraction, error))
+    return FALSE;
+  if (g_get_monotonic_time () < self->next_check_us)
+    return TRUE;
+  self->next_check_us = g_get_monotonic_time () + MEMORY_CHECK_US;
+  return check_memory (self, error);
+}
+
+static gboolean
+read_foreign (CprofInputFile *source, const CprofReadOptions *options, CprofCatalog *catalog,
+              CprofSink *sink, GError **error)
+{
+  Import import = { source->name, options->progress, cprof_memory_held ("/") };
+
+  return cprof_import (source->fd, source->name, catalog, sink,
+                       &(CprofProgress){ watch_import, &import }, error);
+}
+
 static gboolean
 read_any (CprofInputFile *source, const CprofReadOptions *options, CprofCatalog *catalog,
           CprofSink *sink, GError **error)
 {
   if (source->is_native)
     return read_native (source, options, catalog, sink, error);
-  return cprof_import (source->fd, source->name, catalog, sink, options->progress, error);
+  return read_foreign (source, options, catalog, sink, error);
 }
 
 static gboolean

@@ -238,6 +238,36 @@ test_decimals (void)
     }
 }
 
+/* 100 stacks of 100,000 frames take little room packed, and hundreds of MB once read. */
+static void
+test_stops_before_memory_ends (void)
+{
+  const char *path = cprof_test_scratch ("deep.gz");
+  g_autoptr (GString) frames = g_string_new (NULL);
+  g_autoptr (CprofTestRun) run = NULL;
+  gzFile file;
+
+#if defined __SANITIZE_ADDRESS__ || defined __SANITIZE_THREAD__
+  g_test_skip ("a sanitizer's shadow memory does not fit under a limit");
+  return;
+#endif
+  for (int i = 0; i < 100000; i++)
+    g_string_append (frames, ";f");
+  g_string_append (frames, " 1\n");
+  file = gzopen (path, "w1");
+  for (int i = 0; i < 100; i++)
+    {
+      gzprintf (file, "root%d", i);
+      g_assert_cmpint (gzputs (file, frames->str), ==, frames->len);
+    }
+  g_assert_cmpint (gzclose (file), ==, Z_OK);
+
+  run = cprof_test_run ("sh", "-c", "ulimit -d 150000 && exec \"$0\" report deep.gz",
+                        cprof_test_built ("cli/cprof"));
+  g_assert_cmpint (run->status, ==, 1);
+  cprof_assert_contains (run->err, "deep.gz: the file is too large to import in the memory");
+}
+
 void
 cprof_add_input_tests (void)
 {
@@ -247,6 +277,7 @@ cprof_add_input_tests (void)
   g_test_add_func ("/import/input/cut-gzip-keeps-whole-lines", test_cut_gzip);
   g_test_add_func ("/import/input/says-what-it-is", test_says_what_it_is);
   g_test_add_func ("/import/input/refuses-past-limits", test_limits);
+  g_test_add_func ("/import/input/stops-before-memory-ends", test_stops_before_memory_ends);
   g_test_add_func ("/import/input/can-be-stopped", test_can_be_stopped);
   g_test_add_func ("/import/input/decimals-are-exact", test_decimals);
 }

@@ -97,13 +97,22 @@ append (CprofTextInput *input, size_t n_kept, size_t n_added)
 }
 
 gboolean
+cprof_text_input_report (CprofTextInput *input)
+{
+  CprofTextDecoder *self = input->decoder;
+  double fraction = (double) gzoffset (self->file) / (double) MAX (self->file_bytes, 1);
+
+  fraction = input->progress_start + CLAMP (fraction, 0, 1) * input->progress_share;
+  return input->error == NULL && cprof_progress_update (self->progress, fraction, &input->error);
+}
+
+gboolean
 cprof_text_input_fill (CprofTextInput *input, uint64_t line)
 {
   CprofTextDecoder *self = input->decoder;
   size_t n_kept = input->end - input->next;
   /* Doubling keeps it linear to scan a long item again after each fill. */
   size_t n_wanted = MAX (STEP_BYTES, n_kept);
-  double fraction;
 
   if (input->at_end || input->error != NULL)
     return FALSE;
@@ -117,9 +126,7 @@ cprof_text_input_fill (CprofTextInput *input, uint64_t line)
                    self->name, line, CPROF_TEXT_INPUT_MAX_MIB);
       return FALSE;
     }
-  fraction = (double) gzoffset (self->file) / (double) MAX (self->file_bytes, 1);
-  fraction = input->progress_start + CLAMP (fraction, 0, 1) * input->progress_share;
-  if (self->source == NULL && !cprof_progress_update (self->progress, fraction, &input->error))
+  if (self->source == NULL && !cprof_text_input_report (input))
     return FALSE;
 
   n_wanted = MIN (n_wanted, MAX_BYTES - n_kept) + 8;

@@ -51,6 +51,9 @@ void cprof_text_input_close (CprofTextInput *input);
 /* Drops what is before input->next and reads more, moving the text. Returns FALSE, with the text in
  * place, if there is no more. @line is where to report that the window cannot grow. */
 gboolean cprof_text_input_fill (CprofTextInput *input, uint64_t line);
+/* Reports the progress, as each fill does. Call it where one window can stand for much work or
+ * memory. Returns FALSE if the import must stop. */
+gboolean cprof_text_input_report (CprofTextInput *input);
 
 /* These three are for binary formats. */
 

@@ -6,6 +6,7 @@
 
 #define MAX_BLOCK_BYTES ((size_t) CPROF_TEXT_INPUT_MAX_MIB << 20)
 #define FIRST_BLOCK_BYTES ((size_t) 512 * 1024)
+#define BYTES_PER_REPORT ((size_t) 256 * 1024)
 
 /* The kinds of packet that cprof does not show. Those with no name describe the tracing itself, and
  * are no loss. The last row stands for any other. */
@@ -279,6 +280,9 @@ read_packet (Walker *self, CprofSlice message, gboolean is_unpacked)
 
   trace->is_damaged = FALSE;
   trace->n_unpacked_bytes += message.length;
+  if (is_unpacked && trace->n_unpacked_bytes % BYTES_PER_REPORT < message.length
+      && !cprof_text_input_report (&trace->importer->input))
+    return;
   parse_packet (trace, message, &packet);
   if (!trace->is_damaged)
     {

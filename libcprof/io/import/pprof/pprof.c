@@ -11,6 +11,7 @@
 /* One byte of a sample may stand for MAX_INLINED frames, so their total is bounded too. */
 #define FREE_FRAMES (UINT64_C (2) * CPROF_IMPORT_MAX_DEPTH)
 #define MAX_FRAMES_PER_BYTE 32
+#define FRAMES_PER_REPORT 65536
 /* No message of numbers has a field past this that is read here. */
 #define N_NUMBERS 7
 
@@ -411,6 +412,9 @@ intern_stack (Reader *self)
                                MAX_FRAMES_PER_BYTE);
           return CPROF_NONE;
         }
+      if (self->n_frames_left % FRAMES_PER_REPORT < location->sites->len
+          && !cprof_text_input_report (&self->importer->input))
+        return CPROF_NONE;
       self->n_frames_left -= location->sites->len;
       for (guint k = 0; k < location->sites->len; k++)
         stack = cprof_catalog_intern_stack (catalog, stack,
