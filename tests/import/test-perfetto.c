@@ -217,6 +217,31 @@ test_names (void)
   g_assert_cmpfloat (cprof_imported_event (got, "page-faults")->weight, ==, 50);
 }
 
+/* As traced_perf writes two events at a frequency: on the raw clock, with empty strings as iid 0,
+ * running counts, and names only in the process tree. */
+static void
+test_traced_perf (void)
+{
+  g_autoptr (GString) bytes =
+      encoded ("[10:1 6{1{1:6 2:5000} 1{1:5 2:1000}}]"
+               "[10:2 8:5000 58:6 13:1 42:1 59{58:5 12{1{2:100 4:10}}}]"
+               "[10:2 13:2 12{16{1:0 2:''} 17{1:0 2:''} 5{1:0 2:''}}]"
+               "[10:2 13:2 8:1010 " FRAMES " 66{1:0 2:7 3:8 5:2 6:9000 4:1}]"
+               "[10:2 13:2 8:1030 12{} 66{1:1 2:7 3:7 5:2 6:400 4:1}]"
+               "[10:3 8:5000 58:6 13:1 42:1 59{58:5 12{1{2:100 4:11}}}]"
+               "[10:3 13:2 8:1020 " FRAMES " 66{1:0 2:7 3:8 5:2 6:7000 4:1}]"
+               "[10:4 8:5100 2{1{1:7 2:1 3:'/bin/app' 3:'--fast'} 1{1:9 3:'other'}"
+               " 2{1:8 2:'worker' 3:7} 2{1:7 2:'app' 3:7}}]");
+  g_autoptr (CprofImported) got = import_string (bytes);
+  g_autofree char *threads = cprof_imported_dup_threads (got);
+
+  g_assert_cmpstr (got->warnings, ==, "");
+  g_assert_cmpstr (threads, ==, "7/8 worker\n7/7 app\n");
+  g_assert_cmpstr (cprof_catalog_process (got->catalog, 0)->name, ==, "/bin/app");
+  g_assert_cmpfloat (cprof_imported_event (got, "cycles-samples")->weight, ==, 2);
+  g_assert_cmpfloat (cprof_imported_event (got, "instructions-samples")->weight, ==, 1);
+}
+
 typedef struct
 {
   CprofSink sink;
@@ -395,6 +420,7 @@ cprof_add_perfetto_tests (void)
       g_test_add_data_func (path, &cases[i], test_case);
     }
   g_test_add_func ("/import/perfetto/names", test_names);
+  g_test_add_func ("/import/perfetto/traced-perf", test_traced_perf);
   g_test_add_func ("/import/perfetto/flows", test_flows);
   g_test_add_func ("/import/perfetto/cut-anywhere", test_cut_anywhere);
   g_test_add_func ("/import/perfetto/own-export-cut", test_own_export_cut);

@@ -16,7 +16,6 @@ static const struct
   const char *name;
 } others[] = {
   { 1, "ftrace" },
-  { 2, "process tree" },
   { 5, "Chrome's own" },
   { 7, "system statistics" },
   { 9, "process statistics" },
@@ -72,6 +71,7 @@ is_read (unsigned field)
     case PACKET_CLOCK_SNAPSHOT:
     case PACKET_PROCESS:
     case PACKET_THREAD:
+    case PACKET_PROCESS_TREE:
     case PACKET_PERF_SAMPLE:
     case PACKET_STACK_SAMPLE:
     case PACKET_STREAMING_PROFILE:
@@ -246,6 +246,9 @@ read_content (Walker *self, const Packet *packet)
       break;
     case PACKET_THREAD:
       cprof_pftrace_describe_thread (trace, message);
+      break;
+    case PACKET_PROCESS_TREE:
+      cprof_pftrace_add_process_tree (trace, message);
       break;
     case PACKET_CLOCK_SNAPSHOT:
       cprof_pftrace_add_snapshot (trace, message);

@@ -142,6 +142,8 @@ cprof_perfetto_read (CprofImporter *importer)
   cprof_map_clear (&self.tracks, NULL);
   cprof_map_clear (&self.process_names, NULL);
   cprof_map_clear (&self.thread_tracks, NULL);
+  cprof_map_clear (&self.listed_processes, NULL);
+  cprof_map_clear (&self.listed_threads, NULL);
   cprof_map_clear (&self.sites, NULL);
   cprof_map_clear (&self.sample_lanes, g_free);
   cprof_name_cache_clear (&self.demangled);

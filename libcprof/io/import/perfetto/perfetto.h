@@ -169,6 +169,9 @@ typedef struct
   GPtrArray *track_list;
   CprofMap process_names; /* by pid */
   CprofMap thread_tracks; /* by tid: the first */
+  /* Names from the process tree, by id, for what no descriptor names. */
+  CprofMap listed_processes;
+  CprofMap listed_threads;
   CprofPftraceTrack *last_counter;
 
   uint32_t trace_clock;    /* or 0 */
@@ -279,6 +282,8 @@ void cprof_pftrace_describe_track (CprofPftrace *self, CprofSlice message);
 /* These two take a descriptor that is not part of a track's. */
 void cprof_pftrace_describe_process (CprofPftrace *self, CprofSlice message);
 void cprof_pftrace_describe_thread (CprofPftrace *self, CprofSlice message);
+/* Takes the names of processes and threads, which a trace of samples has nowhere else. */
+void cprof_pftrace_add_process_tree (CprofPftrace *self, CprofSlice message);
 /* Returns a thread's number in the catalog. Either id may be CPROF_UNKNOWN. */
 uint32_t cprof_pftrace_thread (CprofPftrace *self, int64_t pid, int64_t tid);
 /* Gives each track that has events its role and its thread. */

@@ -77,7 +77,17 @@ cprof_pftrace_perf_measure (CprofPftrace *self, CprofSlice defaults)
   is_clock = counter == PERF_COUNTER_CPU_CLOCK || counter == PERF_COUNTER_TASK_CLOCK;
   if (is_clock && frequency > 0)
     period = 1e9 / frequency;
-  return (CprofPftraceMeasure){ name ?: counter_names[counter] ?: CPROF_IMPORT_EVENT,
+  name = name ?: counter_names[counter];
+  /* At a frequency, the period of any other event changes from sample to sample and is not given.
+   */
+  if (!is_clock && period == 0 && name != NULL)
+    {
+      g_autofree char *of_samples = g_strconcat (name, "-" CPROF_IMPORT_EVENT, NULL);
+
+      return (CprofPftraceMeasure){ cprof_catalog_intern (self->catalog, of_samples, -1),
+                                    CPROF_UNIT_COUNT, 1 };
+    }
+  return (CprofPftraceMeasure){ name ?: CPROF_IMPORT_EVENT,
                                 is_clock ? CPROF_UNIT_NS : CPROF_UNIT_COUNT, period };
 }
 

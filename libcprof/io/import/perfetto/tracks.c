@@ -110,6 +110,35 @@ cprof_pftrace_describe_thread (CprofPftrace *self, CprofSlice message)
   read_thread (self, message, cprof_pftrace_track (self, cprof_pftrace_made_up_uuid (ids, 0)));
 }
 
+/* A process is named by the first word of its command. */
+static void
+list_task (CprofPftrace *self, CprofSlice message, unsigned name_field, CprofMap *names)
+{
+  uint64_t id = cprof_pftrace_field (self, message, TREE_TASK_ID).value;
+  CprofProtobufField field;
+
+  CPROF_PFTRACE_FOREACH (self, field, message)
+    if (field.number == name_field && field.bytes.length > 0)
+      {
+        cprof_pftrace_keep (names, id, cprof_pftrace_text (self, field.bytes));
+        return;
+      }
+}
+
+void
+cprof_pftrace_add_process_tree (CprofPftrace *self, CprofSlice message)
+{
+  CprofProtobufField field;
+
+  if (!self->is_surveying)
+    return;
+  CPROF_PFTRACE_FOREACH (self, field, message)
+    if (field.number == TREE_PROCESS)
+      list_task (self, field.bytes, TREE_PROCESS_WORD, &self->listed_processes);
+    else if (field.number == TREE_THREAD)
+      list_task (self, field.bytes, TREE_THREAD_NAME, &self->listed_threads);
+}
+
 static const char *
 thread_name (const CprofPftraceTrack *track)
 {
@@ -125,7 +154,9 @@ find_thread (CprofPftrace *self, int64_t pid, CprofImportId tid, const char *nam
 
   if (thread < n_known)
     return thread;
-  process_name = cprof_map_find (&self->process_names, pid)->pointer;
+  process_name = cprof_map_find (&self->process_names, pid)->pointer
+                     ?: cprof_map_find (&self->listed_processes, pid)->pointer;
+  name = name ?: cprof_map_find (&self->listed_threads, tid.number)->pointer;
   if (process_name != NULL)
     cprof_catalog_name_process (
         self->catalog, cprof_catalog_thread (self->catalog, thread)->process, process_name);
