@@ -263,7 +263,7 @@ cprof_pftrace_place_tracks (CprofPftrace *self)
       CprofPftraceTrack *track = self->track_list->pdata[i];
 
       track->total = 0;
-      if (track->life != NULL)
+      if (track->life != NULL && self->is_own)
         cprof_catalog_set_thread_life (self->catalog, find_track_thread (self, track),
                                        track->life->start_ns, track->life->end_ns,
                                        track->life->cpu_ns, track->life->preempted_ns);
