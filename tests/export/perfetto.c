@@ -151,6 +151,7 @@ test_cuts_repeated_stacks (void)
   g_autoptr (CprofTrace) trace = NULL;
   g_autofree char *warnings = NULL;
   g_autofree char *folded = NULL;
+  g_autoptr (GString) cut = g_string_new ("[truncated]");
 
   for (int depth = 1; depth <= 2500; depth++)
     {
@@ -169,8 +170,9 @@ test_cuts_repeated_stacks (void)
 
   /* 1 + 2 + … + 1,442 is the first sum past the 1,040,000 deep frames that are allowed. */
   cprof_assert_contains (warnings, "stacks cut: 58");
-  cprof_assert_contains (folded, "[truncated];f;");
-  cprof_assert_contains (folded, ";f;[deeper] 58\n");
+  for (int i = 0; i < 128; i++)
+    g_string_append (cut, ";f");
+  cprof_assert_contains (folded, g_string_append (cut, " 58\n")->str);
 }
 
 static void

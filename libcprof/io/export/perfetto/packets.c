@@ -353,7 +353,7 @@ define_stack (CprofSequence *sequence, CprofPackets *packets, uint32_t stack, ui
 {
   uint32_t depth = cprof_catalog_stack (packets->catalog, stack)->depth + 1;
   gboolean is_cut = must_cut (sequence, packets, depth);
-  uint32_t n_frames = is_cut ? CPROF_EXPORT_MAX_DEPTH + 1 : depth;
+  uint32_t n_frames = is_cut ? CPROF_PERFETTO_CUT_FRAMES + 1 : depth;
   g_autofree uint32_t *frames = g_new (uint32_t, n_frames);
   GString *out = packets->bytes;
   size_t packet, interned, callstack;

@@ -5,6 +5,9 @@
 #include "io/export/writer.h"
 #include "util/perfetto-schema.h"
 
+/* How many of its innermost frames a stack keeps when it must be cut. */
+#define CPROF_PERFETTO_CUT_FRAMES 128
+
 typedef struct
 {
   CprofExportJob *job;

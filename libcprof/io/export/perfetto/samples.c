@@ -173,9 +173,10 @@ cprof_perfetto_samples_finish (CprofPerfettoSamples *self)
 
   if (self->packets->n_cut_stacks > 0)
     cprof_export_warn (job,
-                       "too many call stacks are deeper than %d frames, so some keep only that "
-                       "many, under \"[truncated]\"; stacks cut: %" G_GUINT64_FORMAT,
-                       CPROF_EXPORT_MAX_DEPTH, self->packets->n_cut_stacks);
+                       "too many call stacks are deeper than %d frames, so some keep only their "
+                       "innermost %d, under \"[truncated]\"; stacks cut: %" G_GUINT64_FORMAT,
+                       CPROF_EXPORT_MAX_DEPTH, CPROF_PERFETTO_CUT_FRAMES,
+                       self->packets->n_cut_stacks);
   /* The weights' standard deviation is over half their mean. */
   if (self->n_samples * self->sum_of_squares > 1.25 * self->sum * self->sum)
     cprof_export_warn (job,
