@@ -60,11 +60,13 @@ async function expandAll(page) {
 }
 
 // The titles as they are laid out on the page.
-const titlesFromTop = (page) =>
-  page.locator(".track-shell h1").evaluateAll((titles) =>
+async function titlesFromTop(page) {
+  await waitUntilIdle(page);
+  return page.locator(".track-shell h1").evaluateAll((titles) =>
     titles
       .sort((a, b) => a.getBoundingClientRect().top - b.getBoundingClientRect().top)
       .map((h1) => h1.firstChild.textContent));
+}
 
 async function shoot(page, name) {
   await waitUntilIdle(page);
