@@ -30,8 +30,8 @@ run_workflow (const char *settings)
                            settings);
 }
 
-/* Both sides also compute, so that they have samples. */
-#define WORK "i=0; while [ $i -lt 8000 ]; do i=$((i + 1)); done; echo output"
+/* Both sides also compute, for so long that every run has samples, even from timers. */
+#define WORK "i=0; while [ $i -lt 60000 ]; do i=$((i + 1)); done; echo output"
 
 static void
 test_gate_fails (void)
