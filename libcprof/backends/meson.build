@@ -19,7 +19,14 @@ if get_option('tracy').allowed()
   )
 endif
 if with_tracy
-  backends_sources += files('tracy-stacks.c', 'tracy-threads.c', 'tracy.c')
+  backends_sources += files(
+    'tracy-exit.c',
+    'tracy-port.c',
+    'tracy-stacks.c',
+    'tracy-threads.c',
+    'tracy-zones.c',
+    'tracy.c',
+  )
   tracy_has_log = cc.has_header_symbol(
     tracy_header,
     '___tracy_emit_logString',

@@ -2,6 +2,8 @@
 #pragma once
 
 #define TRACY_ENABLE
+/* Whether the client has this is found out at run time. */
+#undef TRACY_ON_DEMAND
 #include CPROF_TRACY_HEADER
 
 #pragma GCC visibility push(hidden)
@@ -16,8 +18,8 @@
 #define CPROF_TRACY_FUNCTIONS(action)                                                              \
   action (connected) action (emit_frame_mark) action (emit_plot) action (emit_plot_config)         \
       action (emit_zone_begin) action (emit_zone_begin_callstack) action (emit_zone_color)         \
-          action (emit_zone_end) action (emit_zone_text) action (set_thread_name)                  \
-              CPROF_TRACY_MESSAGE_FUNCTION (action)
+          action (emit_zone_end) action (emit_zone_name) action (emit_zone_text)                   \
+              action (set_thread_name) CPROF_TRACY_MESSAGE_FUNCTION (action)
 
 /* The types come from Tracy's header, so a change in its API fails the build. */
 #define CPROF_TRACY_DECLARE(name) __typeof__ (___tracy_##name) *(name);

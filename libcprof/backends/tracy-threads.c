@@ -7,12 +7,19 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 /* Tracy's C API can only end a zone of the calling thread. These are tracy::GetToken(), which
  * returns that thread's queue, and the thread-local pointer that it reads. */
 #define GET_QUEUE_SYMBOL "_ZN5tracy8GetTokenEv"
 #define QUEUE_POINTER_SYMBOL "_ZN5tracy7s_tokenE"
+/* A client built with TRACY_FIBERS has one queue, and marks each event with this thread id. */
+#define TID_SYMBOL "_ZN5tracy14s_threadHandleE"
+/* The thread-local owner of the queue. It starts with a pointer to it, and the queue points back.
+ */
+#define OWNER_SYMBOL "_ZN5tracy14s_token_detailE"
+#define OWNER_WORD 2
 
 /* A thread may never leave a call, as when a signal handler jumped out of it. */
 #define MAX_WAIT_STEPS 2000
@@ -25,25 +32,21 @@ int __cxa_thread_atexit_impl (void (*destroy) (void *), void *object, void *modu
 static void *(*get_queue) (void);
 static pid_t starter_pid;
 static bool is_stopped;
+static pthread_key_t exit_key;
+static bool has_exit_key;
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static CprofTracyThread *threads;
 
 static __thread CprofTracyThread *this_thread;
 static __thread bool is_named;
-
-void
-cprof_tracy_threads_start (void)
-{
-  starter_pid = getpid ();
-  get_queue = (void *(*) (void) ) dlsym (RTLD_DEFAULT, GET_QUEUE_SYMBOL);
-}
+static __thread bool has_lost_queue;
 
 static void
 end_zones (CprofTracyThread *thread)
 {
   while (thread->n_zones > 0)
-    cprof_tracy.emit_zone_end (thread->zones[--thread->n_zones]);
+    cprof_tracy_zone_end (thread->zones[--thread->n_zones]);
 }
 
 void
@@ -54,13 +57,13 @@ cprof_tracy_thread_set_name (const char *name)
 }
 
 static void
-on_thread_exit (void *data)
+on_thread_exit (void *unused)
 {
-  CprofTracyThread *thread = data;
+  CprofTracyThread *thread = this_thread;
   char name[16] = "";
 
   /* In a forked child, the lock may be held by a thread that is not there. */
-  if (getpid () != starter_pid)
+  if (thread == NULL || getpid () != starter_pid)
     return;
 
   pthread_mutex_lock (&lock);
@@ -76,22 +79,52 @@ on_thread_exit (void *data)
     thread->next->previous = thread->previous;
   pthread_mutex_unlock (&lock);
 
+  /* Tracy is about to free the queue for the next new thread, which would get what later
+   * destructors record. The main thread goes on, for the sake of the exit handlers. */
+  has_lost_queue = thread->tid != (uint32_t) starter_pid;
   this_thread = NULL;
   free (thread->zones);
   free (thread);
 }
 
+/* This finds the thread still there if its thread-local objects are never destroyed: after
+ * pthread_exit() in main(), or if it first recorded in a key's destructor. Tracy would then write
+ * to the queue's owner at exit, when that memory is gone or is another thread's. */
+static void
+on_key_destroyed (void *unused)
+{
+  void ***owner;
+
+  if (this_thread == NULL)
+    return;
+  on_thread_exit (NULL);
+  owner = dlsym (RTLD_DEFAULT, OWNER_SYMBOL);
+  if (owner != NULL && *owner != NULL && (*owner)[OWNER_WORD] == owner)
+    (*owner)[OWNER_WORD] = NULL;
+}
+
+void
+cprof_tracy_threads_start (void)
+{
+  starter_pid = getpid ();
+  get_queue = (void *(*) (void) ) dlsym (RTLD_DEFAULT, GET_QUEUE_SYMBOL);
+  has_exit_key = pthread_key_create (&exit_key, on_key_destroyed) == 0;
+}
+
 static CprofTracyThread *
 add_thread (void)
 {
-  CprofTracyThread *thread = calloc (1, sizeof *thread);
+  CprofTracyThread *thread = has_lost_queue ? NULL : calloc (1, sizeof *thread);
 
   if (thread == NULL)
     return NULL;
+  thread->tid = syscall (SYS_gettid);
   /* This makes Tracy's queue, which therefore outlasts the call to on_thread_exit(). */
   thread->queue = get_queue != NULL ? get_queue () : NULL;
   if (__cxa_thread_atexit_impl != NULL)
-    __cxa_thread_atexit_impl (on_thread_exit, thread, &threads);
+    __cxa_thread_atexit_impl (on_thread_exit, NULL, &threads);
+  if (has_exit_key)
+    pthread_setspecific (exit_key, thread);
 
   pthread_mutex_lock (&lock);
   thread->next = threads;
@@ -127,7 +160,7 @@ bool
 cprof_tracy_thread_reserve (CprofTracyThread *thread)
 {
   size_t capacity = 2 * thread->capacity + 16;
-  TracyCZoneCtx *zones;
+  CprofTracyZone *zones;
 
   if (thread->n_zones < thread->capacity)
     return true;
@@ -152,8 +185,9 @@ find_queue_pointer (void)
 
 /* Returns whether @thread has no zone left. */
 static bool
-end_zones_of_other (CprofTracyThread *thread, void **queue_pointer)
+end_zones_of_other (CprofTracyThread *thread, void **queue_pointer, uint32_t *tid)
 {
+  uint32_t own_tid;
   void *own_queue;
 
   for (int n_steps = 0; __atomic_load_n (&thread->is_busy, __ATOMIC_SEQ_CST); n_steps++)
@@ -162,14 +196,17 @@ end_zones_of_other (CprofTracyThread *thread, void **queue_pointer)
         return false;
       usleep (WAIT_STEP_US);
     }
-  if (queue_pointer == NULL)
+  if (queue_pointer == NULL || tid == NULL)
     return thread->n_zones == 0;
 
   /* A queue takes one writer at a time, and its own can no longer enter. */
   own_queue = *queue_pointer;
+  own_tid = *tid;
   *queue_pointer = thread->queue;
+  *tid = thread->tid;
   end_zones (thread);
   *queue_pointer = own_queue;
+  *tid = own_tid;
   return true;
 }
 
@@ -177,6 +214,7 @@ void
 cprof_tracy_threads_stop (void)
 {
   void **queue_pointer = find_queue_pointer ();
+  uint32_t *tid = dlsym (RTLD_DEFAULT, TID_SYMBOL);
   bool has_ended_all = true;
 
   pthread_mutex_lock (&lock);
@@ -185,11 +223,11 @@ cprof_tracy_threads_stop (void)
     if (thread == this_thread)
       end_zones (thread);
     else
-      has_ended_all &= end_zones_of_other (thread, queue_pointer);
+      has_ended_all &= end_zones_of_other (thread, queue_pointer, tid);
   pthread_mutex_unlock (&lock);
 
   if (!has_ended_all && cprof_tracy.connected ())
     cprof_host_warn (
-        "another thread has a section open, and this build of Tracy's client waits for "
-        "it; stop the capture to let the program exit");
+        "another thread has a section open, which this build of Tracy's client cannot end; if the "
+        "program does not exit, stop the capture");
 }

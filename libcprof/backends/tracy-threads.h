@@ -2,7 +2,7 @@
  * waits for every zone to end, so those that are left open must be ended for it. */
 #pragma once
 
-#include "backends/tracy-api.h"
+#include "backends/tracy-zones.h"
 
 #include <stdbool.h>
 
@@ -11,10 +11,11 @@
 typedef struct CprofTracyThread CprofTracyThread;
 struct CprofTracyThread
 {
-  TracyCZoneCtx *zones; /* outermost first */
+  CprofTracyZone *zones; /* outermost first */
   size_t n_zones;
   size_t capacity;
   void *queue; /* Tracy's, for this thread; or NULL */
+  uint32_t tid;
   bool is_busy;
   CprofTracyThread *previous;
   CprofTracyThread *next;
@@ -26,7 +27,7 @@ void cprof_tracy_threads_start (void);
 void cprof_tracy_threads_stop (void);
 
 /* Every call that adds to a thread's queue goes between these two. The first returns NULL after the
- * stop, or if memory ran out. */
+ * stop, once the thread has lost its queue, or if memory ran out. */
 CprofTracyThread *cprof_tracy_thread_enter (void);
 void cprof_tracy_thread_leave (CprofTracyThread *thread);
 /* Makes room for one more zone, or returns false. */

@@ -1,6 +1,7 @@
 /* Feeds Tracy through its C API. Its client starts to listen as it loads, so it is never linked. */
 #include "backends/target.h"
-#include "backends/tracy-stacks.h"
+#include "backends/tracy-exit.h"
+#include "backends/tracy-port.h"
 #include "backends/tracy-threads.h"
 #include "record/host.h"
 
@@ -9,22 +10,14 @@
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #define LIBRARY "libTracyClient.so"
-#define DEFAULT_PORT "8086"
-/* Tracy's own limit. */
-#define MAX_CALLSTACK_DEPTH 62
-#define WAIT_STEP_US 10000
+/* Tracy sends the length of a string in 16 bits. */
+#define MAX_NAME_LENGTH 65000
 
 #define LOAD(name) cprof_tracy.name = find ("___tracy_" #name, &missing);
 
-typedef struct ___tracy_source_location_data Location;
-
 CprofTracyApi cprof_tracy;
-
-static int callstack_depth;
-static pid_t starter_pid;
 
 /* Tracy tells graphs apart by the address of their name, so each comes from one place. */
 static const char *memory_graphs[CPROF_POINT_TYPE_HEAP + 1];
@@ -69,69 +62,6 @@ load (void)
   return missing == NULL ? library : NULL;
 }
 
-static bool
-is_switched_on (const char *variable)
-{
-  const char *value = cprof_host_getenv (variable);
-
-  return value != NULL && value[0] == '1';
-}
-
-/* Kept to this machine, the client listens on ::1 alone, and Tracy's tools look at 127.0.0.1. */
-static void
-prefer_ipv4 (void)
-{
-  if (is_switched_on ("TRACY_ONLY_LOCALHOST") && cprof_host_getenv ("TRACY_ONLY_IPV4") == NULL)
-    cprof_host_setenv ("TRACY_ONLY_IPV4", "1");
-}
-
-static void
-wait_for_viewer (void)
-{
-  const char *wait = cprof_host_getenv ("CPROF_WAIT");
-  const char *port = cprof_host_getenv ("TRACY_PORT");
-  bool is_ipv6_only =
-      is_switched_on ("TRACY_ONLY_LOCALHOST") && !is_switched_on ("TRACY_ONLY_IPV4");
-
-  if (wait == NULL || strcmp (wait, "0") == 0)
-    return;
-  cprof_host_warn ("waiting for Tracy: run `tracy-profiler -a %s -p %s`",
-                   is_ipv6_only ? "::1" : "127.0.0.1", port != NULL ? port : DEFAULT_PORT);
-  while (!cprof_tracy.connected ())
-    usleep (WAIT_STEP_US);
-}
-
-static void
-read_callstack_depth (void)
-{
-  const char *text = cprof_host_getenv ("CPROF_TRACY_CALLSTACK");
-  char *end;
-  long depth;
-
-  if (text == NULL)
-    return;
-  depth = strtol (text, &end, 10);
-  if (*end == '\0' && depth >= 0 && depth <= MAX_CALLSTACK_DEPTH)
-    callstack_depth = (int) depth;
-  else
-    cprof_host_warn ("CPROF_TRACY_CALLSTACK=%s is not a depth from 0 to %d; ignoring it", text,
-                     MAX_CALLSTACK_DEPTH);
-}
-
-/* This runs just ahead of Tracy's destructors, when the program's own exit handlers are done. In a
- * forked child they would crash on the threads that it does not have. */
-static void
-on_program_exit (int status, void *unused)
-{
-  if (getpid () == starter_pid)
-    {
-      cprof_tracy_threads_stop ();
-      return;
-    }
-  fflush (NULL);
-  _exit (status);
-}
-
 /* Tracy and the exit handler point into this code, which may be a plugin. */
 static void
 stay_loaded (void)
@@ -145,20 +75,16 @@ stay_loaded (void)
 static bool
 start (void)
 {
-  void *client;
+  int port = cprof_tracy_port_prepare ();
+  void *client = load ();
 
-  prefer_ipv4 ();
-  client = load ();
   if (client == NULL)
     return false;
   stay_loaded ();
-  starter_pid = getpid ();
   cprof_tracy_threads_start ();
-  on_exit (on_program_exit, NULL);
-  read_callstack_depth ();
-  if (callstack_depth > 0)
-    cprof_tracy_stacks_start (client);
-  wait_for_viewer ();
+  cprof_tracy_exit_start ();
+  cprof_tracy_zones_start (client);
+  cprof_tracy_port_wait (port);
 
   for (size_t type = 0; type < sizeof memory_graphs / sizeof *memory_graphs; type++)
     {
@@ -168,35 +94,30 @@ start (void)
   return true;
 }
 
+/* Returns NULL if memory runs out. */
+static const char *
+shortened (const char *name)
+{
+  return strlen (name) > MAX_NAME_LENGTH ? strndup (name, MAX_NAME_LENGTH) : name;
+}
+
 static void *
 prepare (const CprofTargetSite *site)
 {
-  Location *location = malloc (sizeof *location);
+  CprofTracySite *prepared = calloc (1, sizeof *prepared);
 
-  if (location != NULL)
-    *location = (Location){
-      .name = site->name,
-      .function = site->subsystem != NULL ? site->subsystem : site->name,
-      .file = site->file != NULL ? site->file : "",
-      .line = site->line,
-    };
-  return location;
-}
-
-static TracyCZoneCtx
-begin_with_stack (const Location *location, const void *caller)
-{
-  TracyCZoneCtx zone;
-
-  cprof_tracy_stacks_set_top (caller);
-  zone = cprof_tracy.emit_zone_begin_callstack (location, callstack_depth, true);
-  cprof_tracy_stacks_set_top (NULL);
-  return zone;
+  if (prepared == NULL)
+    return NULL;
+  prepared->location.name = shortened (site->name) ?: "";
+  prepared->location.function = site->subsystem != NULL ? site->subsystem : prepared->location.name;
+  prepared->location.file = site->file != NULL ? site->file : "";
+  prepared->location.line = site->line;
+  return prepared;
 }
 
 /* The token is the zone's depth, from 1; or 0 if Tracy did not get it. */
 static uint64_t
-begin (void *location, const void *caller)
+begin (void *site, const void *caller)
 {
   CprofTracyThread *thread = cprof_tracy_thread_enter ();
   uint64_t depth = 0;
@@ -205,9 +126,7 @@ begin (void *location, const void *caller)
     return 0;
   if (cprof_tracy_thread_reserve (thread))
     {
-      thread->zones[thread->n_zones] = callstack_depth > 0
-                                           ? begin_with_stack (location, caller)
-                                           : cprof_tracy.emit_zone_begin (location, true);
+      thread->zones[thread->n_zones] = cprof_tracy_zone_begin (site, caller);
       depth = ++thread->n_zones;
     }
   cprof_tracy_thread_leave (thread);
@@ -227,18 +146,18 @@ enter_zone (uint64_t depth)
 }
 
 static void
-end (void *location, uint64_t depth)
+end (void *site, uint64_t depth)
 {
   CprofTracyThread *thread = enter_zone (depth);
 
   if (thread == NULL)
     return;
-  cprof_tracy.emit_zone_end (thread->zones[--thread->n_zones]);
+  cprof_tracy_zone_end (thread->zones[--thread->n_zones]);
   cprof_tracy_thread_leave (thread);
 }
 
 static void
-note (void *location, uint64_t depth, const CprofRecord *record)
+note (void *site, uint64_t depth, const CprofRecord *record)
 {
   CprofTracyThread *thread = enter_zone (depth);
   uint32_t rgb = record->color & 0xffffff;
@@ -246,10 +165,10 @@ note (void *location, uint64_t depth, const CprofRecord *record)
   if (thread == NULL)
     return;
   if (record->text.length > 0)
-    cprof_tracy.emit_zone_text (thread->zones[depth - 1], record->text.data, record->text.length);
+    cprof_tracy_zone_set_text (thread->zones[depth - 1], record->text.data, record->text.length);
   /* To Tracy, black means no colour. */
   if (record->color != 0)
-    cprof_tracy.emit_zone_color (thread->zones[depth - 1], rgb != 0 ? rgb : 1);
+    cprof_tracy_zone_set_color (thread->zones[depth - 1], rgb != 0 ? rgb : 1);
   cprof_tracy_thread_leave (thread);
 }
 
@@ -287,9 +206,9 @@ point (const char *name, const CprofRecord *record)
 }
 
 static void
-event (void *location, const CprofRecord *record)
+event (void *site, const CprofRecord *record)
 {
-  const char *name = ((const Location *) location)->name;
+  const char *name = ((const CprofTracySite *) site)->location.name;
   const char *edge = record->kind == CPROF_RECORD_SPAN_BEGIN ? "begin" : "end";
   CprofTracyThread *thread = cprof_tracy_thread_enter ();
 

@@ -159,6 +159,22 @@ record_stray_end (CprofThreadState *thread, uintptr_t key)
   cprof_stream_add (thread, &record);
 }
 
+/* Without a trace there is no report to say it, and the other profiler just shows a long section.
+ */
+static void
+warn_of_stray_end (const CprofThreadState *thread)
+{
+  static bool has_warned;
+  int saved_errno = errno;
+
+  if (!__atomic_exchange_n (&has_warned, true, __ATOMIC_RELAXED))
+    cprof_host_warn (
+        "thread %d ended a section that was not open on it, which was ignored. "
+        "`cprof report` names it, after a run with CPROF_OUTPUT and with \"file\" in CPROF_BACKEND",
+        (int) thread->tid);
+  errno = saved_errno;
+}
+
 int64_t
 cprof_nesting_end (uintptr_t key, uintptr_t caller_sp, uint32_t flags)
 {
@@ -183,8 +199,13 @@ cprof_nesting_end (uintptr_t key, uintptr_t caller_sp, uint32_t flags)
         abandon (thread);
       pop (thread, now_ns, flags);
     }
-  else if ((key == CPROF_KEY_BEGIN || cprof_key_is_scope (key)) && thread->trace != 0)
-    record_stray_end (thread, key);
+  else if (key == CPROF_KEY_BEGIN || cprof_key_is_scope (key))
+    {
+      if (thread->trace != 0)
+        record_stray_end (thread, key);
+      else if (cprof_backend () != NULL)
+        warn_of_stray_end (thread);
+    }
 
   cprof_thread_leave (thread);
   return now_ns;

@@ -22,6 +22,22 @@ if with_tracy and not tracy_has_log and get_option('b_sanitize') == 'none' and a
   ]
 endif
 
+if with_tracy
+  configure_file(output: 'has-tracy', configuration: {})
+endif
+
+# They are preloaded under the real client's name.
+if with_tracy and tracy_has_log and get_option('b_sanitize') == 'none'
+  foreach name, args : {'tracy-0.14': [], 'tracy-0.14-on-demand': ['-DTRACY_ON_DEMAND']}
+    backend_programs += shared_module(
+      name,
+      'tracy-0.14/client.c',
+      c_args: backend_args + args,
+      link_args: '-Wl,-soname,libTracyClient.so',
+    )
+  endforeach
+endif
+
 if with_itt
   backend_programs += shared_module('itt-collector', 'itt-collector.c', c_args: backend_args)
 endif

@@ -53,7 +53,7 @@ test_not_built (void)
 {
   g_autoptr (CprofTestRun) run = NULL;
 
-  if (is_built ("libtracy-spy.so"))
+  if (is_built ("has-tracy"))
     {
       g_test_skip ("this build has the Tracy back end");
       return;
@@ -230,11 +230,135 @@ test_open_at_exit (void)
                          built ("program"), "open");
   g_assert_cmpint (run->status, ==, 0);
   capture = cprof_test_shell ("cat capture.txt");
-  cprof_assert_contains (capture, "Main thread: 0 open\n");
-  cprof_assert_contains (capture, "blocks: 0 open\n");
-  cprof_assert_contains (capture, "works: 0 open\n");
-  cprof_assert_contains (capture, "returns: 0 open\n");
+  cprof_assert_contains (capture, "Main thread: 0 open of 1\n");
+  cprof_assert_contains (capture, "blocks: 0 open of 1\n");
+  cprof_assert_contains (capture, "works: 0 open of ");
+  cprof_assert_contains (capture, "returns: 0 open of 1\n");
   cprof_assert_contains (capture, "deepest stack: 1\n");
+}
+
+/* Returns NULL if the test is skipped. */
+static CprofTestRun *
+run_scenario (const char *name)
+{
+  CprofTestRun *run;
+
+  if (!needs_tracy ())
+    return NULL;
+  run = RUN_UNDER_TRACY ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", built ("program"), name);
+  g_assert_cmpint (run->status, ==, 0);
+  return run;
+}
+
+static void
+test_destructors (void)
+{
+  g_autoptr (CprofTestRun) run = run_scenario ("destructors");
+
+  if (run == NULL)
+    return;
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "both: 0 open of 1\n");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "late: 0 open of 1\n");
+}
+
+static void
+test_main_first (void)
+{
+  g_autoptr (CprofTestRun) run = run_scenario ("main-first");
+
+  if (run == NULL)
+    return;
+  cprof_assert_contains (run->out, "the last thread ends\n");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "Main thread: 0 open of 1\n");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "last: 0 open of 1\n");
+}
+
+static void
+test_stray_end (void)
+{
+  g_autoptr (CprofTestRun) run = run_scenario ("stray");
+
+  if (run == NULL)
+    return;
+  cprof_assert_contains (run->out, "thread ");
+  cprof_assert_contains (run->err, strstr (run->out, "thread "));
+  g_assert_true (strstr (run->err, "was not open") == g_strrstr (run->err, "was not open"));
+}
+
+static void
+test_many_names (void)
+{
+  g_autoptr (CprofTestRun) run = run_scenario ("names");
+
+  if (run == NULL)
+    return;
+  cprof_assert_contains (run->err, "Tracy tells only 30000 sections apart");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"), "Main thread: 0 open of 33001\n");
+  cprof_assert_contains (cprof_test_shell ("cat capture.txt"),
+                         "locations: 30001\nnamed zones: 3001\nlongest text: 65000\n");
+}
+
+static void
+test_taken_port (void)
+{
+  g_autoptr (CprofTestRun) fixed = NULL;
+  g_autoptr (CprofTestRun) next = NULL;
+
+  if (!needs_tracy ())
+    return;
+  fixed = RUN_UNDER_TRACY ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", built ("program"), "spawn",
+                           built ("program"), "child");
+  g_assert_cmpint (fixed->status, ==, 0);
+  cprof_assert_contains (fixed->err, "not waiting for Tracy, since its port is taken");
+
+  next =
+      RUN_UNDER_TRACY ("CPROF_BACKEND=tracy", "CPROF_WAIT=1", built ("program"), "spawn",
+                       built ("tracy-viewer"), "8086", "env", "-u", "TRACY_PORT", built ("program"),
+                       "spawn", built ("tracy-viewer"), "8087", built ("program"), "child");
+  g_assert_cmpint (next->status, ==, 0);
+  cprof_assert_contains (
+      next->err, "-p 8086`\ncprof: waiting for Tracy: run `tracy-profiler -a 127.0.0.1 -p 8087`\n");
+}
+
+static void
+test_wait_with_file (void)
+{
+  g_autoptr (CprofTestRun) run = NULL;
+
+  if (!needs_tracy ())
+    return;
+  run = RUN_UNDER_TRACY ("CPROF_BACKEND=file,tracy", "CPROF_WAIT=1", "CPROF_OUTPUT=t.cprof",
+                         built ("program"), "child");
+  g_assert_cmpstr (run->err, ==,
+                   "cprof: waiting for Tracy: run `tracy-profiler -a 127.0.0.1 -p 9123`\n");
+  g_assert_cmpint (run->status, ==, 0);
+  assert_recorded ("joined");
+}
+
+static void
+test_tracy_0_14 (void)
+{
+  static const char *const clients[] = { "libtracy-0.14.so", "libtracy-0.14-on-demand.so" };
+  static const char *const depths[] = { "CPROF_TRACY_CALLSTACK=0", "CPROF_TRACY_CALLSTACK=1" };
+
+  if (!is_built (clients[0]))
+    {
+      g_test_skip ("this build is not for Tracy 0.14");
+      return;
+    }
+  for (size_t i = 0; i < G_N_ELEMENTS (clients); i++)
+    for (size_t j = 0; j < G_N_ELEMENTS (depths); j++)
+      {
+        g_autoptr (CprofTestRun) run =
+            cprof_test_run ("CPROF_BACKEND=tracy", "CPROF_SUBSYSTEMS=-off", depths[j],
+                            setting ("LD_PRELOAD", clients[i]), built ("program"));
+
+        g_assert_cmpstr (run->err, ==, "");
+        g_assert_cmpint (run->status, ==, 0);
+        cprof_assert_contains (run->out, "1 begins outer\n2 begins mark\n2 color ff8800\n2 ends\n"
+                                         "1 text Qz7!jX\n1 ends\n");
+        cprof_assert_contains (run->out, "log 2 0 0 vsync\n");
+      }
 }
 
 static void
@@ -267,6 +391,13 @@ main (int argc, char **argv)
   g_test_add_func ("/backends/tracy/takes-call-stacks", test_callstacks);
   g_test_add_func ("/backends/tracy/gets-every-scope-with-the-programs-frames", test_scopes);
   g_test_add_func ("/backends/tracy/ends-what-is-open-at-exit", test_open_at_exit);
+  g_test_add_func ("/backends/tracy/leaves-a-freed-queue-alone", test_destructors);
+  g_test_add_func ("/backends/tracy/program-ends-with-its-last-thread", test_main_first);
+  g_test_add_func ("/backends/tracy/warns-once-of-an-end-on-another-thread", test_stray_end);
+  g_test_add_func ("/backends/tracy/keeps-names-within-the-limits", test_many_names);
+  g_test_add_func ("/backends/tracy/prints-the-port-that-is-free", test_taken_port);
+  g_test_add_func ("/backends/tracy/waits-for-no-reader-of-the-file", test_wait_with_file);
+  g_test_add_func ("/backends/tracy/calls-0.14-with-either-context", test_tracy_0_14);
   g_test_add_func ("/backends/all-work-together", test_together);
   return g_test_run ();
 }

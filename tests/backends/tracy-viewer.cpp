@@ -37,6 +37,9 @@ struct Capture
   size_t n_names;
   size_t deepest_stack;
   std::set<size_t> tops; /* of the stacks */
+  std::set<size_t> locations;
+  size_t n_named_zones;
+  size_t longest_text;
   bool has_ended;
 };
 
@@ -142,11 +145,16 @@ decode_item (Capture &capture)
   if (type >= QueueType::StringData || type == QueueType::SingleStringData
       || type == QueueType::SecondStringData)
     length = take_number (capture.stream, at, 2);
+  if (type == QueueType::SingleStringData)
+    capture.longest_text = std::max (capture.longest_text, length);
 
   if (type == QueueType::ThreadContext)
     capture.current = take_number (capture.stream, body, 4);
   else if (type == QueueType::ZoneBegin || type == QueueType::ZoneBeginCallstack)
-    capture.threads[capture.current].n_begun++;
+    {
+      capture.threads[capture.current].n_begun++;
+      capture.locations.insert (take_number (capture.stream, body += 8, 8));
+    }
   else if (type == QueueType::ZoneEnd)
     capture.threads[capture.current].n_ended++;
   else if (type == QueueType::CallstackPayload)
@@ -157,6 +165,7 @@ decode_item (Capture &capture)
   else if (type == QueueType::ThreadName)
     capture.threads[take_number (capture.stream, body, 8)].name =
         capture.stream.substr (at, length);
+  capture.n_named_zones += type == QueueType::ZoneName;
   capture.n_names += type == QueueType::ThreadName;
   capture.has_ended |= type == QueueType::Terminate;
   at += length;
@@ -180,8 +189,10 @@ save (const Capture &capture)
   if (file == NULL)
     err (1, "cannot write capture.txt");
   for (const auto &entry : capture.threads)
-    fprintf (file, "%s: %ld open\n", entry.second.name.c_str (),
-             entry.second.n_begun - entry.second.n_ended);
+    fprintf (file, "%s: %ld open of %ld\n", entry.second.name.c_str (),
+             entry.second.n_begun - entry.second.n_ended, entry.second.n_begun);
+  fprintf (file, "locations: %zu\nnamed zones: %zu\nlongest text: %zu\n", capture.locations.size (),
+           capture.n_named_zones, capture.longest_text);
   fprintf (file, "deepest stack: %zu\n", capture.deepest_stack);
   for (size_t top : capture.tops)
     fprintf (file, "top %#zx\n", top);
