@@ -20,10 +20,9 @@ static const struct
 {
   const char *name;
   const CprofTarget *target; /* NULL if it was not built */
-  bool can_wait;
 } choices[] = {
-  { "tracy", TRACY_TARGET, true },
-  { "itt", ITT_TARGET, false },
+  { "tracy", TRACY_TARGET },
+  { "itt", ITT_TARGET },
 };
 
 #define N_CHOICES (sizeof choices / sizeof *choices)
@@ -58,15 +57,6 @@ cprof_backends_want_file (const char *list)
     if (choices[i].target != NULL && has_word (list, choices[i].name))
       return has_word (list, "file");
   return true;
-}
-
-bool
-cprof_backends_take_wait (const char *list)
-{
-  for (size_t i = 0; i < N_CHOICES; i++)
-    if (choices[i].target != NULL && choices[i].can_wait && has_word (list, choices[i].name))
-      return true;
-  return false;
 }
 
 static void

@@ -40,7 +40,5 @@ typedef struct
  * returns one table for all that were chosen, or NULL. */
 bool cprof_backends_want_file (const char *list);
 const CprofBackend *cprof_backends_start (const char *list);
-/* Whether CPROF_WAIT is for a back end in @list, and so not for a reader of the file. */
-bool cprof_backends_take_wait (const char *list);
 
 #pragma GCC visibility pop

@@ -264,11 +264,8 @@ start_from_environment (void)
 static void
 wait_for_follower (void)
 {
-  const char *backends = cprof_host_getenv ("CPROF_BACKEND");
   int saved_errno = errno;
 
-  if (backends != NULL && cprof_backends_take_wait (backends))
-    return;
   /* A program that has been asked to end must be let go, to do so. */
   cprof_file_wait_for_follower (&cprof_recorder.file);
   errno = saved_errno;

@@ -323,15 +323,17 @@ test_taken_port (void)
 static void
 test_wait_with_file (void)
 {
+  const char *script = "\"$0\" child 2>messages & "
+                       "until grep -qs 'waiting for a reader' messages; do sleep 0.02; done; "
+                       "\"$1\" stream t.cprof >/dev/null && wait $!";
   g_autoptr (CprofTestRun) run = NULL;
 
   if (!needs_tracy ())
     return;
-  run = RUN_UNDER_TRACY ("CPROF_BACKEND=file,tracy", "CPROF_WAIT=1", "CPROF_OUTPUT=t.cprof",
-                         built ("program"), "child");
-  g_assert_cmpstr (run->err, ==,
-                   "cprof: waiting for Tracy: run `tracy-profiler -a 127.0.0.1 -p 9123`\n");
+  run = RUN_UNDER_TRACY ("CPROF_BACKEND=file,tracy", "CPROF_WAIT=1", "CPROF_OUTPUT=t.cprof", "sh",
+                         "-c", script, built ("program"), cprof_test_built ("cli/cprof"));
   g_assert_cmpint (run->status, ==, 0);
+  cprof_assert_contains (cprof_test_shell ("cat messages"), "waiting for Tracy");
   assert_recorded ("joined");
 }
 
@@ -396,7 +398,7 @@ main (int argc, char **argv)
   g_test_add_func ("/backends/tracy/warns-once-of-an-end-on-another-thread", test_stray_end);
   g_test_add_func ("/backends/tracy/keeps-names-within-the-limits", test_many_names);
   g_test_add_func ("/backends/tracy/prints-the-port-that-is-free", test_taken_port);
-  g_test_add_func ("/backends/tracy/waits-for-no-reader-of-the-file", test_wait_with_file);
+  g_test_add_func ("/backends/tracy/waits-for-a-reader-of-the-file-too", test_wait_with_file);
   g_test_add_func ("/backends/tracy/calls-0.14-with-either-context", test_tracy_0_14);
   g_test_add_func ("/backends/all-work-together", test_together);
   return g_test_run ();
