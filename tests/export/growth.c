@@ -71,7 +71,7 @@ test_long_names_are_cut (void)
       /* Whole, the path alone would take 40 MB. */
       g_assert_cmpuint (size, <, 20 << 20);
       if (g_strv_contains (exact, format->name))
-        cprof_assert_contains (warnings, "names or paths of over 4096 bytes repeat too often");
+        cprof_assert_contains (warnings, "names or paths of over 16384 bytes repeat too often");
       if (!(format->traits & CPROF_EXPORT_IS_BINARY))
         g_assert_true (g_utf8_validate_len (text, size, NULL));
     }
@@ -107,6 +107,36 @@ test_few_long_names_stay_whole (void)
       g_assert_cmpstr (warnings, ==, "");
       g_assert_nonnull (strstr (text, name));
       g_assert_null (strstr (text, "…"));
+    }
+}
+
+/* A template over a map of maps of strings has a name of half this length. */
+static void
+test_template_names_stay_whole (void)
+{
+  static const char *const formats[] = { "perfetto", "chrome", "folded", "csv" };
+  g_autofree char *name = g_strnfill (16384, 'x');
+  CprofDraft draft = cprof_draft_new ();
+  g_autoptr (CprofTrace) trace = NULL;
+
+  for (int i = 0; i < 1000; i++)
+    {
+      g_autofree char *caller = g_strdup_printf ("f%03d", i);
+
+      sample (&draft, cprof_draft_thread (&draft, 1, i + 1, "t"), 10,
+              call (&draft, call (&draft, CPROF_NONE, caller, name), name, NULL));
+    }
+  trace = cprof_draft_finish (&draft);
+  for (size_t i = 0; i < G_N_ELEMENTS (formats); i++)
+    {
+      g_autofree char *warnings = NULL;
+      g_autofree char *text = NULL;
+      gsize size;
+
+      g_assert_true (g_file_get_contents (cprof_fixture_export (trace, formats[i], NULL, &warnings),
+                                          &text, &size, NULL));
+      g_assert_cmpstr (warnings, ==, "");
+      g_assert_cmpuint (size, >, 1000 * strlen (name));
     }
 }
 
@@ -156,6 +186,7 @@ cprof_add_growth_tests (void)
   g_test_add_func ("/export/long-names/cut-where-they-repeat", test_long_names_are_cut);
   g_test_add_func ("/export/long-names/stay-apart-when-cut", test_cut_names_stay_apart);
   g_test_add_func ("/export/long-names/a-few-stay-whole", test_few_long_names_stay_whole);
+  g_test_add_func ("/export/long-names/templates-stay-whole", test_template_names_stay_whole);
   g_test_add_data_func ("/export/spans/keep-the-outer-frames", NULL, test_deep_spans);
   g_test_add_data_func ("/export/spans/keep-those-past-the-common-ones", "", test_deep_spans);
 }

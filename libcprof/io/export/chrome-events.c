@@ -32,7 +32,8 @@ clear_site_text (gpointer data)
 static Text
 quote (const char *text)
 {
-  GString *quoted = text != NULL && !cprof_text_is_long (text) ? g_string_new (NULL) : NULL;
+  GString *quoted =
+      text != NULL && !cprof_text_may_be_shortened (text) ? g_string_new (NULL) : NULL;
 
   if (quoted != NULL)
     cprof_append_json (quoted, text);

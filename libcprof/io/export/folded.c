@@ -120,9 +120,12 @@ must_shorten (const Lines *lines)
 
   for (uint32_t i = 0; i < n_sites; i++)
     {
-      double length = (double) strlen (cprof_catalog_site (lines->names, i)->name);
+      const char *name = cprof_catalog_site (lines->names, i)->name;
+      double length = (double) strlen (name);
 
-      of_name[i] = (Size){ length + 1, MAX (length - CPROF_EXPORT_MAX_TEXT_BYTES, 0) };
+      of_name[i] = (Size){ length + 1, 0 };
+      if (cprof_text_may_be_shortened (name))
+        of_name[i].n_excess = length - CPROF_EXPORT_MAX_TEXT_BYTES;
       n_distinct += of_name[i].n_excess;
     }
   for (uint32_t i = 0; i < n_stacks; i++)
@@ -149,8 +152,9 @@ choose_names (CprofExportJob *job, Lines *lines)
     {
       const char *name = cprof_catalog_site (lines->names, i)->name;
 
-      lines->shown[i] =
-          shortens && cprof_text_is_long (name) ? cprof_long_text_shorten (job, name) : name;
+      lines->shown[i] = shortens && cprof_text_may_be_shortened (name)
+                            ? cprof_long_text_shorten (job, name)
+                            : name;
     }
 }
 

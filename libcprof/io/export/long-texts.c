@@ -91,9 +91,9 @@ cprof_long_text_shorten (CprofExportJob *job, const char *text)
     }
   if (!job->long_texts->has_warned)
     cprof_export_warn (job,
-                       "names or paths of over %d bytes repeat too often, so some are cut there "
+                       "names or paths of over %d bytes repeat too often, so some are cut to %d "
                        "and end in a hash of the whole; the pprof format keeps them whole",
-                       CPROF_EXPORT_MAX_TEXT_BYTES);
+                       CPROF_EXPORT_MAX_EXACT_BYTES, CPROF_EXPORT_MAX_TEXT_BYTES);
   job->long_texts->has_warned = TRUE;
   return entry->short_form;
 }
@@ -104,7 +104,7 @@ cprof_long_text_fit (CprofExportJob *job, const char *text)
   CprofLongTexts *self = job->long_texts;
   Entry *entry;
 
-  if (!cprof_text_is_long (text))
+  if (!cprof_text_may_be_shortened (text))
     return text;
   entry = find_entry (self, text);
   if (entry->short_form != NULL

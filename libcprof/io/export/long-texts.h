@@ -8,14 +8,23 @@
 
 /* No text of up to this many bytes is ever shortened. */
 #define CPROF_EXPORT_MAX_TEXT_BYTES 4096
+/* The same for what programs read. Ordinary C++ has names past the first limit. */
+#define CPROF_EXPORT_MAX_EXACT_BYTES 16384
 
-/* @text may be NULL in these three. */
+/* @text may be NULL in these four. */
 
 static inline gboolean
 cprof_text_is_long (const char *text)
 {
   return text != NULL
          && strnlen (text, CPROF_EXPORT_MAX_TEXT_BYTES + 1) > CPROF_EXPORT_MAX_TEXT_BYTES;
+}
+
+static inline gboolean
+cprof_text_may_be_shortened (const char *text)
+{
+  return text != NULL
+         && strnlen (text, CPROF_EXPORT_MAX_EXACT_BYTES + 1) > CPROF_EXPORT_MAX_EXACT_BYTES;
 }
 
 /* For what only people read: a copy of @text, which ends in an ellipsis at the limit. */
