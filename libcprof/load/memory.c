@@ -12,7 +12,7 @@ typedef struct
   const char *mount;
   const char *limits[2];
   const char *usage;
-  const char *cache_keys[2]; /* in memory.stat: what the kernel can take back without swapping */
+  const char *cache_keys[3]; /* in memory.stat: what the kernel can take back without swapping */
 } Hierarchy;
 
 static const Hierarchy hierarchies[] = {
@@ -20,7 +20,7 @@ static const Hierarchy hierarchies[] = {
     "sys/fs/cgroup",
     { "memory.max", "memory.high" },
     "memory.current",
-    { "inactive_file ", "active_file " } },
+    { "inactive_file ", "active_file ", "slab_reclaimable " } },
   { "memory",
     "sys/fs/cgroup/memory",
     { "memory.limit_in_bytes" },
@@ -76,7 +76,8 @@ group_headroom (const Hierarchy *hierarchy, const char *folder)
     return limit;
 
   used = read_number (folder, hierarchy->usage, "", 0);
-  for (size_t i = 0; i < G_N_ELEMENTS (hierarchy->cache_keys); i++)
+  for (size_t i = 0; i < G_N_ELEMENTS (hierarchy->cache_keys) && hierarchy->cache_keys[i] != NULL;
+       i++)
     used = left_of (used, read_number (folder, "memory.stat", hierarchy->cache_keys[i], 0));
   return left_of (limit, used);
 }

@@ -202,6 +202,8 @@ test_headroom (void)
   put ("sys/fs/cgroup/user/memory.current", "4000\n");
   put ("sys/fs/cgroup/user/memory.stat", "anon 3700\ninactive_file 100\nactive_file 200\n");
   g_assert_cmpuint (cprof_memory_headroom (root), ==, 1300);
+  put ("sys/fs/cgroup/user/memory.stat", "anon 900\nactive_file 100\nslab_reclaimable 3000\n");
+  g_assert_cmpuint (cprof_memory_headroom (root), ==, 4100);
 
   /* A container sees its own group at the top. */
   put ("proc/self/cgroup", "5:cpu:/docker/x\n4:memory:/docker/x\n");
