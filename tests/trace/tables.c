@@ -227,6 +227,28 @@ test_life_alone (void)
   assert_times (summary, NULL, "900 ns wall, 5 ns CPU, 895 ns waiting");
 }
 
+/* There, threads that are too short to be found leave nothing but the unsampled time. */
+static void
+test_unseen_threads (void)
+{
+  g_autoptr (Model) model = cprof_model_new (0);
+  CprofCatalog *catalog = model->catalog;
+  uint32_t event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS);
+  CprofSite site = { .name = "main", .flags = CPROF_SITE_FRAME };
+  uint32_t stack =
+      cprof_catalog_intern_stack (catalog, CPROF_NONE, cprof_catalog_intern_site (catalog, &site));
+  CprofEvent sample = cprof_sample_event (500, 100, stack, 0, event);
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
+  g_autoptr (CprofSummary) summary = NULL;
+
+  cprof_catalog_info (catalog)->has_waits = FALSE;
+  cprof_catalog_set_thread_life (catalog, 0, 100, 1000, 100, CPROF_UNKNOWN);
+  cprof_catalog_event (catalog, event)->unsampled_ns = 600;
+  cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+  summary = cprof_summarizer_snapshot (summarizer);
+  assert_times (summary, NULL, "900 ns wall, 700 ns CPU, 800 ns waiting");
+}
+
 void
 cprof_test_add_tables (void)
 {
@@ -234,5 +256,6 @@ cprof_test_add_tables (void)
   g_test_add_func ("/tables/text-fits-any-width", test_fits);
   g_test_add_func ("/tables/preemption-is-not-blocking", test_blocked_and_preempted);
   g_test_add_func ("/tables/a-life-without-events-is-waiting", test_life_alone);
+  g_test_add_func ("/tables/unseen-threads-count-as-cpu-time", test_unseen_threads);
   g_test_add_func ("/tables/sorts-with-empty-cells-last", test_sorts);
 }

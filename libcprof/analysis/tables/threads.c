@@ -142,6 +142,20 @@ take_sampled_cpu (const CprofTableScope *scope, CprofTimes *times)
     }
 }
 
+/* Without perf, a short thread may end unseen. The unsampled time covers it. */
+static void
+count_unseen_threads (const CprofTableScope *scope, CprofTimes *times)
+{
+  uint32_t event = cprof_main_event (scope->summary->catalog);
+  CprofTimes sampled = CPROF_TIMES_UNKNOWN;
+
+  if (cprof_catalog_info (scope->summary->catalog)->has_waits
+      || cprof_table_scope_unsampled (scope, event) == 0)
+    return;
+  take_sampled_cpu (scope, &sampled);
+  times->cpu_ns = MAX (times->cpu_ns, sampled.cpu_ns);
+}
+
 CprofTimes
 cprof_threads_table_sum (const CprofTable *table)
 {
@@ -170,6 +184,8 @@ cprof_threads_table_sum (const CprofTable *table)
     sum.wall_ns = end_ns - start_ns;
   if (sum.cpu_ns == CPROF_UNKNOWN)
     take_sampled_cpu (&table->scope, &sum);
+  else
+    count_unseen_threads (&table->scope, &sum);
   return sum;
 }
 
