@@ -237,7 +237,7 @@ static void
 test_heap_of_new_threads (void)
 {
   g_autoptr (CprofTestRun) run =
-      cprof_test_cprof ("record", "--budget=30", "--heap=64", SWITCHES, "relay", "4000");
+      cprof_test_cprof ("record", "--budget=15", "--heap=64", SWITCHES, "relay", "4000");
   JsonObject *heap = json_object_get_object_member (cprof_test_report (TRACE), "heap");
 
   g_assert_cmpint (run->status, ==, 0);
