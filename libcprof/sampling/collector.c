@@ -259,7 +259,7 @@ on_task_exit (CprofCollector *collector, unsigned channel, CprofSeenThread *task
   cprof_waits_end (collector, task, task->life.last_ns);
   /* The timers add the thread's last reading of its own CPU clock. */
   if (record->header.size >= WITH_ORIGIN (CprofPerfTask) + sizeof (uint64_t))
-    task->life.clock_ns = *(const uint64_t *) (record + 1);
+    cprof_life_set_clock (&task->life, *(const uint64_t *) (record + 1));
   if (collector->spawners != NULL)
     cprof_spawners_add_child (collector->spawners, task->creator_tid, task->life.start_ns,
                               task->life.last_ns);
@@ -273,12 +273,17 @@ on_process (CprofCollector *collector, unsigned channel, CprofSeenThread *task, 
   const CprofPerfProcess *record = data;
   CprofProcessFacts *facts = &task->process->facts;
   size_t length = MIN (record->text_length, record->header.size - WITH_ORIGIN (CprofPerfProcess));
+  uint64_t counted_ns = facts->ended_cpu_ns + record->thread_cpu_ns;
   CprofLife *life = &task->life;
 
+  /* A thread that calls exec becomes the first one, with CPU time that has been counted already. */
+  if (record->header.type == CPROF_PERF_RECORD_COMMAND && !collector->tasks.has_waits
+      && counted_ns > record->process_cpu_ns)
+    life->clock_base_ns = counted_ns - record->process_cpu_ns;
+  cprof_life_set_clock (life, record->thread_cpu_ns);
   /* A spawned program has been running for a while when the library is loaded. */
-  if (record->thread_cpu_ns < life->last_ns)
-    life->start_ns = MIN (life->start_ns, life->last_ns - record->thread_cpu_ns);
-  life->clock_ns = record->thread_cpu_ns;
+  if (life->clock_ns < life->last_ns)
+    life->start_ns = MIN (life->start_ns, life->last_ns - life->clock_ns);
   facts->clock_ns = record->process_cpu_ns;
 
   if (record->header.type == CPROF_PERF_RECORD_STATUS)

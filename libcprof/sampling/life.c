@@ -20,6 +20,12 @@
 /* A difference is made up within this part of the waits that it took to arise. */
 #define N_INSTALLMENTS_DIVISOR 8
 
+void
+cprof_life_set_clock (CprofLife *life, uint64_t clock_ns)
+{
+  life->clock_ns = clock_ns - MIN (clock_ns, life->clock_base_ns);
+}
+
 bool
 cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid)
 {
@@ -30,7 +36,7 @@ cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid)
     return false;
   life->n_runs = counts.n_runs;
   life->alive_ns = cprof_now_ns ();
-  life->clock_ns = counts.cpu_ns - MIN (counts.cpu_ns, life->clock_base_ns);
+  cprof_life_set_clock (life, counts.cpu_ns);
   life->clock_read_ns = life->alive_ns - before_ns < MAX_READING_NS ? life->alive_ns : 0;
   return true;
 }

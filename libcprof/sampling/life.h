@@ -33,6 +33,8 @@ typedef struct
   int64_t installment_ns;
 } CprofLife;
 
+/* Takes a reading of the kernel's count. */
+void cprof_life_set_clock (CprofLife *life, uint64_t clock_ns);
 /* Reads the kernel's count for the thread @tid of @pid. Returns false if it cannot be read. */
 bool cprof_life_read_clock (CprofLife *life, pid_t pid, pid_t tid);
 /* After a time with no reports of switches: takes all but the CPU time so far for waiting. */

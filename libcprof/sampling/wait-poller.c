@@ -274,7 +274,7 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
 
   task->life.alive_ns = now_ns;
   task->life.n_runs = watch->counts.n_runs;
-  task->life.clock_ns = watch->counts.cpu_ns - MIN (watch->counts.cpu_ns, task->life.clock_base_ns);
+  cprof_life_set_clock (&task->life, watch->counts.cpu_ns);
   if (watch->goes_on && memcmp (&before, &watch->counts, sizeof before) == 0)
     {
       watch->look = task->look.stack != 0 ? task->look : watch->look;
@@ -282,6 +282,8 @@ poll_thread (CprofWaitPoller *self, Watch *watch, uint64_t now_ns)
       return true;
     }
   leave_wait (watch, task);
+  /* After an exec, the counts may be another thread's. */
+  before.queued_ns = MIN (before.queued_ns, watch->counts.queued_ns);
   watch->may_have_children = true;
   cprof_map_set_number (&self->stirred, watch->pid, watch->pid);
   blocks_often =

@@ -67,6 +67,18 @@ test_times_add_up (gconstpointer option)
   assert_lives (profile, run->out);
 }
 
+static void
+test_exec_from_a_thread (void)
+{
+  g_autoptr (CprofTestRun) run = cprof_test_cprof ("record", "--timers", WORKLOAD, "usurper");
+  g_autoptr (Profile) profile = cprof_test_load (TRACE);
+
+  g_assert_cmpint (run->status, ==, 0);
+  g_assert_cmpuint (cprof_catalog_n_threads (profile->catalog), ==, 2);
+  g_assert_cmpint (cprof_catalog_thread (profile->catalog, 0)->cpu_ns, <,
+                   cprof_catalog_thread (profile->catalog, 1)->cpu_ns);
+}
+
 /* The shell shares a CPU with its child, and then says how long it was queued for it. */
 static void
 test_preemption_is_not_blocking (void)
@@ -195,6 +207,7 @@ cprof_test_add_lives (void)
   g_test_add_data_func ("/sampling/lives/add-up-with-timers", "--timers", test_times_add_up);
   g_test_add_func ("/sampling/lives/preemption-is-not-blocking-with-timers",
                    test_preemption_is_not_blocking);
+  g_test_add_func ("/sampling/lives/exec-from-a-thread-counts-once", test_exec_from_a_thread);
   g_test_add_func ("/sampling/lives/rationed-stacks-keep-the-total", test_rationed_stacks);
   g_test_add_func ("/sampling/period/faults-are-unbiased", test_faults_are_unbiased);
   g_test_add_func ("/sampling/period/is-fixed-by-the-option", test_period);

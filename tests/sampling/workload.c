@@ -99,6 +99,24 @@ run_family (char **words)
 }
 
 static void *
+spin_and_exec (void *path)
+{
+  spin (300);
+  execl (path, "workload", "spin", "1", NULL);
+  abort ();
+}
+
+/* The thread that calls exec takes over the first thread's id, and brings its own clock along. */
+static int
+run_usurper (char **words)
+{
+  pthread_t thread;
+
+  pthread_create (&thread, NULL, spin_and_exec, words[-2]);
+  return pthread_join (thread, NULL);
+}
+
+static void *
 do_nothing (void *data)
 {
   return NULL;
@@ -296,6 +314,7 @@ main (int argc, char **argv)
     { "shares", run_shares },
     { "spin", run_spin },
     { "family", run_family },
+    { "usurper", run_usurper },
     { "churn", run_churn },
     { "touch", run_touch },
     { "syscalls", run_syscalls },
