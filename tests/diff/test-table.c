@@ -426,6 +426,47 @@ test_run_without_waits (void)
     }
 }
 
+/* Its samples are of a millisecond each. */
+static CprofSummary *
+new_brief_run (int n_samples, int64_t unsampled_ns)
+{
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
+  uint32_t site =
+      cprof_catalog_intern_site (catalog, &(CprofSite){ .name = "f", .flags = CPROF_SITE_FRAME });
+  CprofEvent sample = {
+    .kind = CPROF_EVENT_SAMPLE,
+    .weight = 1e6,
+    .thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1),
+    .stack = cprof_catalog_intern_stack (catalog, CPROF_NONE, site),
+    .event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS),
+  };
+
+  cprof_catalog_event (catalog, sample.event)->unsampled_ns = unsampled_ns;
+  for (int i = 0; i < n_samples; i++)
+    cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+  return cprof_summarizer_snapshot (summarizer);
+}
+
+static void
+test_run_without_samples (void)
+{
+  g_autoptr (CprofSummary) some = new_brief_run (2, 0);
+  g_autoptr (CprofSummary) many = new_brief_run (200, 0);
+  g_autoptr (CprofSummary) brief = new_brief_run (0, 1500000);
+  g_autoptr (CprofSummary) missed = new_brief_run (0, 200000000);
+  g_autoptr (CprofDiff) same =
+      cprof_diff_new ((CprofSummary *[]){ some, some, some }, 3,
+                      (CprofSummary *[]){ some, brief, some }, 3, NULL, NULL);
+  g_autoptr (CprofDiff) mended = cprof_diff_new (&many, 1, &brief, 1, NULL, NULL);
+  g_autoptr (GError) error = NULL;
+
+  g_assert_cmpint (cprof_runs_row (same, "f")->verdict, ==, CPROF_DIFF_SAME);
+  g_assert_cmpint (cprof_runs_row (mended, "f")->verdict, ==, CPROF_DIFF_MAYBE_FASTER);
+  g_assert_null (cprof_diff_new (&many, 1, &missed, 1, NULL, &error));
+  cprof_assert_contains (error->message, "only before has samples of cpu-clock");
+}
+
 static void
 test_few_waits_are_noise (void)
 {
@@ -464,6 +505,8 @@ cprof_add_table_tests (void)
   g_test_add_func ("/diff/table/few-samples-are-noise", test_few_samples);
   g_test_add_func ("/diff/table/one-name-counts-once", test_one_name_counts_once);
   g_test_add_func ("/diff/table/a-run-without-waits-counts-as-zero", test_run_without_waits);
+  g_test_add_func ("/diff/table/a-run-too-brief-to-sample-counts-as-zero",
+                   test_run_without_samples);
   g_test_add_func ("/diff/table/few-waits-are-noise", test_few_waits_are_noise);
   g_test_add_func ("/diff/table/says-once-what-only-a-side-has", test_names_each_side_once);
   g_test_add_func ("/diff/table/tells-change-from-noise", test_noise);

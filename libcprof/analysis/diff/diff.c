@@ -16,6 +16,8 @@
 /* A wait is timed, not counted, so a long one is as sure as many of this length: about the time
  * slice that chance can add to any place. */
 #define MAX_WAIT_GRAIN_NS 5e6
+/* Chance may leave a run with no sample if its CPU time is worth no more than this many. */
+#define MAX_MISSED_SAMPLES 5
 
 typedef struct
 {
@@ -111,6 +113,19 @@ lend_grain (CprofDiffGrid *grid)
       grid->runs[run].grain = grain;
 }
 
+/* Whether @run has no samples for want of CPU time, and not because it could not be sampled. */
+static gboolean
+is_too_brief (const CprofDiffRun *run)
+{
+  const CprofSampledEvent *event;
+
+  if (run->source == CPROF_SOURCE_SECTIONS || has_samples (run))
+    return FALSE;
+  event = cprof_catalog_event (run->summary->catalog, run->source);
+  return (event->flags & CPROF_SAMPLED_CPU_TIME) && event->unsampled_ns != CPROF_UNKNOWN
+         && (double) event->unsampled_ns <= MAX_MISSED_SAMPLES * run->grain;
+}
+
 static gboolean
 has_sections (const CprofSummary *summary)
 {
@@ -160,15 +175,19 @@ add_grid (Diff *self, GArray *grids, const CprofSampledEvent *event, GPtrArray *
       n_found += is_found;
       n_having[run >= grid.n_before] += event != NULL ? has_samples (each) : is_found;
     }
+  if (event != NULL)
+    lend_grain (&grid);
+  for (size_t run = 0; run < grid.n_runs; run++)
+    n_found += is_too_brief (&grid.runs[run]);
 
   if (n_found == grid.n_runs && n_having[0] + n_having[1] > 0)
     {
-      if (grid.may_be_empty)
-        lend_grain (&grid);
+      gboolean has_brief_side = !grid.may_be_empty && MIN (n_having[0], n_having[1]) == 0;
+
       cprof_diff_grid_gather (&grid, self->diff.section_names, self->strings);
       /* Two runs of one program may wait in quite different places, and a leak may be new. So those
        * need no row in common if another table has one. */
-      if (shares_a_row (&grid) || (grid.may_be_empty && grids->len > 0))
+      if (shares_a_row (&grid) || has_brief_side || (grid.may_be_empty && grids->len > 0))
         {
           g_array_append_val (grids, grid);
           return;
