@@ -5,8 +5,6 @@
 #include "sampling/pace.h"
 #include "tests.h"
 
-#include <sched.h>
-
 #define SWITCHES cprof_test_built ("tests/sampling/switches")
 
 static void
@@ -139,20 +137,19 @@ rally_cpu_ms (char *output)
   return cpu_ms;
 }
 
-/* Without LD_PRELOAD the program is beyond the timers' reach, so perf stays. On two CPUs its
- * switches cost so much more that one pause in sampling could last to the end of the run. */
+/* Without LD_PRELOAD the program is beyond the timers' reach, so perf stays. A smaller budget
+ * would allow only a window or two of samples in the whole run, too few to add up. */
 static void
 test_switches_are_given_up (void)
 {
-  g_autofree char *cpu = g_strdup_printf ("%d", sched_getcpu ());
   g_autoptr (CprofTestRun) run = NULL;
   g_autoptr (Profile) profile = NULL;
   double own_ms;
 
   if (!cprof_test_needs_kernel ())
     return;
-  run = cprof_test_cprof ("record", "--budget=2", "env", "-u", "LD_PRELOAD", "taskset", "-c", cpu,
-                          SWITCHES, "rally", "50000");
+  run = cprof_test_cprof ("record", "--budget=8", "env", "-u", "LD_PRELOAD", SWITCHES, "rally",
+                          "50000");
   g_assert_cmpint (run->status, ==, 0);
   cprof_assert_contains (run->err, "its waits are estimated");
   g_assert_null (strstr (run->err, "took over"));
