@@ -467,6 +467,41 @@ test_run_without_samples (void)
   cprof_assert_contains (error->message, "only before has samples of cpu-clock");
 }
 
+/* One function, with these weights on its lines 1 and 2. */
+static CprofSummary *
+new_run_of_lines (double first, double second)
+{
+  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
+  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
+  uint32_t thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1);
+  uint32_t event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS);
+
+  for (int line = 1; line <= 2; line++)
+    {
+      CprofSite site = { .name = "f", .file = "f.c", .line = line, .flags = CPROF_SITE_FRAME };
+      CprofEvent sample =
+          cprof_sample_event (line, line == 1 ? first : second,
+                              cprof_catalog_intern_stack (
+                                  catalog, CPROF_NONE, cprof_catalog_intern_site (catalog, &site)),
+                              thread, event);
+
+      cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+    }
+  return cprof_summarizer_snapshot (summarizer);
+}
+
+static void
+test_heaviest_line (void)
+{
+  g_autoptr (CprofSummary) usual = new_run_of_lines (40e6, 20e6);
+  g_autoptr (CprofSummary) odd = new_run_of_lines (29e6, 31e6);
+  g_autoptr (CprofDiff) diff =
+      cprof_diff_new (&odd, 1, (CprofSummary *[]){ odd, usual, odd }, 3, NULL, NULL);
+  const CprofDiffRow *row = cprof_runs_row (diff, "f");
+
+  g_assert_cmpint (cprof_catalog_site (row->catalog, row->site)->line, ==, 1);
+}
+
 static void
 test_few_waits_are_noise (void)
 {
@@ -507,6 +542,7 @@ cprof_add_table_tests (void)
   g_test_add_func ("/diff/table/a-run-without-waits-counts-as-zero", test_run_without_waits);
   g_test_add_func ("/diff/table/a-run-too-brief-to-sample-counts-as-zero",
                    test_run_without_samples);
+  g_test_add_func ("/diff/table/names-the-heaviest-line-of-all-runs", test_heaviest_line);
   g_test_add_func ("/diff/table/few-waits-are-noise", test_few_waits_are_noise);
   g_test_add_func ("/diff/table/says-once-what-only-a-side-has", test_names_each_side_once);
   g_test_add_func ("/diff/table/tells-change-from-noise", test_noise);

@@ -17,6 +17,15 @@ typedef struct
   guint row; /* counted from 1; 0 until it has one */
 } Key;
 
+/* One line of a place, in all the runs after. */
+typedef struct
+{
+  gint64 id; /* the line, over the row: some versions of GLib hash only the low half */
+  double weight;
+  CprofCatalog *catalog;
+  uint32_t site;
+} Line;
+
 typedef struct
 {
   CprofDiffGrid *grid;
@@ -24,6 +33,7 @@ typedef struct
   GStringChunk *strings;
   CprofStableArray keys;
   GHashTable *known; /* a set of the keys */
+  GHashTable *lines; /* a set */
 } Gatherer;
 
 static guint
@@ -256,6 +266,40 @@ add_totals (Gatherer *self, size_t run, const GArray *weights, const guint *rows
 }
 
 static void
+weigh_line (Gatherer *self, guint row, CprofCatalog *catalog, const CprofPlaceStats *stats)
+{
+  Line fresh = { (gint64) ((guint64) cprof_catalog_site (catalog, stats->site)->line << 32 | row),
+                 0, catalog, stats->site };
+  Line *line = g_hash_table_lookup (self->lines, &fresh);
+
+  if (line == NULL)
+    g_hash_table_add (self->lines, line = g_memdup2 (&fresh, sizeof fresh));
+  line->weight += stats->weight;
+}
+
+/* One short run has too few samples to tell which line is the heaviest. */
+static void
+choose_lines (Gatherer *self)
+{
+  g_autofree const Line **chosen = g_new0 (const Line *, self->grid->table.rows->len + 1);
+  GHashTableIter iter;
+  gpointer key;
+
+  g_hash_table_iter_init (&iter, self->lines);
+  while (g_hash_table_iter_next (&iter, &key, NULL))
+    {
+      const Line *line = key;
+      guint row = (guint) line->id;
+
+      if (chosen[row] != NULL && chosen[row]->weight >= line->weight)
+        continue;
+      chosen[row] = line;
+      cprof_diff_grid_row (self->grid, row)->catalog = line->catalog;
+      cprof_diff_grid_row (self->grid, row)->site = line->site;
+    }
+}
+
+static void
 gather_places (Gatherer *self, size_t run)
 {
   const CprofDiffRun *each = &self->grid->runs[run];
@@ -268,6 +312,8 @@ gather_places (Gatherer *self, size_t run)
       guint row = find_row (self, find_key (self, catalog, stats->site), catalog, stats->site);
 
       cprof_diff_grid_values (self->grid, row, CPROF_DIFF_SELF)[run] += stats->weight;
+      if (run >= self->grid->n_before)
+        weigh_line (self, row, catalog, stats);
       /* It has no own caller, and its other calls belong to other places. */
       if (!cprof_site_is_own (catalog, stats->site))
         cprof_diff_grid_values (self->grid, row, CPROF_DIFF_TOTAL)[run] += stats->weight;
@@ -305,7 +351,8 @@ void
 cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringChunk *strings)
 {
   g_autoptr (GHashTable) known = g_hash_table_new (hash_key, equal_keys);
-  Gatherer self = { grid, section_names, strings, .known = known };
+  g_autoptr (GHashTable) lines = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  Gatherer self = { grid, section_names, strings, .known = known, .lines = lines };
 
   grid->table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
   grid->values = g_array_new (FALSE, TRUE, sizeof (double));
@@ -314,6 +361,7 @@ cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringC
       gather_sections (&self, run);
     else
       gather_functions (&self, run);
+  choose_lines (&self);
   cprof_stable_array_clear (&self.keys);
 
   /* What was not measured is NaN, where so far it has been 0. */
