@@ -426,35 +426,37 @@ test_run_without_waits (void)
     }
 }
 
-/* Its samples are of a millisecond each. */
+/* One function, with this many samples of a millisecond on its lines 1 and 2. */
 static CprofSummary *
-new_brief_run (int n_samples, int64_t unsampled_ns)
+new_sampled_run (int n_first, int n_second, int64_t unsampled_ns)
 {
   g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
   g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
-  uint32_t site =
-      cprof_catalog_intern_site (catalog, &(CprofSite){ .name = "f", .flags = CPROF_SITE_FRAME });
-  CprofEvent sample = {
-    .kind = CPROF_EVENT_SAMPLE,
-    .weight = 1e6,
-    .thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1),
-    .stack = cprof_catalog_intern_stack (catalog, CPROF_NONE, site),
-    .event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS),
-  };
+  uint32_t thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1);
+  uint32_t event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS);
 
-  cprof_catalog_event (catalog, sample.event)->unsampled_ns = unsampled_ns;
-  for (int i = 0; i < n_samples; i++)
-    cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+  cprof_catalog_event (catalog, event)->unsampled_ns = unsampled_ns;
+  for (int i = 0; i < n_first + n_second; i++)
+    {
+      CprofSite site = {
+        .name = "f", .file = "f.c", .line = i < n_first ? 1 : 2, .flags = CPROF_SITE_FRAME
+      };
+      uint32_t stack = cprof_catalog_intern_stack (catalog, CPROF_NONE,
+                                                   cprof_catalog_intern_site (catalog, &site));
+      CprofEvent sample = cprof_sample_event (i, 1e6, stack, thread, event);
+
+      cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
+    }
   return cprof_summarizer_snapshot (summarizer);
 }
 
 static void
 test_run_without_samples (void)
 {
-  g_autoptr (CprofSummary) some = new_brief_run (2, 0);
-  g_autoptr (CprofSummary) many = new_brief_run (200, 0);
-  g_autoptr (CprofSummary) brief = new_brief_run (0, 1500000);
-  g_autoptr (CprofSummary) missed = new_brief_run (0, 200000000);
+  g_autoptr (CprofSummary) some = new_sampled_run (2, 0, 0);
+  g_autoptr (CprofSummary) many = new_sampled_run (200, 0, 0);
+  g_autoptr (CprofSummary) brief = new_sampled_run (0, 0, 1500000);
+  g_autoptr (CprofSummary) missed = new_sampled_run (0, 0, 200000000);
   g_autoptr (CprofDiff) same =
       cprof_diff_new ((CprofSummary *[]){ some, some, some }, 3,
                       (CprofSummary *[]){ some, brief, some }, 3, NULL, NULL);
@@ -467,34 +469,11 @@ test_run_without_samples (void)
   cprof_assert_contains (error->message, "only before has samples of cpu-clock");
 }
 
-/* One function, with these weights on its lines 1 and 2. */
-static CprofSummary *
-new_run_of_lines (double first, double second)
-{
-  g_autoptr (CprofCatalog) catalog = cprof_catalog_new ();
-  g_autoptr (CprofSummarizer) summarizer = cprof_summarizer_new (catalog, 0);
-  uint32_t thread = cprof_catalog_add_thread (catalog, cprof_catalog_add_process (catalog, 1), 1);
-  uint32_t event = cprof_catalog_intern_event (catalog, "cpu-clock", CPROF_UNIT_NS);
-
-  for (int line = 1; line <= 2; line++)
-    {
-      CprofSite site = { .name = "f", .file = "f.c", .line = line, .flags = CPROF_SITE_FRAME };
-      CprofEvent sample =
-          cprof_sample_event (line, line == 1 ? first : second,
-                              cprof_catalog_intern_stack (
-                                  catalog, CPROF_NONE, cprof_catalog_intern_site (catalog, &site)),
-                              thread, event);
-
-      cprof_sink_push (cprof_summarizer_input (summarizer), &sample);
-    }
-  return cprof_summarizer_snapshot (summarizer);
-}
-
 static void
 test_heaviest_line (void)
 {
-  g_autoptr (CprofSummary) usual = new_run_of_lines (40e6, 20e6);
-  g_autoptr (CprofSummary) odd = new_run_of_lines (29e6, 31e6);
+  g_autoptr (CprofSummary) usual = new_sampled_run (40, 20, 0);
+  g_autoptr (CprofSummary) odd = new_sampled_run (29, 31, 0);
   g_autoptr (CprofDiff) diff =
       cprof_diff_new (&odd, 1, (CprofSummary *[]){ odd, usual, odd }, 3, NULL, NULL);
   const CprofDiffRow *row = cprof_runs_row (diff, "f");

@@ -3,6 +3,7 @@
 
 #include "analysis/places.h"
 #include "events/site-cache.h"
+#include "util/pair-map.h"
 #include "util/stable-array.h"
 
 #include <math.h>
@@ -20,7 +21,7 @@ typedef struct
 /* One line of a place, in all the runs after. */
 typedef struct
 {
-  gint64 id; /* the line, over the row: some versions of GLib hash only the low half */
+  guint row;
   double weight;
   CprofCatalog *catalog;
   uint32_t site;
@@ -33,7 +34,8 @@ typedef struct
   GStringChunk *strings;
   CprofStableArray keys;
   GHashTable *known; /* a set of the keys */
-  GHashTable *lines; /* a set */
+  GArray *lines;
+  CprofPairMap line_numbers; /* in lines, by row and line */
 } Gatherer;
 
 static guint
@@ -268,13 +270,12 @@ add_totals (Gatherer *self, size_t run, const GArray *weights, const guint *rows
 static void
 weigh_line (Gatherer *self, guint row, CprofCatalog *catalog, const CprofPlaceStats *stats)
 {
-  Line fresh = { (gint64) ((guint64) cprof_catalog_site (catalog, stats->site)->line << 32 | row),
-                 0, catalog, stats->site };
-  Line *line = g_hash_table_lookup (self->lines, &fresh);
+  uint32_t number = cprof_pair_map_add (
+      &self->line_numbers, row, cprof_catalog_site (catalog, stats->site)->line, self->lines->len);
 
-  if (line == NULL)
-    g_hash_table_add (self->lines, line = g_memdup2 (&fresh, sizeof fresh));
-  line->weight += stats->weight;
+  if (number == self->lines->len)
+    g_array_append_vals (self->lines, &(Line){ row, 0, catalog, stats->site }, 1);
+  g_array_index (self->lines, Line, number).weight += stats->weight;
 }
 
 /* One short run has too few samples to tell which line is the heaviest. */
@@ -282,14 +283,11 @@ static void
 choose_lines (Gatherer *self)
 {
   g_autofree const Line **chosen = g_new0 (const Line *, self->grid->table.rows->len + 1);
-  GHashTableIter iter;
-  gpointer key;
 
-  g_hash_table_iter_init (&iter, self->lines);
-  while (g_hash_table_iter_next (&iter, &key, NULL))
+  for (guint i = 0; i < self->lines->len; i++)
     {
-      const Line *line = key;
-      guint row = (guint) line->id;
+      const Line *line = &g_array_index (self->lines, Line, i);
+      guint row = line->row;
 
       if (chosen[row] != NULL && chosen[row]->weight >= line->weight)
         continue;
@@ -351,7 +349,7 @@ void
 cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringChunk *strings)
 {
   g_autoptr (GHashTable) known = g_hash_table_new (hash_key, equal_keys);
-  g_autoptr (GHashTable) lines = g_hash_table_new_full (g_int64_hash, g_int64_equal, g_free, NULL);
+  g_autoptr (GArray) lines = g_array_new (FALSE, FALSE, sizeof (Line));
   Gatherer self = { grid, section_names, strings, .known = known, .lines = lines };
 
   grid->table.rows = g_array_new (FALSE, FALSE, sizeof (CprofDiffRow));
@@ -362,6 +360,7 @@ cprof_diff_grid_gather (CprofDiffGrid *grid, GHashTable *section_names, GStringC
     else
       gather_functions (&self, run);
   choose_lines (&self);
+  cprof_pair_map_clear (&self.line_numbers);
   cprof_stable_array_clear (&self.keys);
 
   /* What was not measured is NaN, where so far it has been 0. */

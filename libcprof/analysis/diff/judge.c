@@ -37,6 +37,7 @@ typedef struct
   GHashTable *critical; /* from degrees of freedom and a rung to a value */
   size_t n_controls;
   guint controls[MAX_CONTROLS];
+  double control_steps[MAX_CONTROLS];
   double *control_logs; /* each one's medians, about their mean */
 } Judge;
 
@@ -188,6 +189,14 @@ take_median_logs (const CprofDiffGrid *grid, guint row, double *logs)
   return TRUE;
 }
 
+/* The step in @logs, without the highest and lowest runs. It overwrites the speeds. */
+static double
+trimmed_step (Judge *self, const double *logs)
+{
+  memcpy (self->speeds, logs, self->grid->n_runs * sizeof (double));
+  return cprof_diff_estimate (self->speeds, self->grid->n_before, self->grid->n_runs).step;
+}
+
 /* Picks the control sections, which show the machine's speed in each run: those that are mostly
  * self time. Rows are in order of size in the first run, so the largest are taken. */
 static void
@@ -208,6 +217,7 @@ find_controls (Judge *self)
       center = cprof_diff_mean (logs, grid->n_runs);
       for (size_t run = 0; run < grid->n_runs; run++)
         logs[run] -= center;
+      self->control_steps[self->n_controls] = trimmed_step (self, logs);
       self->controls[self->n_controls++] = row;
     }
 }
@@ -263,14 +273,6 @@ test_given_speeds (Judge *self, guint row, double alpha, double own_part)
   return finding;
 }
 
-/* The step in @logs, without the highest and lowest runs. It overwrites the speeds. */
-static double
-trimmed_step (Judge *self, const double *logs)
-{
-  memcpy (self->speeds, logs, self->grid->n_runs * sizeof (double));
-  return cprof_diff_estimate (self->speeds, self->grid->n_before, self->grid->n_runs).step;
-}
-
 /* Much of the noise is the machine running fast or slow, which the other sections show: all of
  * them, or one whose code is of the same kind. This tests a section's median with that part taken
  * out. */
@@ -298,8 +300,7 @@ test_against_others (Judge *self, guint row, double alpha)
 
   /* When two sections part ways, the one that moved further is taken to have changed. */
   for (size_t i = 0; i < self->n_controls; i++)
-    if (self->controls[i] != row
-        && fabs (trimmed_step (self, self->control_logs + i * grid->n_runs)) < fabs (own_step))
+    if (self->controls[i] != row && fabs (self->control_steps[i]) < fabs (own_step))
       {
         memcpy (self->speeds, self->control_logs + i * grid->n_runs,
                 grid->n_runs * sizeof (double));
